@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(parts VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+# Designated initializers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# A fused multiply-add rounds differently from ClickHouse's arithmetic.
+add_compile_options(-ffp-contract=off)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+    set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(doctest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.81 REQUIRED)
+pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)
+pkg_check_modules(SUPPORT REQUIRED IMPORTED_TARGET absl_time re2 double-conversion libutf8proc libxxhash expat)
+
+function(parts_layer name)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    add_library(parts_${name} STATIC ${sources})
+    target_include_directories(parts_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+    target_link_libraries(parts_${name} PUBLIC ${ARGN})
+endfunction()
+
+parts_layer(formats fmt::fmt Threads::Threads PkgConfig::CODECS PkgConfig::SUPPORT)
+if(EXISTS ${PROJECT_SOURCE_DIR}/lib/sql)
+    parts_layer(lib parts_formats)
+endif()

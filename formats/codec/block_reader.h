@@ -1,0 +1,45 @@
+#pragma once
+
+#include "formats/io/byte_reader.h"
+#include "formats/io/file.h"
+#include "formats/io/hash.h"
+
+#include <optional>
+
+namespace parts {
+
+/// A place in a compressed file, as a mark records it.
+struct Position {
+    uint64_t block = 0;  ///< The file offset of a block.
+    uint64_t offset = 0; ///< Into its decompressed bytes.
+    bool operator==(const Position&) const = default;
+};
+
+/// The decompressed content of a file of blocks. Verifies each block's checksum.
+class BlockReader final : public ByteReader {
+public:
+    /// Reads the blocks in bytes [begin, end) of `file`. Positions count from `begin`.
+    BlockReader(std::shared_ptr<const InputFile> file, uint64_t begin, uint64_t end);
+    ~BlockReader() override;
+
+    void seek(Position position);
+    /// Whether the next byte is the one at `position`. The end of a block equals the start of the next.
+    [[nodiscard]] bool stands_at(Position position);
+
+    /// Hashes the stored bytes as they pass, for `whole_hash`.
+    void hash_stored_bytes();
+    /// The hash of all stored bytes, if each was read once, in order.
+    [[nodiscard]] std::optional<Hash128> whole_hash() const;
+
+    [[nodiscard]] Error damaged(std::string cause) const override;
+
+private:
+    std::string_view fetch() override;
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+/// Decompresses a small file of blocks that is already in memory. Throws a damaged Error past `max_bytes`.
+std::string decompress_all(std::string_view blocks, uint64_t max_bytes = max_whole_file_bytes);
+
+} // namespace parts

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/column/column.h"
+#include "formats/io/byte_reader.h"
+
+namespace parts {
+
+/// Single values in RowBinary form, as in primary indexes, partition and min-max files, and aggregate states.
+void write_value(const Column& column, size_t row, Bytes& out);
+/// Appends one row to `out`.
+void read_value(ByteReader& in, Column& out);
+void skip_value(ByteReader& in, const Type& type);
+
+} // namespace parts

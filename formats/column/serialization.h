@@ -1,0 +1,101 @@
+#pragma once
+
+#include "formats/column/column.h"
+#include "formats/io/byte_reader.h"
+
+namespace parts {
+
+/// The part-wide choices of serialization.json, and the settings that change stream names.
+struct SerializationVersions {
+    bool string_sizes = false;    ///< String lengths have a stream of their own.
+    bool sparse_nullable = false; ///< Nullable columns may be sparse.
+    bool bucketed_maps = false;
+    bool propagate = false; ///< The above also hold inside Array, Map, Nullable, Variant, Dynamic and JSON.
+    bool escape_variant_names = true;
+    bool operator==(const SerializationVersions&) const = default;
+};
+
+/// A column's entry in serialization.json.
+struct SparseInfo {
+    bool sparse = false;
+    uint64_t rows = 0;
+    uint64_t defaults = 0;
+    std::vector<SparseInfo> elements; ///< Of a Tuple, by position.
+};
+
+struct StreamName {
+    std::string name; ///< Escaped and never hashed: "tags.size0".
+    /// The type of the items, for the column's own codecs; null for sizes, null maps and other structure.
+    TypePtr value_type;
+    /// A prefix that a wide part keeps in the file `name`, and a compact part lists as `name` + "_prefix".
+    bool is_prefix = false;
+    /// Another spelling that a wide part may have used for the file.
+    std::string other_name;
+};
+
+/// One stream of a column. Call `in` or `out` anew in each operation: they open, seek and set marks on demand.
+class Stream {
+public:
+    virtual ~Stream() = default;
+    virtual ByteReader& in() = 0;
+    /// The buffer to append to. A compact part lists streams in the order of these calls, so every write makes the
+    /// same calls in the same order, also for no rows.
+    virtual Bytes& out() = 0;
+};
+
+class DynamicStructures;
+
+/// Where the streams of one column live: files of a wide part, or stretches of a compact one.
+class Streams {
+public:
+    virtual ~Streams() = default;
+    /// The same name gives the same stream, which lives as long as this object. A writer must ask for all
+    /// its streams by the end of `write_prefix`, and every stream it asks for becomes a file.
+    virtual Stream& get(const StreamName& name) = 0;
+    /// Whether a part being read has this stream.
+    [[nodiscard]] virtual bool has(const StreamName& name) const = 0;
+
+    bool compact = false;
+    /// The types and paths of Dynamic and JSON. Reading a prefix adds to it; writing chooses from it. May be null.
+    DynamicStructures* structures = nullptr;
+};
+
+/// Where a type stands inside its column.
+struct StreamPath {
+    std::string stream;       ///< The stream name so far.
+    std::string other_stream; ///< The same with Variant members spelled the other way; empty if it is no different.
+    std::string shared_sizes; ///< For a Nested member: the name that its outer sizes stream starts with.
+    size_t array_depth = 0;
+    SerializationVersions versions;
+
+    [[nodiscard]] StreamPath child(std::string_view suffix) const;
+    /// The path for the content of an Array, Map, Nullable, Variant, Dynamic or JSON.
+    [[nodiscard]] StreamPath nested() const;
+    [[nodiscard]] StreamName name(std::string_view suffix, TypePtr value_type = nullptr) const;
+};
+
+/// One type's way through its streams, for reading or for writing. It keeps state between calls.
+/// A wide part has one prefix, then any number of reads or writes. A compact part has a prefix
+/// and exactly one read or write for each granule. After a seek, reading goes on with a new object.
+class Serialization {
+public:
+    virtual ~Serialization() = default;
+
+    virtual void read_prefix() {}
+    /// Appends exactly `rows` rows, or throws a damaged Error.
+    virtual void read(size_t rows, Column& out) = 0;
+
+    virtual void write_prefix() {}
+    /// The rows lie within one granule.
+    virtual void write(const Column& column, size_t begin, size_t end) = 0;
+    /// Called once in a wide part, after the last write.
+    virtual void write_suffix() {}
+};
+
+using SerializationPtr = std::unique_ptr<Serialization>;
+
+/// `streams` outlives the result. `sparse` is null where nothing is sparse.
+SerializationPtr make_serialization(const TypePtr& type, const StreamPath& path, Streams& streams,
+                                    const SparseInfo* sparse = nullptr);
+
+} // namespace parts

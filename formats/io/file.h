@@ -1,0 +1,70 @@
+#pragma once
+
+#include "formats/io/buffer.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace parts {
+
+/// A file opened read-only. Any number may exist: descriptors come from a pool that stays below the
+/// process's limit. Threads may share one. Failures are damaged Errors that name the file.
+class InputFile {
+public:
+    /// Opens nothing until the first read.
+    explicit InputFile(std::string path);
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile();
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+    [[nodiscard]] uint64_t size() const;
+    void read(uint64_t offset, char* out, size_t count) const;
+
+private:
+    std::string path_;
+    std::unique_ptr<class PooledDescriptor> descriptor_;
+};
+
+/// A new file, written from start to end through the same pool. Failures are output Errors.
+class OutputFile {
+public:
+    /// Creates the file, which must not exist.
+    explicit OutputFile(std::string path);
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+    ~OutputFile();
+
+    [[nodiscard]] uint64_t size() const { return size_; }
+    void append(std::string_view bytes);
+
+private:
+    std::string path_;
+    std::unique_ptr<class PooledDescriptor> descriptor_;
+    uint64_t size_ = 0;
+};
+
+constexpr uint64_t max_whole_file_bytes = uint64_t{1} << 30;
+
+/// A whole file, or all that a pipe gives. Refuses more than `max_bytes`.
+std::string read_file(const std::string& path, uint64_t max_bytes = max_whole_file_bytes);
+/// Creates a file, which must not exist.
+void write_file(const std::string& path, std::string_view bytes);
+
+struct DirectoryEntry {
+    std::string name;
+    bool is_directory = false; ///< After following a symlink.
+};
+
+/// Sorted by name.
+std::vector<DirectoryEntry> list_directory(const std::string& path);
+bool path_exists(const std::string& path);
+bool is_directory(const std::string& path);
+/// Absolute, with symlinks resolved. The path must exist.
+std::string real_path(const std::string& path);
+/// The last component of a path, and what stands before it. Trailing slashes are ignored.
+std::string base_name(std::string_view path);
+std::string parent_path(std::string_view path);
+
+} // namespace parts

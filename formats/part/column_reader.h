@@ -1,0 +1,33 @@
+#pragma once
+
+#include "formats/column/column.h"
+
+namespace parts {
+
+class DynamicStructures;
+struct Part;
+
+/// Reads one stored column of a wide or compact part, in the type that the part gives it.
+/// One thread uses a reader; several readers may share a part. Every block is verified.
+class ColumnReader {
+public:
+    /// `part` outlives the reader. `column` is a position in the part's columns.
+    static std::unique_ptr<ColumnReader> open(const Part& part, size_t column);
+    virtual ~ColumnReader() = default;
+
+    /// Appends the next `rows` rows. After an Error, only `seek` may follow.
+    virtual void read(size_t rows, Column& out) = 0;
+    /// Continues at the first row of a granule.
+    virtual void seek(size_t granule) = 0;
+    /// At the first row of `granule`, reached by reading: throws unless every stream stands where its mark says.
+    virtual void verify_marks(size_t granule) = 0;
+    /// After the last row: throws if a stream holds more, or if a file read whole has another hash than is listed.
+    virtual void verify_end() = 0;
+    /// The data files opened so far, as the part names them.
+    [[nodiscard]] virtual std::vector<std::string> files() const = 0;
+};
+
+/// Adds the types and paths that a Dynamic or JSON column has in this part.
+void collect_structures(const Part& part, size_t column, DynamicStructures& structures);
+
+} // namespace parts

@@ -26,6 +26,8 @@ public:
     /// Whether the next byte is the one at `position`. The end of a block equals the start of the next.
     [[nodiscard]] bool stands_at(Position position);
 
+    /// Lets idle threads decompress the next block early. For a file that is read straight through.
+    void read_ahead();
     /// Hashes the stored bytes as they pass, for `whole_hash`.
     void hash_stored_bytes();
     /// The hash of all stored bytes, if each was read once, in order.

@@ -63,6 +63,9 @@ struct Column {
     void append_defaults(size_t count);
 };
 
+/// Appends to a dictionary layout the rows `keys[indexes[i]]`.
+void append_keys(Column& out, const Column& keys, std::span<const uint32_t> indexes);
+
 Column take(const Column& from, std::span<const uint32_t> rows);
 Column slice(const Column& from, size_t begin, size_t end);
 /// One row of `from`, `count` times.
@@ -75,6 +78,8 @@ Column with_type(Column plain, const TypePtr& type);
 
 /// The bytes that ClickHouse counts for these rows when it sizes granules.
 uint64_t byte_size(const Column& column);
+/// The bytes that these rows take here.
+uint64_t memory_size(const Column& column);
 
 /// Negative, zero or positive, in the ascending order of a sorting key: NaN after numbers, NULL last.
 /// The two columns have the same type.

@@ -10,5 +10,6 @@ void write_value(const Column& column, size_t row, Bytes& out);
 /// Appends one row to `out`.
 void read_value(ByteReader& in, Column& out);
 void skip_value(ByteReader& in, const Type& type);
+void write_default_value(const Type& type, Bytes& out);
 
 } // namespace parts

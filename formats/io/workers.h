@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstddef>
-#include <exception>
 #include <functional>
+#include <memory>
 
 namespace parts {
 
@@ -26,11 +26,7 @@ public:
     void wait();
 
 private:
-    friend class WorkerPool;
-    const TaskGroup* parent_;
-    size_t unfinished_ = 0;
-    bool cancelled_ = false;
-    std::exception_ptr failure_;
+    std::shared_ptr<struct TaskGroupState> state_;
 };
 
 /// Calls `body(i)` for each i below `count`, starting them in ascending order.

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "formats/codec/codec.h"
+#include "formats/io/error.h"
+
+namespace parts {
+
+/// The checksum and the header that stand before a block's payload.
+constexpr size_t block_frame_bytes = block_checksum_bytes + block_header_bytes;
+
+/// The bytes that a block takes with its frame, given the start of it and the bytes left in the file.
+/// Throws a damaged Error unless it fits.
+uint64_t stored_block_size(std::string_view start, uint64_t bytes_left);
+
+/// Verifies the checksum of a whole block, which is followed by `buffer_padding` readable bytes, and decompresses it.
+void unpack_block(std::string_view stored, Bytes& plain);
+
+} // namespace parts

@@ -1,0 +1,114 @@
+#include "formats/column/column.h"
+
+#include <numeric>
+
+namespace parts {
+namespace {
+
+template <size_t width>
+void gather_width(const char* from, std::span<const uint32_t> rows, char* out) {
+#pragma GCC unroll 4
+    for (const uint32_t row : rows) {
+        std::memcpy(out, from + size_t{row} * width, width);
+        out += width;
+    }
+}
+
+void gather_fixed(const Bytes& from, size_t width, std::span<const uint32_t> rows, Bytes& out) {
+    char* target = out.extend(rows.size() * width);
+    switch (width) {
+    case 1: gather_width<1>(from.data(), rows, target); break;
+    case 2: gather_width<2>(from.data(), rows, target); break;
+    case 4: gather_width<4>(from.data(), rows, target); break;
+    case 8: gather_width<8>(from.data(), rows, target); break;
+    case 16: gather_width<16>(from.data(), rows, target); break;
+    case 32: gather_width<32>(from.data(), rows, target); break;
+    default:
+        for (size_t i = 0; i < rows.size(); ++i)
+            std::memcpy(target + i * width, from.data() + rows[i] * width, width);
+    }
+}
+
+/// Returns the total length of the rows.
+uint64_t gather_offsets(const uint64_t* from, std::span<const uint32_t> rows, Buffer<uint64_t>& out) {
+    const uint64_t start = out.back();
+    uint64_t end = start;
+    uint64_t* target = out.extend(rows.size());
+    for (const size_t row : rows) {
+        end += from[row + 1] - from[row];
+        *target++ = end;
+    }
+    return end - start;
+}
+
+void gather_bytes(const Column& from, std::span<const uint32_t> rows, Column& out) {
+    constexpr size_t stride = 32;
+    static_assert(stride <= buffer_padding);
+    const uint64_t* offsets = from.offsets.data();
+    const uint64_t total = gather_offsets(offsets, rows, out.offsets);
+    if (total == 0)
+        return;
+    const char* source = from.data.data();
+    char* target = out.data.extend(total);
+    for (const size_t row : rows) {
+        const char* value = source + offsets[row];
+        const size_t length = offsets[row + 1] - offsets[row];
+        // Copying a fixed amount beats a call; the next value overwrites the excess.
+        std::memcpy(target, value, stride);
+        for (size_t done = stride; done < length; done += stride)
+            std::memcpy(target + done, value + done, stride);
+        target += length;
+    }
+}
+
+void gather_arrays(const Column& from, std::span<const uint32_t> rows, Column& out) {
+    constexpr uint64_t long_array = 32;
+    const uint64_t total = gather_offsets(from.offsets.data(), rows, out.offsets);
+    if (total >= rows.size() * long_array || from.offsets.back() > UINT32_MAX) {
+        for (const size_t row : rows)
+            out.children[0].append(from.children[0], from.offsets[row], from.offsets[row + 1]);
+        return;
+    }
+    Buffer<uint32_t> items(total);
+    uint32_t* item = items.data();
+    for (const size_t row : rows) {
+        const size_t length = from.offsets[row + 1] - from.offsets[row];
+        std::iota(item, item + length, static_cast<uint32_t>(from.offsets[row]));
+        item += length;
+    }
+    out.children[0].append_rows(from.children[0], items);
+}
+
+} // namespace
+
+void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {
+    if (rows.empty())
+        return;
+    switch (type->layout) {
+    case Layout::fixed: gather_fixed(from.data, type->width, rows, data); break;
+    case Layout::bytes: gather_bytes(from, rows, *this); break;
+    case Layout::array: gather_arrays(from, rows, *this); break;
+    case Layout::nullable: gather_fixed(from.data, 1, rows, data); [[fallthrough]];
+    case Layout::tuple:
+        for (size_t i = 0; i < children.size(); ++i)
+            children[i].append_rows(from.children[i], rows);
+        break;
+    case Layout::dictionary: {
+        Buffer<uint32_t> indexes(rows.size());
+        gather_width<sizeof(uint32_t)>(from.data.data(), rows, reinterpret_cast<char*>(indexes.data()));
+        append_keys(*this, from.children[0], indexes);
+    }
+    }
+}
+
+Column take(const Column& from, std::span<const uint32_t> rows) {
+    Column out(from.type);
+    out.append_rows(from, rows);
+    return out;
+}
+
+Column repeat(const Column& from, size_t row, size_t count) {
+    return take(from, std::vector<uint32_t>(count, static_cast<uint32_t>(row)));
+}
+
+} // namespace parts

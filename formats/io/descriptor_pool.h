@@ -1,0 +1,41 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+#include <string>
+
+namespace parts {
+
+/// A descriptor that the process may close while nobody uses it, and that opens again on the next use.
+class PooledDescriptor {
+public:
+    /// `flags` are those of open(2). O_CREAT and O_EXCL apply to the first opening only.
+    explicit PooledDescriptor(int flags) : flags_(flags) {}
+    PooledDescriptor(const PooledDescriptor&) = delete;
+    PooledDescriptor& operator=(const PooledDescriptor&) = delete;
+    ~PooledDescriptor();
+
+    /// Keeps the descriptor open while it lives.
+    class Use {
+    public:
+        Use(PooledDescriptor& pooled, const std::string& path);
+        Use(const Use&) = delete;
+        Use& operator=(const Use&) = delete;
+        ~Use();
+        /// Negative, with errno set, if the file would not open.
+        [[nodiscard]] int descriptor() const { return descriptor_; }
+
+    private:
+        PooledDescriptor& pooled_;
+        int descriptor_ = -1;
+    };
+
+private:
+    int flags_;
+    int descriptor_ = -1;
+    size_t users_ = 0;
+    std::mutex opening_;
+    std::list<PooledDescriptor*>::iterator place_among_open_;
+};
+
+} // namespace parts

@@ -1,0 +1,167 @@
+#include "formats/io/file.h"
+
+#include "formats/io/descriptor_pool.h"
+#include "formats/io/error.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace parts {
+namespace {
+
+std::string last_system_error() {
+    return std::generic_category().message(errno);
+}
+
+Error unreadable(const std::string& path) {
+    if (errno == ENOENT)
+        return Error::damaged("no such file or directory", "check the path, or restore it from a replica or a backup")
+            .in(path);
+    return Error::damaged("cannot read: " + last_system_error(), "check the path, its permissions and the disk")
+        .in(path);
+}
+
+Error unwritable(const std::string& path) {
+    return Error::output("cannot write: " + last_system_error()).in(path);
+}
+
+struct BriefDescriptor {
+    int number;
+    ~BriefDescriptor() {
+        if (number >= 0)
+            close(number);
+    }
+};
+
+std::string_view without_trailing_slashes(std::string_view path) {
+    while (path.size() > 1 && path.back() == '/')
+        path.remove_suffix(1);
+    return path;
+}
+
+} // namespace
+
+// O_NONBLOCK keeps a FIFO that stands in a file's place from blocking forever.
+InputFile::InputFile(std::string path)
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_RDONLY | O_NONBLOCK)) {}
+
+InputFile::~InputFile() = default;
+
+uint64_t InputFile::size() const {
+    const PooledDescriptor::Use use(*descriptor_, path_);
+    struct stat status {};
+    if (use.descriptor() < 0 || fstat(use.descriptor(), &status) != 0)
+        throw unreadable(path_);
+    return status.st_size;
+}
+
+void InputFile::read(uint64_t offset, char* out, size_t count) const {
+    const PooledDescriptor::Use use(*descriptor_, path_);
+    if (use.descriptor() < 0)
+        throw unreadable(path_);
+    for (size_t done = 0; done < count;) {
+        const ssize_t got = pread(use.descriptor(), out + done, count - done, static_cast<off_t>(offset + done));
+        if (got == 0)
+            throw Error::damaged("the file ends too early").in(path_).at(offset + done);
+        if (got < 0 && errno != EINTR)
+            throw unreadable(path_).at(offset + done);
+        done += std::max<ssize_t>(got, 0);
+    }
+}
+
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)) {
+    append({});
+}
+
+OutputFile::~OutputFile() = default;
+
+void OutputFile::append(std::string_view bytes) {
+    const PooledDescriptor::Use use(*descriptor_, path_);
+    if (use.descriptor() < 0)
+        throw unwritable(path_);
+    while (!bytes.empty()) {
+        const ssize_t written = pwrite(use.descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(size_));
+        if (written < 0 && errno != EINTR)
+            throw unwritable(path_);
+        const size_t done = std::max<ssize_t>(written, 0);
+        bytes.remove_prefix(done);
+        size_ += done;
+    }
+}
+
+std::string read_file(const std::string& path, uint64_t max_bytes) {
+    const BriefDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    if (file.number < 0)
+        throw unreadable(path);
+    std::string content;
+    std::array<char, 1 << 16> chunk; // NOLINT(*-member-init): read() fills what is used
+    while (const ssize_t got = read(file.number, chunk.data(), chunk.size())) {
+        if (got < 0 && errno != EINTR)
+            throw unreadable(path);
+        content.append(chunk.data(), std::max<ssize_t>(got, 0));
+        if (content.size() > max_bytes)
+            throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
+                                 "check that it is the right file")
+                .in(path);
+    }
+    return content;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+    OutputFile(path).append(bytes);
+}
+
+std::vector<DirectoryEntry> list_directory(const std::string& path) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+    if (!directory)
+        throw unreadable(path);
+    std::vector<DirectoryEntry> entries;
+    for (errno = 0; const dirent* entry = readdir(directory.get()); errno = 0) {
+        const std::string name = entry->d_name;
+        if (name == "." || name == "..")
+            continue;
+        const bool must_ask = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+        entries.push_back({name, must_ask ? is_directory(path + "/" + name) : entry->d_type == DT_DIR});
+    }
+    if (errno != 0)
+        throw unreadable(path);
+    std::ranges::sort(entries, {}, &DirectoryEntry::name);
+    return entries;
+}
+
+bool path_exists(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_directory(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string real_path(const std::string& path) {
+    const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
+    if (!resolved)
+        throw unreadable(path);
+    return resolved.get();
+}
+
+std::string base_name(std::string_view path) {
+    path = without_trailing_slashes(path);
+    return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string parent_path(std::string_view path) {
+    path = without_trailing_slashes(path);
+    const size_t slash = path.rfind('/');
+    return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+} // namespace parts

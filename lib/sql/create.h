@@ -1,0 +1,85 @@
+#pragma once
+
+#include "lib/sql/ast.h"
+
+namespace parts {
+
+enum class DefaultKind : uint8_t { none, default_value, materialized, alias, ephemeral };
+
+struct ColumnClause {
+    std::string name;
+    std::string type;             ///< For parse_type; empty if only the default gives it.
+    std::optional<bool> nullable; ///< A NULL or NOT NULL modifier.
+    DefaultKind default_kind = DefaultKind::none;
+    AstPtr default_expression;
+    std::string codec; ///< What stands inside CODEC(...): "Delta(4), ZSTD(1)".
+    AstPtr ttl;
+    std::string comment;
+    std::vector<std::string> statistics;
+    std::vector<Setting> settings;
+};
+
+struct IndexClause {
+    std::string name;
+    AstList expressions; ///< A tuple is given as its elements.
+    std::string type;    ///< In lower case.
+    AstList arguments;
+    std::optional<uint64_t> granularity;
+};
+
+struct ProjectionClause {
+    std::string name;
+    /// `INDEX a, b TYPE basic` is given as `SELECT _part_offset ORDER BY a, b`. A tuple in ORDER BY is given as its
+    /// elements.
+    Select query;
+    std::string index_type;        ///< Of the INDEX form; otherwise empty.
+    std::vector<Setting> settings; ///< WITH SETTINGS.
+};
+
+struct ConstraintClause {
+    std::string name;
+    AstPtr expression;
+    bool assumed = false;
+};
+
+enum class TtlAction : uint8_t { remove, recompress, move_to_disk, move_to_volume, group_by };
+
+struct TtlAssignment {
+    std::string column;
+    AstPtr expression;
+};
+
+struct TtlClause {
+    AstPtr expression;
+    TtlAction action = TtlAction::remove;
+    AstPtr where;
+    std::string codec;       ///< recompress: as in ColumnClause.
+    std::string destination; ///< The disk or volume.
+    AstList group_by;
+    std::vector<TtlAssignment> assignments;
+};
+
+/// CREATE or ATTACH of a table or a materialized view, as written. Keys are given as their elements, `tuple()` as
+/// none; a PRIMARY KEY in the column list is moved to `primary_key`.
+struct CreateTable {
+    std::string database, name, uuid;
+    bool is_view = false;
+    std::string inner_uuid; ///< A view's TO INNER UUID.
+    std::string target;     ///< A view's TO table.
+
+    std::vector<ColumnClause> columns;
+    std::vector<IndexClause> indexes;
+    std::vector<ProjectionClause> projections;
+    std::vector<ConstraintClause> constraints;
+
+    std::string engine; ///< Empty without an ENGINE clause.
+    AstList engine_arguments;
+    AstList partition_by;
+    std::optional<std::vector<OrderItem>> order_by, primary_key;
+    AstPtr sample_by;
+    std::vector<TtlClause> ttl;
+    std::vector<Setting> settings;
+    std::string comment;
+};
+
+} // namespace parts

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "lib/sql/ast.h"
+#include "lib/sql/create.h"
+
+namespace parts {
+
+// Each function takes text as users save it: with a byte order mark, CRLF, comments or a final semicolon. Bad syntax
+// is a usage Error that gives the line and column. Joins, UNION and subqueries in FROM are refused by name.
+
+AstPtr parse_expression(std::string_view text);
+Select parse_select(std::string_view text);
+
+/// The CREATE or ATTACH statements of tables and materialized views in `text`; other statements are passed over.
+/// Also reads SHOW CREATE output in which the client has escaped line ends and quotes.
+std::vector<CreateTable> parse_create_tables(std::string_view text);
+/// The same, for a text that must hold exactly one.
+CreateTable parse_create_table(std::string_view text);
+
+/// `[[ALTER TABLE t ADD] PROJECTION] name (SELECT ...)`, or the SELECT alone, which leaves the name empty.
+ProjectionClause parse_projection(std::string_view text);
+
+/// One statement of a script.
+struct ScriptStatement {
+    std::string text;
+    size_t line = 1, column = 1;       ///< Where it starts.
+    std::vector<std::string> comments; ///< The `--` comments above it, without the dashes.
+};
+
+/// Splits at semicolons.
+std::vector<ScriptStatement> split_script(std::string_view text);
+/// Errors give their place in the script.
+Select parse_select(const ScriptStatement& statement);
+
+} // namespace parts

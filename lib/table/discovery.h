@@ -1,0 +1,65 @@
+#pragma once
+
+#include "formats/part/part.h"
+
+namespace parts {
+
+enum class PartState : uint8_t {
+    active,
+    covered,   ///< Replaced by another part, and waiting for removal.
+    temporary, ///< Unfinished or half removed; a server deletes it when it starts.
+    detached,
+};
+
+/// A directory that holds a part, or did.
+struct FoundPart {
+    std::string entry; ///< The directory's own name, with any prefix.
+    PartPlace place;
+    PartState state = PartState::active;
+    bool has_name = true;   ///< False if `entry` is no part name, so that `place.name` means nothing.
+    std::string covered_by; ///< The entry of an active part that covers this one.
+    std::string reason;     ///< The prefix of a name in detached/, such as "broken-on-start".
+    bool selected = false;  ///< Whether a command should work on it.
+};
+
+/// A mutation_N.txt file. It outlives the work: it is pending on the parts whose data version is below `number`.
+struct Mutation {
+    int64_t number = 0;
+    std::string file;
+
+    /// The commands as the file states them.
+    [[nodiscard]] std::string read_commands() const;
+};
+
+/// The parts of one table that the user's paths lead to, and everything that lies beside them.
+struct FoundTable {
+    std::string name;      ///< "database.table" where that is known, else the directory's name.
+    std::string directory; ///< Where the parts lie: the table's directory, or its detached/.
+    std::string data_root; ///< The server's data directory, if the table lies in one.
+    /// The --schema file, else the table's file in metadata/. Empty if there is neither.
+    std::string definition_file;
+
+    bool is_whole = false;    ///< The directory was given, rather than parts one by one.
+    bool is_detached = false; ///< `directory` is a detached/. Its parts are active or covered among themselves.
+    bool is_snapshot = false; ///< It lies in a FREEZE or BACKUP directory.
+    /// Set if the user named .proj directories: the selected places are then those of this projection.
+    std::string projection;
+
+    /// Everything in `directory`, selected or not, and for a whole table also in its detached/. In name order.
+    /// Of a whole table the active parts are selected, except patch parts.
+    std::vector<FoundPart> parts;
+    std::vector<Mutation> mutations; ///< Ascending.
+
+    /// In name order.
+    [[nodiscard]] std::vector<PartPlace> selected_places() const;
+    /// Whether a running server holds the lock on the data root's `status` file.
+    [[nodiscard]] bool server_is_running() const;
+};
+
+/// The tables that `paths` lead to: in the order of the paths, and by name within a data root. Opens no part.
+/// `schema_file` may be empty. Throws a damaged Error for a path that is missing or holds no table.
+std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const std::string& schema_file = {});
+/// For commands that work on one table: throws a usage Error that lists them if there are several.
+FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file = {});
+
+} // namespace parts

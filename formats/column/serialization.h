@@ -74,6 +74,9 @@ struct StreamPath {
     [[nodiscard]] StreamName name(std::string_view suffix, TypePtr value_type = nullptr) const;
 };
 
+/// The path of a whole column. Arrays whose names agree up to the first dot may share one stream of sizes.
+StreamPath column_path(const std::string& name, const SerializationVersions& versions, bool shares_nested_sizes);
+
 /// One type's way through its streams, for reading or for writing. It keeps state between calls.
 /// A wide part has one prefix, then any number of reads or writes. A compact part has a prefix
 /// and exactly one read or write for each granule. After a seek, reading goes on with a new object.

@@ -143,19 +143,13 @@ private:
 } // namespace
 
 SerializationPtr make_sparse_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {
-    if (type->layout != Layout::fixed && type->id != TypeId::String && type->id != TypeId::Nullable)
-        throw Error::damaged("serialization.json calls a column sparse, which " + type->name + " cannot be");
     return std::make_unique<SparseSerialization>(type, path, streams);
 }
 
 bool can_be_sparse(const Type& type, const SerializationVersions& versions) {
-    switch (type.layout) {
-    case Layout::fixed: return type.id != TypeId::Nothing && type.id != TypeId::Tuple && !type.is_bool && !type.aggregate;
-    case Layout::bytes: return type.id == TypeId::String && !type.aggregate;
-    case Layout::nullable: return versions.sparse_nullable && type.inner()->layout != Layout::tuple && !type.aggregate;
-    case Layout::tuple: return type.name.starts_with("Tuple(");
-    default: return false;
-    }
+    if (type.id == TypeId::Nullable)
+        return versions.sparse_nullable && type.inner()->id != TypeId::Tuple && can_be_sparse(*type.inner(), versions);
+    return type.id == TypeId::String || (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple);
 }
 
 void count_defaults(const Column& column, size_t begin, size_t end, SparseInfo& info) {

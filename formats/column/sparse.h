@@ -4,7 +4,7 @@
 
 namespace parts {
 
-/// Whether a column of this type has an entry in serialization.json.
+/// A Tuple is never sparse itself, though its elements may be.
 bool can_be_sparse(const Type& type, const SerializationVersions& versions);
 
 /// Adds rows [begin, end) and their defaults to the counts of `info` and of its elements.

@@ -208,4 +208,32 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
         std::rethrow_exception(failure);
 }
 
+void parallel_in_turns(size_t count, const std::function<void(size_t, const std::function<void()>&)>& body) {
+    std::atomic<size_t> turn = 0;
+    std::exception_ptr failure;
+    parallel_for(count, [&](size_t i) {
+        const auto await_turn = [&] {
+            for (size_t now = turn; now != i; now = turn)
+                turn.wait(now);
+        };
+        std::exception_ptr own_failure;
+        try {
+            body(i, [&] {
+                await_turn();
+                if (failure)
+                    std::rethrow_exception(failure);
+            });
+        } catch (...) {
+            own_failure = std::current_exception();
+        }
+        await_turn();
+        if (own_failure && !failure)
+            failure = own_failure;
+        ++turn;
+        turn.notify_all();
+        if (own_failure)
+            std::rethrow_exception(own_failure);
+    });
+}
+
 } // namespace parts

@@ -33,6 +33,10 @@ private:
 /// Of several failures, the one with the lowest i is rethrown.
 void parallel_for(size_t count, const std::function<void(size_t)>& body);
 
+/// Like parallel_for, but `body` gets a function to call once: it returns when all earlier bodies have ended.
+/// What follows that call therefore runs in order.
+void parallel_in_turns(size_t count, const std::function<void(size_t, const std::function<void()>&)>& body);
+
 /// True when a thread has nothing to do, so that splitting work further would pay.
 bool has_idle_worker();
 

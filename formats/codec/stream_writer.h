@@ -1,0 +1,62 @@
+#pragma once
+
+#include "formats/codec/block_reader.h"
+#include "formats/codec/codec.h"
+
+#include <deque>
+
+namespace parts {
+
+struct BlockSizes {
+    size_t min = 65536; ///< A block that holds this much closes at the next mark.
+    size_t max = 1048576;
+};
+
+/// Writes one file of blocks with its marks. Idle threads help to compress; the bytes do not depend on that.
+class StreamWriter {
+public:
+    StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes);
+    ~StreamWriter();
+
+    /// The open block. Append to it, then call `close_full_blocks`.
+    Bytes& open_block() { return open_; }
+    void close_full_blocks();
+    /// Records the position of the next byte.
+    void mark();
+
+    /// Appends the content of `source` from `marks.front()` to `marks.back()`, and marks each position but the last.
+    /// Whole blocks of the same codec are verified and reused as they are stored.
+    void copy(const InputFile& source, std::span<const Position> marks);
+
+    struct Written {
+        uint64_t size = 0;
+        Hash128 hash;
+        uint64_t plain_size = 0;
+        Hash128 plain_hash;
+        std::vector<Position> marks;
+    };
+    Written finish();
+
+private:
+    struct Compressing;
+    void close_block(std::string_view plain);
+    void close_open_block();
+    void collect(size_t leave);
+    void store(std::string_view block);
+    void copy_block(uint64_t at, std::string_view stored, std::string_view plain, std::span<const Position> marks,
+                    size_t& next_mark);
+
+    OutputFile file_;
+    Compressor compressor_;
+    BlockSizes sizes_;
+    Bytes open_;
+    Bytes unwritten_;
+    FileHasher stored_hasher_;
+    FileHasher plain_hasher_;
+    uint64_t closed_blocks_ = 0;
+    std::vector<uint64_t> block_offsets_;
+    std::vector<Position> marks_; ///< Until `finish`, with block numbers in place of offsets.
+    std::deque<std::unique_ptr<Compressing>> compressing_;
+};
+
+} // namespace parts

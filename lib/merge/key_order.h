@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/column/column.h"
+
+namespace parts {
+
+struct KeyColumn {
+    const Column* values = nullptr;
+    bool descending = false;
+};
+
+using Key = std::vector<KeyColumn>;
+
+/// Negative, zero or positive. The two keys have the same types.
+int compare_keys(const Key& a, size_t row_a, const Key& b, size_t row_b);
+
+struct KeyOrder {
+    Buffer<uint32_t> rows;        ///< In key order. Equal keys keep their order.
+    Buffer<uint8_t> starts_group; ///< If asked for: 1 for each entry of `rows` whose key differs from the one before.
+};
+
+/// Sorts `rows` rows by ClickHouse's key order. Fastest where they are a few sorted runs laid end to end.
+///
+/// Each key is cut down to the bits in which the rows differ and packed, with the row's number, into one word.
+/// Rows whose words tie are sorted again by the bits that follow.
+KeyOrder order_by_key(const Key& key, size_t rows, bool find_groups);
+
+/// The number of each entry's group, from 0. Returns how many groups there are.
+size_t number_groups(std::span<const uint8_t> starts_group, Buffer<uint32_t>& groups);
+
+} // namespace parts

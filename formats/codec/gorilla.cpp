@@ -1,0 +1,92 @@
+#include "formats/codec/bit_stream.h"
+#include "formats/codec/method.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace parts {
+namespace {
+
+/// The stretch of an item in which it differs from the one before.
+struct XorWindow {
+    unsigned leading = 0;
+    unsigned length = 0;
+    unsigned trailing = 0;
+};
+
+template <class T>
+constexpr unsigned window_length_bits = std::bit_width(sizeof(T) * 8);
+
+template <class T>
+void write_xor(T difference, XorWindow& window, BitWriter& bits) {
+    if (difference == 0) {
+        bits.write(0, 1);
+        return;
+    }
+    const unsigned leading = std::countl_zero(difference);
+    const unsigned trailing = std::countr_zero(difference);
+    if (window.length != 0 && window.leading <= leading && window.trailing <= trailing) {
+        bits.write(0b10, 2);
+    } else {
+        window = {leading, static_cast<unsigned>(sizeof(T) * 8) - leading - trailing, trailing};
+        bits.write(0b11, 2);
+        bits.write(window.leading, window_length_bits<T> - 1);
+        bits.write(window.length, window_length_bits<T>);
+    }
+    bits.write(difference >> window.trailing, window.length);
+}
+
+template <class T>
+T read_xor(XorWindow& window, BitReader& bits) {
+    if (bits.read(1) == 0)
+        return 0;
+    if (bits.read(1) != 0) {
+        window.leading = bits.read(window_length_bits<T> - 1);
+        window.length = bits.read(window_length_bits<T>);
+        window.trailing = sizeof(T) * 8 - window.leading - window.length;
+    }
+    if (window.length == 0 || window.leading + window.length > sizeof(T) * 8)
+        throw bad_payload("Gorilla");
+    return static_cast<T>(bits.read(window.length) << window.trailing);
+}
+
+void encode_gorilla(const Compressor::Step& step, std::string_view plain, Bytes& out) {
+    const std::string_view items = write_head(step.width, plain, out);
+    put(out, static_cast<uint32_t>(items.size() / step.width));
+    put_bytes(out, items.substr(0, step.width));
+    with_item_type("Gorilla", step.width, [&]<class T>(T) {
+        BitWriter bits(out);
+        XorWindow window;
+        for (size_t at = sizeof(T); at < items.size(); at += sizeof(T))
+            write_xor<T>(load<T>(&items[at]) ^ load<T>(&items[at - sizeof(T)]), window, bits);
+        bits.finish();
+    });
+}
+
+void decode_gorilla(std::string_view payload, std::span<char> plain) {
+    const size_t width = read_head("Gorilla", payload, plain);
+    const size_t verbatim = std::min(plain.size(), width);
+    if (payload.size() < 4 + verbatim || load<uint32_t>(payload.data()) != plain.size() / width)
+        throw bad_payload("Gorilla");
+    with_item_type("Gorilla", width, [=]<class T>(T item) {
+        BitReader bits(payload.substr(4 + verbatim));
+        XorWindow window;
+        for (size_t at = 0; at < plain.size(); at += sizeof(T)) {
+            item ^= at == 0 ? load<T>(&payload[4]) : read_xor<T>(window, bits);
+            if (bits.overran())
+                throw bad_payload("Gorilla");
+            store(&plain[at], item);
+        }
+    });
+}
+
+} // namespace
+
+const CodecMethod gorilla_codec{.name = "Gorilla",
+                                .byte = 0x95,
+                                .max_expansion = 64,
+                                .bind = bind_item_width,
+                                .encode = encode_gorilla,
+                                .decode = decode_gorilla};
+
+} // namespace parts

@@ -37,7 +37,7 @@ struct Ast {
     /// is floating), a float for strtod, or a string's bytes. identifier: the name, its parts joined by dots.
     /// function: the name, in ClickHouse's letter case where SQL ignores case. subquery: its text.
     std::string text;
-    AstList arguments;  ///< Of a lambda: its body alone.
+    AstList arguments;  ///< Of a lambda: its body alone. Of an asterisk: the identifiers after EXCEPT.
     AstList parameters; ///< The first list of `quantile(0.9)(x)`. Of a lambda: its identifiers.
     std::string alias;
     uint32_t depth = 1;
@@ -55,6 +55,8 @@ AstPtr make_function(std::string name, AstList arguments, AstList parameters = {
 /// A copy of `node` with other arguments.
 AstPtr with_arguments(const Ast& node, AstList arguments);
 AstPtr with_alias(const AstPtr& node, std::string alias);
+/// The elements of a tuple, or else the expression alone.
+AstList tuple_elements(const AstPtr& node);
 
 /// The name that ClickHouse gives the expression's column, ignoring aliases: `plus(k, 1)`, `quantile(0.9)(k)`.
 std::string canonical_text(const Ast& node);
@@ -82,6 +84,7 @@ struct Select {
     bool distinct = false;
     AstList columns;
     std::string database, table, table_alias;
+    std::shared_ptr<const Select> source; ///< A subquery or a WITH query that stands in for the table.
     bool final = false;
     AstPtr sample, sample_offset;
     AstPtr prewhere, where;

@@ -6,7 +6,7 @@
 namespace parts {
 
 // Each function takes text as users save it: with a byte order mark, CRLF, comments or a final semicolon. Bad syntax
-// is a usage Error that gives the line and column. Joins, UNION and subqueries in FROM are refused by name.
+// is a usage Error that gives the line and column. Joins, UNION and table functions are refused by name.
 
 AstPtr parse_expression(std::string_view text);
 Select parse_select(std::string_view text);

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "lib/sql/ast.h"
+#include "lib/sql/create.h"
+#include "lib/sql/token_cursor.h"
+
+// The grammar's rules, shared by the parser's files. Each reads from the cursor and leaves it after what it read.
+namespace parts::grammar {
+
+/// How tightly an operator binds.
+enum class Binding : uint8_t {
+    any,
+    conditional,
+    disjunction,
+    conjunction,
+    negation,
+    null_test,
+    between,
+    comparison,
+    concatenation,
+    sum,
+    product,
+    sign,
+};
+
+/// An expression whose operators all bind tighter than `above`.
+AstPtr expression(TokenCursor& in, Binding above = Binding::any);
+/// With an optional `AS name`.
+AstPtr aliased_expression(TokenCursor& in);
+/// Aliased expressions separated by commas, up to and including `closer`.
+AstList expressions_until(TokenCursor& in, std::string_view closer);
+/// An expression without operators around it.
+AstPtr operand(TokenCursor& in);
+AstPtr call(TokenCursor& in);
+AstPtr number(TokenCursor& in, bool negative);
+AstPtr operator_call(std::string name, AstList operands);
+/// "toIntervalDay" for "day", "DAYS" or "dd"; empty for what is no unit.
+std::string interval_function(std::string_view unit);
+
+std::string type(TokenCursor& in);
+std::vector<Setting> settings(TokenCursor& in);
+OrderItem order_item(TokenCursor& in);
+/// The elements of a sorting key: one, or several in parentheses, each with its direction.
+std::vector<OrderItem> sorting_key(TokenCursor& in);
+Select select(TokenCursor& in);
+
+ProjectionClause projection_body(TokenCursor& in);
+/// Nothing if the statement does not define a table or a materialized view.
+std::optional<CreateTable> create_table(TokenCursor& in);
+
+} // namespace parts::grammar

@@ -1,0 +1,199 @@
+#include "formats/column/quoting.h"
+#include "formats/io/error.h"
+#include "lib/sql/grammar.h"
+
+#include <algorithm>
+#include <charconv>
+
+namespace parts::grammar {
+namespace {
+
+bool at_reserved_word(const TokenCursor& in) {
+    constexpr std::string_view reserved[] = {"SELECT", "FROM",     "WHERE",    "PREWHERE",
+                                             "HAVING", "GROUP BY", "ORDER BY", "AS"};
+    return std::ranges::any_of(reserved, [&](std::string_view phrase) { return in.at(phrase); });
+}
+
+AstPtr asterisk(TokenCursor& in) {
+    AstList excluded;
+    if (in.accept("EXCEPT"))
+        excluded = in.accept("(") ? expressions_until(in, ")") : AstList{make_identifier(in.take_name())};
+    if (in.at("REPLACE") || in.at("APPLY"))
+        throw Error::refused("REPLACE and APPLY after * are not supported", "list the columns");
+    return with_arguments({.kind = AstKind::asterisk, .text = "*"}, std::move(excluded));
+}
+
+AstPtr dotted_name(TokenCursor& in) {
+    std::string name = in.take_name();
+    for (;;) {
+        if (in.accept(". *"))
+            return asterisk(in);
+        if (in.accept(". :"))
+            name += ".:" + quote(in.take_name(), '`');
+        else if (in.accept(". ^"))
+            name += ".^" + quote(in.take_name(), '`');
+        else if (in.at_name(1) && in.accept("."))
+            name += '.' + in.take_name();
+        else
+            return make_identifier(std::move(name));
+    }
+}
+
+AstPtr parenthesized(TokenCursor& in) {
+    if (in.at("( SELECT") || in.at("( WITH"))
+        return std::make_shared<const Ast>(Ast{.kind = AstKind::subquery, .text = in.take_parenthesized()});
+    in.expect("(");
+    if (in.accept(")"))
+        return operator_call("tuple", {});
+    AstPtr first = aliased_expression(in);
+    if (!in.accept(",")) {
+        in.expect(")");
+        return first;
+    }
+    AstList items = expressions_until(in, ")");
+    items.insert(items.begin(), first);
+    return operator_call("tuple", std::move(items));
+}
+
+AstPtr case_expression(TokenCursor& in) {
+    AstList arguments;
+    const bool has_subject = !in.at("WHEN");
+    if (has_subject)
+        arguments.push_back(expression(in));
+    while (in.accept("WHEN")) {
+        arguments.push_back(expression(in));
+        in.expect("THEN");
+        arguments.push_back(expression(in));
+    }
+    arguments.push_back(in.accept("ELSE") ? expression(in) : make_literal(LiteralKind::null, "NULL"));
+    in.expect("END");
+    return make_function(has_subject ? "caseWithExpression" : "multiIf", std::move(arguments));
+}
+
+AstPtr interval_unit(TokenCursor& in, AstPtr count) {
+    std::string function = interval_function(in.peek().text);
+    if (function.empty())
+        in.fail_expecting("a unit of time");
+    in.take();
+    return make_function(std::move(function), {std::move(count)});
+}
+
+AstPtr interval_literal(TokenCursor& in) {
+    if (in.peek().kind != TokenKind::string)
+        return interval_unit(in, expression(in));
+    const std::string text = in.take_string();
+    TokenCursor inside(text);
+    AstPtr count = number(inside, inside.accept("-"));
+    if (inside.at_end())
+        return interval_unit(in, count);
+    AstPtr result = interval_unit(inside, count);
+    inside.expect_end();
+    return result;
+}
+
+/// INTERVAL is also a common column name.
+bool at_interval_literal(const TokenCursor& in) {
+    if (!in.at("INTERVAL"))
+        return false;
+    const TokenKind next = in.peek(1).kind;
+    return next == TokenKind::number || next == TokenKind::string || in.at("(", 1) ||
+           (in.at_name(1) && (in.at("(", 2) || !interval_function(in.peek(2).text).empty()) && !in.at("IN", 1) &&
+            !in.at("AS", 1) && !in.at("AND", 1) && !in.at("OR", 1)) ||
+           (in.at("-", 1) && !interval_function(in.peek(3).text).empty());
+}
+
+AstPtr word_operand(TokenCursor& in) {
+    if (in.accept("NULL"))
+        return make_literal(LiteralKind::null, "NULL");
+    if (in.at("TRUE") || in.at("FALSE"))
+        return make_literal(LiteralKind::boolean, to_lower_ascii(in.take().text));
+    if (in.at("inf") || in.at("nan"))
+        return number(in, false);
+    if (in.accept("CASE"))
+        return case_expression(in);
+    if (at_interval_literal(in) && in.accept("INTERVAL"))
+        return interval_literal(in);
+    if (in.peek(1).kind == TokenKind::string && (in.at("DATE") || in.at("TIMESTAMP"))) {
+        const char* function = in.at("DATE") ? "toDate" : "toDateTime";
+        in.take();
+        return make_function(function, {operand(in)});
+    }
+    if (at_reserved_word(in))
+        in.fail_expecting("an expression");
+    return in.at("(", 1) ? call(in) : dotted_name(in);
+}
+
+} // namespace
+
+std::string interval_function(std::string_view unit) {
+    constexpr std::pair<std::string_view, std::string_view> units[] = {
+        {"Nanosecond", " ns "}, {"Microsecond", " mcs "}, {"Millisecond", " ms "}, {"Second", " ss s "},
+        {"Minute", " mi n "},   {"Hour", " hh h "},       {"Day", " dd d "},       {"Week", " wk ww "},
+        {"Month", " mm m "},    {"Quarter", " qq q "},    {"Year", " yyyy yy "},
+    };
+    const std::string word = to_lower_ascii(unit);
+    for (const auto& [name, abbreviations] : units) {
+        const std::string lower = to_lower_ascii(name);
+        if (word == lower || word == lower + 's' || abbreviations.find(' ' + word + ' ') != std::string_view::npos)
+            return "toInterval" + std::string(name);
+    }
+    return {};
+}
+
+AstPtr number(TokenCursor& in, bool negative) {
+    if (in.peek().kind != TokenKind::number && !in.at("inf") && !in.at("nan"))
+        in.fail_expecting("a number");
+    std::string digits = to_lower_ascii(in.peek().text);
+    std::erase(digits, '_');
+    int base = 10;
+    if (digits.starts_with("0x") || digits.starts_with("0b"))
+        base = digits[1] == 'x' ? 16 : 2;
+    uint64_t value = 0;
+    const char* end = digits.data() + digits.size();
+    const auto [stop, failure] = std::from_chars(digits.data() + (base == 10 ? 0 : 2), end, value, base);
+    const bool whole = failure == std::errc() && stop == end && (!negative || value <= uint64_t{1} << 63U);
+    if (!whole && base != 10)
+        in.fail_expecting("a number of at most 64 bits");
+    in.take();
+    if (whole)
+        return make_literal(LiteralKind::integer, (negative && value != 0 ? "-" : "") + std::to_string(value));
+    return make_literal(LiteralKind::floating, (negative ? "-" : "") + digits);
+}
+
+AstPtr operand(TokenCursor& in) {
+    switch (in.peek().kind) {
+    case TokenKind::number: return number(in, false);
+    case TokenKind::string: return make_literal(LiteralKind::string, in.take_string());
+    case TokenKind::quoted_name: return dotted_name(in);
+    case TokenKind::word: return word_operand(in);
+    default: break;
+    }
+    if (in.at("("))
+        return parenthesized(in);
+    if (in.accept("["))
+        return operator_call("array", expressions_until(in, "]"));
+    if (in.accept("*"))
+        return asterisk(in);
+    if (in.at("{"))
+        in.fail("query parameters are not supported; write the value in place of the braces");
+    in.fail_expecting("an expression");
+}
+
+std::string type(TokenCursor& in) {
+    constexpr std::string_view continuations[] = {"PRECISION", "VARYING",   "LARGE",  "OBJECT",
+                                                  "CHAR",      "CHARACTER", "SIGNED", "UNSIGNED"};
+    const auto take_continuations = [&](std::string& text) {
+        while (std::ranges::any_of(continuations, [&](std::string_view word) { return in.at(word); }))
+            text.append(" ").append(in.take().text);
+    };
+    if (!in.at_name())
+        in.fail_expecting("a type");
+    std::string text = in.take_name();
+    take_continuations(text);
+    if (in.at("("))
+        text += '(' + in.take_parenthesized() + ')';
+    take_continuations(text);
+    return text;
+}
+
+} // namespace parts::grammar

@@ -1,0 +1,189 @@
+#include "formats/codec/block_writer.h"
+#include "formats/codec/stored_block.h"
+#include "formats/column/sparse.h"
+#include "formats/part/part_writers.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+namespace parts {
+namespace {
+
+/// One granule of one column before compression: all its streams, one after another.
+struct CompactGranule {
+    struct Stretch {
+        size_t begin;
+        const Compressor* compressor;
+    };
+    Bytes plain;
+    std::vector<Stretch> stretches; ///< A new one starts where the codec changes.
+    std::vector<std::string> streams;
+    std::vector<size_t> stream_begins;
+};
+
+struct CompactOutputStream final : Stream {
+    CompactOutputStream(CompactGranule& target, std::string listed_name, Compressor codec)
+        : granule(target), name(std::move(listed_name)), compressor(std::move(codec)) {}
+
+    ByteReader& in() override { throw std::logic_error("a stream that is being written cannot be read"); }
+
+    Bytes& out() override {
+        if (!std::exchange(is_listed, true)) {
+            granule.streams.push_back(name);
+            granule.stream_begins.push_back(granule.plain.size());
+        }
+        if (!granule.stretches.empty() && granule.stretches.back().begin == granule.plain.size())
+            granule.stretches.pop_back();
+        if (granule.stretches.empty() || *granule.stretches.back().compressor != compressor)
+            granule.stretches.push_back({granule.plain.size(), &compressor});
+        return granule.plain;
+    }
+
+    CompactGranule& granule;
+    std::string name;
+    Compressor compressor;
+    bool is_listed = false;
+};
+
+class CompactColumnWriter final : public ColumnWriter, private Streams {
+public:
+    CompactColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures)
+        : part_(part), position_(column), column_(part.columns[column]), rows_(column_.type) {
+        compact = true;
+        structures = source_structures;
+        // A granule of no rows lists the streams, which even an empty part needs.
+        serialize_rows();
+        part_.substreams[position_] = granule_.streams;
+    }
+
+    void start_granule() override { finish(); }
+
+    void write(const Column& column, size_t begin, size_t end) override {
+        rows_.append(column, begin, end);
+        count_defaults(column, begin, end, column_.form);
+    }
+
+    void finish() override {
+        if (rows_.size() == 0)
+            return;
+        serialize_rows();
+        if (granule_.streams != part_.substreams[position_])
+            throw std::logic_error("the streams of column " + column_.name + " differ between granules");
+        part_.pieces[position_].push_back(compress_granule());
+        rows_.clear();
+    }
+
+private:
+    Stream& get(const StreamName& name) override {
+        const std::string listed = name.is_prefix ? name.name + "_prefix" : name.name;
+        if (const auto known = streams_.find(listed); known != streams_.end())
+            return known->second;
+        const Compressor compressor(column_.codec, part_.files.layout().default_codec, name.value_type.get());
+        return streams_.try_emplace(listed, granule_, listed, compressor).first->second;
+    }
+
+    [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
+
+    void serialize_rows() {
+        granule_ = {};
+        for (auto& [name, stream] : streams_)
+            stream.is_listed = false;
+        const SerializationPtr serialization =
+            make_serialization(column_.type, part_.path_of(position_), *this, &column_.form);
+        serialization->write_prefix();
+        serialization->write(rows_, 0, rows_.size());
+    }
+
+    CompactPiece compress_granule() {
+        CompactPiece piece;
+        Bytes stored;
+        const std::vector<size_t>& begins = granule_.stream_begins;
+        for (size_t i = 0; i < granule_.stretches.size(); ++i) {
+            const size_t end = i + 1 < granule_.stretches.size() ? granule_.stretches[i + 1].begin : granule_.plain.size();
+            for (size_t at = granule_.stretches[i].begin; at < end; at += column_.blocks.max) {
+                const size_t size = std::min(column_.blocks.max, end - at);
+                while (piece.marks.size() < begins.size() && begins[piece.marks.size()] < at + size)
+                    piece.marks.push_back({stored.size(), begins[piece.marks.size()] - at});
+                last_block_ = {stored.size(), size};
+                append_block(*granule_.stretches[i].compressor, view(granule_.plain).substr(at, size), stored);
+            }
+        }
+        piece.marks.resize(begins.size(), last_block_);
+        piece.blocks = part_.compact_blocks.add(view(stored));
+        return piece;
+    }
+
+    PartWriterState& part_;
+    size_t position_;
+    OutputColumn& column_;
+    Column rows_;
+    CompactGranule granule_;
+    Position last_block_; ///< Its end, where streams without data stand.
+    std::map<std::string, CompactOutputStream> streams_;
+};
+
+/// ClickHouse describes the content of data.bin by one hash for each codec, chained.
+class CompactContentHasher {
+public:
+    void add_blocks(std::string_view blocks) {
+        while (!blocks.empty()) {
+            const std::string_view block = blocks.substr(0, stored_block_size(blocks, blocks.size()));
+            decompress_block(block.substr(block_checksum_bytes), plain_);
+            by_method_[block[block_checksum_bytes]].update(view(plain_));
+            blocks.remove_prefix(block.size());
+        }
+    }
+
+    void describe(FileChecksum& file) const {
+        for (const auto& [method, hasher] : by_method_) {
+            Bytes hash;
+            put(hash, hasher.hash());
+            file.uncompressed_size += hasher.size();
+            file.uncompressed_hash = city_hash128(view(hash), file.uncompressed_hash);
+        }
+    }
+
+private:
+    Bytes plain_;
+    std::map<char, FileHasher> by_method_;
+};
+
+} // namespace
+
+std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t column, DynamicStructures* structures) {
+    return std::make_unique<CompactColumnWriter>(part, column, structures);
+}
+
+void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_starts) {
+    const bool marks_substreams = part.files.layout().marks.version == 4;
+    const size_t granules = granule_starts.size() - 1;
+    OutputFile data(part.files.directory() + "/data.bin");
+    FileHasher stored;
+    CompactContentHasher content;
+    Bytes records;
+    Bytes blocks;
+    for (size_t granule = 0; granule < granules; ++granule) {
+        for (const std::vector<CompactPiece>& pieces : part.pieces) {
+            const CompactPiece& piece = pieces[granule];
+            for (const Position mark : std::span(piece.marks).first(marks_substreams ? piece.marks.size() : 1))
+                put(records, Position{data.size() + mark.block, mark.offset});
+            part.compact_blocks.read(piece.blocks, blocks);
+            data.append(view(blocks));
+            stored.update(view(blocks));
+            content.add_blocks(view(blocks));
+        }
+        put(records, granule_starts[granule + 1] - granule_starts[granule]);
+    }
+    if (granules != 0) {
+        for (size_t slots = records.size() / granules / sizeof(Position); slots != 0; --slots)
+            put(records, Position{data.size(), 0});
+        put(records, uint64_t{0});
+    }
+    FileChecksum file{.name = "data.bin", .size = data.size(), .hash = stored.hash(), .is_compressed = true};
+    content.describe(file);
+    part.files.list(std::move(file));
+    part.files.add_marks("data", view(records));
+}
+
+} // namespace parts

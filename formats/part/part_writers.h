@@ -1,0 +1,38 @@
+#pragma once
+
+#include "formats/io/spill.h"
+#include "formats/part/part_writer.h"
+
+#include <unordered_map>
+
+// What PartWriter shares with its two kinds of ColumnWriter.
+
+namespace parts {
+
+/// One granule of one column of a compact part, compressed and waiting for its place in data.bin.
+struct CompactPiece {
+    Spill::Record blocks;
+    std::vector<Position> marks; ///< For each substream, counted from the piece's start.
+};
+
+struct PartWriterState {
+    PartFiles& files;
+    std::vector<OutputColumn> columns;
+    std::vector<std::vector<std::string>> substreams;
+    std::vector<std::vector<CompactPiece>> pieces;
+    Spill compact_blocks;
+    std::mutex mutex;
+    /// The hash of each stream of sizes that Nested columns share, on which they must all agree.
+    std::unordered_map<std::string, Hash128> shared_sizes;
+
+    [[nodiscard]] StreamPath path_of(size_t column) const {
+        return column_path(columns[column].name, files.layout().versions, files.layout().shares_nested_sizes);
+    }
+};
+
+std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures);
+std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t column, DynamicStructures* structures);
+/// Writes data.bin and its marks from the pieces.
+void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_starts);
+
+} // namespace parts

@@ -1,0 +1,196 @@
+#include "formats/column/quoting.h"
+#include "formats/column/sparse.h"
+#include "formats/part/part_writers.h"
+
+#include <algorithm>
+#include <map>
+#include <stdexcept>
+
+namespace parts {
+namespace {
+
+struct WideOutputStream final : Stream {
+    StreamName name;
+    std::string stem;
+    /// Null for shared sizes that another column writes.
+    std::unique_ptr<StreamWriter> writer;
+    Bytes unwritten;
+    std::optional<FileHasher> shared_content;
+    std::vector<std::string>* listing = nullptr; ///< Where to enter the name on first use.
+
+    ByteReader& in() override { throw std::logic_error("a stream that is being written cannot be read"); }
+
+    Bytes& out() override {
+        if (listing != nullptr)
+            std::exchange(listing, nullptr)->push_back(name.name);
+        return shared_content ? unwritten : writer->open_block();
+    }
+
+    void flush() {
+        if (shared_content) {
+            shared_content->update(view(unwritten));
+            if (writer)
+                put_bytes(writer->open_block(), view(unwritten));
+            unwritten.clear();
+        }
+        if (writer)
+            writer->close_full_blocks();
+    }
+};
+
+bool same_sparse_form(const SparseInfo& ours, const SparseInfo* theirs) {
+    const SparseInfo dense;
+    const SparseInfo& other = theirs != nullptr ? *theirs : dense;
+    bool same = ours.sparse == other.sparse;
+    for (size_t i = 0; i < ours.elements.size(); ++i)
+        same = same && same_sparse_form(ours.elements[i], i < other.elements.size() ? &other.elements[i] : nullptr);
+    return same;
+}
+
+/// Copied rows are not decoded, so they take their share of the source's count, which only steers later merges.
+void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t rows) {
+    ours.rows += rows;
+    if (theirs != nullptr && theirs->rows != 0)
+        ours.defaults += static_cast<uint64_t>(__uint128_t{rows} * std::min(theirs->defaults, theirs->rows) / theirs->rows);
+    for (size_t i = 0; i < ours.elements.size(); ++i)
+        count_copied_defaults(ours.elements[i],
+                              theirs != nullptr && i < theirs->elements.size() ? &theirs->elements[i] : nullptr, rows);
+}
+
+class WideColumnWriter final : public ColumnWriter, private Streams {
+public:
+    WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures)
+        : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)) {
+        structures = source_structures;
+        serialization_ = make_serialization(column_.type, path_, *this, &column_.form);
+        serialization_->write_prefix();
+    }
+
+    void start_granule() override {
+        mark_all();
+        granule_rows_.push_back(0);
+    }
+
+    void write(const Column& column, size_t begin, size_t end) override {
+        serialization_->write(column, begin, end);
+        count_defaults(column, begin, end, column_.form);
+        granule_rows_.back() += end - begin;
+        for (auto& [name, stream] : streams_)
+            stream.flush();
+    }
+
+    [[nodiscard]] bool can_copy(const Part& source, size_t column) const override {
+        const Type& type = *column_.type;
+        for (const TypeId id : {TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON})
+            if (contains_type(type, id))
+                return false;
+        if (source.is_compact() || (*source.columns)[column].type->name != type.name ||
+            source.serialization.versions != path_.versions ||
+            (path_.versions.bucketed_maps && contains_type(type, TypeId::Map)))
+            return false;
+        return same_sparse_form(column_.form, source.sparse_info(column)) &&
+               std::ranges::all_of(streams_, [&](const auto& entry) {
+                   return !entry.second.shared_content && source.find_stream(entry.second.name);
+               });
+    }
+
+    void copy(const Part& source, size_t column, size_t first, size_t last) override {
+        for (auto& [name, stream] : streams_) {
+            const std::string stem = source.find_stream(stream.name).value_or(name);
+            const FileRange file = source.open(stem + ".bin");
+            const Marks marks = source.read_marks(stem);
+            if (marks.size() < source.granule_count())
+                throw Error::damaged("the file has fewer marks than the part has granules")
+                    .in(source.path_of(stem + source.mark_format.extension()));
+            std::vector<Position> positions;
+            for (size_t granule = first; granule <= last; ++granule)
+                positions.push_back(granule < source.granule_count() ? marks.position(granule) : Position{file.end, 0});
+            stream.writer->copy(*file.file, positions);
+        }
+        for (size_t granule = first; granule < last; ++granule)
+            granule_rows_.push_back(source.granule_rows(granule));
+        count_copied_defaults(column_.form, source.sparse_info(column),
+                              source.granule_starts[last] - source.granule_starts[first]);
+    }
+
+    void finish() override {
+        const bool empty = granule_rows_.empty();
+        serialization_->write_suffix();
+        if (!empty && part_.files.layout().marks.has_row_counts())
+            start_granule();
+        for (auto& [name, stream] : streams_) {
+            Bytes& last = stream.out();
+            if (empty)
+                last.clear();
+            stream.flush();
+            if (stream.shared_content)
+                require_equal_sizes(name, stream.shared_content->hash());
+            if (stream.writer)
+                part_.files.add_stream(stream.stem, ".bin", *stream.writer, granule_rows_);
+        }
+    }
+
+private:
+    Stream& get(const StreamName& name) override {
+        const auto [entry, is_new] = streams_.try_emplace(name.name);
+        WideOutputStream& stream = entry->second;
+        if (!is_new)
+            return stream;
+        stream.name = name;
+        stream.stem = part_.files.stem_of(name.name);
+        stream.listing = &part_.substreams[position_];
+        if (!path_.shared_sizes.empty() && name.name == path_.shared_sizes + ".size0") {
+            stream.shared_content.emplace();
+            if (!writes_shared_sizes())
+                return stream;
+        }
+        const Compressor compressor(column_.codec, part_.files.layout().default_codec, name.value_type.get());
+        stream.writer =
+            std::make_unique<StreamWriter>(part_.files.directory() + "/" + stream.stem + ".bin", compressor, column_.blocks);
+        return stream;
+    }
+
+    [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
+
+    /// The first member writes them, whichever thread comes first, so that its codec is the one used.
+    [[nodiscard]] bool writes_shared_sizes() const {
+        const std::string_view prefix = std::string_view(column_.name).substr(0, column_.name.find('.') + 1);
+        for (size_t i = position_; i-- > 0;) {
+            const OutputColumn& earlier = part_.columns[i];
+            const bool bucketed = earlier.type->id == TypeId::Map && path_.versions.bucketed_maps;
+            if (earlier.type->layout == Layout::array && !bucketed && earlier.name.starts_with(prefix))
+                return false;
+        }
+        return true;
+    }
+
+    void require_equal_sizes(const std::string& stream, Hash128 content) {
+        const std::lock_guard lock(part_.mutex);
+        if (part_.shared_sizes.try_emplace(stream, content).first->second != content)
+            throw Error::refused("the arrays of column " + quote_name_if_needed(column_.name) +
+                                     " differ in length from those of the columns that share its sizes",
+                                 "give the table's own definition, with its share_nested_offsets setting");
+    }
+
+    void mark_all() {
+        for (auto& [name, stream] : streams_)
+            if (stream.writer)
+                stream.writer->mark();
+    }
+
+    PartWriterState& part_;
+    size_t position_;
+    OutputColumn& column_;
+    StreamPath path_;
+    std::map<std::string, WideOutputStream> streams_;
+    SerializationPtr serialization_;
+    std::vector<uint64_t> granule_rows_;
+};
+
+} // namespace
+
+std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures) {
+    return std::make_unique<WideColumnWriter>(part, column, structures);
+}
+
+} // namespace parts

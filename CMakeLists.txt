@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(parts VERSION 0.1.0 LANGUAGES CXX)
+project(parts VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Inspect, plan for and merge ClickHouse MergeTree parts")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -11,8 +11,12 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Designated initializers leave members at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+# GCC 12 sees overlapping copies in ordinary string code (its bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # A fused multiply-add rounds differently from ClickHouse's arithmetic.
 add_compile_options(-ffp-contract=off)
+
+option(PARTS_STATIC "Link statically: the program starts faster and runs on any Linux" ON)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -23,21 +27,38 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
-find_package(doctest REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.81 REQUIRED)
-pkg_check_modules(CODECS REQUIRED IMPORTED_TARGET libzstd liblz4)
-pkg_check_modules(SUPPORT REQUIRED IMPORTED_TARGET absl_time re2 double-conversion libutf8proc libxxhash expat)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat)
 
 function(parts_layer name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
-    list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+    list(FILTER sources EXCLUDE REGEX "/(main|fmt_instances)\\.cpp$")
     add_library(parts_${name} STATIC ${sources})
     target_include_directories(parts_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(parts_${name} PUBLIC ${ARGN})
 endfunction()
 
-parts_layer(formats fmt::fmt Threads::Threads PkgConfig::CODECS PkgConfig::SUPPORT)
-if(EXISTS ${PROJECT_SOURCE_DIR}/lib/sql)
-    parts_layer(lib parts_formats)
+parts_layer(formats Threads::Threads)
+parts_layer(lib parts_formats)
+parts_layer(cli parts_lib)
+
+if(PARTS_STATIC)
+    # Debian has no archive of fmt.
+    target_sources(parts_formats PRIVATE formats/io/fmt_instances.cpp)
+    list(JOIN LIBRARIES_STATIC_LIBRARIES "," archives)
+    target_link_libraries(parts_formats PUBLIC -static "$<LINK_GROUP:RESCAN,${archives}>")
+else()
+    target_link_libraries(parts_formats PUBLIC fmt::fmt PkgConfig::LIBRARIES)
 endif()
+
+# CLI11 takes twice as long to compile optimized, and runs only once.
+set_source_files_properties(cli/arguments.cpp PROPERTIES
+    COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")
+
+add_executable(parts cli/main.cpp)
+target_link_libraries(parts PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,parts_cli>")
+
+enable_testing()
+add_subdirectory(tests)

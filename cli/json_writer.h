@@ -46,6 +46,7 @@ public:
 private:
     JsonWriter& begin(char opening, char closing);
     JsonWriter& literal(std::string_view text);
+    void start_item();
     void start_line();
 
     std::string closings_;
@@ -53,8 +54,5 @@ private:
     bool after_key_ = false;
     bool has_items_ = false;
 };
-
-/// With its quotes.
-void append_json_string(std::string& out, std::string_view text);
 
 } // namespace parts::cli

@@ -18,6 +18,13 @@ enum class Style : uint8_t { bold, dim, red, green, yellow, cyan };
 /// Coloured if stdout is a terminal and NO_COLOR is unset or empty.
 std::string styled(std::string_view text, Style style);
 
+struct Character {
+    int32_t code = -1; ///< Negative for a byte that is not valid UTF-8.
+    size_t bytes = 1;
+};
+/// `text` is not empty.
+Character first_character(std::string_view text);
+
 /// A name or value from user data, with control characters and invalid UTF-8 written as \xNN.
 std::string printable(std::string_view text);
 /// Terminal cells, not counting colour codes.

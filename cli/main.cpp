@@ -1,0 +1,63 @@
+#include "cli/arguments.h"
+#include "cli/terminal.h"
+#include "formats/io/workers.h"
+
+#include <csignal>
+#include <fmt/core.h>
+
+namespace parts::cli {
+namespace {
+
+constexpr uint64_t max_threads = 1024;
+
+int exit_code_of(ErrorKind kind) {
+    switch (kind) {
+    case ErrorKind::usage: return 2;
+    case ErrorKind::damaged:
+    case ErrorKind::output: return 3;
+    case ErrorKind::refused: break;
+    }
+    return 4;
+}
+
+int report_failure(const Error& error) {
+    print_notice(error.remedy.empty() ? error.message() : error.message() + "\n  remedy: " + error.remedy);
+    return exit_code_of(error.kind);
+}
+
+int run_request(int argc, const char* const* argv) {
+    const std::vector<Command> commands = all_commands();
+    const Request request = parse_arguments(commands, argc, argv);
+    int code = exit_yes;
+    if (request.command != nullptr) {
+        const uint64_t threads = request.invocation.number("--threads").value_or(0);
+        if (threads > max_threads)
+            throw Error::usage(fmt::format("--threads takes at most {}", max_threads));
+        set_thread_count(threads);
+        code = request.command->run(request.invocation);
+    }
+    flush_output();
+    return code;
+}
+
+} // namespace
+} // namespace parts::cli
+
+int main(int argc, char** argv) {
+    using parts::Error;
+    using parts::cli::report_failure;
+    // A file that reaches its size limit is then an ordinary write error, after which a run cleans up.
+    std::signal(SIGXFSZ, SIG_IGN);
+    std::signal(SIGPIPE, SIG_DFL);
+    try {
+        return parts::cli::run_request(argc, argv);
+    } catch (const Error& error) {
+        return report_failure(error);
+    } catch (const std::bad_alloc&) {
+        return report_failure(
+            Error::refused("out of memory", "lower --threads or --memory-limit, or free some memory"));
+    } catch (const std::exception& error) {
+        return report_failure(Error::refused(std::string("unexpected failure: ") + error.what(),
+                                             "report this as a bug; no input was changed"));
+    }
+}

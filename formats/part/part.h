@@ -94,10 +94,12 @@ struct Part {
     void drop_cache() const;
 
     [[nodiscard]] bool has_primary_index() const;
+    [[nodiscard]] std::string_view primary_index_file() const;
     /// A column for each of the key's types, with a row for each mark.
     [[nodiscard]] std::vector<Column> read_primary_index(std::span<const TypePtr> types) const;
     /// A column of one row for each element of the partition key.
     [[nodiscard]] std::vector<Column> read_partition(std::span<const TypePtr> types) const;
+    [[nodiscard]] std::optional<std::string> find_min_max(std::string_view column) const;
     /// Two rows: the least and the greatest value of a column that the partition key reads. Nothing if not recorded.
     [[nodiscard]] std::optional<Column> read_min_max(const NameAndType& column) const;
     /// Empty if the part has no ttl.txt.
@@ -107,6 +109,9 @@ struct Part {
 
     /// The listed projections, in name order.
     [[nodiscard]] std::vector<std::string> projection_names() const;
+    [[nodiscard]] PartPlace projection_place(const std::string& projection_name) const;
+    /// Throws a damaged Error unless this part lists exactly that projection.
+    void verify_projection_entry(const Part& child) const;
     /// Throws a damaged Error where ClickHouse would call the projection broken: it does not load, is not the one
     /// that this part lists, or has a file missing or of the wrong size.
     [[nodiscard]] Part load_projection(const std::string& projection_name, uint64_t index_granularity = 0) const;
@@ -134,6 +139,12 @@ struct LenientPart {
 /// Never throws for damage. `assumed_columns`, if given, stand in for a columns.txt that is lost.
 LenientPart load_part_leniently(const PartPlace& place, uint64_t index_granularity = 0,
                                 const std::shared_ptr<const ColumnList>& assumed_columns = nullptr);
+
+/// Whether parts keep a file of this name outside checksums.txt.
+bool is_unlisted_by_design(std::string_view file);
+/// The ways in which a file can differ from its entry in checksums.txt.
+Error size_mismatch(uint64_t found, uint64_t listed);
+Error hash_mismatch(bool only_zeros);
 
 /// The name that a stream's files take when the stream's own name is too long.
 std::string hashed_stream_name(std::string_view name);

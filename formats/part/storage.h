@@ -26,7 +26,7 @@ public:
     [[nodiscard]] bool is_directory(const std::string& path) const;
     /// The size of the bytes on disk. Nothing if they are missing, or are not a file.
     [[nodiscard]] std::optional<uint64_t> file_size(const std::string& path) const;
-    /// The sizes of all files below a directory, added up.
+    /// The sizes of the files in a part's directory and in its projections, added up.
     [[nodiscard]] uint64_t directory_size(const std::string& directory) const;
 
 private:

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace parts {
+
+/// The content of a `.backup` file.
+struct BackupIndex {
+    struct File {
+        uint64_t size = 0;
+        std::string data_file; ///< Where the bytes are, if not under the file's own name.
+        bool in_base = false;  ///< Some or all of them are in the backup that this one builds on.
+    };
+
+    std::string root;
+    /// By path below `root`. No path here leads outside it.
+    std::map<std::string, File, std::less<>> files;
+
+    /// Throws a damaged Error that names no file.
+    static BackupIndex parse(std::string_view xml);
+};
+
+} // namespace parts

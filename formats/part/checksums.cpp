@@ -1,0 +1,147 @@
+#include "formats/part/checksums.h"
+
+#include "formats/codec/block_reader.h"
+#include "formats/codec/block_writer.h"
+#include "formats/column/quoting.h"
+#include "formats/part/text_scanner.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+constexpr std::string_view checksums_header = "checksums format version: ";
+constexpr size_t checksums_block_bytes = size_t{1} << 16;
+
+Hash128 scan_decimal_hash(TextScanner& in) {
+    const uint64_t low = in.number_until(' ');
+    return {low, in.number_until('\n')};
+}
+
+std::vector<FileChecksum> parse_text_checksums(TextScanner& in) {
+    const uint64_t count = in.number_until(' ');
+    in.expect("files:\n");
+    std::vector<FileChecksum> files;
+    while (files.size() < count) {
+        FileChecksum& file = files.emplace_back();
+        file.name = in.until('\n');
+        in.expect("\tsize: ");
+        file.size = in.number_until('\n');
+        in.expect("\thash: ");
+        file.hash = scan_decimal_hash(in);
+        in.expect("\tcompressed: ");
+        file.is_compressed = in.number_until('\n') != 0;
+        if (file.is_compressed) {
+            in.expect("\tuncompressed size: ");
+            file.uncompressed_size = in.number_until('\n');
+            in.expect("\tuncompressed hash: ");
+            file.uncompressed_hash = scan_decimal_hash(in);
+        }
+    }
+    in.expect_end();
+    return files;
+}
+
+std::vector<FileChecksum> parse_binary_checksums(std::string_view body) {
+    constexpr size_t least_entry_bytes = 20;
+    ByteReader in(body);
+    const uint64_t count = in.read_varint();
+    std::vector<FileChecksum> files;
+    files.reserve(std::min<uint64_t>(count, body.size() / least_entry_bytes));
+    while (files.size() < count) {
+        FileChecksum& file = files.emplace_back();
+        file.name = in.read_string();
+        file.size = in.read_varint();
+        file.hash = in.read<Hash128>();
+        file.is_compressed = in.read<uint8_t>() != 0;
+        if (file.is_compressed) {
+            file.uncompressed_size = in.read_varint();
+            file.uncompressed_hash = in.read<Hash128>();
+        }
+    }
+    if (!in.at_end())
+        throw Error::damaged("bytes follow the last entry");
+    return files;
+}
+
+auto first_checksum_from(const std::vector<FileChecksum>& files, std::string_view name) {
+    return std::ranges::partition_point(files, [name](const FileChecksum& file) { return file.name < name; });
+}
+
+} // namespace
+
+Checksums::Checksums(std::vector<FileChecksum> files) : files_(std::move(files)) {
+    if (!std::ranges::is_sorted(files_, {}, &FileChecksum::name))
+        std::ranges::sort(files_, {}, &FileChecksum::name);
+    for (size_t i = 0; i < files_.size(); ++i) {
+        if (!is_plain_file_name(files_[i].name))
+            throw Error::damaged("the entry " + quote(files_[i].name) + " is not the name of a file in the part");
+        if (i != 0 && files_[i].name == files_[i - 1].name)
+            throw Error::damaged(quote(files_[i].name) + " is listed twice");
+    }
+}
+
+Checksums Checksums::parse(std::string_view text) {
+    TextScanner in(text);
+    in.expect(checksums_header);
+    switch (const uint64_t version = in.number_until('\n')) {
+    case 2: return Checksums(parse_text_checksums(in));
+    case 3: return Checksums(parse_binary_checksums(in.rest()));
+    case 4: return Checksums(parse_binary_checksums(decompress_all(in.rest())));
+    default: throw Error::damaged("there is no checksums format version " + std::to_string(version));
+    }
+}
+
+std::string Checksums::serialize() const {
+    Bytes body;
+    put_varint(body, files_.size());
+    for (const FileChecksum& file : files_) {
+        put_string(body, file.name);
+        put_varint(body, file.size);
+        put(body, file.hash);
+        put<uint8_t>(body, file.is_compressed ? 1 : 0);
+        if (file.is_compressed) {
+            put_varint(body, file.uncompressed_size);
+            put(body, file.uncompressed_hash);
+        }
+    }
+    const CodecChain lz4 = CodecChain::parse("LZ4");
+    return std::string(checksums_header) + "4\n" +
+           compress_all(Compressor(lz4, lz4, nullptr), view(body), checksums_block_bytes);
+}
+
+const FileChecksum* Checksums::find(std::string_view name) const {
+    const auto found = first_checksum_from(files_, name);
+    return found != files_.end() && found->name == name ? &*found : nullptr;
+}
+
+bool Checksums::has_name_starting_with(std::string_view prefix) const {
+    const auto found = first_checksum_from(files_, prefix);
+    return found != files_.end() && found->name.starts_with(prefix);
+}
+
+uint64_t Checksums::total_size() const {
+    uint64_t total = 0;
+    for (const FileChecksum& file : files_)
+        total += file.size;
+    return total;
+}
+
+FileChecksum Checksums::as_projection_entry(std::string_view projection) const {
+    Bytes hashed;
+    for (const FileChecksum& file : files_) {
+        put<uint64_t>(hashed, file.name.size());
+        put_bytes(hashed, file.name);
+        put(hashed, file.hash);
+    }
+    return {.name = std::string(projection).append(projection_suffix),
+            .size = total_size(),
+            .hash = sip_hash128(view(hashed))};
+}
+
+bool is_plain_file_name(std::string_view name) {
+    return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos &&
+           name.find('\0') == std::string_view::npos;
+}
+
+} // namespace parts

@@ -51,7 +51,7 @@ ColumnList ColumnList::parse(std::string_view text) {
         try {
             if (!type)
                 type = known_types[spelling] = parse_type(spelling);
-        } catch (Error error) { // NOLINT(*-catch-by-reference): changed and kept
+        } catch (Error& error) {
             error.cause = "column " + quote(name, '`') + ": " + error.cause;
             if (error.kind != ErrorKind::refused)
                 throw in.damaged(error.cause);

@@ -1,0 +1,108 @@
+#include "lib/table/table_directory.h"
+
+#include "formats/part/text_scanner.h"
+#include "lib/table/coverage.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace parts {
+namespace {
+
+int stated_format_version(const std::string& directory, const Storage& storage) {
+    const std::string path = directory + "/format_version.txt";
+    return storage.exists(path) && read_file(storage.locate(path)).starts_with('0') ? 0 : 1;
+}
+
+/// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.
+void mark_covered(std::vector<FoundPart>& found) {
+    std::vector<PartName> names;
+    std::vector<FoundPart*> owners;
+    for (const bool with_prefix : {false, true}) {
+        for (FoundPart& part : found) {
+            if (part.state == PartState::active && part.reason.empty() != with_prefix) {
+                names.push_back(part.place.name);
+                owners.push_back(&part);
+            }
+        }
+        const std::vector<size_t> covering = find_covering(names);
+        for (size_t i = 0; i < owners.size(); ++i) {
+            if (covering[i] != i && owners[covering[i]]->reason.empty()) {
+                owners[i]->state = PartState::covered;
+                owners[i]->covered_by = owners[covering[i]]->entry;
+            }
+        }
+        if (names.size() == found.size())
+            break;
+    }
+}
+
+void add_mutation(std::string_view number, const std::string& path, const Storage& storage, FoundTable& table) {
+    constexpr std::string_view suffix = ".txt";
+    if (number.ends_with(suffix))
+        if (const auto parsed = parse_decimal<int64_t>(number.substr(0, number.size() - suffix.size())))
+            table.mutations.push_back({*parsed, storage.locate(path)});
+}
+
+void add_detached_parts(FoundTable& table, const Storage& storage, int format_version) {
+    const std::string directory = table.directory + '/' + std::string(detached_directory);
+    if (!storage.is_directory(directory))
+        return;
+    for (DirectoryEntry& entry : storage.list(directory))
+        if (entry.is_directory)
+            table.parts.emplace_back(name_part(directory, std::move(entry.name), storage, format_version)).state =
+                PartState::detached;
+}
+
+} // namespace
+
+FoundPart name_part(const std::string& directory, std::string entry, const Storage& storage, int format_version) {
+    FoundPart part{.place = {directory + '/' + entry, {.partition = "all"}, storage}, .has_name = false};
+    for (const int version : {format_version, 1 - format_version}) {
+        if (auto name = DetachedName::parse(entry, version)) {
+            part.place.name = std::move(name->part);
+            part.reason = std::move(name->reason);
+            part.has_name = true;
+            break;
+        }
+    }
+    part.entry = std::move(entry);
+    return part;
+}
+
+void sort_parts(std::vector<FoundPart>& found) {
+    std::ranges::sort(found, [](const FoundPart& a, const FoundPart& b) {
+        return std::tie(a.place.name, a.entry, a.place.directory) < std::tie(b.place.name, b.entry, b.place.directory);
+    });
+}
+
+void list_table(FoundTable& table, const Storage& storage) {
+    constexpr std::string_view mutation_prefix = "mutation_";
+    const int version = stated_format_version(table.is_detached ? parent_path(table.directory) : table.directory, storage);
+    for (const DirectoryEntry& entry : storage.list(table.directory)) {
+        const std::string path = table.directory + '/' + entry.name;
+        if (!entry.is_directory) {
+            if (entry.name.starts_with(mutation_prefix))
+                add_mutation(std::string_view(entry.name).substr(mutation_prefix.size()), path, storage, table);
+        } else if (entry.name == "mutations") {
+            for (const DirectoryEntry& file : storage.list(path))
+                add_mutation(file.name, path + '/' + file.name, storage, table);
+        } else {
+            FoundPart part = name_part(table.directory, entry.name, storage, version);
+            if (!table.is_detached && is_temporary_part_name(entry.name))
+                part.state = PartState::temporary;
+            else if (!part.has_name || (!table.is_detached && entry.name != part.place.name.to_string()))
+                continue; // A server ignores it too.
+            table.parts.push_back(std::move(part));
+        }
+    }
+    mark_covered(table.parts);
+    if (table.is_whole && !table.is_detached)
+        add_detached_parts(table, storage, version);
+    for (FoundPart& part : table.parts)
+        part.selected = table.is_whole && part.state == PartState::active && !part.place.name.is_patch();
+    sort_parts(table.parts);
+    std::ranges::sort(table.mutations, {}, &Mutation::number);
+}
+
+} // namespace parts

@@ -38,6 +38,11 @@ struct WideOutputStream final : Stream {
     }
 };
 
+bool same_forms(SerializationVersions theirs, const SerializationVersions& ours) {
+    theirs.escape_variant_names = ours.escape_variant_names;
+    return theirs == ours;
+}
+
 bool same_sparse_form(const SparseInfo& ours, const SparseInfo* theirs) {
     const SparseInfo dense;
     const SparseInfo& other = theirs != nullptr ? *theirs : dense;
@@ -85,7 +90,7 @@ public:
             if (contains_type(type, id))
                 return false;
         if (source.is_compact() || (*source.columns)[column].type->name != type.name ||
-            source.serialization.versions != path_.versions ||
+            !same_forms(source.serialization.versions, path_.versions) ||
             (path_.versions.bucketed_maps && contains_type(type, TypeId::Map)))
             return false;
         return same_sparse_form(column_.form, source.sparse_info(column)) &&

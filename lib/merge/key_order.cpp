@@ -149,4 +149,12 @@ size_t number_groups(std::span<const uint8_t> starts_group, Buffer<uint32_t>& gr
     return count;
 }
 
+Buffer<uint32_t> first_rows(const KeyOrder& order) {
+    Buffer<uint32_t> firsts;
+    for (size_t i = 0; i < order.rows.size(); ++i)
+        if (order.starts_group[i] != 0)
+            firsts.push_back(order.rows[i]);
+    return firsts;
+}
+
 } // namespace parts

@@ -8,6 +8,7 @@ namespace parts {
 struct BloomShape {
     size_t bits_per_row = 0;
     size_t hash_functions = 0;
+    bool operator==(const BloomShape&) const = default;
 };
 BloomShape bloom_shape(double false_positives);
 

@@ -23,6 +23,8 @@ constexpr std::string_view parent_offset_column = "_parent_part_offset";
 /// The type of one of the first four names above; null for any other.
 TypePtr hidden_column_type(std::string_view name);
 
+/// The refusal that names what keeps an opaque node from being computed.
+Error obstacle_of(const Expr& opaque);
 /// The expression's type. Refuses, naming the function, if its values cannot be computed.
 const TypePtr& type_of(const Expr& expr);
 /// The input columns of all these, each once, in order of first use.
@@ -176,7 +178,8 @@ TableDefinitionPtr bind_table(CreateTable syntax, const BindOptions& options = {
 TableDefinitionPtr bind_table(std::string_view sql, const BindOptions& options = {});
 /// Binds a projection that the table does not declare.
 ProjectionDefinition bind_projection(const TableDefinition& parent, ProjectionClause syntax);
-/// `projection.table`, with the types that could not be inferred taken from the columns of one of its stored parts.
+/// `projection.table` for reading one of its stored parts, whose columns are `stored`. An aggregate projection takes
+/// its types from them: those may come from an unknown function, or from another version's rules.
 TableDefinitionPtr projection_table(const ProjectionDefinition& projection, const std::vector<NameAndType>& stored);
 
 } // namespace parts

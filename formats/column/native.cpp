@@ -1,0 +1,130 @@
+#include "formats/column/native.h"
+
+#include "formats/column/distinct_keys.h"
+#include "formats/column/serializations.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+constexpr uint64_t native_dictionary_version = 1;
+/// The piece has keys of its own and starts a new dictionary. The low byte gives the width of an index.
+constexpr uint64_t native_dictionary_flags = 0x600;
+
+size_t count_dictionaries(const Type& type) {
+    size_t count = type.layout == Layout::dictionary ? 1 : 0;
+    for (const TypePtr& child : type.children)
+        count += count_dictionaries(*child);
+    return count;
+}
+
+void write_native_dictionary(const Column& column, Bytes& out) {
+    const Column& keys = column.children[0];
+    const bool nullable = keys.type->layout == Layout::nullable;
+    const Column& plain = nullable ? keys.children[0] : keys;
+    // NULL, where there is one, and the type's default come first.
+    const uint32_t first = nullable ? 1 : 0;
+    DistinctKeys distinct;
+    distinct.insert(std::string(plain.type->width, '\0'));
+    Buffer<uint32_t> numbers;
+    for (const uint32_t index : column.values<uint32_t>())
+        numbers.push_back(nullable && keys.data[index] != 0 ? 0 : first + distinct.insert(plain.bytes_at(index)));
+
+    const uint64_t count = first + distinct.size();
+    const uint64_t width_code = count <= 0x100 ? 0 : count <= 0x10000 ? 1 : 2;
+    put(out, native_dictionary_flags | width_code);
+    put(out, count);
+    const auto put_key = plain.type->layout == Layout::bytes ? put_string : put_bytes;
+    for (uint64_t key = 0; key < count; ++key)
+        put_key(out, distinct[key == 0 ? 0 : key - first]);
+    put<uint64_t>(out, numbers.size());
+    for (const uint32_t& number : numbers)
+        out.append(reinterpret_cast<const char*>(&number), size_t{1} << width_code);
+}
+
+void write_native_data(const Column& column, Bytes& out) {
+    if (column.size() == 0)
+        return;
+    switch (column.type->layout) {
+    case Layout::dictionary: write_native_dictionary(column, out); return;
+    case Layout::bytes:
+        for (size_t row = 0; row < column.size(); ++row)
+            put_string(out, column.bytes_at(row));
+        return;
+    case Layout::array:
+        for (size_t row = 1; row < column.offsets.size(); ++row)
+            put(out, column.offsets[row]);
+        break;
+    default: put_bytes(out, view(column.data));
+    }
+    for (const Column& child : column.children)
+        write_native_data(child, out);
+}
+
+void read_native_data(ByteReader& in, const Type& type, uint64_t rows, Column& out);
+
+void read_native_dictionary(ByteReader& in, uint64_t rows, Column& out) {
+    const auto flags = in.read<uint64_t>();
+    if ((flags & ~uint64_t{0x403}) != 0x200)
+        throw in.damaged("a LowCardinality column has unknown flags");
+    Column keys(out.type);
+    const bool nullable = keys.type->layout == Layout::nullable;
+    Column& plain = nullable ? keys.children[0] : keys;
+    const auto count = in.read<uint64_t>();
+    read_native_data(in, *plain.type, count, plain);
+    for (uint64_t key = 0; nullable && key < count; ++key)
+        keys.data.push_back(key == 0 ? 1 : 0);
+    if (in.read<uint64_t>() != rows)
+        throw in.damaged("a LowCardinality column has the wrong number of rows");
+    Buffer<uint32_t> indexes;
+    for (uint64_t row = 0; row < rows; ++row) {
+        uint64_t index = 0;
+        in.read_exact(reinterpret_cast<char*>(&index), size_t{1} << (flags & 3));
+        if (index >= count)
+            throw in.damaged("a LowCardinality index lies outside its dictionary");
+        indexes.push_back(static_cast<uint32_t>(index));
+    }
+    out.append_rows(keys, indexes);
+}
+
+/// `out` is empty, and of `type` without LowCardinality.
+void read_native_data(ByteReader& in, const Type& type, uint64_t rows, Column& out) {
+    if (rows == 0)
+        return;
+    switch (type.layout) {
+    case Layout::dictionary: read_native_dictionary(in, rows, out); return;
+    case Layout::bytes: read_prefixed_strings(in, rows, out); return;
+    case Layout::fixed: in.read_into(out.data, rows, type.width); return;
+    case Layout::nullable: in.read_into(out.data, rows); break;
+    case Layout::tuple: break;
+    case Layout::array:
+        for (uint64_t row = 0; row < rows; ++row)
+            out.offsets.push_back(in.read<uint64_t>());
+        if (!std::ranges::is_sorted(out.offsets))
+            throw in.damaged("array offsets decrease");
+        rows = out.offsets.back();
+    }
+    for (size_t i = 0; i < type.children.size(); ++i)
+        read_native_data(in, *type.children[i], rows, out.children[i]);
+}
+
+} // namespace
+
+void write_native(const Column& column, Bytes& out) {
+    for (size_t i = column.size() == 0 ? 0 : count_dictionaries(*column.type); i != 0; --i)
+        put(out, native_dictionary_version);
+    write_native_data(column, out);
+}
+
+Column read_native(ByteReader& in, const TypePtr& type, uint64_t rows) {
+    for (size_t i = rows == 0 ? 0 : count_dictionaries(*type); i != 0; --i) {
+        if (in.read<uint64_t>() != native_dictionary_version)
+            throw in.damaged("a LowCardinality column has an unknown version");
+    }
+    Column column(without_low_cardinality(type));
+    read_native_data(in, *type, rows, column);
+    return column;
+}
+
+} // namespace parts

@@ -64,8 +64,10 @@ void append_extremes(const Column& column, size_t begin, size_t end, bool null_l
             append_extremes(column.children[i], begin, end, false, out.children[i]);
         return;
     }
-    if (try_integer_extremes<int8_t>(column, begin, end, out) || try_integer_extremes<int16_t>(column, begin, end, out) ||
-        try_integer_extremes<int32_t>(column, begin, end, out) || try_integer_extremes<int64_t>(column, begin, end, out))
+    if (try_integer_extremes<int8_t>(column, begin, end, out) ||
+        try_integer_extremes<int16_t>(column, begin, end, out) ||
+        try_integer_extremes<int32_t>(column, begin, end, out) ||
+        try_integer_extremes<int64_t>(column, begin, end, out))
         return;
     while (begin + 1 < end && holds_nan(column, begin))
         ++begin;

@@ -62,7 +62,8 @@ struct TermHashes {
 };
 
 bool is_token_byte(char c) {
-    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || static_cast<uint8_t>(c) >= 0x80;
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+           static_cast<uint8_t>(c) >= 0x80;
 }
 
 void split_tokens(std::string_view text, std::vector<std::string_view>& out) {
@@ -127,7 +128,8 @@ void bloom_hashes(const Column& column, size_t begin, size_t end, Buffer<uint64_
     }
     case Layout::array: bloom_hashes(column.children[0], column.offsets[begin], column.offsets[end], out); return;
     case Layout::dictionary:
-        bloom_hashes(take(column.children[0], column.values<uint32_t>().subspan(begin, end - begin)), 0, end - begin, out);
+        bloom_hashes(take(column.children[0], column.values<uint32_t>().subspan(begin, end - begin)), 0, end - begin,
+                     out);
         return;
     case Layout::tuple: throw Error::refused("a bloom_filter index cannot hold " + column.type->name);
     }

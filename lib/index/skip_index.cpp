@@ -115,8 +115,8 @@ SkipIndexGranule parse_skip_granule(const SkipIndexDefinition& index, ByteReader
             granule.columns.push_back(read_native(in, type_of(*index.key.expressions[i]), rows));
     } else {
         const bool sized_by_rows = index.kind == SkipIndexKind::bloom_filter;
-        granule.filters =
-            parse_filters(in, index.key.size(), sized_by_rows ? parse_bloom_filter_bytes(in, index) : index.filter_bytes);
+        granule.filters = parse_filters(in, index.key.size(),
+                                        sized_by_rows ? parse_bloom_filter_bytes(in, index) : index.filter_bytes);
     }
     return granule;
 }

@@ -11,8 +11,10 @@ namespace {
 /// What a projection does not take over from its parent's settings.
 const std::vector<Setting>& parent_only_settings() {
     static const std::vector<Setting> settings = {
-        {"add_minmax_index_for_numeric_columns", "0"},  {"add_minmax_index_for_string_columns", "0"},
-        {"add_minmax_index_for_temporal_columns", "0"}, {"enable_block_number_column", "0"},
+        {"add_minmax_index_for_numeric_columns", "0"},
+        {"add_minmax_index_for_string_columns", "0"},
+        {"add_minmax_index_for_temporal_columns", "0"},
+        {"enable_block_number_column", "0"},
         {"enable_block_offset_column", "0"},
     };
     return settings;
@@ -109,7 +111,8 @@ private:
             key.push_back(item.expression);
         if (projection_.syntax.index_type == "commit_order") {
             selected = key;
-            key = {make_identifier(std::string(block_number_column)), make_identifier(std::string(block_offset_column))};
+            key = {make_identifier(std::string(block_number_column)),
+                   make_identifier(std::string(block_offset_column))};
         }
         std::unordered_set<std::string> read;
         for (const AstList* list : {&selected, &key}) {
@@ -150,7 +153,8 @@ private:
     }
 
     void bind_normal_key(AstList key) {
-        const AliasMap offsets = {{std::string(part_offset_column), make_identifier(std::string(parent_offset_column))}};
+        const AliasMap offsets = {
+            {std::string(part_offset_column), make_identifier(std::string(parent_offset_column))}};
         std::vector<ExprPtr> expressions;
         for (AstPtr& element : key) {
             element = expanded(element);
@@ -198,7 +202,8 @@ private:
         if (node->kind == AstKind::identifier || node->kind == AstKind::asterisk)
             return false;
         if (!is_aggregate_call(*node)) {
-            if (std::ranges::all_of(node->arguments, [&](const AstPtr& argument) { return store_aggregates(argument); }))
+            if (std::ranges::all_of(node->arguments,
+                                    [&](const AstPtr& argument) { return store_aggregates(argument); }))
                 return true;
             // Only an aggregate function may read such a column, so an unknown function that does must be one.
             if (bind_leniently(*node, scope_)->type)

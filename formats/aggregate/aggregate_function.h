@@ -42,6 +42,14 @@ public:
 
 enum class Likeness : uint8_t { same, different, unknown };
 
+/// What a function with a Nullable argument does for a group without values. This decides how its states start.
+enum class OnlyNulls : uint8_t {
+    null,          ///< Gives NULL. A leading byte tells whether a state follows.
+    marked_empty,  ///< Gives the result of an empty state. The leading byte is there, and always 1.
+    counted_empty, ///< As `marked_empty`, but `count` itself has no leading byte.
+    empty,         ///< Gives the result of an empty state. There is no leading byte.
+};
+
 class AggregateFunction;
 using AggregateFunctionPtr = std::shared_ptr<const AggregateFunction>;
 
@@ -67,17 +75,25 @@ public:
     /// Whether two stored states can stand for the same rows, added in any order.
     [[nodiscard]] Likeness compare_states(std::string_view a, std::string_view b) const;
 
-    /// Null if the states cannot be finalized.
-    [[nodiscard]] virtual TypePtr find_result_type() const = 0;
-    /// Whether `write_canonical` gives the same bytes for any order of adding and merging.
-    [[nodiscard]] virtual bool ignores_order() const = 0;
+    struct Traits {
+        TypePtr result; ///< Null if the states cannot be finalized.
+        /// `write_canonical` gives the same bytes for any order of adding and merging.
+        bool ignores_order = false;
+        OnlyNulls only_nulls = OnlyNulls::null;
+        uint64_t version = 0;
+    };
+    [[nodiscard]] const Traits& traits() const { return traits_; }
+
+protected:
+    explicit AggregateFunction(Traits traits) : traits_(std::move(traits)) {}
 
 private:
-    static AggregateFunctionPtr resolve(const AggregateSignature& signature, bool latest_version);
+    Traits traits_;
     TypePtr state_type_;
 };
 
-/// ClickHouse's own spelling of a function with its combinators ("SUM" gives "sum"), or nothing if it is unknown.
+/// A function's name as ClickHouse spells it in a projection's column: "SUM" gives "sum", and "median" stays.
+/// Nothing if the function is unknown.
 std::optional<std::string> canonical_aggregate_name(std::string_view name);
 
 /// The function of an AggregateFunction or SimpleAggregateFunction type, resolved once for each type name.

@@ -41,6 +41,12 @@ std::string join(const std::vector<std::string>& items, std::string_view separat
     return text;
 }
 
+std::string join_first(const std::vector<std::string>& items, size_t shown) {
+    if (items.size() <= shown)
+        return join(items);
+    return join({items.data(), items.data() + shown}) + " and " + format_count(items.size() - shown) + " more";
+}
+
 std::string shell_quote(std::string_view word) {
     const auto is_plain = [](unsigned char c) {
         return std::isalnum(c) != 0 || std::string_view("_-+./:,@%").find(static_cast<char>(c)) != std::string::npos;

@@ -183,13 +183,18 @@ std::string_view Part::primary_index_file() const {
     return checksums.find("primary.cidx") != nullptr ? "primary.cidx" : "primary.idx";
 }
 
-std::vector<Column> Part::read_primary_index(std::span<const TypePtr> types) const {
+std::string Part::read_primary_index_bytes() const {
+    return parse_listed(*this, primary_index_file(), [&](const std::string& stored) {
+        return primary_index_file().ends_with("cidx") ? decompress_all(stored) : stored;
+    });
+}
+
+std::vector<Column> Part::read_primary_index(std::span<const TypePtr> types) const try {
     if (types.empty() || mark_count() == 0)
         return {types.begin(), types.end()};
-    return parse_listed(*this, primary_index_file(), [&](const std::string& stored) {
-        return parse_value_rows(primary_index_file().ends_with("cidx") ? decompress_all(stored) : stored, types,
-                                mark_count());
-    });
+    return parse_value_rows(read_primary_index_bytes(), types, mark_count());
+} catch (const Error& error) {
+    throw error.in(path_of(primary_index_file()));
 }
 
 std::vector<Column> Part::read_partition(std::span<const TypePtr> types) const {

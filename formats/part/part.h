@@ -95,6 +95,7 @@ struct Part {
 
     [[nodiscard]] bool has_primary_index() const;
     [[nodiscard]] std::string_view primary_index_file() const;
+    [[nodiscard]] std::string read_primary_index_bytes() const;
     /// A column for each of the key's types, with a row for each mark.
     [[nodiscard]] std::vector<Column> read_primary_index(std::span<const TypePtr> types) const;
     /// A column of one row for each element of the partition key.

@@ -274,7 +274,8 @@ bool is_unlisted_by_design(std::string_view file) {
         "checksums.txt",        "columns.txt",     "columns_substreams.txt", "default_compression_codec.txt",
         "metadata_version.txt", "txn_version.txt", "txn_version.txt.tmp",    "delete-on-destroy.txt",
         "frozen_metadata.txt",  "invalidated_system_columns.txt"};
-    return std::ranges::find(names, file) != std::end(names);
+    // The first inverted indexes kept their .gin_* files out of the list.
+    return std::ranges::find(names, file) != std::end(names) || file.find(".gin_") != std::string_view::npos;
 }
 
 Part load_part(const PartPlace& place, uint64_t index_granularity) {

@@ -1,0 +1,80 @@
+#include "cli/command.h"
+#include "cli/inspect_views.h"
+#include "cli/terminal.h"
+#include "formats/io/wording.h"
+#include "lib/inspect/draft_schema.h"
+
+namespace parts::cli {
+namespace {
+
+/// Says on stderr which parts lack a projection that was required.
+bool has_required_projections(const TableOverview& overview, const std::vector<std::string>& required) {
+    bool has_all = true;
+    for (const std::string& name : required) {
+        const std::vector<std::string> lacking = overview.parts_lacking(name);
+        if (!lacking.empty())
+            print_notice(printable(overview.table.name + ": projection " + name + " is missing or broken in " +
+                                   counted(lacking.size(), "part") + ": " + join_first(lacking)));
+        has_all = has_all && lacking.empty();
+    }
+    return has_all;
+}
+
+void show_draft(JsonWriter* json, const TableOverview& overview, const ExprContext& context) {
+    const std::string sql = draft_schema(overview, context);
+    if (json == nullptr)
+        print(sql);
+    else
+        json->begin_object().field("name", overview.table.name).field("path", overview.table.directory).field("draft_schema", sql).end();
+}
+
+int run_inspect(const Invocation& invocation) {
+    const std::string schema = invocation.value("--schema");
+    const BindOptions bind = invocation.bind_options();
+    const InspectDetails details{invocation.has("--columns"), invocation.has("--files"), invocation.has("--marks")};
+    std::vector<FoundTable> tables = find_tables(invocation.paths, schema);
+    std::vector<KnownDefinition> definitions;
+    definitions.reserve(tables.size());
+    for (const FoundTable& table : tables)
+        definitions.push_back(find_definition(table, schema, bind));
+
+    JsonWriter json;
+    if (invocation.wants_json())
+        json.begin_object().key("tables").begin_array();
+    bool is_well = true;
+    for (size_t i = 0; i < tables.size(); ++i) {
+        const TableOverview overview = survey_table(std::move(tables[i]), std::move(definitions[i]));
+        if (overview.definition.obstacle)
+            print_notice(printable("going on without the definition: " + overview.definition.obstacle->message()));
+        if (i != 0 && !invocation.wants_json())
+            print_line();
+        if (!invocation.has("--draft-schema"))
+            invocation.wants_json() ? write_table_overview(json, overview, details) : print_table_overview(overview, details);
+        else if (tables.size() == 1 || overview.active_totals().rows != 0)
+            show_draft(invocation.wants_json() ? &json : nullptr, overview, bind.context);
+        is_well &= has_required_projections(overview, invocation.values("--require-projection"));
+        is_well &= !overview.has_broken_part();
+    }
+    if (invocation.wants_json())
+        json.end().end();
+    return is_well ? exit_yes : exit_no;
+}
+
+} // namespace
+
+Command inspect_command() {
+    return {.name = "inspect",
+            .summary = "List parts by partition, and the projections that each has",
+            .example = "parts inspect /var/lib/clickhouse/data/shop/events --columns",
+            .options = {{"--columns", "", "Also show each column's type and size"},
+                        {"--files", "", "Also show each part's files"},
+                        {"--marks", "", "Also show each part's granules and their keys"},
+                        {.name = "--require-projection",
+                         .value = "NAME",
+                         .help = "Exit 1 unless every active part has this projection whole",
+                         .repeatable = true},
+                        {"--draft-schema", "", "Print a CREATE TABLE statement guessed from the parts instead"}},
+            .run = run_inspect};
+}
+
+} // namespace parts::cli

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "lib/table/coverage.h"
+#include "lib/table/known_definition.h"
+
+namespace parts {
+
+/// A part or a projection, as far as its metadata loads.
+struct SeenPart {
+    Part part;
+    /// The first reason for which ClickHouse would call it broken.
+    std::optional<Error> fault;
+    /// Whether its kind, rows and marks are known.
+    bool has_shape = false;
+    uint64_t bytes = 0;
+    std::vector<SeenPart> projections; ///< In name order.
+
+    /// Null if it has none of that name.
+    [[nodiscard]] const SeenPart* find_projection(std::string_view name) const;
+};
+
+struct ListedPart {
+    FoundPart found;
+    SeenPart seen;
+    bool active = false;   ///< Also a part that the user named.
+    std::string partition; ///< The partition key's value, where the definition is known; else the id.
+
+    /// Whether queries read rows from it, so that it should have every projection.
+    [[nodiscard]] bool needs_projections() const {
+        return active && !found.place.name.is_patch() && (seen.part.rows != 0 || seen.fault);
+    }
+};
+
+struct PartTotals {
+    uint64_t parts = 0, rows = 0, marks = 0, bytes = 0;
+    void add(const SeenPart& seen);
+};
+
+/// How far one projection reaches in a table's active parts.
+struct ProjectionReach {
+    std::string name;
+    std::optional<bool> declared; ///< Nothing without a definition.
+    PartTotals materialized;
+    std::vector<std::string> missing_from;
+    std::vector<std::string> broken_in;
+};
+
+struct PendingMutation {
+    int64_t number = 0;
+    std::string commands;
+    uint64_t parts = 0; ///< The active parts that still wait for it.
+};
+
+/// All that `parts inspect` says of one table. Only metadata is read for it.
+struct TableOverview {
+    FoundTable table; ///< Without its `parts`.
+    KnownDefinition definition;
+    /// In name order: everything in a whole table, or the parts that were named.
+    std::vector<ListedPart> parts;
+    std::vector<ProjectionReach> projections; ///< The declared ones in their order, then the others.
+    std::vector<PendingMutation> mutations;
+    std::vector<std::pair<std::string, std::string>> intersections;
+
+    [[nodiscard]] PartTotals active_totals() const;
+    [[nodiscard]] bool has_broken_part() const;
+    /// The active parts in which a projection is missing or broken.
+    [[nodiscard]] std::vector<std::string> parts_lacking(std::string_view projection) const;
+};
+
+/// Never throws for damage.
+TableOverview survey_table(FoundTable table, KnownDefinition definition);
+
+} // namespace parts

@@ -1,0 +1,2 @@
+ATTACH DATABASE shop
+ENGINE = Ordinary

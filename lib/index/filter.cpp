@@ -1,0 +1,87 @@
+#include "lib/index/filter.h"
+
+#include "lib/index/expr_shapes.h"
+
+namespace parts {
+namespace {
+
+std::string_view opposite_function(std::string_view function) {
+    constexpr std::pair<std::string_view, std::string_view> opposites[] = {
+        {"equals", "notEquals"}, {"less", "greaterOrEquals"}, {"greater", "lessOrEquals"}, {"in", "notIn"},
+        {"isNull", "isNotNull"}, {"like", "notLike"},         {"ilike", "notILike"},       {"empty", "notEmpty"},
+    };
+    for (const auto& [one, other] : opposites)
+        if (function == one || function == other)
+            return function == one ? other : one;
+    return {};
+}
+
+bool yields_truth_value(const Expr& expr) {
+    return expr.function == "and" || expr.function == "or" || expr.function == "not" ||
+           expr.function == "startsWith" || !opposite_function(expr.function).empty();
+}
+
+} // namespace
+
+Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope) : scope_(std::move(scope)) {
+    for (const ExprPtr& conjunct : conjuncts)
+        root_.children.push_back(add(conjunct, false));
+}
+
+Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
+    const std::string& function = condition->function;
+    if (function == "not")
+        return add(condition->arguments.front(), !negated);
+    if (const auto test = as_comparison(*condition); test && function == "equals" && yields_truth_value(*test->subject))
+        if (const auto truth = constant_number(test->constant); truth == 1.0 || truth == 0.0)
+            return add(test->subject, negated != (truth == 0.0));
+
+    Node node;
+    if (is_constant(condition)) {
+        // An empty AND is true, and an empty OR is false.
+        const bool holds = !is_null_constant(condition) && (true_rows(*condition->value)[0] != 0) != negated;
+        node.kind = holds ? Node::Kind::all : Node::Kind::any;
+        return node;
+    }
+    if (function != "and" && function != "or" && function != "indexHint")
+        return add_leaf(condition, negated);
+    node.kind = (function == "or") != negated ? Node::Kind::any : Node::Kind::all;
+    has_disjunction_ |= node.kind == Node::Kind::any;
+    for (const ExprPtr& operand : condition->arguments)
+        node.children.push_back(add(operand, negated));
+    return node;
+}
+
+Filter::Node Filter::add_leaf(const ExprPtr& condition, bool negated) {
+    const std::string_view opposite = opposite_function(condition->function);
+    if (negated && !opposite.empty())
+        leaves_.push_back({call_expr(opposite, condition->arguments, scope_), false});
+    else
+        leaves_.push_back({condition, negated});
+    return {Node::Kind::leaf, leaves_.size() - 1};
+}
+
+Verdict Filter::evaluate(const Node& node, const std::function<Verdict(size_t)>& judge) {
+    if (node.kind == Node::Kind::leaf)
+        return judge(node.leaf);
+    // An OR is the negation of the AND of its negated operands.
+    const bool is_or = node.kind == Node::Kind::any;
+    Verdict all{true, false};
+    for (const Node& child : node.children) {
+        const Verdict one = is_or ? evaluate(child, judge).negated() : evaluate(child, judge);
+        all = {all.can_be_true && one.can_be_true, all.can_be_false || one.can_be_false};
+        if (!all.can_be_true && all.can_be_false)
+            break;
+    }
+    return is_or ? all.negated() : all;
+}
+
+bool Filter::is_false() const {
+    return can_exclude([](size_t) { return false; });
+}
+
+bool Filter::can_exclude(const std::function<bool(size_t)>& is_known) const {
+    return !evaluate([&](size_t leaf) { return Verdict{!is_known(leaf), true}; }).can_be_true;
+}
+
+} // namespace parts

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "lib/expr/expression.h"
+
+namespace parts {
+
+/// What a condition can be on some set of rows.
+struct Verdict {
+    bool can_be_true = true;
+    bool can_be_false = true;
+
+    [[nodiscard]] Verdict negated() const { return {can_be_false, can_be_true}; }
+};
+
+/// A condition as ANDs and ORs of leaves, with every NOT pushed down into a leaf. Each index judges the leaves that
+/// it understands.
+class Filter {
+public:
+    struct Leaf {
+        ExprPtr expression;
+        bool negated = false; ///< Where the function has no opposite to stand for its negation.
+    };
+
+    /// The AND of `conjuncts`, which may be none.
+    Filter(const std::vector<ExprPtr>& conjuncts, Scope scope);
+
+    [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
+    [[nodiscard]] const Scope& scope() const { return scope_; }
+    [[nodiscard]] bool has_disjunction() const { return has_disjunction_; }
+    /// Whether its constants alone make it false.
+    [[nodiscard]] bool is_false() const;
+
+    /// `judge` gives the verdict on a leaf, by its position and with its negation applied.
+    [[nodiscard]] Verdict evaluate(const std::function<Verdict(size_t)>& judge) const { return evaluate(root_, judge); }
+    /// Whether the leaves for which `is_known` holds can ever rule rows out.
+    [[nodiscard]] bool can_exclude(const std::function<bool(size_t)>& is_known) const;
+
+private:
+    struct Node {
+        enum class Kind : uint8_t { all, any, leaf } kind = Kind::all;
+        size_t leaf = 0;
+        std::vector<Node> children;
+    };
+
+    Node add(const ExprPtr& condition, bool negated);
+    Node add_leaf(const ExprPtr& condition, bool negated);
+    [[nodiscard]] static Verdict evaluate(const Node& node, const std::function<Verdict(size_t)>& judge);
+
+    Scope scope_;
+    std::vector<Leaf> leaves_;
+    Node root_;
+    bool has_disjunction_ = false;
+};
+
+} // namespace parts

@@ -1,0 +1,292 @@
+#include "lib/index/key_atom.h"
+
+#include "formats/io/error.h"
+#include "lib/expr/cast.h"
+#include "lib/index/expr_shapes.h"
+#include "lib/index/patterns.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace parts {
+namespace {
+
+bool is_plain_integer(const Type& type) {
+    return (type.is_integer() && type.width <= sizeof(uint64_t)) || type.is_enum();
+}
+
+bool compares_as_integer(const Type& type) {
+    return is_plain_integer(type) || type.id == TypeId::DateTime;
+}
+
+/// A partition key spells % as moduloLegacy, and ClickHouse lets a query's % match it.
+bool is_same_key_expression(const Expr& key, const Expr& expr) {
+    if (key.name == expr.name)
+        return true;
+    const bool same_function = key.function == expr.function || (key.function == "moduloLegacy" && expr.function == "modulo");
+    return key.kind == ExprKind::call && same_function &&
+           std::ranges::equal(key.arguments, expr.arguments,
+                              [](const ExprPtr& a, const ExprPtr& b) { return is_same_key_expression(*a, *b); });
+}
+
+/// A key column that is a function of the query's expression.
+struct DerivedKey {
+    size_t column = 0;
+    ExprPtr formula; ///< Over a column that is named as the expression.
+    bool monotonic = true, increasing = true, injective = true;
+};
+
+class AtomBuilder {
+public:
+    AtomBuilder(std::span<const ExprPtr> key, KeyUse use, const ExprContext& context)
+        : key_(key), use_(use), context_(context) {}
+
+    [[nodiscard]] KeyAtom build(const ExprPtr& leaf) const {
+        if (leaf->kind == ExprKind::opaque)
+            return {};
+        const std::string& function = leaf->function;
+        const std::vector<ExprPtr>& arguments = leaf->arguments;
+        if (const auto comparison = as_comparison(*leaf))
+            return comparison_atom(*comparison);
+        if (function == "isNotDistinctFrom" && variable_argument(*leaf))
+            return not_distinct_atom(*leaf);
+        if ((function == "in" || function == "notIn") && is_constant(arguments[1]))
+            return set_atom(arguments[0], *arguments[1]->value, function == "notIn");
+        if (function == "isNull" || function == "isNotNull")
+            return range_atom(arguments[0], KeyRange::whole(false), function == "isNull");
+        if ((function == "empty" || function == "notEmpty") && bare_type(arguments[0]->type)->id == TypeId::String)
+            return range_atom(arguments[0], KeyRange::point(KeyValue::of_text("")), function == "notEmpty");
+        if (arguments.size() == 2 && bare_type(arguments[0]->type)->is_string())
+            if (const auto pattern = constant_text(arguments[1]))
+                return pattern_atom(function, arguments[0], *pattern);
+        if (bare_type(leaf->type)->is_number())
+            return comparison_atom({"notEquals", leaf, truth_constant(false)});
+        return {};
+    }
+
+private:
+    [[nodiscard]] bool may_follow(const Expr& call) const {
+        return use_ == KeyUse::points ? call.deterministic : has_monotonicity(call);
+    }
+
+    [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
+        for (size_t column = 0; column < key_.size(); ++column)
+            if (is_same_key_expression(*key_[column], *expr))
+                return KeyOperand{column};
+        const ExprPtr inner = variable_argument(*expr);
+        if (!inner || expr->arguments.size() > 2 || !may_follow(*expr))
+            return std::nullopt;
+        auto operand = find_operand(inner);
+        if (operand)
+            operand->functions.push_back(expr);
+        return operand;
+    }
+
+    [[nodiscard]] std::optional<DerivedKey> derived_key(size_t column, const ExprPtr& expr) const {
+        DerivedKey derived{column, over_inputs(key_[column], {&expr, 1})};
+        if (!derived.formula || derived.formula->kind != ExprKind::call || !derived.formula->deterministic)
+            return std::nullopt;
+        for (ExprPtr step = derived.formula; step && step->kind == ExprKind::call; step = variable_argument(*step)) {
+            const bool single = variable_argument(*step) != nullptr;
+            const Monotonicity shape = single && has_monotonicity(*step) ? monotonicity(*step) : Monotonicity{};
+            derived.monotonic &= shape.always;
+            derived.increasing = derived.increasing == shape.increasing;
+            derived.injective &= single && is_injective(*step);
+        }
+        return derived;
+    }
+
+    [[nodiscard]] std::optional<DerivedKey> find_derived_key(const ExprPtr& expr, bool monotonic) const {
+        for (size_t column = 0; column < key_.size(); ++column)
+            if (auto derived = derived_key(column, expr); derived && (derived->monotonic || !monotonic))
+                return derived;
+        return std::nullopt;
+    }
+
+    /// Null where the key's function fails on a value.
+    static ColumnPtr key_values_of(const DerivedKey& derived, const ExprPtr& expr, Column values) {
+        try {
+            return evaluate(*derived.formula, block_of_inputs({&expr, 1}, {std::move(values)}));
+        } catch (const Error&) {
+            return nullptr;
+        }
+    }
+
+    [[nodiscard]] KeyAtom range_atom(const ExprPtr& subject, KeyRange range, bool negated) const {
+        const auto operand = find_operand(subject);
+        return operand ? KeyAtom{KeyAtom::Kind::range, negated, false, {*operand}, std::move(range)} : KeyAtom{};
+    }
+
+    static KeyAtom compared(KeyOperand operand, std::string_view function, const KeyValue& value) {
+        return {KeyAtom::Kind::range, function == "notEquals", false, {std::move(operand)},
+                KeyRange::of_comparison(function, value)};
+    }
+
+    [[nodiscard]] KeyAtom not_distinct_atom(const Expr& leaf) const {
+        const ExprPtr subject = variable_argument(leaf);
+        const ExprPtr& constant = leaf.arguments[leaf.arguments[0] == subject ? 1 : 0];
+        if (is_null_constant(constant))
+            return range_atom(subject, KeyRange::whole(false), true);
+        return comparison_atom({"equals", subject, constant});
+    }
+
+    [[nodiscard]] KeyAtom comparison_atom(const Comparison& test) const {
+        if (is_null_constant(test.constant))
+            return {KeyAtom::Kind::never};
+        auto operand = find_operand(test.subject);
+        if (!operand)
+            return derived_comparison_atom(test);
+        const TypePtr type = bare_type(test.subject->type);
+        const TypePtr constant_type = bare_type(test.constant->type);
+        if (is_plain_integer(*type) && constant_type->is_float())
+            return fraction_atom(*operand, test.function, constant_number(test.constant).value_or(0));
+        const bool direct = constant_type->is_string() || type->id == TypeId::Decimal ||
+                            (compares_as_integer(*type) && compares_as_integer(*constant_type));
+        if (type->id == TypeId::Decimal && (constant_type->is_float() || constant_type->scale > type->scale))
+            return {};
+        const TypePtr common = direct ? type : common_type({type, constant_type});
+        if (!common)
+            return {};
+        if (common->id != type->id || common->scale != type->scale) {
+            const ExprPtr cast = cast_expr(column_expr("key", type), common, context_);
+            if (!may_follow(*cast))
+                return {};
+            operand->functions.push_back(cast);
+        }
+        const auto value = comparable_constant(test.constant, common, context_);
+        return value ? compared(*operand, test.function, *value) : KeyAtom{};
+    }
+
+    /// An integer key against a float: the bound moves inwards to a whole number.
+    static KeyAtom fraction_atom(KeyOperand operand, std::string function, double bound) {
+        constexpr double beyond_any_key = 1e30;
+        const bool is_order = function != "equals" && function != "notEquals";
+        if (std::isnan(bound) || (!is_order && bound != std::floor(bound)))
+            return {KeyAtom::Kind::never, function == "notEquals"};
+        if (bound != std::floor(bound)) {
+            const bool upper = function.starts_with("less");
+            bound = upper ? std::floor(bound) : std::ceil(bound);
+            function = upper ? "lessOrEquals" : "greaterOrEquals";
+        }
+        const auto whole = static_cast<KeyValue::Integer>(std::clamp(bound, -beyond_any_key, beyond_any_key));
+        return compared(std::move(operand), function, KeyValue::of_integer(whole));
+    }
+
+    /// `c < v` implies `f(c) <= f(v)` for a monotonic f, and `c = v` implies `f(c) = f(v)` for any f.
+    [[nodiscard]] KeyAtom derived_comparison_atom(const Comparison& test) const {
+        const bool is_order = test.function != "equals" && test.function != "notEquals";
+        auto derived = test.function == "notEquals" ? std::nullopt : find_derived_key(test.subject, true);
+        const bool by_monotonicity = derived.has_value();
+        if (!derived && !is_order)
+            derived = find_derived_key(test.subject, false);
+        if (!derived || (test.function == "notEquals" && !derived->injective))
+            return {};
+        Buffer<uint8_t> fits;
+        Column value = cast_exactly(*test.constant->value, without_low_cardinality(test.subject->type), context_, fits);
+        const ColumnPtr mapped = fits[0] != 0 ? key_values_of(*derived, test.subject, std::move(value)) : nullptr;
+        if (!mapped)
+            return {};
+        std::string function = test.function;
+        if (is_order)
+            function = function.starts_with("less") == derived->increasing ? "lessOrEquals" : "greaterOrEquals";
+        KeyAtom atom = compared({derived->column}, function, KeyValue::of(mapped));
+        atom.relaxed = by_monotonicity || !derived->injective;
+        return atom;
+    }
+
+    [[nodiscard]] KeyAtom prefix_atom(const ExprPtr& subject, const std::string& prefix, bool exact, bool negated) const {
+        if (prefix.empty() || (negated && !exact))
+            return {};
+        const std::string after = text_after_prefix(prefix);
+        const KeyValue end = after.empty() ? KeyValue::plus_infinity() : KeyValue::of_text(after);
+        KeyAtom atom = range_atom(subject, KeyRange::between(KeyValue::of_text(prefix), true, end, false), negated);
+        atom.relaxed = !exact;
+        return atom;
+    }
+
+    [[nodiscard]] KeyAtom pattern_atom(std::string_view function, const ExprPtr& subject, const std::string& text) const {
+        if (function == "startsWith")
+            return prefix_atom(subject, text, true, false);
+        if (function == "match")
+            return prefix_atom(subject, regexp_prefix(text), false, false);
+        if (function != "like" && function != "notLike")
+            return {};
+        const LikePieces like = split_like_pattern(text);
+        if (like.is_literal())
+            return range_atom(subject, KeyRange::point(KeyValue::of_text(like.pieces[0])), function == "notLike");
+        return prefix_atom(subject, like.pieces[0], like.is_prefix_alone(), function == "notLike");
+    }
+
+    [[nodiscard]] KeyAtom set_atom(const ExprPtr& subject, const Column& constant, bool negated) const {
+        const bool is_tuple = subject->is_call("tuple") && !find_operand(subject);
+        const std::vector<ExprPtr> elements = is_tuple ? subject->arguments : std::vector{subject};
+        const auto is_usable = [&](const ExprPtr& e) { return find_operand(e) || find_derived_key(e, false); };
+        if (std::ranges::none_of(elements, is_usable))
+            return {};
+        const TypePtr type = without_low_cardinality(is_tuple ? subject->type : bare_type(subject->type));
+        const Column members = set_members(constant, type, context_);
+
+        KeyAtom atom{KeyAtom::Kind::set, negated};
+        std::vector<std::pair<KeyOperand, ColumnPtr>> matched(key_.size());
+        for (size_t i = 0; i < elements.size(); ++i) {
+            const Column& values = is_tuple ? members.children[i] : members;
+            std::pair<KeyOperand, ColumnPtr> match;
+            if (const auto operand = find_operand(elements[i])) {
+                match = {*operand, std::make_shared<const Column>(values)};
+            } else if (const auto derived = find_derived_key(elements[i], false)) {
+                Column typed = cast_column(values, without_low_cardinality(elements[i]->type), context_);
+                match = {{derived->column}, key_values_of(*derived, elements[i], std::move(typed))};
+                atom.relaxed |= !derived->injective;
+            }
+            if (match.second && !matched[match.first.column].second)
+                matched[match.first.column] = match;
+            else
+                atom.relaxed = true;
+        }
+        std::erase_if(matched, [](const auto& match) { return !match.second; });
+        return matched.empty() ? KeyAtom{} : with_members(std::move(atom), matched, members.size());
+    }
+
+    static KeyAtom with_members(KeyAtom atom, const std::vector<std::pair<KeyOperand, ColumnPtr>>& matched, size_t rows) {
+        atom.members.resize(rows);
+        for (const auto& [operand, values] : matched) {
+            atom.operands.push_back(operand);
+            for (size_t row = 0; row < rows; ++row)
+                atom.members[row].push_back(KeyValue::of(values, row));
+        }
+        std::ranges::sort(atom.members, member_less);
+        atom.members.erase(std::unique(atom.members.begin(), atom.members.end()), atom.members.end());
+        return atom;
+    }
+
+    std::span<const ExprPtr> key_;
+    KeyUse use_;
+    const ExprContext& context_;
+};
+
+} // namespace
+
+bool member_less(const std::vector<KeyValue>& a, const std::vector<KeyValue>& b) {
+    return std::ranges::lexicographical_compare(a, b, [](const auto& x, const auto& y) { return compare(x, y) < 0; });
+}
+
+std::optional<KeyValue> comparable_constant(const ExprPtr& constant, const TypePtr& type, const ExprContext& context) {
+    if (compares_as_integer(*type) && compares_as_integer(*bare_type(constant->type)))
+        return KeyValue::of(constant->value);
+    if (auto text = constant_text(constant); text && type->is_string()) {
+        if (type->id == TypeId::FixedString && text->size() < type->width)
+            text->resize(type->width);
+        return KeyValue::of_text(*text);
+    }
+    Buffer<uint8_t> fits;
+    Column value = cast_exactly(*constant->value, without_low_cardinality(type), context, fits);
+    return fits[0] != 0 ? std::optional(KeyValue::of(std::move(value))) : std::nullopt;
+}
+
+KeyAtom make_key_atom(const Filter::Leaf& leaf, std::span<const ExprPtr> key, KeyUse use, const ExprContext& context) {
+    KeyAtom atom = AtomBuilder(key, use, context).build(leaf.expression);
+    atom.negated = atom.negated != leaf.negated;
+    return atom;
+}
+
+} // namespace parts

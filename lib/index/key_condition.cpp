@@ -1,0 +1,141 @@
+#include "lib/index/key_condition.h"
+
+#include "lib/index/expr_shapes.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+enum class Constraint : uint8_t { none, range, point };
+
+/// Nothing if the atom's values need not lie side by side in the key.
+std::optional<Constraint> constraint_of(const KeyOperand& operand, bool is_point) {
+    for (const ExprPtr& function : operand.functions) {
+        const Monotonicity shape = monotonicity(*function);
+        if (!shape.always)
+            return std::nullopt;
+        is_point &= shape.strict;
+    }
+    return is_point ? Constraint::point : Constraint::range;
+}
+
+} // namespace
+
+KeyCondition::KeyCondition(const Filter& filter, std::vector<ExprPtr> key, KeyUse use)
+    : filter_(filter), key_(std::move(key)), use_(use) {
+    for (const Filter::Leaf& leaf : filter.leaves())
+        atoms_.push_back(make_key_atom(leaf, key_, use, filter.scope().context));
+}
+
+bool KeyCondition::is_useless() const {
+    return !filter_.can_exclude([this](size_t leaf) { return knows_leaf(leaf); });
+}
+
+bool KeyCondition::is_exact() const {
+    return std::ranges::none_of(atoms_, [](const KeyAtom& atom) {
+        return atom.kind == KeyAtom::Kind::unknown || atom.relaxed || atom.members.size() > 1;
+    });
+}
+
+bool KeyCondition::selects_one_run() const {
+    if (filter_.has_disjunction())
+        return false;
+    std::vector<Constraint> constraints(key_.size(), Constraint::none);
+    for (const KeyAtom& atom : atoms_) {
+        if (atom.kind == KeyAtom::Kind::unknown)
+            continue;
+        const bool is_set = atom.kind == KeyAtom::Kind::set;
+        if (atom.negated || atom.kind == KeyAtom::Kind::never || (is_set && atom.members.size() != 1))
+            return false;
+        for (const KeyOperand& operand : atom.operands) {
+            const auto constraint = constraint_of(operand, is_set || atom.range.is_point());
+            if (!constraint)
+                return false;
+            constraints[operand.column] = std::max(constraints[operand.column], *constraint);
+        }
+    }
+    auto rest = std::ranges::find_if(constraints, [](Constraint c) { return c != Constraint::point; });
+    rest += rest == constraints.end() ? 0 : 1;
+    return std::all_of(rest, constraints.end(), [](Constraint c) { return c == Constraint::none; });
+}
+
+std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const KeyBox& box) const {
+    KeyRange range = box[operand.column];
+    for (const ExprPtr& function : operand.functions) {
+        const TypePtr type = bare_type(variable_argument(*function)->type);
+        const bool has_left = !range.left.is_infinite();
+        const bool has_right = !range.right.is_infinite();
+        const Column left = has_left ? range.left.to_column(type) : Column();
+        const Column right = has_right ? range.right.to_column(type) : Column();
+        Monotonicity shape{.monotonic = true};
+        if (use_ == KeyUse::ranges)
+            shape = monotonicity(*function, {has_left ? &left : nullptr}, {has_right ? &right : nullptr});
+        if (!shape.monotonic)
+            return std::nullopt;
+        if (has_left)
+            range.left = KeyValue::of(apply_call(*function, left));
+        if (has_right)
+            range.right = KeyValue::of(apply_call(*function, right));
+        range.left_closed |= has_left;
+        range.right_closed |= has_right;
+        if (!shape.increasing)
+            range.mirror();
+    }
+    return range;
+}
+
+Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box) const {
+    std::vector<KeyValue> low;
+    std::vector<KeyValue> high;
+    bool low_closed = true;
+    bool high_closed = true;
+    for (const KeyOperand& operand : atom.operands) {
+        const auto range = range_of(operand, box);
+        if (!range)
+            return {};
+        low.push_back(range->left);
+        high.push_back(range->right);
+        low_closed &= range->left_closed;
+        high_closed &= range->right_closed;
+    }
+    const auto& members = atom.members;
+    auto first = std::ranges::lower_bound(members, low, member_less);
+    const auto last = std::ranges::lower_bound(members, high, member_less);
+    const bool holds_high = high_closed && last != members.end() && *last == high;
+    if (low == high)
+        return {holds_high && low_closed, !(holds_high && low_closed)};
+    if (!low_closed && first < last && *first == low)
+        ++first;
+    return {first < last || holds_high, true};
+}
+
+Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box) const {
+    const KeyAtom& atom = atoms_[leaf];
+    Verdict verdict;
+    if (atom.kind == KeyAtom::Kind::never) {
+        verdict.can_be_true = false;
+    } else if (atom.kind == KeyAtom::Kind::set) {
+        verdict = judge_set(atom, box);
+    } else if (atom.kind == KeyAtom::Kind::range) {
+        if (const auto range = range_of(atom.operands.front(), box))
+            verdict = {atom.range.meets(*range), !atom.range.contains(*range)};
+    }
+    verdict.can_be_false |= atom.relaxed;
+    return atom.negated ? verdict.negated() : verdict;
+}
+
+Verdict KeyCondition::judge(const KeyBox& box) const {
+    return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, box); });
+}
+
+KeyBox box_between_rows(std::vector<Column> least_and_greatest) {
+    KeyBox box;
+    for (Column& ends : least_and_greatest) {
+        const auto shared = std::make_shared<const Column>(std::move(ends));
+        box.push_back({KeyValue::of(shared, 0), KeyValue::of(shared, 1), true, true});
+    }
+    return box;
+}
+
+} // namespace parts

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "lib/index/key_atom.h"
+
+namespace parts {
+
+/// A filter as it bears on one key. It knows exactly as much as ClickHouse's does, and so prunes no better.
+/// Threads may share it.
+class KeyCondition {
+public:
+    /// `filter` outlives the condition.
+    KeyCondition(const Filter& filter, std::vector<ExprPtr> key, KeyUse use = KeyUse::ranges);
+
+    [[nodiscard]] const std::vector<ExprPtr>& key() const { return key_; }
+    /// Whether it selects everything, whatever the index holds.
+    [[nodiscard]] bool is_useless() const;
+    [[nodiscard]] bool knows_leaf(size_t leaf) const { return atoms_[leaf].kind != KeyAtom::Kind::unknown; }
+    /// Whether rows for which it cannot be false are sure to pass the filter.
+    [[nodiscard]] bool is_exact() const;
+    /// Whether the keys that satisfy it lie side by side, so that a binary search finds them.
+    [[nodiscard]] bool selects_one_run() const;
+
+    [[nodiscard]] Verdict judge(const KeyBox& box) const;
+    [[nodiscard]] Verdict judge_leaf(size_t leaf, const KeyBox& box) const;
+
+private:
+    /// Nothing if a function is not monotonic on the way.
+    [[nodiscard]] std::optional<KeyRange> range_of(const KeyOperand& operand, const KeyBox& box) const;
+    [[nodiscard]] Verdict judge_set(const KeyAtom& atom, const KeyBox& box) const;
+
+    const Filter& filter_;
+    std::vector<ExprPtr> key_;
+    KeyUse use_;
+    std::vector<KeyAtom> atoms_; ///< One for each leaf.
+};
+
+/// The box between the two rows of each column, as min-max files and indexes store it.
+KeyBox box_between_rows(std::vector<Column> least_and_greatest);
+
+} // namespace parts

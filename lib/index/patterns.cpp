@@ -1,0 +1,96 @@
+#include "lib/index/patterns.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace parts {
+namespace {
+
+/// Takes literal characters from the front of `regexp`, leaving out one that a quantifier makes optional.
+std::string take_literal_run(std::string_view& regexp) {
+    std::string run;
+    while (!regexp.empty()) {
+        const bool escaped = regexp[0] == '\\' && regexp.size() > 1 &&
+                             std::isalnum(static_cast<unsigned char>(regexp[1])) == 0;
+        if (!escaped && std::string_view("\\|()[^$.?*+{").find(regexp[0]) != std::string_view::npos)
+            break;
+        run += regexp[escaped ? 1 : 0];
+        regexp.remove_prefix(escaped ? 2 : 1);
+    }
+    if (!run.empty() && !regexp.empty() && std::string_view("?*{").find(regexp[0]) != std::string_view::npos)
+        run.pop_back();
+    return run;
+}
+
+/// Drops one construct that is not a literal: an escape, a class, a group, a count or a single sign.
+void drop_regexp_construct(std::string_view& regexp) {
+    size_t open = 0;
+    size_t length = 0;
+    do {
+        const char c = regexp[length];
+        length += c == '\\' ? 2 : 1;
+        if (c == '(' || c == '[' || c == '{')
+            ++open;
+        else if (open > 0 && (c == ')' || c == ']' || c == '}'))
+            --open;
+    } while (open > 0 && length < regexp.size());
+    regexp.remove_prefix(std::min(length, regexp.size()));
+}
+
+} // namespace
+
+bool LikePieces::is_prefix_alone() const {
+    return !is_literal() && only_percent &&
+           std::all_of(pieces.begin() + 1, pieces.end(), [](const std::string& piece) { return piece.empty(); });
+}
+
+LikePieces split_like_pattern(std::string_view pattern) {
+    LikePieces result{{""}};
+    for (size_t i = 0; i < pattern.size(); ++i) {
+        if (pattern[i] == '%' || pattern[i] == '_') {
+            result.only_percent &= pattern[i] == '%';
+            result.pieces.emplace_back();
+            continue;
+        }
+        const std::string_view next = pattern.substr(i + 1, 1);
+        if (pattern[i] == '\\' && (next == "%" || next == "_" || next == "\\"))
+            ++i;
+        result.pieces.back() += pattern[i];
+    }
+    return result;
+}
+
+std::string regexp_prefix(std::string_view regexp) {
+    if (!regexp.starts_with('^') || regexp.find('|') != std::string_view::npos)
+        return {};
+    regexp.remove_prefix(1);
+    return take_literal_run(regexp);
+}
+
+std::vector<std::string> regexp_required_texts(std::string_view regexp) {
+    constexpr size_t shortest_useful = 3;
+    if (regexp.find("(?") != std::string_view::npos)
+        return {};
+    std::vector<std::string> longest(1);
+    while (!regexp.empty()) {
+        if (std::string run = take_literal_run(regexp); run.size() > longest.back().size())
+            longest.back() = std::move(run);
+        if (regexp.starts_with('|'))
+            longest.emplace_back();
+        if (!regexp.empty())
+            drop_regexp_construct(regexp);
+    }
+    if (std::ranges::any_of(longest, [](const std::string& text) { return text.size() < shortest_useful; }))
+        return {};
+    return longest;
+}
+
+std::string text_after_prefix(std::string prefix) {
+    while (prefix.ends_with('\xFF'))
+        prefix.pop_back();
+    if (!prefix.empty())
+        prefix.back() = static_cast<char>(static_cast<unsigned char>(prefix.back()) + 1);
+    return prefix;
+}
+
+} // namespace parts

@@ -1,0 +1,148 @@
+#include "lib/index/skip_condition.h"
+
+#include "formats/part/part.h"
+#include "lib/index/expr_shapes.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+class MinMaxCondition : public SkipCondition {
+public:
+    MinMaxCondition(const Filter& filter, const SkipIndexDefinition& index)
+        : SkipCondition(filter, index), key_(filter, index.key.expressions) {}
+
+    [[nodiscard]] bool is_useful() const {
+        for (size_t leaf = 0; leaf < filter().leaves().size(); ++leaf)
+            if (key_.knows_leaf(leaf))
+                return true;
+        return false;
+    }
+
+    bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
+        const KeyBox box = box_between_rows(std::move(granule.columns));
+        for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
+            leaves[leaf] = key_.judge_leaf(leaf, box).can_be_true;
+        return may_hold(leaves);
+    }
+
+private:
+    KeyCondition key_;
+};
+
+Column least_and_greatest_of(const Column& values) {
+    uint32_t ends[2] = {0, 0};
+    for (uint32_t row = 1; row < values.size(); ++row) {
+        ends[0] = compare_rows(values, row, values, ends[0]) < 0 ? row : ends[0];
+        ends[1] = compare_rows(values, row, values, ends[1]) > 0 ? row : ends[1];
+    }
+    return take(values, ends);
+}
+
+/// Evaluates the leaves that read only the index's expressions on each stored row. For an OR across indexes it
+/// reports only what the least and the greatest value show, as ClickHouse does.
+class SetCondition : public SkipCondition {
+public:
+    SetCondition(const Filter& filter, const SkipIndexDefinition& index)
+        : SkipCondition(filter, index), extremes_(filter, index) {
+        for (const Filter::Leaf& leaf : filter.leaves()) {
+            ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
+            if (test && (test->kind == ExprKind::opaque || required_columns(*test).empty()))
+                test = nullptr;
+            tests_.push_back(test && leaf.negated ? call_expr("not", {test}, filter.scope()) : test);
+        }
+    }
+
+    [[nodiscard]] bool is_useful() const {
+        return std::ranges::any_of(tests_, [](const ExprPtr& test) { return test != nullptr; });
+    }
+
+    bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
+        if (granule.columns.empty() || granule.columns.front().size() == 0)
+            return true;
+        SkipIndexGranule ends;
+        std::ranges::transform(granule.columns, std::back_inserter(ends.columns), least_and_greatest_of);
+        if (!extremes_.may_match(std::move(ends), leaves))
+            return false;
+        const Block block = block_of_inputs(index().key.expressions, std::move(granule.columns));
+        std::vector<Buffer<uint8_t>> truths;
+        for (const ExprPtr& test : tests_)
+            truths.push_back(test ? true_rows(*evaluate(*test, block)) : Buffer<uint8_t>());
+        for (size_t row = 0; row < block.rows; ++row)
+            if (!filter().can_exclude([&](size_t leaf) { return tests_[leaf] && truths[leaf][row] == 0; }))
+                return true;
+        return false;
+    }
+
+private:
+    MinMaxCondition extremes_;
+    std::vector<ExprPtr> tests_; ///< For each leaf; null for one that the index cannot evaluate.
+};
+
+template <class Condition>
+std::unique_ptr<SkipCondition> condition_if_useful(const Filter& filter, const SkipIndexDefinition& index) {
+    auto condition = std::make_unique<Condition>(filter, index);
+    return condition->is_useful() ? std::move(condition) : nullptr;
+}
+
+} // namespace
+
+std::unique_ptr<SkipCondition> SkipCondition::create(const Filter& filter, const SkipIndexDefinition& index) {
+    if (!skip_index_obstacle(index).empty())
+        return nullptr;
+    if (index.kind == SkipIndexKind::minmax)
+        return condition_if_useful<MinMaxCondition>(filter, index);
+    if (index.kind == SkipIndexKind::set)
+        return condition_if_useful<SetCondition>(filter, index);
+    return create_bloom_condition(filter, index);
+}
+
+bool SkipCondition::may_hold(const std::vector<bool>& leaves) const {
+    return !filter_.can_exclude([&](size_t leaf) { return !leaves[leaf]; });
+}
+
+SkipIndexPass::SkipIndexPass(const Part& part, const Filter& filter, bool combines_leaves, size_t seek_gap)
+    : part_(part), filter_(filter), seek_gap_(seek_gap),
+      possible_(combines_leaves ? part.granule_count() * filter.leaves().size() : 0, true) {}
+
+MarkRanges SkipIndexPass::apply(const SkipCondition& condition, const MarkRanges& ranges) {
+    const auto reader = ranges.empty() ? nullptr : SkipIndexReader::open(part_, condition.index());
+    if (!reader)
+        return ranges;
+    const size_t span = condition.index().granularity;
+    const size_t leaf_count = filter_.leaves().size();
+    MarkRanges kept;
+    std::optional<size_t> judged;
+    bool matches = true;
+    std::vector<bool> leaves;
+    for (const MarkRange& range : ranges) {
+        for (size_t granule = range.begin / span; granule * span < range.end; ++granule) {
+            if (judged != granule) {
+                leaves.assign(leaf_count, true);
+                matches = granule >= reader->size() || condition.may_match(reader->read(granule), leaves);
+                judged = granule;
+            }
+            const MarkRange marks{std::max(range.begin, granule * span), std::min(range.end, (granule + 1) * span)};
+            // ClickHouse records the findings for the first of these marks only.
+            for (size_t leaf = 0; leaf < leaf_count && !possible_.empty(); ++leaf)
+                if (!leaves[leaf])
+                    possible_[marks.begin * leaf_count + leaf] = false;
+            if (matches)
+                append_range(kept, marks, seek_gap_);
+        }
+    }
+    return kept;
+}
+
+MarkRanges SkipIndexPass::apply_combined(const MarkRanges& ranges) const {
+    const size_t leaf_count = filter_.leaves().size();
+    MarkRanges kept;
+    for (const MarkRange& range : ranges)
+        for (size_t mark = range.begin; mark < range.end; ++mark)
+            if (!filter_.can_exclude([&](size_t leaf) { return !possible_[mark * leaf_count + leaf]; }))
+                append_range(kept, {mark, mark + 1}, seek_gap_);
+    return kept;
+}
+
+} // namespace parts

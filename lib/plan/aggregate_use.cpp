@@ -1,0 +1,155 @@
+#include "lib/plan/aggregate_use.h"
+
+#include "formats/io/wording.h"
+#include "lib/index/expr_shapes.h"
+#include "lib/sql/lexer.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+// clang-format off
+/// In lower case, without combinators.
+constexpr std::string_view aggregate_names[] = {
+    "any", "anyheavy", "anylast", "any_value", "argmax", "argmin", "array_agg", "avg", "avgweighted", "bit_and",
+    "bit_or", "bit_xor", "boundingratio", "contingency", "corr", "count", "deltasum", "deltasumtimestamp", "entropy",
+    "first_value", "histogram", "intervallengthsum", "last_value", "max", "maxintersections", "meanztest", "min",
+    "rankcorr", "retention", "simplelinearregression", "singlevalueornull", "sparkbar", "std", "studentttest", "sum",
+    "sumcount", "sumkahan", "summapfiltered", "summapwithoverflow", "sumwithoverflow", "theilsu", "var_pop", "var_samp",
+    "welchttest", "windowfunnel",
+};
+constexpr std::string_view aggregate_families[] = {
+    "approx_top_", "covar", "cramersv", "exponentialmovingaverage", "grouparray", "groupbit", "groupconcat",
+    "groupuniqarray", "kurt", "median", "quantile", "sequence", "skew", "stddev", "topk", "uniq", "varpop", "varsamp",
+};
+constexpr std::string_view aggregate_combinators[] = {
+    "if", "array", "map", "simplestate", "state", "merge", "foreach", "distinct", "ordefault", "ornull", "resample",
+    "argmin", "argmax", "_respect_nulls",
+};
+// clang-format on
+
+bool names_aggregate(std::string_view lower) {
+    if (std::ranges::find(aggregate_names, lower) != std::end(aggregate_names) ||
+        std::ranges::any_of(aggregate_families, [&](std::string_view family) { return lower.starts_with(family); }))
+        return true;
+    const auto* suffix = std::ranges::find_if(aggregate_combinators, [&](auto end) { return lower.ends_with(end); });
+    return suffix != std::end(aggregate_combinators) && names_aggregate(lower.substr(0, lower.size() - suffix->size()));
+}
+
+bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, name) != names.end();
+}
+
+/// sum(x * 8) is sum(x) * 8, and min(1 - x) is 1 - max(x).
+bool move_constant_out(AggregateUse& use) {
+    const Expr& argument = *use.arguments.front();
+    const ExprPtr inner = variable_argument(argument);
+    const bool scales = argument.function == "multiply" || argument.function == "divide";
+    const bool shifts = argument.function == "plus" || argument.function == "minus";
+    if (!inner || !is_one_of(use.function, {"sum", "min", "max", "avg"}) || !(scales || (shifts && use.function != "sum")))
+        return false;
+    const bool constant_first = is_constant(argument.arguments[0]);
+    const auto constant = constant_number(argument.arguments[constant_first ? 0 : 1]);
+    if (!constant || (constant_first && argument.function == "divide"))
+        return false;
+    const bool reverses = scales ? *constant < 0 : constant_first && argument.function == "minus";
+    if (reverses && (use.function == "min" || use.function == "max"))
+        use.function = use.function == "min" ? "max" : "min";
+    use.arguments = {inner};
+    return true;
+}
+
+/// sum(if(p, x, 0)) is sumIf(x, p), and sumIf(1, p) is countIf(p).
+void move_condition_out(AggregateUse& use, const Scope& scope) {
+    if (use.arguments.size() == 1 && use.arguments[0]->is_call("if") && !use.function.ends_with("If")) {
+        const std::vector<ExprPtr> branches = use.arguments[0]->arguments;
+        const auto is_skipped = [&](const ExprPtr& branch) {
+            return is_null_constant(branch) || (use.function == "sum" && constant_number(branch) == 0.0);
+        };
+        if (is_skipped(branches[2]))
+            use = {use.function + "If", use.parameters, {branches[1], branches[0]}};
+        else if (is_skipped(branches[1]))
+            use = {use.function + "If", use.parameters, {branches[2], call_expr("not", {branches[0]}, scope)}};
+    }
+    if (use.function == "sumIf" && use.arguments.size() == 2 && constant_number(use.arguments[0]) &&
+        use.arguments[0]->type->is_integer())
+        use = {"countIf", {}, {use.arguments[1]}};
+}
+
+AggregateUse with_plain_count(AggregateUse use) {
+    if (use.arguments.size() != 1 || !use.arguments[0]->type)
+        return use;
+    const ExprPtr argument = use.arguments[0];
+    if ((use.function == "count" && !is_nullable(*argument->type)) ||
+        (use.function == "sum" && constant_number(argument) == 1.0 && argument->type->is_integer()))
+        return {"count"};
+    return use;
+}
+
+} // namespace
+
+bool AggregateUse::is_served_by(const AggregateUse& stored) const {
+    // The level of a quantile matters only when its state is finalized.
+    const bool same_state = parameters == stored.parameters || (function.starts_with("quantile") && function != "quantileGK");
+    return function == stored.function && same_state &&
+           std::ranges::equal(arguments, stored.arguments, {}, &Expr::name, &Expr::name);
+}
+
+std::string AggregateUse::text() const {
+    std::vector<std::string> texts;
+    for (const ExprPtr& argument : arguments)
+        texts.push_back(readable_text(*argument));
+    return function + (parameters.empty() ? "" : '(' + join(parameters) + ')') + '(' + join(texts) + ')';
+}
+
+bool is_aggregate_call(const Ast& node) {
+    return node.kind == AstKind::function && !node.is_operator && names_aggregate(to_lower_ascii(node.text));
+}
+
+bool contains_aggregate(const AstPtr& node) {
+    if (!node->is_call("over"))
+        return is_aggregate_call(*node) || std::ranges::any_of(node->arguments, contains_aggregate);
+    return std::ranges::any_of(node->arguments.front()->arguments, contains_aggregate) ||
+           std::any_of(node->arguments.begin() + 1, node->arguments.end(), contains_aggregate);
+}
+
+AggregateUse aggregate_use(const Ast& call, std::vector<ExprPtr> arguments) {
+    std::string name = call.text;
+    if (name.starts_with("countDistinct"))
+        name.replace(0, std::string_view("countDistinct").size(), "uniqExact");
+    if (name.starts_with("median"))
+        name.replace(0, std::string_view("median").size(), "quantile");
+    AggregateUse use{canonical_aggregate_name(name).value_or(name), {}, std::move(arguments)};
+    for (const AstPtr& parameter : call.parameters)
+        use.parameters.push_back(canonical_text(*parameter));
+    return use;
+}
+
+ExprPtr without_injective_wrappers(ExprPtr key) {
+    for (ExprPtr inner = variable_argument(*key); inner && is_injective(*key); inner = variable_argument(*key))
+        key = inner;
+    return key;
+}
+
+std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys, const Scope& scope) {
+    AggregateUse use = with_plain_count(std::move(written));
+    move_condition_out(use, scope);
+    if (is_one_of(use.function, {"uniq", "uniqExact", "uniqHLL12", "uniqCombined", "uniqCombined64", "uniqTheta"}))
+        for (ExprPtr& argument : use.arguments)
+            argument = without_injective_wrappers(argument);
+    if (use.arguments.size() != 1)
+        return {use};
+
+    const ExprPtr argument = use.arguments.front();
+    const ExprPtr shifted = argument->is_call("plus") || argument->is_call("minus") ? variable_argument(*argument) : nullptr;
+    if (use.function == "sum" && shifted && shifted->kind == ExprKind::column && bare_type(shifted->type)->is_number())
+        return {{"sum", {}, {shifted}}, with_plain_count({"count", {}, {shifted}})};
+    while (move_constant_out(use)) {
+    }
+    if (is_one_of(use.function, {"min", "max", "any", "anyLast"}) && position_in(keys, *use.arguments.front()))
+        return {};
+    return {use};
+}
+
+} // namespace parts

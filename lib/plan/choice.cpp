@@ -1,0 +1,336 @@
+#include "lib/plan/choice.h"
+
+#include "formats/io/wording.h"
+#include "lib/index/expr_shapes.h"
+#include "lib/plan/matching.h"
+#include "lib/plan/projection_cost.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace parts {
+namespace {
+
+/// A projection that can answer the query and has been costed.
+struct Contender {
+    size_t position = 0;
+    ProjectionCost cost;
+    bool order_helps = false;
+};
+
+class ReadChooser {
+public:
+    ReadChooser(const TableIndexes& table, const Projections& projections, const Query& query,
+                const PlanSettings& settings, const TableRead& table_read)
+        : table_(table), projections_(projections), query_(query), settings_(settings),
+          filter_(query.conjuncts, query.scope), base_(table_read.parts) {
+        plan_.settings = settings;
+        plan_.steps = table_read.steps;
+        plan_.total_marks = table_read.steps.front().marks;
+        plan_.base_marks = count_marks(base_);
+        plan_.failure = table_read.failure;
+        for (const auto& projection : projections)
+            plan_.candidates.push_back(
+                {projection->definition.name, projection->definition.is_aggregate, projection->hypothetical});
+    }
+
+    Plan run() {
+        if (is_trivial_count()) {
+            plan_.base_marks = std::nullopt;
+            plan_.failure = std::nullopt;
+            explain_rest("the parts' row counts answer the query");
+            return std::move(plan_);
+        }
+        const std::string obstacle = obstacle_to_projections();
+        if (obstacle.empty() && is_min_max_count()) {
+            plan_.failure = std::nullopt;
+            plan_.chosen = min_max_count_projection;
+            explain_rest("the parts' metadata answers the query");
+        } else {
+            if (obstacle.empty())
+                pick_projections();
+            explain_rest(obstacle.empty() ? "no part is left to read" : obstacle);
+            finish_reads();
+        }
+        check_forced_projection();
+        return std::move(plan_);
+    }
+
+private:
+    [[nodiscard]] bool is_new() const { return settings_.version == PlannerVersion::v26_10; }
+    [[nodiscard]] bool is_forced() const { return settings_.force_optimize_projection || settings_.prefer_optimize_projection; }
+    [[nodiscard]] bool ignores_cost() const { return is_forced() && is_new(); }
+    [[nodiscard]] bool applies_patches() const { return table_.has_patch_parts && settings_.apply_patch_parts; }
+    [[nodiscard]] bool may_use_implicit() const { return settings_.optimize_use_implicit_projections && !table_.has_deleted_rows; }
+
+    [[nodiscard]] bool is_trivial_count() const {
+        return query_.is_trivial_count && settings_.optimize_trivial_count_query && !table_.has_deleted_rows &&
+               !applies_patches() && !settings_.aggregate_functions_null_for_empty;
+    }
+
+    [[nodiscard]] bool is_min_max_count() const {
+        return may_use_implicit() && matches_min_max_count(*table_.definition, query_) && any_partition_passes(table_, query_);
+    }
+
+    [[nodiscard]] std::string obstacle_to_projections() const {
+        const auto joins_array = [](const ExprPtr& conjunct) {
+            return find_node(conjunct, [](const Expr& node) { return node.function == "arrayJoin"; }) != nullptr;
+        };
+        if (!settings_.optimize_use_projections)
+            return "optimize_use_projections is 0";
+        if (query_.final || query_.sample)
+            return fmt::format("a query with {} reads no projection", query_.final ? "FINAL" : "SAMPLE");
+        if (applies_patches())
+            return "the table has patch parts from a lightweight UPDATE, which projections do not reflect";
+        if (settings_.aggregate_functions_null_for_empty)
+            return "aggregate_functions_null_for_empty is 1";
+        return std::ranges::any_of(query_.conjuncts, joins_array) ? "the filter calls arrayJoin" : "";
+    }
+
+    void fail(std::string code, std::string cause) {
+        if (!plan_.failure)
+            plan_.failure = {std::move(code), std::move(cause)};
+    }
+
+    /// A projection keeps the first reason that it is given.
+    void explain(size_t position, Mismatch why) {
+        Candidate& candidate = plan_.candidates[position];
+        if (candidate.reason.empty()) {
+            candidate.reason = std::move(why.reason);
+            candidate.remedy = std::move(why.remedy);
+        }
+    }
+
+    void explain_rest(const std::string& reason, std::optional<bool> aggregate = std::nullopt) {
+        for (size_t position = 0; position < projections_.size(); ++position)
+            if (plan_.candidates[position].is_aggregate == aggregate.value_or(plan_.candidates[position].is_aggregate))
+                explain(position, {reason});
+    }
+
+    /// The projections of one kind that are to be examined.
+    std::vector<size_t> examined(bool aggregate) {
+        std::vector<size_t> positions;
+        std::optional<size_t> preferred;
+        for (size_t position = 0; position < projections_.size(); ++position) {
+            if (plan_.candidates[position].is_aggregate != aggregate)
+                continue;
+            positions.push_back(position);
+            if (plan_.candidates[position].name == settings_.preferred_optimize_projection_name)
+                preferred = position;
+        }
+        if (!preferred)
+            return positions;
+        for (const size_t position : positions)
+            if (position != *preferred)
+                explain(position, {"preferred_optimize_projection_name is " + settings_.preferred_optimize_projection_name});
+        return {*preferred};
+    }
+
+    /// Whether the force_* settings let a projection with this condition be searched.
+    bool passes_forced_indexes(size_t position, const KeyCondition& condition) {
+        const std::string& name = plan_.candidates[position].name;
+        if (settings_.force_primary_key && condition.is_useless()) {
+            const std::string cause = "force_primary_key is set, but the filter does not use the key of " + name;
+            explain(position, {cause});
+            if (!is_new() || name == settings_.force_optimize_projection_name)
+                fail("INDEX_NOT_USED", cause);
+            return false;
+        }
+        if (settings_.use_skip_indexes && !settings_.force_data_skipping_indices.empty())
+            fail("INDEX_NOT_USED", "force_data_skipping_indices is set, but the projection " + name + " has no such index");
+        return true;
+    }
+
+    /// Searches a projection's index, which may shrink the base read. Nothing if it covers no part.
+    std::optional<ProjectionCost> search(size_t position, bool can_answer) {
+        const ProjectionIndexes& projection = *projections_[position];
+        const KeyCondition condition(filter_, projection.key());
+        PartReads remaining = base_;
+        ProjectionCost cost = cost_projection(projection, condition, query_, settings_, remaining);
+        const bool covers = cost.uncovered.size() < base_.size();
+        if (covers && !passes_forced_indexes(position, condition))
+            return std::nullopt;
+        Candidate& candidate = plan_.candidates[position];
+        if (can_answer && candidate.reason.empty())
+            candidate.cost = cost;
+        if (!covers) {
+            explain(position, {"none of the parts to read has it", "run parts materialize, or MATERIALIZE PROJECTION"});
+            return std::nullopt;
+        }
+        candidate.parts_excluded += base_.size() - remaining.size();
+        if (candidate.parts_excluded != 0 && candidate.role == ProjectionRole::unused)
+            candidate.role = ProjectionRole::filter;
+        base_ = std::move(remaining);
+        return cost;
+    }
+
+    /// Whether a contender beats the table; if not, it is told why.
+    bool beats_table(const Contender& contender) {
+        const uint64_t marks = contender.cost.marks();
+        const uint64_t base = count_marks(base_);
+        const bool wins_tie = plan_.candidates[contender.position].is_aggregate || base == 0 || contender.order_helps || is_forced();
+        if (marks < base || (marks == base && wins_tie) || ignores_cost())
+            return true;
+        const bool key_is_used = !KeyCondition(filter_, projections_[contender.position]->key()).is_useless();
+        const std::string verdict = marks > base ? fmt::format("it reads more marks than the table's {}", format_count(base))
+                                                 : "it reads as many marks as the table, and its order does not help";
+        explain(contender.position, {verdict + (key_is_used ? "" : "; the filter does not use its key")});
+        return false;
+    }
+
+    /// Reads the best of the contenders, which leaves only its uncovered parts in the base read.
+    bool read_best(std::vector<Contender> contenders) {
+        if (contenders.empty())
+            return false;
+        const auto rank = [](const Contender& c) { return std::pair(c.cost.marks(), !c.order_helps); };
+        Contender& best = *std::ranges::min_element(contenders, {}, rank);
+        Candidate& winner = plan_.candidates[best.position];
+        for (const Contender& other : contenders) {
+            const char* how = other.cost.marks() > best.cost.marks() ? "{} reads fewer marks"
+                              : rank(other) != rank(best)            ? "{} reads as many marks, and its order helps"
+                                                                     : "{} reads as many marks, and is declared first";
+            if (&other != &best)
+                explain(other.position, {fmt::format(fmt::runtime(how), winner.name)});
+        }
+        winner.role = ProjectionRole::read;
+        winner.reason = winning_reason(best);
+        winner.remedy.clear();
+        if (!plan_.chosen)
+            plan_.chosen = winner.name;
+        std::erase_if(base_, [&](const PartRead& part) {
+            return !std::ranges::binary_search(best.cost.uncovered, part.part, {}, &UncoveredPart::part);
+        });
+        plan_.reads.push_back({winner.name, std::move(best.cost.reads)});
+        return true;
+    }
+
+    [[nodiscard]] std::string winning_reason(const Contender& best) const {
+        if (plan_.chosen)
+            return fmt::format("it serves {} that {} leaves, with {}", counted(best.cost.reads.size(), "part"),
+                               *plan_.chosen, counted(best.cost.projection_marks, "mark"));
+        const uint64_t base = count_marks(base_);
+        if (best.cost.marks() < base || base == 0)
+            return "fewest marks";
+        if (best.cost.marks() == base && plan_.candidates[best.position].is_aggregate)
+            return "it reads as many marks as the table, and an aggregate projection wins a tie";
+        if (best.cost.marks() == base && best.order_helps)
+            return "it reads as many marks as the table, and its order serves the sort";
+        return "a setting forces a projection, and this is the cheapest";
+    }
+
+    bool pick_aggregate() {
+        std::vector<Contender> contenders;
+        for (const size_t position : examined(true)) {
+            if (auto mismatch = aggregate_mismatch(projections_[position]->definition, query_))
+                explain(position, std::move(*mismatch));
+            else if (auto cost = base_.empty() ? std::nullopt : search(position, true))
+                if (Contender contender{position, std::move(*cost)}; beats_table(contender))
+                    contenders.push_back(std::move(contender));
+        }
+        return read_best(std::move(contenders));
+    }
+
+    /// Counts the granules in which every row matches from their marks, which leaves the others to read.
+    void pick_exact_count() {
+        for (PartRead& part : base_) {
+            if (part.exact.empty())
+                continue;
+            plan_.chosen = exact_count_projection;
+            MarkRanges exact = std::move(part.exact);
+            part = part_read(part.part, subtract_ranges(part.ranges, exact), table_.parts[part.part].granule_starts);
+            part.exact = std::move(exact);
+        }
+        std::erase_if(base_, [](const PartRead& part) { return part.ranges.empty(); });
+    }
+
+    [[nodiscard]] std::string obstacle_to_normal_projections() const {
+        const KeyDefinition& key = table_.definition->sorting_key;
+        if (settings_.optimize_aggregation_in_order && query_.groups && !key.empty() &&
+            position_in(query_.keys, *key.expressions.front()))
+            return "optimize_aggregation_in_order reads the table in the order of its own key";
+        const bool sorts = !query_.sort.empty() && settings_.optimize_read_in_order;
+        return sorts || !query_.conjuncts.empty() || is_forced() ? "" : "the query has neither a filter nor a sort for it to serve";
+    }
+
+    bool pick_normal() {
+        const std::string obstacle = obstacle_to_normal_projections();
+        std::vector<Contender> contenders;
+        for (const size_t position : examined(false)) {
+            const ProjectionIndexes& projection = *projections_[position];
+            if (auto mismatch = where_mismatch(projection.definition, query_)) {
+                explain(position, std::move(*mismatch));
+            } else if (auto missing = column_mismatch(projection.definition, query_)) {
+                explain(position, std::move(*missing));
+                if (obstacle.empty() && !base_.empty() && may_filter(projection))
+                    search(position, false);
+            } else if (!obstacle.empty()) {
+                explain(position, {obstacle});
+            } else if (auto cost = base_.empty() ? std::nullopt : search(position, true)) {
+                const bool helps = settings_.optimize_read_in_order && order_helps(projection.key(), query_);
+                if (Contender contender{position, std::move(*cost), helps}; beats_table(contender))
+                    contenders.push_back(std::move(contender));
+            }
+        }
+        return read_best(std::move(contenders));
+    }
+
+    /// A projection whose key the filter does not use excludes nothing, so only a force_* setting makes it matter.
+    [[nodiscard]] bool may_filter(const ProjectionIndexes& projection) const {
+        return settings_.optimize_use_projection_filtering && !query_.conjuncts.empty() &&
+               (settings_.force_primary_key || !settings_.force_data_skipping_indices.empty() ||
+                projection.definition.where || !KeyCondition(filter_, projection.key()).is_useless());
+    }
+
+    void pick_projections() {
+        const PartReads with_exact_ranges = base_;
+        for (PartRead& part : base_)
+            part.exact.clear();
+        const bool counts_rows = query_.groups && query_.keys.empty() && query_.aggregates.size() == 1 &&
+                                 query_.aggregates.front().is_plain_count();
+        if (!pick_aggregate() && counts_rows && may_use_implicit()) {
+            for (PartRead& part : base_)
+                part.exact = std::ranges::lower_bound(with_exact_ranges, part.part, {}, &PartRead::part)->exact;
+            pick_exact_count();
+        }
+        if (plan_.chosen && base_.empty())
+            explain_rest(*plan_.chosen + " takes precedence and leaves nothing to read", false);
+        while (pick_normal() && !base_.empty()) {
+        }
+    }
+
+    void finish_reads() {
+        if (!base_.empty())
+            plan_.reads.push_back({"", std::move(base_)});
+        uint64_t marks = 0;
+        for (const PlanRead& read : plan_.reads)
+            marks += count_marks(read.parts);
+        plan_.marks = marks;
+    }
+
+    void check_forced_projection() {
+        if (!settings_.optimize_use_projections)
+            return;
+        if (settings_.force_optimize_projection && !plan_.chosen)
+            fail("PROJECTION_NOT_USED", "force_optimize_projection is set, but no projection is read");
+        const std::string& name = settings_.force_optimize_projection_name;
+        if (!name.empty() && plan_.chosen != name && std::ranges::count(plan_.reads, name, &PlanRead::projection) == 0)
+            fail("INCORRECT_DATA", "force_optimize_projection_name is " + name + ", but that projection is not read");
+    }
+
+    const TableIndexes& table_;
+    const Projections& projections_;
+    const Query& query_;
+    const PlanSettings& settings_;
+    Filter filter_;
+    PartReads base_; ///< What is still to be read from the table.
+    Plan plan_;
+};
+
+} // namespace
+
+Plan choose_reads(const TableIndexes& table, const Projections& projections, const Query& query,
+                  const PlanSettings& settings, const TableRead& table_read) {
+    return ReadChooser(table, projections, query, settings, table_read).run();
+}
+
+} // namespace parts

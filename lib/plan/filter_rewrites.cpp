@@ -1,0 +1,231 @@
+#include "lib/plan/filter_rewrites.h"
+
+#include "lib/index/expr_shapes.h"
+#include "lib/index/key_atom.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <map>
+#include <utility>
+
+namespace parts {
+namespace {
+
+ExprPtr joined_by(std::string_view function, std::vector<ExprPtr> operands, const Scope& scope) {
+    return operands.size() == 1 ? operands.front() : call_expr(function, std::move(operands), scope);
+}
+
+/// `(a, b) = (1, 2)` as `a = 1 AND b = 2`.
+ExprPtr split_tuple_comparison(const ExprPtr& call, const Scope& scope) {
+    const auto test = as_comparison(*call);
+    if (!test || !test->subject->is_call("tuple") || test->constant->type->id != TypeId::Tuple ||
+        (test->function != "equals" && test->function != "notEquals"))
+        return call;
+    std::vector<ExprPtr> operands;
+    for (size_t i = 0; i < test->subject->arguments.size(); ++i)
+        operands.push_back(call_expr(
+            test->function, {test->subject->arguments[i], constant_expr(test->constant->value->children[i])}, scope));
+    return joined_by(test->function == "equals" ? "and" : "or", std::move(operands), scope);
+}
+
+/// `has([1, 2], x)` as `x IN [1, 2]`.
+ExprPtr has_as_membership(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("has") || !is_constant(call->arguments[0]) || call->arguments[0]->type->id != TypeId::Array)
+        return call;
+    return call_expr("in", {call->arguments[1], call->arguments[0]}, scope);
+}
+
+/// `ifNull(c, k) = v` as `c = v OR (c IS NULL AND k = v)`.
+ExprPtr split_null_fallback(const ExprPtr& call, const Scope& scope) {
+    const auto test = as_comparison(*call);
+    if (!test || (!test->subject->is_call("ifNull") && !test->subject->is_call("coalesce")))
+        return call;
+    std::vector<ExprPtr> alternatives;
+    std::vector<ExprPtr> earlier_are_null;
+    for (const ExprPtr& choice : test->subject->arguments) {
+        std::vector<ExprPtr> conjuncts = earlier_are_null;
+        conjuncts.push_back(call_expr(test->function, {choice, test->constant}, scope));
+        alternatives.push_back(joined_by("and", std::move(conjuncts), scope));
+        earlier_are_null.push_back(call_expr("isNull", {choice}, scope));
+    }
+    return joined_by("or", std::move(alternatives), scope);
+}
+
+/// `toYear(c) = 2024` as `c >= '2024-01-01' AND c < '2025-01-01'`, and likewise for toYYYYMM.
+ExprPtr as_date_range(const ExprPtr& call, const Scope& scope) {
+    const auto test = as_comparison(*call);
+    if (!test || (!test->subject->is_call("toYear") && !test->subject->is_call("toYYYYMM")) ||
+        test->subject->arguments.size() != 1 || !test->constant->type->is_unsigned_integer())
+        return call;
+    const ExprPtr& column = test->subject->arguments.front();
+    const bool by_month = test->subject->function == "toYYYYMM";
+    const auto number = static_cast<int>(std::min(constant_number(test->constant).value_or(0), 1e6));
+    const int year = by_month ? number / 100 : number;
+    const int month = by_month ? number % 100 : 1;
+    if (column->kind != ExprKind::column || year < 1970 || year > 2104 || month < 1 || month > 12)
+        return call;
+    const TypeId id = bare_type(column->type)->id;
+    const auto bound = [&](std::string_view function, int months_on) {
+        const int months = year * 12 + month - 1 + months_on;
+        const char* time = id == TypeId::Date || id == TypeId::Date32 ? "" : " 00:00:00";
+        const std::string start = fmt::format("{}-{:02}-01{}", months / 12, months % 12 + 1, time);
+        return call_expr(function, {column, text_constant(start)}, scope);
+    };
+    const int length = by_month ? 1 : 12;
+    const std::string& function = test->function;
+    if (function == "equals")
+        return call_expr("and", {bound("greaterOrEquals", 0), bound("less", length)}, scope);
+    if (function == "notEquals")
+        return call_expr("or", {bound("less", 0), bound("greaterOrEquals", length)}, scope);
+    const bool from_start = function == "less" || function == "greaterOrEquals";
+    return bound(function.starts_with("less") ? "less" : "greaterOrEquals", from_start ? 0 : length);
+}
+
+/// Three or more `x = c` under OR as one IN, and as many `x != c` under AND as one NOT IN.
+ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
+    constexpr size_t shortest_chain = 3;
+    if (call->function != "or" && call->function != "and")
+        return call;
+    const bool is_or = call->function == "or";
+    const auto link_of = [&](const ExprPtr& operand) {
+        auto test = as_comparison(*operand);
+        const bool links = test && test->function == (is_or ? "equals" : "notEquals") && !is_null_constant(test->constant);
+        return links ? test : std::nullopt;
+    };
+    std::map<std::string, std::vector<ExprPtr>> constants;
+    for (const ExprPtr& operand : call->arguments)
+        if (const auto test = link_of(operand))
+            constants[test->subject->name].push_back(test->constant);
+    std::vector<ExprPtr> operands;
+    for (const ExprPtr& operand : call->arguments) {
+        const auto test = link_of(operand);
+        std::vector<ExprPtr>* chain = test ? &constants[test->subject->name] : nullptr;
+        if (chain == nullptr || (!chain->empty() && chain->size() < shortest_chain)) {
+            operands.push_back(operand);
+        } else if (!chain->empty()) {
+            const ExprPtr members = call_expr("tuple", std::exchange(*chain, {}), scope);
+            operands.push_back(call_expr(is_or ? "in" : "notIn", {test->subject, members}, scope));
+        }
+    }
+    return operands.size() == call->arguments.size() ? call : joined_by(call->function, std::move(operands), scope);
+}
+
+/// The comparison that `a <first> b AND b <second> c` implies between a and c; empty if there is none.
+std::string_view chained_comparison(std::string_view first, std::string_view second) {
+    if (first == "notEquals" || second == "notEquals")
+        return {};
+    if (first == "equals" || second == "equals")
+        return first == "equals" ? second : first;
+    if (first.starts_with("less") != second.starts_with("less"))
+        return {};
+    return first.ends_with("OrEquals") ? second : first;
+}
+
+/// `a = b AND b = 5` also says `a = 5`.
+ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
+    constexpr size_t most_operands = 1000;
+    if (!call->is_call("and") || call->arguments.size() > most_operands)
+        return call;
+    std::vector<ExprPtr> operands = call->arguments;
+    std::vector<ExprPtr> links;
+    std::ranges::copy_if(operands, std::back_inserter(links), [](const ExprPtr& operand) {
+        return !mirrored_comparison(operand->function).empty() && std::ranges::none_of(operand->arguments, is_constant);
+    });
+    for (size_t i = 0; i < operands.size() && operands.size() < most_operands; ++i) {
+        const auto known = as_comparison(*operands[i]);
+        for (size_t j = 0; known && j < 2 * links.size(); ++j) {
+            const Expr& link = *links[j / 2];
+            const std::string_view first = j % 2 == 0 ? link.function : mirrored_comparison(link.function);
+            const std::string_view implied = chained_comparison(first, known->function);
+            if (implied.empty() || link.arguments[1 - j % 2]->name != known->subject->name)
+                continue;
+            const ExprPtr added = call_expr(implied, {link.arguments[j % 2], known->constant}, scope);
+            if (!position_in(operands, *added))
+                operands.push_back(added);
+        }
+    }
+    return operands.size() == call->arguments.size() ? call : call_expr("and", std::move(operands), scope);
+}
+
+/// The values that a comparison allows, with its open ends left open.
+std::optional<KeyRange> allowed_values(const Comparison& test, const ExprContext& context) {
+    if (is_null_constant(test.constant) || is_nullable(*test.subject->type))
+        return std::nullopt;
+    const auto value = comparable_constant(test.constant, bare_type(test.subject->type), context);
+    if (!value)
+        return std::nullopt;
+    const bool closed = test.function.ends_with("OrEquals");
+    if (test.function.starts_with("less"))
+        return KeyRange{.right = *value, .right_closed = closed};
+    return test.function.starts_with("greater") ? KeyRange{.left = *value, .left_closed = closed} : KeyRange::point(*value);
+}
+
+/// In one AND, contradictory comparisons of an expression make it false, and the weaker of two is dropped.
+ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("and") || is_nullable(*call->type))
+        return call;
+    struct Bound {
+        size_t operand;
+        KeyRange range;
+        bool excluded;
+    };
+    std::map<std::string, std::vector<Bound>> bounds;
+    std::vector<ExprPtr> operands = call->arguments;
+    for (size_t i = 0; i < operands.size(); ++i) {
+        const auto test = as_comparison(*operands[i]);
+        const auto range = test ? allowed_values(*test, scope.context) : std::nullopt;
+        if (!range)
+            continue;
+        const Bound added{i, *range, test->function == "notEquals"};
+        std::vector<Bound>& kept = bounds[test->subject->name];
+        const auto contradicts = [&](const Bound& old) {
+            if (old.excluded != added.excluded)
+                return old.range.contains(added.range) && added.range.contains(old.range);
+            return !old.excluded && !old.range.meets(added.range);
+        };
+        const auto implies = [](const Bound& strong, const Bound& weak) {
+            return !strong.excluded && (weak.excluded ? !strong.range.meets(weak.range) : weak.range.contains(strong.range));
+        };
+        if (std::ranges::any_of(kept, contradicts))
+            return truth_constant(false);
+        if (std::ranges::any_of(kept, [&](const Bound& old) { return implies(old, added); })) {
+            operands[i] = nullptr;
+            continue;
+        }
+        for (const Bound& old : kept)
+            if (implies(added, old))
+                operands[old.operand] = nullptr;
+        std::erase_if(kept, [&](const Bound& old) { return !operands[old.operand]; });
+        kept.push_back(added);
+    }
+    return std::erase(operands, nullptr) == 0 ? call : joined_by("and", std::move(operands), scope);
+}
+
+} // namespace
+
+ExprPtr as_emptiness_test(const ExprPtr& call, const Scope& scope) {
+    const auto test = as_comparison(*call);
+    if (!test || (test->function != "equals" && test->function != "notEquals") || !test->subject->type->is_string() ||
+        constant_text(test->constant) != "")
+        return call;
+    return call_expr(test->function == "equals" ? "empty" : "notEmpty", {test->subject}, scope);
+}
+
+ExprPtr rewrite_calls(const ExprPtr& expr, const Scope& scope, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
+    if (expr->arguments.empty() || expr->kind == ExprKind::lambda)
+        return expr;
+    std::vector<ExprPtr> arguments;
+    for (const ExprPtr& argument : expr->arguments)
+        arguments.push_back(rewrite_calls(argument, scope, rewrite));
+    return rewrite(arguments == expr->arguments ? expr : call_expr(expr->function, std::move(arguments), scope));
+}
+
+ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope) {
+    ExprPtr result = condition;
+    for (const auto pass : {has_as_membership, split_tuple_comparison, as_emptiness_test, add_implied_comparisons,
+                            prune_comparisons, gather_equalities, as_date_range, split_null_fallback})
+        result = rewrite_calls(result, scope, [&](const ExprPtr& call) { return pass(call, scope); });
+    return result;
+}
+
+} // namespace parts

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "lib/plan/query.h"
+
+// Whether a projection can answer a query, judged by their definitions alone.
+namespace parts {
+
+struct Mismatch {
+    std::string reason;
+    std::string remedy;
+};
+
+/// The projection holds only rows that pass its WHERE, so the query must ask for no others.
+std::optional<Mismatch> where_mismatch(const ProjectionDefinition& projection, const Query& query);
+/// For a normal projection.
+std::optional<Mismatch> column_mismatch(const ProjectionDefinition& projection, const Query& query);
+/// For an aggregate projection; includes its WHERE.
+std::optional<Mismatch> aggregate_mismatch(const ProjectionDefinition& projection, const Query& query);
+
+/// Whether partition values, min-max files, row counts and the ends of the primary index answer the query.
+bool matches_min_max_count(const TableDefinition& table, const Query& query);
+/// Whether reading in the order of `key` serves the query's sort.
+bool order_helps(const std::vector<ExprPtr>& key, const Query& query);
+
+} // namespace parts

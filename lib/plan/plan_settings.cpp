@@ -1,0 +1,95 @@
+#include "lib/plan/plan_settings.h"
+
+#include "formats/io/error.h"
+#include "lib/sql/token_cursor.h"
+#include "lib/table/table_settings.h"
+
+#include <algorithm>
+#include <set>
+
+namespace parts {
+namespace {
+
+constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
+    {"optimize_use_projections", &PlanSettings::optimize_use_projections},
+    {"allow_experimental_projection_optimization", &PlanSettings::optimize_use_projections},
+    {"optimize_use_implicit_projections", &PlanSettings::optimize_use_implicit_projections},
+    {"optimize_use_projection_filtering", &PlanSettings::optimize_use_projection_filtering},
+    {"optimize_trivial_count_query", &PlanSettings::optimize_trivial_count_query},
+    {"optimize_read_in_order", &PlanSettings::optimize_read_in_order},
+    {"optimize_aggregation_in_order", &PlanSettings::optimize_aggregation_in_order},
+    {"aggregate_functions_null_for_empty", &PlanSettings::aggregate_functions_null_for_empty},
+    {"apply_patch_parts", &PlanSettings::apply_patch_parts},
+    {"final", &PlanSettings::final},
+    {"force_optimize_projection", &PlanSettings::force_optimize_projection},
+    {"prefer_optimize_projection", &PlanSettings::prefer_optimize_projection},
+    {"force_primary_key", &PlanSettings::force_primary_key},
+    {"force_index_by_date", &PlanSettings::force_index_by_date},
+    {"use_primary_key", &PlanSettings::use_primary_key},
+    {"use_partition_pruning", &PlanSettings::use_partition_pruning},
+    {"use_partition_minmax_for_primary_key_pruning", &PlanSettings::use_partition_minmax_for_primary_key_pruning},
+    {"use_skip_indexes", &PlanSettings::use_skip_indexes},
+    {"use_skip_indexes_if_final", &PlanSettings::use_skip_indexes_if_final},
+    {"use_skip_indexes_for_disjunctions", &PlanSettings::use_skip_indexes_for_disjunctions},
+    {"use_skip_indexes_on_data_read", &PlanSettings::use_skip_indexes_on_data_read},
+};
+
+constexpr std::string_view settings_assumed_off[] = {
+    "use_query_condition_cache",  "use_skip_indexes_on_data_read", "use_statistics_for_part_pruning",
+    "use_skip_indexes_for_top_k", "use_top_k_dynamic_filtering",
+};
+
+/// Settings that start with one of these limit, log or format a query, or describe the table.
+constexpr std::string_view harmless_setting_starts[] = {
+    "max_", "min_", "log_", "output_format_", "format_", "send_", "timeout_", "priority", "readonly", "workload",
+    "query_cache_", "use_query_cache", "use_uncompressed_cache", "group_by_", "result_overflow_mode", "index_granularity",
+    "primary_key_ratio_", "optimize_move_to_prewhere",
+};
+
+bool is_harmless_setting(std::string_view name) {
+    const bool reads_in_parallel = name == "max_parallel_replicas";
+    return !reads_in_parallel &&
+           std::ranges::any_of(harmless_setting_starts, [&](std::string_view start) { return name.starts_with(start); });
+}
+
+std::vector<std::string> index_names_in(const std::string& list) {
+    TokenCursor in(list);
+    std::vector<std::string> names;
+    for (bool more = !in.at_end(); more; more = in.accept(","))
+        names.push_back(in.peek().kind == TokenKind::string ? in.take_string() : in.take_name());
+    return names;
+}
+
+} // namespace
+
+PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersion version) {
+    TableSettings values;
+    values.apply(given);
+    std::set<std::string_view> modelled;
+    const auto known = [&](std::string_view name) { return *modelled.insert(name).first; };
+
+    PlanSettings result{.version = version};
+    for (const auto& [name, member] : plan_flags)
+        result.*member = values.flag(known(name), result.*member);
+    result.force_optimize_projection_name = values.text(known("force_optimize_projection_name"));
+    result.preferred_optimize_projection_name = values.text(known("preferred_optimize_projection_name"));
+    result.force_data_skipping_indices = index_names_in(values.text(known("force_data_skipping_indices")));
+    result.ignore_data_skipping_indices = index_names_in(values.text(known("ignore_data_skipping_indices")));
+    result.merge_tree_coarse_index_granularity =
+        values.number(known("merge_tree_coarse_index_granularity"), result.merge_tree_coarse_index_granularity);
+    result.merge_tree_min_rows_for_seek = values.number(known("merge_tree_min_rows_for_seek"), 0);
+    if (result.merge_tree_coarse_index_granularity < 2)
+        throw Error::usage("merge_tree_coarse_index_granularity must be greater than 1", "set it to 2 or more");
+
+    for (const std::string_view name : settings_assumed_off)
+        if (!values.flag(name, false))
+            result.assumed.push_back({std::string(known(name)), "0"});
+    for (const Setting& setting : given)
+        if (modelled.insert(setting.name).second && !is_harmless_setting(setting.name))
+            result.unmodelled.push_back(setting.name);
+    if (version == PlannerVersion::v26_7 && values.has("prefer_optimize_projection"))
+        result.unknown = "prefer_optimize_projection";
+    return result;
+}
+
+} // namespace parts

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "lib/sql/ast.h"
+
+namespace parts {
+
+/// Whose rules a plan follows.
+enum class PlannerVersion : uint8_t { v26_7, v26_10 };
+
+/// The query settings that bear on a plan, under ClickHouse's names and with its defaults.
+struct PlanSettings {
+    PlannerVersion version = PlannerVersion::v26_10;
+
+    bool optimize_use_projections = true;
+    bool optimize_use_implicit_projections = true;
+    bool optimize_use_projection_filtering = true;
+    bool optimize_trivial_count_query = true;
+    bool optimize_read_in_order = true;
+    bool optimize_aggregation_in_order = false;
+    bool aggregate_functions_null_for_empty = false;
+    bool apply_patch_parts = true;
+    bool final = false;
+
+    bool force_optimize_projection = false;
+    bool prefer_optimize_projection = false;
+    bool force_primary_key = false;
+    bool force_index_by_date = false;
+    std::string force_optimize_projection_name;
+    std::string preferred_optimize_projection_name;
+    std::vector<std::string> force_data_skipping_indices;
+
+    bool use_primary_key = true;
+    bool use_partition_pruning = true;
+    bool use_partition_minmax_for_primary_key_pruning = true;
+    bool use_skip_indexes = true;
+    bool use_skip_indexes_if_final = true;
+    bool use_skip_indexes_for_disjunctions = true;
+    bool use_skip_indexes_on_data_read = false; ///< Assumed off, as in ClickHouse's own EXPLAIN.
+    std::vector<std::string> ignore_data_skipping_indices;
+    uint64_t merge_tree_coarse_index_granularity = 8;
+    uint64_t merge_tree_min_rows_for_seek = 0;
+
+    /// Settings that are on by default but taken as off, since their effect does not show in index files.
+    std::vector<Setting> assumed;
+    /// Given settings that could change the plan and are not modelled.
+    std::vector<std::string> unmodelled;
+    /// A given setting that this version of ClickHouse does not have; empty if there is none.
+    std::string unknown;
+
+    /// Later settings replace earlier ones. Throws a usage Error for a value of the wrong kind.
+    static PlanSettings from(const std::vector<Setting>& given, PlannerVersion version);
+};
+
+} // namespace parts

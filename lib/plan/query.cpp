@@ -1,0 +1,211 @@
+#include "lib/plan/query.h"
+
+#include "lib/index/expr_shapes.h"
+#include "lib/plan/filter_rewrites.h"
+#include "lib/plan/flat_query.h"
+#include "lib/plan/subcolumn_reads.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+Scope query_scope(const TableDefinition& table) {
+    Scope scope = table.scope();
+    scope.find = [stored = scope.find](const std::string& name) -> ExprPtr {
+        if (ExprPtr found = stored(name))
+            return found;
+        for (const ExprPtr& column : part_constant_columns())
+            if (column->name == name)
+                return column;
+        const bool counts = name == part_offset_column || name == "_part_index" || name == "_part_starting_offset";
+        if (counts || name == "_sample_factor")
+            return column_expr(name, simple_type(counts ? TypeId::UInt64 : TypeId::Float64));
+        return nullptr;
+    };
+    return scope;
+}
+
+bool calls_function(const ExprPtr& expr, std::string_view function) {
+    return find_node(expr, [&](const Expr& node) { return node.function == function; }) != nullptr;
+}
+
+AstList ast_conjuncts(const AstPtr& condition) {
+    if (!condition->is_call("and"))
+        return {condition};
+    AstList conjuncts;
+    for (const AstPtr& operand : condition->arguments)
+        std::ranges::copy(ast_conjuncts(operand), std::back_inserter(conjuncts));
+    return conjuncts;
+}
+
+long double sample_ratio(const Ast& ratio) {
+    if (ratio.is_call("divide"))
+        return sample_ratio(*ratio.arguments[0]) / sample_ratio(*ratio.arguments[1]);
+    if (ratio.literal != LiteralKind::integer && ratio.literal != LiteralKind::floating)
+        throw Error::usage("SAMPLE takes a number or a fraction", "write it as SAMPLE 0.1 or SAMPLE 1/10");
+    return std::strtold(ratio.text.c_str(), nullptr);
+}
+
+SampleWindow sample_window(const FlatQuery& flat, const TableDefinition& table) {
+    if (!table.sampling_key)
+        throw Error::usage("the table has no SAMPLE BY key", "remove SAMPLE from the query");
+    const long double size = sample_ratio(*flat.sample);
+    const long double offset = flat.sample_offset ? sample_ratio(*flat.sample_offset) : 0;
+    if (!(size > 0 && size < 1 && offset >= 0 && offset <= 1))
+        return {.by_rows = size > 1};
+    return {offset, offset + size};
+}
+
+class QueryBinder {
+public:
+    QueryBinder(FlatQuery flat, const TableDefinition& table) : flat_(std::move(flat)), table_(table) {
+        query_.scope = query_scope(table);
+    }
+
+    Query bind(bool final_by_setting) {
+        query_.final = flat_.final || (final_by_setting && table_.engine.kind != Engine::ordinary);
+        if (flat_.sample)
+            query_.sample = sample_window(flat_, table_);
+        for (const AstPtr& key : flat_.aggregates ? flat_.group_by : flat_.distinct ? flat_.outputs : AstList{})
+            add_key(key);
+        for (const AstPtr& condition : flat_.conditions)
+            add_condition(condition);
+        add_having();
+        for (const AstList* clause : {&flat_.outputs, &flat_.other_reads})
+            for (const AstPtr& item : *clause)
+                add_read(item);
+        for (const OrderItem& item : flat_.order_by)
+            add_read(item.expression);
+        add_sort();
+        describe_grouping();
+        list_columns();
+        hide_subcolumn_reads(query_, reads_, table_);
+        return std::move(query_);
+    }
+
+private:
+    [[nodiscard]] ExprPtr bound(const AstPtr& node) const {
+        const Scope& scope = query_.scope;
+        return rewrite_calls(bind_expression(*node, scope), scope,
+                             [&](const ExprPtr& call) { return as_emptiness_test(call, scope); });
+    }
+
+    void add_key(const AstPtr& written) {
+        const ExprPtr key = bound(written);
+        const bool plain = flat_.aggregates && flat_.group_modifier.empty() && !flat_.with_totals;
+        query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
+    }
+
+    void add_condition(const AstPtr& written) {
+        if (contains_aggregate(written))
+            throw Error::usage("WHERE holds an aggregate function", "move that condition to HAVING");
+        const ExprPtr condition = rewrite_condition(bind_expression(*written, query_.scope), query_.scope);
+        for (const ExprPtr& conjunct : operands_of("and", condition)) {
+            const bool always = is_constant(conjunct) && true_rows(*conjunct->value)[0] != 0;
+            if (calls_function(conjunct, array_join_item))
+                reads_.push_back(conjunct);
+            else if (!always)
+                query_.conjuncts.push_back(conjunct);
+        }
+    }
+
+    void add_having() {
+        const bool pushes_down = flat_.group_modifier.empty() && !flat_.with_totals;
+        for (const AstPtr& clause : flat_.having) {
+            if (pushes_down && !contains_aggregate(clause)) {
+                add_condition(clause);
+                continue;
+            }
+            for (const AstPtr& conjunct : ast_conjuncts(clause)) {
+                if (pushes_down && !contains_aggregate(conjunct))
+                    add_condition(conjunct);
+                else
+                    add_read(conjunct);
+            }
+        }
+    }
+
+    void add_aggregate(const Ast& call) {
+        std::vector<ExprPtr> arguments;
+        for (const AstPtr& argument : call.arguments)
+            arguments.push_back(bound(argument));
+        const std::vector<ExprPtr> keys = flat_.group_modifier.empty() && !flat_.with_totals ? query_.keys : std::vector<ExprPtr>{};
+        for (AggregateUse& use : rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope)) {
+            const auto is_same = [&](const AggregateUse& known) { return use.is_served_by(known); };
+            if (std::ranges::none_of(query_.aggregates, is_same))
+                query_.aggregates.push_back(std::move(use));
+        }
+    }
+
+    /// Takes an expression apart into its aggregates and what is computed from single rows.
+    void add_read(const AstPtr& node) {
+        if (node->kind == AstKind::lambda) {
+            for (const std::string& name : identifiers_in(*node))
+                reads_.push_back(bound(make_identifier(name)));
+        } else if (is_aggregate_call(*node)) {
+            add_aggregate(*node);
+        } else if (node->is_call("over")) {
+            window_ = window_ ? window_ : node;
+            std::ranges::for_each(node->arguments.front()->arguments, [&](const AstPtr& item) { add_read(item); });
+            std::for_each(node->arguments.begin() + 1, node->arguments.end(), [&](const AstPtr& item) { add_read(item); });
+        } else if (contains_aggregate(node) || (flat_.has_window && !node->arguments.empty())) {
+            std::ranges::for_each(node->arguments, [&](const AstPtr& item) { add_read(item); });
+        } else {
+            reads_.push_back(bound(node));
+        }
+    }
+
+    void add_sort() {
+        if (flat_.aggregates || flat_.distinct)
+            return;
+        if (window_) {
+            for (size_t i = 1; i < window_->arguments.size(); ++i)
+                query_.sort.push_back(bound(window_->arguments[i]));
+            return;
+        }
+        for (const OrderItem& item : flat_.order_by)
+            query_.sort.push_back(bound(item.expression));
+        query_.sort_can_follow_key = flat_.order_by.empty() || !flat_.order_by.front().has_modifier;
+    }
+
+    void describe_grouping() {
+        const auto multiplies_rows = [](const ExprPtr& expr) { return calls_function(expr, "arrayJoin"); };
+        const bool direct = !flat_.array_joined && std::ranges::none_of(query_.keys, multiplies_rows) &&
+                            flat_.group_modifier != "GROUPING SETS";
+        query_.groups = direct && (flat_.aggregates || (flat_.distinct && !flat_.has_window));
+        query_.is_trivial_count = query_.groups && flat_.conditions.empty() && flat_.group_by.empty() &&
+                                  !flat_.through_subquery && !query_.final && !query_.sample &&
+                                  query_.aggregates.size() == 1 && query_.aggregates.front().is_plain_count();
+    }
+
+    void list_columns() {
+        std::vector<ExprPtr> all = reads_;
+        for (const auto* list : {&query_.conjuncts, &query_.keys})
+            all.insert(all.end(), list->begin(), list->end());
+        for (const AggregateUse& use : query_.aggregates)
+            all.insert(all.end(), use.arguments.begin(), use.arguments.end());
+        for (const NameAndType& column : required_columns(all))
+            if (table_.find_column(column.name) != nullptr)
+                query_.columns.push_back(column.name);
+    }
+
+    FlatQuery flat_;
+    const TableDefinition& table_;
+    Query query_;
+    std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
+    AstPtr window_;              ///< The first one.
+};
+
+} // namespace
+
+std::vector<ExprPtr> part_constant_columns() {
+    const TypePtr text = simple_type(TypeId::String);
+    return {column_expr(std::string(part_name_column), text), column_expr(std::string(partition_id_column), text)};
+}
+
+Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting) {
+    return QueryBinder(flatten_query(select, table), table).bind(final_by_setting);
+}
+
+} // namespace parts

@@ -1,0 +1,80 @@
+#include "lib/plan/table_indexes.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+std::vector<Part> parts_with_rows(const FoundTable& found, const TableDefinition& table) {
+    std::vector<Part> loaded = load_parts(found.selected_places(), granule_row_limit(table));
+    std::erase_if(loaded, [](const Part& part) { return part.rows == 0; });
+    return loaded;
+}
+
+SparseIndex load_sparse_index(const Part& part, const TableDefinition& table) {
+    std::vector<Column> keys;
+    if (!table.primary_key.empty() && part.rows != 0)
+        keys = part.read_primary_index(table.primary_key.types());
+    return SparseIndex::of(std::move(keys), part.granule_starts, unique_prefix_ratio(table));
+}
+
+KeyBox load_partition_point(const Part& part, const TableDefinition& table) {
+    KeyBox box;
+    for (Column& value : part.read_partition(table.partition_key.types()))
+        box.push_back(KeyRange::point(KeyValue::of(std::move(value))));
+    return box;
+}
+
+KeyBox load_min_max_box(const Part& part, const TableDefinition& table) {
+    KeyBox box;
+    for (const NameAndType& column : table.partition_key.columns) {
+        std::optional<Column> ends = part.read_min_max(column);
+        box.push_back(ends ? box_between_rows({std::move(*ends)}).front() : KeyRange::whole(is_nullable(*column.type)));
+    }
+    return box;
+}
+
+ProjectionPart load_projection_part(const Part& parent, const ProjectionDefinition& projection) {
+    if (parent.checksums.find(projection.name + std::string(projection_suffix)) == nullptr)
+        return {};
+    const auto part = parent.load_projection_if_whole(projection.name, granule_row_limit(*projection.table));
+    if (!part)
+        return {ProjectionPart::State::broken};
+    const TableDefinitionPtr table =
+        projection.obstacle ? projection_table(projection, {part->columns->begin(), part->columns->end()}) : projection.table;
+    return {ProjectionPart::State::whole, load_sparse_index(*part, *table), part->columns, part->bytes_on_disk()};
+}
+
+} // namespace
+
+double unique_prefix_ratio(const TableDefinition& table) {
+    // The setting is a 32-bit float, so 9 of 10 reaches 0.9.
+    return static_cast<float>(table.settings.ratio("primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns", 0.9));
+}
+
+uint64_t granule_row_limit(const TableDefinition& table) {
+    return std::max<uint64_t>(1, table.settings.number("index_granularity", 8192));
+}
+
+const std::vector<ExprPtr>& ProjectionIndexes::key() const {
+    return definition.is_aggregate ? definition.values : definition.table->primary_key.expressions;
+}
+
+TableIndexes::TableIndexes(const FoundTable& found, TableDefinitionPtr table_definition)
+    : name(found.name), definition(std::move(table_definition)), parts(parts_with_rows(found, *definition)),
+      primary(parts.size(), [this](size_t part) { return load_sparse_index(parts[part], *definition); }),
+      partition(parts.size(), [this](size_t part) { return load_partition_point(parts[part], *definition); }),
+      min_max(parts.size(), [this](size_t part) { return load_min_max_box(parts[part], *definition); }) {
+    has_deleted_rows = std::ranges::any_of(
+        parts, [](const Part& part) { return part.columns->find(std::string(row_exists_column)).has_value(); });
+    has_patch_parts = std::ranges::any_of(found.parts, [](const FoundPart& part) {
+        return part.state == PartState::active && part.has_name && part.place.name.is_patch();
+    });
+    for (const ProjectionDefinition& projection : definition->projections) {
+        const auto load = [this, &projection](size_t part) { return load_projection_part(parts[part], projection); };
+        projections.push_back(std::make_shared<const ProjectionIndexes>(
+            ProjectionIndexes{projection, false, {parts.size(), load}}));
+    }
+}
+
+} // namespace parts

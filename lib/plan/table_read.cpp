@@ -1,0 +1,268 @@
+#include "lib/plan/table_read.h"
+
+#include "formats/io/workers.h"
+#include "lib/index/expr_shapes.h"
+#include "lib/index/skip_condition.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace parts {
+namespace {
+
+std::vector<Column> part_constant_values(const TableIndexes& table) {
+    std::vector<Column> columns(2, Column(simple_type(TypeId::String)));
+    for (const Part& part : table.parts) {
+        columns[0].push_bytes(part.name.to_string());
+        columns[1].push_bytes(part.name.partition);
+    }
+    return columns;
+}
+
+/// For each part, whether it passes those of the conjuncts that can be computed from `inputs`.
+std::vector<bool> parts_passing(const std::vector<ExprPtr>& conjuncts, const std::vector<ExprPtr>& inputs, size_t parts,
+                                const std::function<std::vector<Column>()>& values) {
+    std::vector<bool> passing(parts, true);
+    std::optional<Block> block;
+    for (const ExprPtr& conjunct : conjuncts) {
+        const ExprPtr test = over_inputs(conjunct, inputs);
+        if (!test || test->kind != ExprKind::call || test->function == "indexHint" || required_columns(*test).empty())
+            continue;
+        if (!block)
+            block = block_of_inputs(inputs, values());
+        const Buffer<uint8_t> truths = true_rows(*evaluate(*test, *block));
+        for (size_t part = 0; part < parts; ++part)
+            passing[part] = passing[part] && truths[part] != 0;
+    }
+    return passing;
+}
+
+/// SAMPLE as conditions on the sampling key.
+std::vector<ExprPtr> with_sample_bounds(const Query& query, const TableDefinition& table) {
+    std::vector<ExprPtr> conjuncts = query.conjuncts;
+    const auto add = [&](std::string_view function, long double share) {
+        const auto bits = static_cast<int>(8 * type_of(*table.sampling_key)->width);
+        Column bound(simple_type(TypeId::UInt64));
+        bound.extend<uint64_t>(1)[0] = static_cast<uint64_t>(std::ldexp(share, std::min(bits, 64)));
+        conjuncts.push_back(call_expr(function, {table.sampling_key, constant_expr(std::move(bound))}, query.scope));
+    };
+    if (query.sample && query.sample->begin > 0 && query.sample->begin < 1)
+        add("greaterOrEquals", query.sample->begin);
+    if (query.sample && query.sample->end < 1)
+        add("less", query.sample->end);
+    return conjuncts;
+}
+
+std::vector<ExprPtr> as_expressions(const std::vector<NameAndType>& columns) {
+    std::vector<ExprPtr> expressions;
+    for (const NameAndType& column : columns)
+        expressions.push_back(column_expr(column.name, column.type));
+    return expressions;
+}
+
+size_t seek_gap(const TableDefinition& table, const PlanSettings& settings) {
+    const uint64_t granule = granule_row_limit(table);
+    const uint64_t rows = settings.merge_tree_min_rows_for_seek;
+    return rows / granule + (rows % granule != 0 ? 1 : 0);
+}
+
+class TablePruner {
+public:
+    TablePruner(const TableIndexes& table, const Query& query, const PlanSettings& settings)
+        : table_(table), definition_(*table.definition), query_(query), settings_(settings),
+          filter_(query.conjuncts, query.scope) {}
+
+    TableRead run() {
+        for (size_t part = 0; part < table_.parts.size(); ++part)
+            read_.parts.push_back({part, {{0, table_.parts[part].granule_count()}}});
+        record("active parts");
+        if (filter_.is_false())
+            keep_parts("a filter that is never true", [](size_t) { return false; });
+        by_part_names();
+        by_partition();
+        by_primary_key();
+        by_skip_indexes();
+        for (PartRead& part : read_.parts)
+            part.rows = part_read(part.part, part.ranges, table_.parts[part.part].granule_starts).rows;
+        return std::move(read_);
+    }
+
+private:
+    void record(std::string name) {
+        std::erase_if(read_.parts, [](const PartRead& part) { return part.ranges.empty(); });
+        read_.steps.push_back({std::move(name), read_.parts.size(), count_marks(read_.parts)});
+    }
+
+    void fail(std::string cause) {
+        if (!read_.failure)
+            read_.failure = {"INDEX_NOT_USED", std::move(cause)};
+    }
+
+    void keep_parts(std::string name, const std::function<bool(size_t)>& keeps) {
+        parallel_for(read_.parts.size(), [&](size_t i) {
+            if (!keeps(read_.parts[i].part))
+                read_.parts[i].ranges.clear();
+        });
+        record(std::move(name));
+    }
+
+    void by_part_names() {
+        const std::vector<bool> passing = parts_passing(query_.conjuncts, part_constant_columns(), table_.parts.size(),
+                                                        [&] { return part_constant_values(table_); });
+        if (std::ranges::count(passing, false) != 0)
+            keep_parts("_part and _partition_id", [&](size_t part) { return passing[part]; });
+    }
+
+    void by_partition() {
+        const KeyDefinition& key = definition_.partition_key;
+        if (key.empty())
+            return;
+        const KeyCondition min_max(filter_, as_expressions(key.columns));
+        const KeyCondition partition(filter_, key.expressions, KeyUse::points);
+        if (settings_.force_index_by_date && min_max.is_useless() && partition.is_useless())
+            fail("force_index_by_date is set, but the filter uses neither the partition key nor its columns");
+        if (!settings_.use_partition_pruning)
+            return;
+        if (settings_.use_skip_indexes && !min_max.is_useless())
+            keep_parts("part min-max", [&](size_t part) { return min_max.judge(table_.min_max[part]).can_be_true; });
+        if (!partition.is_useless() && !definition_.old_syntax)
+            keep_parts("partition key", [&](size_t part) { return partition.judge(table_.partition[part]).can_be_true; });
+    }
+
+    /// A key column that the partition key reads stays within the part's min-max.
+    [[nodiscard]] std::vector<std::optional<KeyRange>> key_bounds(size_t part) const {
+        const std::vector<ExprPtr> bounded = as_expressions(definition_.partition_key.columns);
+        std::vector<std::optional<KeyRange>> bounds;
+        if (settings_.use_partition_minmax_for_primary_key_pruning)
+            for (const ExprPtr& column : definition_.primary_key.expressions) {
+                const auto position = position_in(bounded, *column);
+                bounds.push_back(position ? std::optional(table_.min_max[part][*position]) : std::nullopt);
+            }
+        return bounds;
+    }
+
+    void by_primary_key() {
+        const Filter sampled(with_sample_bounds(query_, definition_), query_.scope);
+        const KeyCondition key(sampled, definition_.primary_key.expressions);
+        const KeyCondition rows(filter_, {column_expr(std::string(part_offset_column), simple_type(TypeId::UInt64))});
+        if (settings_.force_primary_key && KeyCondition(filter_, key.key()).is_useless())
+            fail("force_primary_key is set, but the filter does not use the table's primary key");
+        if (!settings_.use_primary_key || (key.is_useless() && rows.is_useless()))
+            return;
+        parallel_for(read_.parts.size(), [&](size_t i) {
+            PartRead& part = read_.parts[i];
+            MarkSearch search = mark_search_for(key, definition_, settings_);
+            search.row_numbers = rows.is_useless() ? nullptr : &rows;
+            search.bounds = key_bounds(part.part);
+            FoundMarks found = search_marks(table_.primary[part.part], search);
+            part.ranges = std::move(found.selected);
+            part.exact = std::move(found.exact);
+        });
+        record("primary key");
+    }
+
+    std::vector<std::unique_ptr<SkipCondition>> skip_conditions() {
+        std::vector<std::unique_ptr<SkipCondition>> conditions;
+        if (!settings_.use_skip_indexes || (query_.final && !settings_.use_skip_indexes_if_final))
+            return conditions;
+        for (const SkipIndexDefinition& index : definition_.indexes)
+            if (std::ranges::count(settings_.ignore_data_skipping_indices, index.name) == 0)
+                if (auto condition = SkipCondition::create(filter_, index))
+                    conditions.push_back(std::move(condition));
+        for (const std::string& name : settings_.force_data_skipping_indices)
+            if (std::ranges::none_of(conditions, [&](const auto& condition) { return condition->index().name == name; }))
+                fail("force_data_skipping_indices names " + name + ", which the filter does not use");
+        std::ranges::stable_partition(
+            conditions, [](const auto& condition) { return condition->index().kind == SkipIndexKind::minmax; });
+        return conditions;
+    }
+
+    void by_skip_indexes() {
+        constexpr size_t most_combined_leaves = 16;
+        const auto conditions = skip_conditions();
+        if (conditions.empty() || settings_.use_skip_indexes_on_data_read)
+            return;
+        const bool combines = settings_.use_skip_indexes_for_disjunctions && conditions.size() > 1 &&
+                              filter_.has_disjunction() && filter_.leaves().size() <= most_combined_leaves;
+        const size_t gap = seek_gap(definition_, settings_);
+        std::vector<std::optional<SkipIndexPass>> passes(table_.parts.size());
+        const auto narrow = [&](std::string name, const std::function<MarkRanges(SkipIndexPass&, const MarkRanges&)>& step) {
+            parallel_for(read_.parts.size(), [&](size_t i) {
+                PartRead& part = read_.parts[i];
+                std::optional<SkipIndexPass>& pass = passes[part.part];
+                part.ranges = step(pass ? *pass : pass.emplace(table_.parts[part.part], filter_, combines, gap), part.ranges);
+            });
+            record(std::move(name));
+        };
+        const uint64_t before = count_marks(read_.parts);
+        for (const auto& condition : conditions)
+            narrow("index " + condition->index().name,
+                   [&](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply(*condition, ranges); });
+        if (combines)
+            narrow("OR across indexes", [](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply_combined(ranges); });
+        read_.skip_indexes_pruned = count_marks(read_.parts) < before;
+    }
+
+    const TableIndexes& table_;
+    const TableDefinition& definition_;
+    const Query& query_;
+    const PlanSettings& settings_;
+    Filter filter_;
+    TableRead read_;
+};
+
+} // namespace
+
+uint64_t count_marks(const PartReads& reads) {
+    uint64_t marks = 0;
+    for (const PartRead& read : reads)
+        marks += count_marks(read.ranges);
+    return marks;
+}
+
+uint64_t count_rows(const PartReads& reads) {
+    uint64_t rows = 0;
+    for (const PartRead& read : reads)
+        rows += read.rows;
+    return rows;
+}
+
+PartRead part_read(size_t part, MarkRanges ranges, const std::vector<uint64_t>& granule_starts) {
+    PartRead read{part, std::move(ranges)};
+    for (const MarkRange& range : read.ranges)
+        read.rows += granule_starts[range.end] - granule_starts[range.begin];
+    return read;
+}
+
+MarkSearch mark_search_for(const KeyCondition& condition, const TableDefinition& table, const PlanSettings& settings) {
+    return {.key = &condition,
+            .descending = table.primary_key.descending,
+            .split = settings.merge_tree_coarse_index_granularity,
+            .seek_gap = seek_gap(table, settings)};
+}
+
+TableRead prune_table(const TableIndexes& table, const Query& query, const PlanSettings& settings) {
+    return TablePruner(table, query, settings).run();
+}
+
+bool any_partition_passes(const TableIndexes& table, const Query& query) {
+    const KeyDefinition& key = table.definition->partition_key;
+    std::vector<ExprPtr> inputs = part_constant_columns();
+    inputs.insert(inputs.end(), key.expressions.begin(), key.expressions.end());
+    const auto values = [&] {
+        std::vector<Column> columns = part_constant_values(table);
+        const size_t first = columns.size();
+        for (const TypePtr& type : key.types())
+            columns.emplace_back(type);
+        for (size_t part = 0; part < table.parts.size() && !key.empty(); ++part) {
+            const std::vector<Column> value = table.parts[part].read_partition(key.types());
+            for (size_t i = 0; i < value.size(); ++i)
+                columns[first + i].append(value[i]);
+        }
+        return columns;
+    };
+    return !Filter(query.conjuncts, query.scope).is_false() &&
+           std::ranges::count(parts_passing(query.conjuncts, inputs, table.parts.size(), values), true) != 0;
+}
+
+} // namespace parts

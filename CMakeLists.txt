@@ -38,6 +38,13 @@ function(parts_layer name)
     add_library(parts_${name} STATIC ${sources})
     target_include_directories(parts_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(parts_${name} PUBLIC ${ARGN})
+    # Under CMAKE_UNITY_BUILD each directory is one unit.
+    set_target_properties(parts_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS sources)
+        cmake_path(GET source PARENT_PATH directory)
+        cmake_path(GET directory FILENAME group)
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
 endfunction()
 
 parts_layer(formats Threads::Threads)
@@ -59,6 +66,29 @@ set_source_files_properties(cli/arguments.cpp PROPERTIES
 
 add_executable(parts cli/main.cpp)
 target_link_libraries(parts PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,parts_cli>")
+
+include(GNUInstallDirs)
+install(TARGETS parts)
+install(DIRECTORY testdata DESTINATION ${CMAKE_INSTALL_DATADIR}/parts USE_SOURCE_PERMISSIONS)
+install(FILES README.md TYPE DOC OPTIONAL)
+add_subdirectory(man)
+
+add_custom_target(parts_completions ALL)
+function(parts_completion shell directory file)
+    add_custom_command(TARGET parts_completions POST_BUILD COMMAND parts completions --shell ${shell} > completion.${shell})
+    install(FILES ${PROJECT_BINARY_DIR}/completion.${shell} DESTINATION ${CMAKE_INSTALL_DATADIR}/${directory} RENAME ${file})
+endfunction()
+parts_completion(bash bash-completion/completions parts)
+parts_completion(zsh zsh/vendor-completions _parts)
+parts_completion(fish fish/vendor_completions.d parts.fish)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The parts project")
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS tzdata)
+include(CPack)
 
 enable_testing()
 add_subdirectory(tests)

@@ -1,5 +1,4 @@
 find_package(doctest REQUIRED)
-find_package(Python3 3.11 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(parts_tests main.cpp ${unit_sources})
@@ -7,13 +6,24 @@ target_link_libraries(parts_tests PRIVATE parts_lib doctest::doctest)
 target_compile_definitions(parts_tests PRIVATE PARTS_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 # The tests take longer to optimize than to run.
 target_compile_options(parts_tests PRIVATE -O0)
+set_target_properties(parts_tests PROPERTIES UNITY_BUILD OFF)
 add_test(NAME units COMMAND parts_tests)
+
+# The same program, with system calls that fail on request.
+add_executable(parts_faulty ${PROJECT_SOURCE_DIR}/cli/main.cpp faults/failing_calls.cpp)
+target_link_libraries(parts_faulty PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,parts_cli>")
+foreach(call open write pwrite fsync fdatasync syncfs mkdir link rename renameat2)
+    target_link_options(parts_faulty PRIVATE LINKER:--wrap=${call})
+endforeach()
+
+add_subdirectory(fuzz)
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_tests)
     cmake_path(GET file STEM module)
     string(REPLACE "test_" "cli/" name ${module})
-    add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module}
+    add_test(NAME ${name} COMMAND python3 -B -m unittest ${module}
         WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT PARTS=$<TARGET_FILE:parts>)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+        "PARTS=$<TARGET_FILE:parts>;PARTS_FAULTY=$<TARGET_FILE:parts_faulty>")
 endforeach()

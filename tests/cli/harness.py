@@ -40,7 +40,8 @@ class PartsTest(unittest.TestCase):
         """A copy that may be changed, in a data root of its own."""
         server = self.scratch / "server"
         shutil.copytree(SERVER / "metadata", server / "metadata", dirs_exist_ok=True)
-        return shutil.copytree(table(name), table(name, server))
+        shutil.copytree(table(name), table(name, server))
+        return table(name, server)
 
     def parts(self, *args: object, exits: Exits = 0, **options: Any) -> subprocess.CompletedProcess[str]:
         options.setdefault("env", {**os.environ, "TZ": "UTC"})

@@ -1,0 +1,60 @@
+#!/usr/bin/env python3
+"""Draw tables from seeds, and hold reading and both merges of each against ClickHouse's own.
+
+    random_tables.py build/parts --first 0 --count 200
+    random_tables.py build/parts --first 17 --show      the scenario that seed 17 gives
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import checks
+from engine import EngineError
+from fixtures import Failure, Program, Scenario
+from table_generator import draw_scenario
+
+
+def verify(parts: Program, seed: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        scenario = Scenario(Path(scratch, f"seed_{seed}.sql"))
+        scenario.file.write_text(draw_scenario(seed))
+        root = scenario.root
+        try:
+            parts.run("check", scenario.table)
+            checks.cat(parts, scenario)
+            for algorithm in ("horizontal", "vertical"):
+                checks.merge(parts, scenario, algorithm)
+        finally:
+            shutil.rmtree(root)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("binary", type=Path)
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--count", type=int, default=12)
+    parser.add_argument("--show", action="store_true")
+    args = parser.parse_args()
+    if args.show:
+        print(draw_scenario(args.first))
+        return 0
+    os.environ["TZ"] = "UTC"
+    failed = 0
+    for seed in range(args.first, args.first + args.count):
+        try:
+            verify(Program(args.binary.resolve()), seed)
+        except (Failure, EngineError) as error:
+            failed += 1
+            print(f"FAIL seed {seed}\n     {type(error).__name__}: {str(error)[:800]}", flush=True)
+    print(f"{args.count - failed} passed, {failed} failed")
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

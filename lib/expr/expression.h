@@ -24,7 +24,7 @@ enum class ExprKind : uint8_t {
 ///
 /// Operators are calls under ClickHouse's function names (plus, equals, and, in, like), and aliases are replaced by
 /// the function's own name. The right side of IN is one constant: a Tuple or an Array of the members, or a single
-/// value. Every cast is CAST(x, 'Type'), and a subcolumn such as t.a or n.null is getSubcolumn(t, 'a').
+/// value. The forms of CAST are CAST(x, 'Type'), and a subcolumn such as t.a or n.null is getSubcolumn(t, 'a').
 struct Expr {
     ExprKind kind = ExprKind::constant;
     /// As ClickHouse infers it; of a lambda, its body's. Null only for an opaque node.
@@ -77,7 +77,7 @@ std::vector<NameAndType> required_columns(const Expr& expr);
 ColumnPtr evaluate(const Expr& expr, const Block& block);
 
 /// A call whose one non-constant argument is replaced by `values`, of that argument's type (LowCardinality and
-/// Nullable may be missing).
+/// Nullable may be missing). The result has the call's type.
 Column apply_call(const Expr& call, const Column& values);
 
 /// A byte for each row: 1 where a condition's value is neither zero nor NULL.

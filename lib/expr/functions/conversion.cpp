@@ -1,0 +1,258 @@
+#include "lib/expr/calendar.h"
+#include "lib/expr/cast.h"
+#include "lib/expr/functions/families.h"
+#include "lib/expr/text_parser.h"
+
+#include <cmath>
+
+namespace parts {
+namespace {
+
+constexpr Monotonicity monotonic_everywhere{.monotonic = true, .always = true};
+
+Monotonicity integer_cast_monotonicity(const Type& from, const Type& to, RangeEnd left, RangeEnd right) {
+    const bool bounded = left.column != nullptr && right.column != nullptr;
+    const bool is_signed = from.stored_signed();
+    if (from.is_float()) {
+        const auto fits = [&to](RangeEnd end) {
+            const double value = doubles(Operand::of(slice(*end.column, end.row, end.row + 1)))[0];
+            const double limit = std::ldexp(1, static_cast<int>(8 * to.width) - (to.stored_signed() ? 1 : 0));
+            return value < limit && value >= (to.stored_signed() ? -limit : 0);
+        };
+        return {.monotonic = bounded && fits(left) && fits(right)};
+    }
+    if (to.width >= from.width && (is_signed == to.stored_signed() || (to.width > from.width && !is_signed)))
+        return {.monotonic = true, .always = true, .strict = true};
+    if (!bounded && to.width < from.width)
+        return {};
+    // The cast keeps the order within each stretch of values that does not wrap.
+    const size_t bits = 8 * std::min(from.width, to.width);
+    const auto stretch = [&](RangeEnd end, bool upper) -> __int128_t {
+        const __int128_t half = __int128_t{1} << (bits - 1);
+        __int128_t value = (is_signed ? -half : 0) + (upper ? 2 * half - 1 : 0);
+        if (end.column != nullptr) {
+            const int64_t stored = integer_at(*end.column, end.row);
+            value = is_signed ? __int128_t{stored} : __int128_t{static_cast<uint64_t>(stored)};
+        }
+        return value >> (to.stored_signed() ? bits - 1 : bits);
+    };
+    return {.monotonic = stretch(left, false) == stretch(right, true), .strict = true};
+}
+
+Monotonicity date_cast_monotonicity(RangeEnd left, RangeEnd right) {
+    const auto is_day = [](RangeEnd end) { return integer_at(*end.column, end.row) < last_date; };
+    const bool straddles = left.column != nullptr && right.column != nullptr && is_day(left) && !is_day(right);
+    return straddles ? Monotonicity{} : monotonic_everywhere;
+}
+
+Monotonicity digits_monotonicity(RangeEnd left, RangeEnd right) {
+    if (left.column == nullptr || right.column == nullptr)
+        return {};
+    const int64_t low = integer_at(*left.column, left.row);
+    const int64_t high = integer_at(*right.column, right.row);
+    return {.monotonic = (low > 0 || high == 0) && low >= 0 && high >= 0 &&
+                         std::to_string(low).size() == std::to_string(high).size()};
+}
+
+BoundFunction bind_cast_to(const Call& call, const TypePtr& to, ExprContext context) {
+    cast_column(Column(call.types[0]), to, context); // Refuses now what cannot be converted.
+    return {to,
+            [to, context = std::move(context)](const Operands& in) { return cast_column(*in[0].full(), to, context); },
+            conversion_monotonicity(bare_type(call.types[0]), bare_type(to))};
+}
+
+/// Keeps the zone of a DateTime unless the type names another.
+BoundFunction bind_cast(const Call& call) {
+    TypePtr to = parse_type(call.text(1));
+    if (is_date_time(*to) && to->timezone.empty())
+        to = to->id == TypeId::DateTime ? date_time_type(call.zone_name(2))
+                                        : date_time64_type(to->scale, call.zone_name(2));
+    return bind_cast_to(call, to, call.context);
+}
+
+enum class OnFailure : uint8_t { error, zero, null };
+
+/// The type that a toX function names, from the arguments after the first. Sets `used` to the count of those read.
+using TargetType = std::function<TypePtr(const Call&, size_t& used)>;
+
+BoundFunction bind_lenient_parse(const Call& call, const TypePtr& to, OnFailure on_failure,
+                                 const ExprContext& context) {
+    call.require_strings(1);
+    return {on_failure == OnFailure::null ? nullable_type(to) : to, [=](const Operands& in) {
+                Bytes failures;
+                Column values = parse_strings(*in[0].full(), to, context, &failures);
+                if (on_failure == OnFailure::null)
+                    return with_nulls(std::move(values), std::move(failures));
+                if (to->id == TypeId::Date32)
+                    for (const uint32_t row : rows_where(view(failures), true))
+                        store(values.data.data() + size_t{row} * to->width, static_cast<int32_t>(first_date32));
+                return values;
+            }};
+}
+
+Binder converter(TargetType target, OnFailure on_failure) {
+    return [target = std::move(target), on_failure](const Call& call) {
+        size_t used = 1;
+        const TypePtr to = target(call, used);
+        const bool takes_zone = is_date_or_time(*to) || to->id == TypeId::String;
+        call.require(call.size() <= used + (takes_zone ? 1 : 0));
+        ExprContext context = call.context;
+        if (call.size() > used)
+            context.timezone = call.text(used);
+        if (on_failure != OnFailure::error)
+            return bind_lenient_parse(call, to, on_failure, context);
+        BoundFunction function = bind_cast_to(call, to, context);
+        if (call.size() > used && is_date_time(call[0])) {
+            // The argument's zone overrides that of the value.
+            const TypePtr unzoned =
+                call[0].id == TypeId::DateTime ? date_time_type("") : date_time64_type(call[0].scale, "");
+            function.kernel = [=](const Operands& in) {
+                return cast_column(with_type(*in[0].full(), unzoned), to, context);
+            };
+        }
+        return function;
+    };
+}
+
+TargetType fixed_target(TypePtr type) {
+    return [type = std::move(type)](const Call&, size_t&) { return type; };
+}
+
+uint32_t scale_argument(const Call& call, size_t& used) {
+    const int64_t scale = call.integer(used++);
+    call.require(scale >= 0 && scale <= 76);
+    return static_cast<uint32_t>(scale);
+}
+
+/// toDateTime and toDateTime64 both take an optional scale and an optional zone.
+TargetType date_time_target(std::optional<uint32_t> default_scale) {
+    return [default_scale](const Call& call, size_t& used) {
+        std::optional<uint32_t> scale = default_scale;
+        if (call.size() > 1 && call[1].is_integer())
+            scale = scale_argument(call, used);
+        const bool whole = !default_scale && scale.value_or(0) == 0;
+        return whole ? date_time_type(call.zone_name(used)) : date_time64_type(scale.value_or(0), call.zone_name(used));
+    };
+}
+
+BoundFunction bind_to_string(const Call& call) {
+    return injective(converter(fixed_target(string_type()), OnFailure::error)(call));
+}
+
+BoundFunction bind_to_unix_timestamp(const Call& call) {
+    const std::string zone = call.size() > 1 ? ", _2" : "";
+    const bool via_time = call[0].is_string() || is_date(call[0]);
+    const TypePtr to = simple_type(TypeId::UInt32);
+    return monotonic(bind_formula(via_time ? "toUInt32(toDateTime(_1" + zone + "))" : "toUInt32(_1)", call),
+                     conversion_monotonicity(call.types[0], to));
+}
+
+BoundFunction bind_accurate_cast(const Call& call, bool or_null) {
+    const TypePtr to = parse_type(call.text(1));
+    call.require(to->is_integer() && call[0].is_number());
+    return {or_null ? nullable_type(to) : to, [to, or_null, context = call.context](const Operands& in) {
+                Buffer<uint8_t> fits;
+                Column values = cast_exactly(*in[0].full(), to, context, fits);
+                Bytes nulls;
+                for (const uint8_t fit : fits) {
+                    if (fit == 0 && !or_null)
+                        throw Error::usage("a value does not fit " + to->name);
+                    nulls.push_back(static_cast<char>(1 - fit));
+                }
+                return or_null ? with_nulls(std::move(values), std::move(nulls)) : values;
+            }};
+}
+
+/// The bytes of each value, cut or padded with zeros.
+Binder reinterpreter(TypePtr to) {
+    return [to = std::move(to)](const Call& call) -> BoundFunction {
+        call.require(call[0].layout == Layout::fixed || call[0].id == TypeId::String);
+        call.require(call[0].is_string() || to->id == TypeId::String || call[0].width >= to->width ||
+                     !call[0].stored_signed());
+        if (to->id == TypeId::String)
+            return string_function([](const Operands& in, size_t i, Bytes& out) {
+                const std::string_view bytes = in[0].text(i);
+                put_bytes(out, in[0].type().id == TypeId::String ? bytes
+                                                                 : bytes.substr(0, bytes.find_last_not_of('\0') + 1));
+            });
+        return {to, [to](const Operands& in) {
+                    Column out = default_values(to, in.rows);
+                    for (size_t i = 0; i < in.rows; ++i)
+                        in[0].text(i).copy(out.data.data() + i * to->width, to->width);
+                    return out;
+                }};
+    };
+}
+
+void add_converters(Functions& functions, const std::string& name, const TargetType& target) {
+    functions.push_back({name, 1, 3, converter(target, OnFailure::error)});
+    functions.push_back({name + "OrZero", 1, 3, converter(target, OnFailure::zero)});
+    functions.push_back({name + "OrNull", 1, 3, converter(target, OnFailure::null)});
+}
+
+Binder wrapped_in(TypePtr (*wrap)(const TypePtr&)) {
+    return [wrap](const Call& call) { return bind_cast_to(call, wrap(call.types[0]), call.context); };
+}
+
+TypePtr as_low_cardinality(const TypePtr& type) {
+    return type->id == TypeId::LowCardinality ? type : low_cardinality_type(type);
+}
+
+} // namespace
+
+MonotonicityRule conversion_monotonicity(const TypePtr& from, const TypePtr& to) {
+    const auto fixed = [](Monotonicity answer) { return [answer](RangeEnd, RangeEnd) { return answer; }; };
+    const bool numeric = from->id >= TypeId::UInt8 && from->id <= TypeId::Enum16;
+    if (from->name == to->name)
+        return fixed({.monotonic = true, .always = true, .strict = true});
+    if (to->id == TypeId::String && from->is_integer() && !from->is_bool && from->width <= 8)
+        return digits_monotonicity;
+    if (to->id == TypeId::String)
+        return fixed({.monotonic = from->id == TypeId::Date || from->id == TypeId::DateTime});
+    if (!numeric || to->is_bool)
+        return nullptr;
+    if (to->is_float() || is_date_time(*to) || (is_date(*to) && (is_date_or_time(*from) || from->width <= 2)))
+        return always_increasing;
+    if (is_date(*to))
+        return date_cast_monotonicity;
+    if (!to->is_integer() || from->id == TypeId::Decimal || from->id == TypeId::DateTime64 || from->width > 8)
+        return nullptr;
+    return [from, to](RangeEnd left, RangeEnd right) { return integer_cast_monotonicity(*from, *to, left, right); };
+}
+
+Functions conversion_functions() {
+    constexpr unsigned sees_all = sees_nulls | sees_low_cardinality;
+    const TargetType fixed_string = [](const Call& call, size_t& used) {
+        call.require_strings(1);
+        return fixed_string_type(static_cast<size_t>(call.integer(used++)));
+    };
+    Functions functions{
+        {"CAST", 2, 2, bind_cast, sees_all | any_case, {"_CAST"}},
+        {"accurateCast", 2, 2, [](const Call& call) { return bind_accurate_cast(call, false); }, plain_result},
+        {"accurateCastOrNull", 2, 2, [](const Call& call) { return bind_accurate_cast(call, true); }, plain_result},
+        {"toString", 1, 2, bind_to_string},
+        {"toFixedString", 2, 2, converter(fixed_string, OnFailure::error)},
+        {"toBool", 1, 1, converter(fixed_target(bool_type()), OnFailure::error), plain_result},
+        {"toUnixTimestamp", 1, 2, bind_to_unix_timestamp},
+        {"toNullable", 1, 1, wrapped_in(nullable_if_possible), sees_nulls},
+        {"toLowCardinality", 1, 1, wrapped_in(as_low_cardinality), sees_all},
+        {"defaultValueOfTypeName", 1, 1,
+         [](const Call& call) { return constant_function(default_values(parse_type(call.text(0)), 1)); }},
+    };
+    for (const char* name :
+         {"UInt8", "UInt16", "UInt32", "UInt64", "UInt128", "UInt256", "Int8", "Int16", "Int32", "Int64", "Int128",
+          "Int256", "Float32", "Float64", "Date", "Date32", "UUID", "IPv4", "IPv6"})
+        add_converters(functions, std::string("to") + name, fixed_target(parse_type(name)));
+    for (const char* name : {"UInt8", "UInt16", "UInt32", "UInt64", "UInt128", "UInt256", "Int8", "Int16", "Int32",
+                             "Int64", "Int128", "Int256", "Float32", "Float64", "UUID", "String"})
+        functions.push_back({std::string("reinterpretAs") + name, 1, 1, reinterpreter(parse_type(name))});
+    add_converters(functions, "toDateTime", date_time_target(std::nullopt));
+    add_converters(functions, "toDateTime64", date_time_target(3));
+    for (const size_t width : {4, 8, 16, 32})
+        add_converters(functions, "toDecimal" + std::to_string(8 * width), [width](const Call& call, size_t& used) {
+            return decimal_of_width(width, scale_argument(call, used));
+        });
+    return functions;
+}
+
+} // namespace parts

@@ -1,0 +1,126 @@
+#include "lib/expr/functions/families.h"
+#include "lib/expr/wide_numbers.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace parts {
+namespace {
+
+template <class Float>
+Float round_whole(Float value, Rounding rounding) {
+    switch (rounding) {
+    case Rounding::floor: return std::floor(value);
+    case Rounding::ceil: return std::ceil(value);
+    case Rounding::trunc: return std::trunc(value);
+    default: return std::nearbyint(value);
+    }
+}
+
+/// Scales in the type's own precision, as ClickHouse does.
+template <class Float>
+Column round_floats(Column column, int64_t digits, Rounding rounding) {
+    const auto unit = static_cast<Float>(power_of_ten(static_cast<uint32_t>(std::abs(digits))));
+    for (Float& value : std::span(reinterpret_cast<Float*>(column.data.data()), column.size()))
+        value = digits >= 0 ? round_whole(value * unit, rounding) / unit : round_whole(value / unit, rounding) * unit;
+    return column;
+}
+
+Binder rounder(Rounding rounding) {
+    return [rounding](const Call& call) {
+        const int64_t digits = call.integer_or(1, 0);
+        call.require(call[0].is_number() && call[0].id != TypeId::BFloat16 && digits >= -18 && digits <= 18);
+        return monotonic({call.types[0], [=](const Operands& in) {
+                              const ColumnPtr values = in[0].full();
+                              if (values->type->id == TypeId::Float64)
+                                  return round_floats<double>(*values, digits, rounding);
+                              if (values->type->id == TypeId::Float32)
+                                  return round_floats<float>(*values, digits, rounding);
+                              return digits >= values->type->scale ? *values : wide_round(*values, digits, rounding);
+                          }});
+    };
+}
+
+/// For functions whose result IEEE 754 defines to the last bit.
+Binder exact_math(double (*function)(double)) {
+    return [function](const Call& call) -> BoundFunction {
+        call.require(call[0].is_number());
+        return {double_type(), [function](const Operands& in) {
+                    Doubles values = doubles(in[0]);
+                    std::ranges::transform(values, values.begin(), function);
+                    return from_doubles(values, double_type());
+                }};
+    };
+}
+
+/// Math libraries differ in the last bit, except where the power is a whole number that a double holds.
+BoundFunction bind_power(const Call& call) {
+    call.require(call[0].is_number() && call[1].is_number());
+    return {double_type(), [](const Operands& in) {
+                Doubles values = doubles(in[0]);
+                const Doubles exponents = doubles(in[1]);
+                for (size_t i = 0; i < in.rows; ++i) {
+                    const double base = values[i];
+                    values[i] = std::pow(base, exponents[i]);
+                    const bool whole = base == std::trunc(base) && exponents[i] == std::trunc(exponents[i]);
+                    if (!whole || (base != 2 && (exponents[i] < 0 || std::abs(values[i]) > 0x1p53)))
+                        throw Error::refused(
+                            "the function pow is supported only where its result is a whole number below 2^53");
+                }
+                return from_doubles(values, double_type());
+            }};
+}
+
+Binder float_test(bool (*test)(double)) {
+    return [test](const Call& call) -> BoundFunction {
+        call.require(is_native_number(call[0]));
+        return {flag_type(), [test](const Operands& in) {
+                    const Doubles values = doubles(in[0]);
+                    return generate_integers(in.rows, flag_type(), [&](size_t i) { return test(values[i]); });
+                }};
+    };
+}
+
+BoundFunction bind_bit_count(const Call& call) {
+    call.require(is_native_number(call[0]));
+    return integer_function(flag_type(), [](const Operands& in, size_t i) {
+        int count = 0;
+        for (const char byte : in[0].text(i))
+            count += std::popcount(static_cast<uint8_t>(byte));
+        return count;
+    });
+}
+
+BoundFunction bind_round_to_power_of_two(const Call& call) {
+    call.require_integers(0);
+    return integer_function(call.types[0], [](const Operands& in, size_t i) {
+        return count_at(in[0], i) <= 0 ? 0
+                                       : std::bit_floor(static_cast<uint64_t>(integer_at(*in[0].column, in[0].row(i))));
+    });
+}
+
+} // namespace
+
+Functions math_functions() {
+    return {
+        {"round", 1, 2, rounder(Rounding::half_up), any_case},
+        {"roundBankers", 1, 2, rounder(Rounding::half_even)},
+        {"floor", 1, 2, rounder(Rounding::floor), any_case},
+        {"ceil", 1, 2, rounder(Rounding::ceil), any_case, {"ceiling"}},
+        {"trunc", 1, 2, rounder(Rounding::trunc), any_case, {"truncate"}},
+        {"roundToExp2", 1, 1, bind_round_to_power_of_two},
+        {"roundDown", 2, 2,
+         formula("CAST(arrayMax(arrayFilter(at -> at <= _1 OR at = arrayMin(_2), _2)), toTypeName([_1, _2[1]][1]))")},
+        {"sqrt", 1, 1, exact_math([](double x) { return std::sqrt(x); }), any_case},
+        {"pow", 2, 2, bind_power, any_case, {"power"}},
+        {"pi", 0, 0, formula("3.141592653589793"), any_case},
+        {"isNaN", 1, 1, float_test([](double x) { return std::isnan(x); })},
+        {"isFinite", 1, 1, float_test([](double x) { return std::isfinite(x); })},
+        {"isInfinite", 1, 1, float_test([](double x) { return std::isinf(x); })},
+        {"ifNotFinite", 2, 2, formula("if(isFinite(_1), _1, _2)")},
+        {"bitCount", 1, 1, bind_bit_count},
+    };
+}
+
+} // namespace parts

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <algorithm>
+#include <cctype>
+#include <string>
+#include <string_view>
+
+namespace parts {
+
+/// Whether a byte of UTF-8 is not the first of its character.
+inline bool continues_character(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
+
+inline size_t count_characters(std::string_view text) {
+    return text.size() - static_cast<size_t>(std::ranges::count_if(text, continues_character));
+}
+
+inline bool is_ascii(std::string_view text) {
+    return std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
+}
+
+inline bool belongs_to_token(unsigned char byte) {
+    return byte >= 0x80 || std::isalnum(byte) != 0;
+}
+
+inline std::string ascii_lowered(std::string_view text) {
+    std::string lowered(text);
+    std::ranges::transform(lowered, lowered.begin(), [](unsigned char byte) { return std::tolower(byte); });
+    return lowered;
+}
+
+} // namespace parts

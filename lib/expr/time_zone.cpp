@@ -1,0 +1,60 @@
+#include "lib/expr/time_zone.h"
+
+#include "formats/column/quoting.h"
+#include "formats/io/error.h"
+
+#include <absl/time/time.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <numeric>
+
+namespace parts {
+
+TimeZone::TimeZone(const std::string& name) {
+    absl::TimeZone zone = absl::LocalTimeZone();
+    if (!name.empty() && (name.front() == '/' || name.find("..") != std::string::npos || !LoadTimeZone(name, &zone)))
+        throw Error::usage("unknown time zone " + quote(name), "check its spelling, or install the tzdata package");
+
+    // ClickHouse's calendar spans 1900 to 2299.
+    absl::Time time = absl::FromCivil(absl::CivilYear(1900), absl::UTCTimeZone());
+    constexpr int64_t always = std::numeric_limits<int64_t>::min();
+    periods_.push_back({always, always, zone.At(time).offset});
+    absl::TimeZone::CivilTransition change;
+    while (zone.NextTransition(time, &change) && change.to.year() < 2300) {
+        time = zone.At(change.to).trans;
+        const int64_t start = absl::ToUnixSeconds(time);
+        periods_.push_back({start, start + periods_.back().offset, zone.At(time).offset});
+    }
+    for (const Period* period = &period_at(0); period <= &periods_.back(); ++period)
+        offset_divisor_ = std::gcd(offset_divisor_, period->offset);
+}
+
+const TimeZone& TimeZone::named(const std::string& name) {
+    static std::mutex mutex;
+    static std::map<std::string, TimeZone> zones;
+    const std::lock_guard lock(mutex);
+    const auto found = zones.find(name);
+    return (found != zones.end() ? found : zones.emplace(name, TimeZone(name)).first)->second;
+}
+
+const TimeZone& TimeZone::of(const Type& type, const ExprContext& context) {
+    return named(type.timezone.empty() ? context.timezone : type.timezone);
+}
+
+const TimeZone::Period& TimeZone::period_at(int64_t time) const {
+    return *(std::ranges::upper_bound(periods_, time, {}, &Period::start) - 1);
+}
+
+const TimeZone::Period& TimeZone::period_at_local(int64_t local) const {
+    return *(std::ranges::upper_bound(periods_, local, {}, &Period::local_start) - 1);
+}
+
+int64_t TimeZone::first_time_at(int64_t local) const {
+    const Period& period = period_at_local(local);
+    return std::max(period.start, local - period.offset);
+}
+
+} // namespace parts

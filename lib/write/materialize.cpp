@@ -1,0 +1,170 @@
+#include "lib/write/materialize.h"
+
+#include "formats/column/quoting.h"
+#include "formats/io/workers.h"
+#include "lib/write/layout.h"
+#include "lib/write/merge_selection.h"
+#include "lib/write/projection_writer.h"
+#include "lib/write/staging.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+constexpr auto unlisted_files = std::to_array<const char*>(
+    {"columns.txt", "columns_substreams.txt", "default_compression_codec.txt", "metadata_version.txt", "txn_version.txt"});
+
+template <class Visit>
+void read_in_chunks(const std::string& path, Visit visit) {
+    const InputFile file(path);
+    Bytes chunk;
+    for (uint64_t at = 0, size = file.size(); at < size; at += chunk.size()) {
+        chunk.resize(std::min<uint64_t>(size - at, 1 << 20));
+        file.read(at, chunk.data(), chunk.size());
+        visit(view(chunk));
+    }
+}
+
+/// Throws for the first listed file that is not as its checksum says. Leaves projections out.
+void verify_files(const Part& part) {
+    const std::vector<FileChecksum>& files = part.checksums.files();
+    parallel_for(files.size(), [&](size_t i) {
+        if (files[i].name.ends_with(projection_suffix))
+            return;
+        FileHasher hasher;
+        read_in_chunks(part.real_path_of(files[i].name), [&](std::string_view chunk) { hasher.update(chunk); });
+        if (hasher.size() != files[i].size || hasher.hash() != files[i].hash)
+            throw Error::damaged("the file does not match its entry in checksums.txt").in(part.path_of(files[i].name));
+    });
+}
+
+std::optional<Part> sound_projection(const Part& part, const std::string& name, uint64_t granularity) {
+    try {
+        Part projection = part.load_projection(name, granularity);
+        verify_files(projection);
+        return projection;
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::damaged)
+            throw;
+        return std::nullopt;
+    }
+}
+
+void link_or_copy(const Part& part, const std::string& file, const std::string& directory) {
+    const std::string source = part.real_path_of(file);
+    const std::string target = directory + "/" + file;
+    // A backup's files are copied, because it keeps equal files as one and empty ones as none.
+    if (!part.storage.is_backup() && link(real_path(source).c_str(), target.c_str()) == 0)
+        return;
+    OutputFile copy(target);
+    read_in_chunks(source, [&](std::string_view chunk) { copy.append(chunk); });
+}
+
+/// Everything but checksums.txt and the projections.
+void carry_over(const Part& part, const std::string& directory) {
+    for (const FileChecksum& file : part.checksums.files())
+        if (!file.name.ends_with(projection_suffix))
+            link_or_copy(part, file.name, directory);
+    for (const char* name : unlisted_files)
+        if (const std::optional<std::string> content = part.read_unlisted(name))
+            write_file(directory + "/" + name, *content);
+}
+
+struct Backfill {
+    const Part* part;
+    std::vector<Part> kept;
+    std::vector<const ProjectionDefinition*> missing;
+};
+
+/// A broken projection that was not asked for is dropped, so that the new part is sound.
+Backfill plan_backfill(const TableDefinition& table, const Part& part, const std::vector<std::string>& names) {
+    Backfill plan{&part};
+    for (const ProjectionDefinition& projection : table.projections) {
+        if (std::optional<Part> stored = sound_projection(part, projection.name, index_granularity(*projection.table))) {
+            plan.kept.push_back(std::move(*stored));
+        } else if (part.rows != 0 && std::ranges::count(names, projection.name) != 0) {
+            require_buildable(projection);
+            plan.missing.push_back(&projection);
+        }
+    }
+    return plan;
+}
+
+void write_backfill(const Backfill& plan, const ProjectionWriter& writer, const std::string& directory) {
+    const Part& part = *plan.part;
+    verify_files(part);
+    carry_over(part, directory);
+    PartFiles files(directory, {});
+    for (const FileChecksum& file : part.checksums.files())
+        if (!file.name.ends_with(projection_suffix))
+            files.list(file);
+    for (const Part& projection : plan.kept) {
+        const FileChecksum entry = projection.checksums.as_projection_entry(projection.projection);
+        const std::string own = make_directory(directory + "/" + entry.name);
+        carry_over(projection, own);
+        write_file(own + "/checksums.txt", projection.checksums.serialize());
+        files.list(entry);
+    }
+    for (const ProjectionDefinition* projection : plan.missing)
+        writer.rebuild(*projection, part, files);
+    files.finish();
+    part.drop_cache();
+}
+
+} // namespace
+
+std::vector<MaterializedPart> materialize_projections(const FoundTable& found, const TableDefinition& table,
+                                                      const std::vector<std::string>& names, const WriteOptions& options) {
+    for (const std::string& name : names)
+        if (table.find_projection(name) == nullptr)
+            throw Error::usage("the table declares no projection " + quote_name_if_needed(name),
+                               "add it to the definition first; parts inspect lists the declared ones");
+    const bool in_place = options.output.empty();
+    const std::string output = output_directory(found, table, options);
+    const std::vector<Part> parts = load_parts(found.selected_places(), index_granularity(table));
+    for (const Sources& partition : by_partition(parts))
+        require_current(found, partition);
+
+    std::vector<Backfill> plans;
+    std::vector<MaterializedPart> written;
+    Sources sources;
+    for (const Part& part : parts) {
+        Backfill plan = plan_backfill(table, part, names);
+        if (in_place && plan.missing.empty())
+            continue;
+        MaterializedPart& entry = written.emplace_back(MaterializedPart{.name = part.name, .source = part.name.to_string(), .rows = part.rows});
+        // A higher level would cover the source too, but would promise that the engine's rule was applied.
+        if (in_place)
+            entry.name.mutation = std::max(part.name.max_block, part.name.mutation) + 1;
+        entry.path = output + "/" + entry.name.to_string();
+        for (const ProjectionDefinition* projection : plan.missing)
+            entry.built.push_back(projection->name);
+        plans.push_back(std::move(plan));
+        sources.push_back(&part);
+    }
+    ProjectionWriter writer{.table = table, .memory_limit = options.memory_limit};
+    fit_threads(options.memory_limit.value_or(0) / 4, writer.rebuild_thread_bytes(sources), options.memory_limit);
+    if (options.dry_run || plans.empty())
+        return written;
+
+    Staging staging(output, options.sync);
+    for (size_t i = 0; i < plans.size(); ++i) {
+        writer.like = {plans[i].part};
+        writer.codec = default_codec_for(table, writer.like);
+        writer.level = plans[i].part->name.level;
+        writer.advance = [&](uint64_t) {
+            if (options.progress)
+                options.progress(written[i].source, i, plans.size());
+        };
+        writer.advance(0);
+        write_backfill(plans[i], writer, staging.new_part(written[i].name.to_string()));
+    }
+    output_directory(found, table, options);
+    staging.publish(in_place);
+    return written;
+}
+
+} // namespace parts

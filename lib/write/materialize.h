@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lib/write/write_options.h"
+
+namespace parts {
+
+struct MaterializedPart {
+    PartName name;
+    std::string path;
+    std::string source;
+    uint64_t rows = 0;
+    std::vector<std::string> built; ///< The projections that were missing or broken.
+};
+
+/// Writes each selected part again with these projections whole. The parent's files are verified and hard-linked
+/// or copied, never decoded anew. In place, a part that needs nothing is left alone, and the others get a higher
+/// data version, as after MATERIALIZE PROJECTION.
+std::vector<MaterializedPart> materialize_projections(const FoundTable& found, const TableDefinition& table,
+                                                      const std::vector<std::string>& names, const WriteOptions& options);
+
+} // namespace parts

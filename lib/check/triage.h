@@ -1,0 +1,35 @@
+#pragma once
+
+#include "lib/check/check_part.h"
+#include "lib/table/known_definition.h"
+
+#include <functional>
+
+namespace parts {
+
+/// A table holds no more intersecting pairs than this in its report.
+constexpr size_t max_reported_intersections = 100000;
+
+struct CheckOptions {
+    CheckDepth depth = CheckDepth::full;
+    std::string schema_file;
+    BindOptions bind;
+    /// Told from any thread how many parts are done, and of how many.
+    std::function<void(uint64_t done, uint64_t total)> progress;
+};
+
+struct TableReport {
+    std::string name;
+    std::string directory;
+    uint64_t parts = 0, rows = 0, bytes = 0; ///< Of the parts that were checked.
+    uint64_t broken_parts = 0;
+    /// Part by part, then those about several parts.
+    std::vector<Finding> findings;
+
+    [[nodiscard]] size_t count(Severity severity) const;
+};
+
+/// Checks the selected parts of all tables on all threads, and then how each table's parts fit together.
+std::vector<TableReport> check_tables(const std::vector<FoundTable>& tables, const CheckOptions& options);
+
+} // namespace parts

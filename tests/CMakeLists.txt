@@ -16,7 +16,7 @@ foreach(call open write pwrite fsync fdatasync syncfs mkdir link rename renameat
     target_link_options(parts_faulty PRIVATE LINKER:--wrap=${call})
 endforeach()
 
-
+add_subdirectory(fuzz)
 
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(file IN LISTS cli_tests)

@@ -29,7 +29,7 @@ KINDS = [
     Kind("Decimal(18, 2)", "({h} - 9) / 4", "kms+", ("T64", "Delta, LZ4")),
     Kind("Bool", "{h} % 2", "kmsb"),
     Kind("Date", "toDate('2024-02-20') + {h}", "kmsb", ("Delta, LZ4", "DoubleDelta")),
-    Kind("Date32", "toDate32('1969-12-20') + {h}", "kmsb"),
+    Kind("Date32", "toDate32('1969-12-20') + {h}", "kms"),
     Kind("DateTime('Europe/Oslo')", "toDateTime(1711800000 + {h} * 977)", "kmsb", INTEGER_CODECS),
     Kind("DateTime64(3, 'UTC')", "fromUnixTimestamp64Milli(toInt64(1700000000000 + {h} * 61007))", "kms"),
     Kind("Enum8('z' = -3, 'a' = 0, 'it\\'s' = 7)", "['z', 'a', 'it\\'s'][1 + {h} % 3]", "kmsb"),
@@ -47,7 +47,7 @@ KINDS = [
     Kind("Array(Array(Nullable(Int8)))", "[[NULL, {h} % 100], []]"),
     Kind("Tuple(a UInt8, b String)", "({h} % 3, toString({h}))", "ks"),
     Kind("Map(String, UInt32)", "map(toString({h} % 5), {h}, 'all', 1)"),
-    Kind("Variant(String, UInt64)", "if({h} % 2, concat('v', toString({h}))::Variant(String, UInt64), NULL)"),
+    Kind("Variant(String, UInt64)", "if({h} % 2 = 1, concat('v', toString({h}))::Variant(String, UInt64), NULL)"),
     Kind("Dynamic(max_types=1)", "multiIf({h} % 3 = 0, {h}::Dynamic, {h} % 3 = 1, [{h}]::Dynamic, 'x'::Dynamic)"),
     Kind("JSON(max_dynamic_paths=2)", "concat('{{\"p', toString({h} % 4), '\":', toString({h}), '}}')"),
 ]
@@ -56,7 +56,7 @@ STATES = [
     Kind("AggregateFunction(uniq, String)", "initializeAggregation('uniqState', toString({h}))"),
     Kind("AggregateFunction(groupArray, Int16)", "initializeAggregation('groupArrayState', toInt16({h}))"),
     Kind("SimpleAggregateFunction(max, Int32)", "{h} - 5"),
-    Kind("SimpleAggregateFunction(anyLast, Nullable(String))", "if({h} % 2, NULL, toString({h}))"),
+    Kind("SimpleAggregateFunction(anyLast, Nullable(String))", "if({h} % 2 = 1, NULL, toString({h}))"),
 ]
 ENGINES = ["MergeTree"] * 4 + [
     "ReplacingMergeTree",
@@ -70,7 +70,7 @@ ENGINES = ["MergeTree"] * 4 + [
 FIXED_COLUMNS = {
     "id": Kind("UInt32", "{h}", "kmsb+"),
     "version": Kind("UInt16", "{h} % 3"),
-    "sign": Kind("Int8", "if({h} % 3, 1, -1)"),
+    "sign": Kind("Int8", "if({h} % 3 > 0, 1, -1)"),
     "day": Kind("Date", "['2001-05-05', '2090-01-07', '2090-02-01', '2090-02-09'][1 + {h} % 4]"),
 }
 INDEX_TYPES = {

@@ -1,0 +1,107 @@
+#!/usr/bin/env python3
+"""Run a libFuzzer target of the asan preset, starting from seeds made out of the sample tables.
+
+A finding is saved under regressions/, where CTest replays it from then on.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import re
+import struct
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / "build-asan/parts"
+TABLES = ROOT / "testdata/server/data/shop"
+SCENARIOS = ROOT / "tests/differential"
+STATE_FUNCTIONS = """count sum avg min any anyLast uniq uniqExact uniqHLL12 uniqCombined uniqCombined64(12) groupArray
+    groupArray(2) groupUniqArray groupBitOr quantile(0.5) quantileExact quantilesTiming(0.1,0.9) quantileTDigest varPop
+    sumOrNull""".split()
+STATE_ARGUMENTS = ["UInt32", "Nullable(Float64)", "String", "Decimal(18, 2)", "Array(UInt8)"]
+
+
+def sql_seeds() -> Iterator[bytes]:
+    for file in [ROOT / "testdata/shop.sql", *SCENARIOS.rglob("*.sql")]:
+        for statement in re.sub(r"(?m)^--.*\n", "", file.read_text()).split(";\n"):
+            if statement.lstrip().startswith(("CREATE TABLE", "SELECT")):
+                yield (b"q" if statement.startswith("SELECT") else b"t") + statement.encode()
+    yield b"pp (SELECT toDate(d), sumIf(k, n > 0) WHERE has(a, 1.5) GROUP BY toDate(d))"
+
+
+def metadata_seeds() -> Iterator[bytes]:
+    for file in TABLES.glob("*/*_*/*"):
+        if file.suffix in (".txt", ".json", ".cmrk4"):
+            yield file.name.encode() + b"\n" + file.read_bytes()
+    # Versions 2 and 3 are not inside checksummed blocks.
+    yield b"checksums.txt\nchecksums format version: 2\n1 files:\na.bin\n\tsize: 1\n\thash: 1 2\n\tcompressed: 0\n"
+    yield b"checksums.txt\nchecksums format version: 3\n\x01\x05a.bin\x01" + bytes(17)
+    yield b'ttl.txt\nttl format version: 1\n{"columns":[{"name":"a","min":1,"max":2}],"table":{"min":1,"max":2}}'
+    yield b"broken_202601_1_5_2_7_try1\n"
+
+
+def codec_seeds() -> Iterator[bytes]:
+    for file in TABLES.glob("kinds/*/*.bin"):
+        if block := file.read_bytes():
+            method, size, plain_size = struct.unpack_from("<BII", block, 16)
+            yield struct.pack("<BH", method, plain_size % 65536) + block[25 : 16 + size]
+    for method in range(0x90, 0xA0):
+        yield struct.pack("<BH", method, 16) + b"\x08" + bytes(40)
+
+
+def native_columns(table: str, rows: int) -> Iterator[tuple[bytes, bytes]]:
+    """Each column's type and its Native form, which is close to that of a compact part."""
+
+    def parts(*args: str) -> bytes:
+        return subprocess.run([BUILD / "parts", *args, TABLES / table], capture_output=True, check=True).stdout
+
+    for column in json.loads(parts("inspect", "--format=json"))["tables"][0]["parts"][-1]["columns"]:
+        native = parts("cat", f"--columns={column['name']}", f"--limit={rows}", "--format=native")
+        yield column["type"].encode(), native.partition(column["type"].encode())[2]
+
+
+def serialization_seeds() -> Iterator[bytes]:
+    for table in ("kinds", "events"):
+        for name, data in native_columns(table, 4):
+            for choices in (0, 0x0F, 0x1F):
+                yield name + bytes([10, choices, 4]) + data
+
+
+def state_seeds() -> Iterator[bytes]:
+    for name, data in native_columns("totals", 2):
+        yield name + b"\n" + data
+    signatures = [f"{function}, {argument}" for function in STATE_FUNCTIONS for argument in STATE_ARGUMENTS]
+    for signature in [*signatures, "argMin, String, UInt8", "1, sumMap, Array(String), Array(Int8)"]:
+        yield f"AggregateFunction({signature})\n".encode() + b"\x01" * 40
+
+
+SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
+    "sql": sql_seeds,
+    "metadata": metadata_seeds,
+    "codecs": codec_seeds,
+    "serializations": serialization_seeds,
+    "states": state_seeds,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("target", choices=SEEDS)
+    parser.add_argument("--seconds", type=int, default=600)
+    args = parser.parse_args()
+    corpus, findings = BUILD / "corpus" / args.target, ROOT / "tests/fuzz/regressions" / args.target
+    for directory in (corpus, findings):
+        directory.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[args.target]()):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    limits = [f"-max_total_time={args.seconds}", "-max_len=2048", "-timeout=20", "-malloc_limit_mb=1100"]
+    fuzzer = BUILD / f"tests/fuzz/fuzz_{args.target}"
+    return subprocess.call([fuzzer, corpus, *limits, f"-artifact_prefix={findings}/", "-print_final_stats=1"])
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -13,7 +13,7 @@ SerializationPtr make_bucketed_map_serialization(const TypePtr& type, const Stre
 // One value of these types in RowBinary form is:
 // - Variant: the member's position, then its value; or `null_discriminator` alone.
 // - Dynamic: a binary type, then a value of it; the type Nothing alone is NULL.
-// - JSON: a varint count, then each path in ascending order with its value: a Dynamic unless the path is typed.
+// - JSON: a varint count, then each path with its value: a Dynamic unless the path is typed.
 
 constexpr uint8_t null_discriminator = 255;
 
@@ -30,6 +30,7 @@ struct TypedValue {
 struct JsonEntry {
     std::string_view path; ///< With dots between its keys.
     TypedValue value;
+    std::string_view stored; ///< The value as the row holds it: after its binary type, unless the path is typed.
 };
 
 /// What a row of a Variant or a Dynamic column holds. The result points into `row`.

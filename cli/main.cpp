@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
 #include "formats/io/workers.h"
+#include "lib/expr/time_zone.h"
 
 #include <csignal>
 #include <fmt/core.h>
@@ -25,15 +26,22 @@ int report_failure(const Error& error) {
     return exit_code_of(error.kind);
 }
 
+void apply_common_options(const Invocation& invocation) {
+    const uint64_t threads = invocation.number("--threads").value_or(0);
+    if (threads > max_threads)
+        throw Error::usage(fmt::format("--threads takes at most {}", max_threads));
+    set_thread_count(threads);
+    // A misspelt zone is wrong usage also where no value happens to need it.
+    if (invocation.has("--timezone"))
+        TimeZone::named(invocation.value("--timezone"));
+}
+
 int run_request(int argc, const char* const* argv) {
     const std::vector<Command> commands = all_commands();
     const Request request = parse_arguments(commands, argc, argv);
     int code = exit_yes;
     if (request.command != nullptr) {
-        const uint64_t threads = request.invocation.number("--threads").value_or(0);
-        if (threads > max_threads)
-            throw Error::usage(fmt::format("--threads takes at most {}", max_threads));
-        set_thread_count(threads);
+        apply_common_options(request.invocation);
         code = request.command->run(request.invocation);
     }
     flush_output();

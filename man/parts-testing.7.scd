@@ -1,0 +1,64 @@
+parts-testing(7)
+
+# NAME
+
+parts-testing - how parts is tested, and how to run the tests
+
+# DESCRIPTION
+
+Commands are given from the root of the source tree. *./bootstrap test* installs
+what it needs, builds, and runs the unit and command-line tests. *.ci/run* does
+that and the rest; name stages to run only those: *style*, *tests*,
+*differential*, *lint*, *sanitizers*.
+
+Expected values come from ClickHouse. It wrote _testdata/server_ from
+_testdata/shop.sql_, by way of _tests/differential/make_testdata.py_.
+
+# AGAINST CLICKHOUSE
+
+_tests/differential_ loads ClickHouse 26.7 as a library, which npm installs on
+first use. A scenario is a _.sql_ file that builds a table; the suite compares
+rows, indexes, projections and plans with ClickHouse's own.
+
+```
+tests/differential/run.py build/parts [WORD...]
+tests/differential/random_tables.py build/parts --count 200
+```
+
+Each _random\_\*.py_ draws its cases from seeds, and CI runs a few of each.
+
+# FAULTS
+
+_tests/cli/test_faults.py_ runs *merge*, *materialize* and *salvage* with the
+first call that changes the disk failing, then the second, and so on. It does
+the same with a full disk, SIGKILL, SIGINT and SIGTERM, and stops a run at each
+call while a second one writes to the same directory. The sources must be
+unchanged, no partial part may be visible, and a rerun must give the bytes of an
+undisturbed run.
+
+# SANITIZERS
+
+```
+./bootstrap tools
+cd tests/presets
+cmake --workflow --preset asan    # all tests, under ASan and UBSan
+cmake --workflow --preset tsan    # the merge tests, under TSan
+```
+
+CI runs *asan-short*.
+
+# FUZZING
+
+The *asan* preset builds five libFuzzer targets: *sql*, *metadata*, *codecs*,
+*serializations* and *states*. They start behind the checksums.
+
+```
+tests/fuzz/fuzz.py codecs --seconds 600
+```
+
+A finding is saved in _tests/fuzz/regressions_, and CTest replays it from then
+on.
+
+# SEE ALSO
+
+*parts*(1), *parts-internals*(7)

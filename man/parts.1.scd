@@ -1,0 +1,146 @@
+parts(1)
+
+# NAME
+
+parts - inspect, plan for and merge ClickHouse MergeTree parts, with no server
+
+# SYNOPSIS
+
+*parts* _COMMAND_ _PATH_... [_OPTION_]...
+
+*parts* [_COMMAND_] *--help*
+
+*parts --version*
+
+# DESCRIPTION
+
+*parts* works on the directories in which ClickHouse stores a MergeTree table.
+It never changes or removes an input file. What it cannot do exactly it
+refuses, naming the feature.
+
+A _PATH_ is a part directory, a _.proj_ directory, a table directory, its
+_detached/_, a FREEZE or unpacked BACKUP directory, or a server's data root.
+Of a table only the active parts count; parts named one by one are taken as
+given.
+
+The table's definition comes from the server's _metadata/_ when the path lies in
+a data root or a backup, and otherwise from *--schema*. *inspect*, *check* and
+*cat* work without one. An unknown function or type in a definition stops only
+an operation that needs its values.
+
+Results go to standard output, everything else to standard error. Colour and
+progress bars appear only on a terminal.
+
+# COMMANDS
+
+*parts-inspect*(1)
+	List parts by partition, and the projections that each has.
+
+*parts-check*(1)
+	Find all damage in one read-only pass.
+
+*parts-cat*(1)
+	Print rows.
+
+*parts-explain-projection*(1)
+	Say which projection a query would use, and why not the others.
+
+*parts-advise*(1)
+	Propose projections for a file of queries.
+
+*parts-merge*(1)
+	Merge each partition's parts into one that ClickHouse attaches.
+
+*parts-materialize*(1)
+	Build the projections that parts lack.
+
+*parts-salvage*(1)
+	Write a whole part from what can be read of a damaged one.
+
+*parts-completions*(1)
+	Print a shell's completion script.
+
+# OPTIONS
+
+Every command that takes a _PATH_ has these.
+
+*--schema* _FILE_
+	The table's definition: a metadata _.sql_ file, or the output of SHOW CREATE
+	TABLE, raw or escaped. Of several definitions in the file, the one with the
+	table's name is used.
+
+*--format* _FORMAT_
+	*text* (the default) or *json*, which prints one document. *cat* has formats
+	of its own.
+
+*--setting* _NAME_=_VALUE_
+	Override a query or MergeTree setting. Repeatable.
+
+*--timezone* _ZONE_
+	The server's time zone, for DateTime columns that name none. The default is
+	this machine's.
+
+*--threads* _N_
+	The default is the number of usable cores. No result depends on it.
+
+In a size, K, M, G and T count in thousands, and Ki, Mi, Gi and Ti in 1024s; a
+final B is optional.
+
+# EXIT STATUS
+
+*0*
+	Done, or the answer is yes.
+
+*1*
+	The answer is no: damage found, an expectation not met, a forced projection
+	not usable.
+
+*2*
+	Wrong usage, including SQL that does not parse or names an unknown column.
+
+*3*
+	An input is missing or damaged, or the output cannot be written.
+
+*4*
+	Refused: the request is valid, but cannot be done exactly.
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	If not empty, turns colour off.
+
+*TZ*
+	The default of *--timezone*.
+
+# LIMITS
+
+Input past a limit is refused, with a message that names it.
+
+[[ *What*
+:[ *At most*
+|  Nesting of a SQL expression
+:  1,000 levels
+|  An expression with its aliases expanded
+:  1,000,000 nodes
+|  Nesting of a type
+:  100 levels
+|  ALIAS columns defined by one another
+:  100 levels
+|  Columns read to compute one missing column
+:  1,000
+|  A *--schema* file
+:  64 MiB
+|  A metadata, mark or primary index file
+:  1 GiB
+|  A compressed block, packed or plain
+:  1 GiB
+|  Rows in a part
+:  2^48
+|  Rows in a granule of a compact part
+:  2^26
+|  *--threads*
+:  1,024
+
+# SEE ALSO
+
+*parts-recipes*(7), *parts-internals*(7), *parts-testing*(7)

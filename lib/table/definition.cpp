@@ -85,8 +85,11 @@ AstPtr extract_aggregates(const AstPtr& node, const Scope& scope, std::vector<Ag
 ExprPtr aggregate_result(const AggregateCall& call) {
     if (call.obstacle)
         return opaque_expr(call.name, call.obstacle->cause);
-    const TypePtr type = call.function->find_result_type();
-    return type ? column_expr(call.name, type) : opaque_expr(call.name, "cannot finalize the states of " + call.name);
+    try {
+        return column_expr(call.name, call.function->result_type());
+    } catch (const Error& error) {
+        return opaque_expr(call.name, error.cause);
+    }
 }
 
 TtlSet bind_ttl_set(const TableDefinition& table, const TtlAssignment& assignment) {

@@ -144,7 +144,7 @@ private:
     /// Searches a projection's index, which may shrink the base read. Nothing if it covers no part.
     std::optional<ProjectionCost> search(size_t position, bool can_answer) {
         const ProjectionIndexes& projection = *projections_[position];
-        const KeyCondition condition(filter_, projection.key());
+        const KeyCondition condition(filter_, projection_key(projection.definition));
         PartReads remaining = base_;
         ProjectionCost cost = cost_projection(projection, condition, query_, settings_, remaining);
         const bool covers = cost.uncovered.size() < base_.size();
@@ -171,7 +171,7 @@ private:
         const bool wins_tie = plan_.candidates[contender.position].is_aggregate || base == 0 || contender.order_helps || is_forced();
         if (marks < base || (marks == base && wins_tie) || ignores_cost())
             return true;
-        const bool key_is_used = !KeyCondition(filter_, projections_[contender.position]->key()).is_useless();
+        const bool key_is_used = !KeyCondition(filter_, projection_key(projections_[contender.position]->definition)).is_useless();
         const std::string verdict = marks > base ? fmt::format("it reads more marks than the table's {}", format_count(base))
                                                  : "it reads as many marks as the table, and its order does not help";
         explain(contender.position, {verdict + (key_is_used ? "" : "; the filter does not use its key")});
@@ -266,7 +266,7 @@ private:
             } else if (!obstacle.empty()) {
                 explain(position, {obstacle});
             } else if (auto cost = base_.empty() ? std::nullopt : search(position, true)) {
-                const bool helps = settings_.optimize_read_in_order && order_helps(projection.key(), query_);
+                const bool helps = settings_.optimize_read_in_order && order_helps(projection_key(projection.definition), query_);
                 if (Contender contender{position, std::move(*cost), helps}; beats_table(contender))
                     contenders.push_back(std::move(contender));
             }
@@ -278,7 +278,7 @@ private:
     [[nodiscard]] bool may_filter(const ProjectionIndexes& projection) const {
         return settings_.optimize_use_projection_filtering && !query_.conjuncts.empty() &&
                (settings_.force_primary_key || !settings_.force_data_skipping_indices.empty() ||
-                projection.definition.where || !KeyCondition(filter_, projection.key()).is_useless());
+                projection.definition.where || !KeyCondition(filter_, projection_key(projection.definition)).is_useless());
     }
 
     void pick_projections() {

@@ -83,7 +83,7 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
 
     for (const std::string_view name : settings_assumed_off)
         if (!values.flag(name, false))
-            result.assumed.push_back({std::string(known(name)), "0"});
+            result.assumed_off.emplace_back(known(name));
     for (const Setting& setting : given)
         if (modelled.insert(setting.name).second && !is_harmless_setting(setting.name))
             result.unmodelled.push_back(setting.name);

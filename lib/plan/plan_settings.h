@@ -7,6 +7,10 @@ namespace parts {
 /// Whose rules a plan follows.
 enum class PlannerVersion : uint8_t { v26_7, v26_10 };
 
+inline std::string_view version_name(PlannerVersion version) {
+    return version == PlannerVersion::v26_7 ? "26.7" : "26.10";
+}
+
 /// The query settings that bear on a plan, under ClickHouse's names and with its defaults.
 struct PlanSettings {
     PlannerVersion version = PlannerVersion::v26_10;
@@ -41,7 +45,7 @@ struct PlanSettings {
     uint64_t merge_tree_min_rows_for_seek = 0;
 
     /// Settings that are on by default but taken as off, since their effect does not show in index files.
-    std::vector<Setting> assumed;
+    std::vector<std::string> assumed_off;
     /// Given settings that could change the plan and are not modelled.
     std::vector<std::string> unmodelled;
     /// A given setting that this version of ClickHouse does not have; empty if there is none.

@@ -20,7 +20,7 @@ std::set<std::string> indexed_columns(const TableDefinition& table, const Projec
     for (const SkipIndexDefinition& index : table.indexes)
         add(index.key.expressions);
     for (const auto& projection : projections)
-        add(projection->key());
+        add(projection_key(projection->definition));
     std::set<std::string> names{std::string(part_offset_column)};
     for (const NameAndType& column : required_columns(keys))
         names.insert(column.name);

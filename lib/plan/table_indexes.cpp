@@ -56,7 +56,7 @@ uint64_t granule_row_limit(const TableDefinition& table) {
     return std::max<uint64_t>(1, table.settings.number("index_granularity", 8192));
 }
 
-const std::vector<ExprPtr>& ProjectionIndexes::key() const {
+const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definition) {
     return definition.is_aggregate ? definition.values : definition.table->primary_key.expressions;
 }
 

@@ -35,10 +35,10 @@ struct ProjectionIndexes {
     ProjectionDefinition definition;
     bool hypothetical = false;
     PerPart<ProjectionPart> parts;
-
-    /// Over the parent's columns.
-    [[nodiscard]] const std::vector<ExprPtr>& key() const;
 };
+
+/// The key of a projection's index, over the parent's columns.
+const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definition);
 
 using Projections = std::vector<std::shared_ptr<const ProjectionIndexes>>;
 

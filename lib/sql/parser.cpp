@@ -106,24 +106,25 @@ std::vector<ScriptStatement> split_script(std::string_view text) {
     refuse_utf16(text);
     std::vector<ScriptStatement> statements;
     ScriptStatement current;
-    std::optional<size_t> begin;
+    constexpr size_t none = std::string_view::npos;
+    size_t begin = none;
     size_t counted = 0;
     Lexer lexer(text);
     for (bool more = true; more;) {
         const Token token = lexer.next();
         more = token.kind != TokenKind::end;
         if (token.kind == TokenKind::comment) {
-            if (!begin && token.text.starts_with("--"))
+            if (begin == none && token.text.starts_with("--"))
                 current.comments.push_back(line_comment_text(token.text));
         } else if (more && token.text != ";") {
-            begin = begin.value_or(token.offset);
-        } else if (begin) {
-            advance_place(text.substr(counted, *begin - counted), current.line, current.column);
-            counted = *begin;
-            current.text = text.substr(*begin, token.offset - *begin);
+            begin = std::min(begin, token.offset);
+        } else if (begin != none) {
+            advance_place(text.substr(counted, begin - counted), current.line, current.column);
+            counted = begin;
+            current.text = text.substr(begin, token.offset - begin);
             statements.push_back(current);
             current.comments.clear();
-            begin.reset();
+            begin = none;
         }
     }
     return statements;

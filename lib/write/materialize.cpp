@@ -142,6 +142,9 @@ std::vector<MaterializedPart> materialize_projections(const FoundTable& found, c
         entry.path = output + "/" + entry.name.to_string();
         for (const ProjectionDefinition* projection : plan.missing)
             entry.built.push_back(projection->name);
+        for (const std::string& name : part.projection_names())
+            if (std::ranges::count(plan.kept, name, &Part::projection) + std::ranges::count(entry.built, name) == 0)
+                entry.dropped.push_back(name);
         plans.push_back(std::move(plan));
         sources.push_back(&part);
     }

@@ -10,6 +10,7 @@ struct MaterializedPart {
     std::string source;
     uint64_t rows = 0;
     std::vector<std::string> built; ///< The projections that were missing or broken.
+    std::vector<std::string> dropped; ///< Those left out: undeclared, or broken and not asked for.
 };
 
 /// Writes each selected part again with these projections whole. The parent's files are verified and hard-linked

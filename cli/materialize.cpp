@@ -1,0 +1,75 @@
+#include "lib/write/materialize.h"
+
+#include "cli/terminal.h"
+#include "cli/writing.h"
+#include "formats/io/wording.h"
+#include "lib/table/load_definition.h"
+
+#include <fmt/core.h>
+
+namespace parts::cli {
+namespace {
+
+void print_materialized_json(const std::vector<MaterializedPart>& parts, bool dry_run, const Effort& effort) {
+    JsonWriter json;
+    json.begin_object().key("parts").begin_array();
+    for (const MaterializedPart& part : parts) {
+        json.begin_object().field("name", part.name.to_string()).field("path", part.path);
+        json.field("sources", std::vector{part.source}).field("rows", part.rows);
+        json.field("built", part.built).field("dropped", part.dropped).end();
+    }
+    json.end().field("dry_run", dry_run);
+    effort.add_to(json);
+    json.end();
+}
+
+void print_materialized_text(const std::vector<MaterializedPart>& parts, bool dry_run, const Effort& effort) {
+    if (parts.empty()) {
+        print_line("No part lacks these projections.");
+        return;
+    }
+    TextTable table("lrl", {"part", "rows", "built"});
+    for (const MaterializedPart& part : parts)
+        table.add({printable(part.name.to_string()), format_count(part.rows), part.built.empty() ? "-" : printable(join(part.built))});
+    table.print();
+    print_line(dry_run ? "Dry run: nothing was written."
+                       : fmt::format("Took {:.2f} s, with {} of memory at most.", effort.seconds(), format_bytes(peak_memory_bytes())));
+}
+
+int run_materialize(const Invocation& invocation) {
+    const Effort effort;
+    const FoundTable found = find_one_table(invocation.paths, invocation.value("--schema"));
+    const TableDefinitionPtr table = require_definition(found, invocation.bind_options());
+    WriteOptions options;
+    std::vector<MaterializedPart> parts;
+    run_writing(invocation, options, [&] { parts = materialize_projections(found, *table, invocation.values("--projection"), options); });
+
+    std::vector<std::string> written;
+    std::vector<std::string> sources;
+    for (const MaterializedPart& part : parts) {
+        written.push_back(part.name.to_string());
+        sources.push_back(part.source);
+        if (!part.dropped.empty())
+            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}", part.source, printable(join(part.dropped))));
+    }
+    if (invocation.wants_json()) {
+        print_materialized_json(parts, options.dry_run, effort);
+    } else {
+        print_materialized_text(parts, options.dry_run, effort);
+        print_install_steps(found, *table, options, written, sources);
+    }
+    return exit_yes;
+}
+
+} // namespace
+
+Command materialize_command() {
+    return {.name = "materialize",
+            .summary = "Build the projections that parts lack, or have broken",
+            .example = "parts materialize /var/lib/clickhouse/data/shop/events --projection by_city --in-place",
+            .options = with_write_options(
+                {{.name = "--projection", .value = "NAME", .help = "A declared projection to build", .repeatable = true, .required = true}}),
+            .run = run_materialize};
+}
+
+} // namespace parts::cli

@@ -141,7 +141,9 @@ void write_json_object(const std::vector<JsonEntry>& entries, const ExprContext&
             open = open.substr(0, open.substr(0, open.size() - 1).rfind('.') + 1);
     };
     out.push_back('{');
-    for (const auto& [path, value] : entries) {
+    for (const JsonEntry& entry : entries) {
+        const std::string_view path = entry.path;
+        const TypedValue& value = entry.value;
         close_objects_outside(path);
         for (size_t dot = 0; (dot = path.find('.', open.size())) != std::string_view::npos; out.push_back('{')) {
             put_key(path.substr(open.size(), dot - open.size()));

@@ -201,7 +201,7 @@ private:
             return true;
         if (node->kind == AstKind::identifier || node->kind == AstKind::asterisk)
             return false;
-        if (!is_aggregate_call(*node)) {
+        if (!calls_aggregate(*node)) {
             if (std::ranges::all_of(node->arguments,
                                     [&](const AstPtr& argument) { return store_aggregates(argument); }))
                 return true;

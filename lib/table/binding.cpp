@@ -80,7 +80,7 @@ AliasMap alias_columns(const CreateTable& syntax) {
     return aliases;
 }
 
-bool is_aggregate_call(const Ast& node) {
+bool calls_aggregate(const Ast& node) {
     return node.kind == AstKind::function && (node.text == "countDistinct" || canonical_aggregate_name(node.text));
 }
 

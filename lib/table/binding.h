@@ -25,7 +25,7 @@ void bind_columns(TableDefinition& table);
 void bind_engine(TableDefinition& table);
 void bind_skip_indexes(TableDefinition& table);
 
-bool is_aggregate_call(const Ast& node);
+bool calls_aggregate(const Ast& node);
 AggregateCall bind_aggregate_call(const AstPtr& call, const Scope& scope);
 
 } // namespace parts

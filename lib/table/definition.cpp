@@ -74,7 +74,7 @@ void bind_partition_key(TableDefinition& table) {
 
 /// `node` with each aggregate call moved to `calls` and replaced by its name.
 AstPtr extract_aggregates(const AstPtr& node, const Scope& scope, std::vector<AggregateCall>& calls) {
-    if (is_aggregate_call(*node))
+    if (calls_aggregate(*node))
         return make_identifier(calls.emplace_back(bind_aggregate_call(node, scope)).name);
     AstList arguments;
     for (const AstPtr& argument : node->arguments)

@@ -1,0 +1,63 @@
+parts-salvage(1)
+
+# NAME
+
+parts-salvage - write the rows of a damaged part that can still be read
+
+# SYNOPSIS
+
+*parts salvage* _PART_ *--output* _DIR_ [*--fill-defaults*] [*--no-fsync*]
+
+# DESCRIPTION
+
+*salvage* writes a new part from the granules that read whole in every column,
+and rebuilds its indexes and projections. It needs the table's definition. The
+result lists each lost range of rows with its keys, columns and cause, and ends
+with the steps to attach the part.
+
+A damaged block costs the granules that it holds. Nothing is lost with
+_checksums.txt_, _count.txt_, the primary index, the partition and min-max
+files, skip indexes or projections. A lost _columns.txt_ is replaced by the
+definition, if all columns then read whole.
+
+Rows removed by a lightweight DELETE stay out. No other row is dropped or
+combined, whatever the engine. Columns added since the part was written get
+their defaults, as in a merge.
+
+A part cannot be salvaged without _serialization.json_, or if it is compact,
+without its marks or _columns_substreams.txt_.
+
+# OPTIONS
+
+*--output* _DIR_
+	Where the new part goes, under the name of the old. Created if missing.
+
+*--fill-defaults*
+	Keep the rows of a damaged granule, with each damaged column's default. Rows
+	are still lost where the damage is in the sorting or partition key, in the
+	engine's sign, version or is_deleted column, or in the mask of deleted rows.
+
+*--no-fsync*
+	Do not wait for the part to reach the disk.
+
+The options that all commands share are in *parts*(1).
+
+# JSON
+
+*parts* holds the new part, with *name*, *path*, *sources* and *rows*; it is
+empty if no row survives. *lost_rows* and *filled_rows* add up the ranges in
+*lost* and *filled*. A range has *first_row*, *last_row*, *rows*, *min_key*,
+*max_key*, *columns* and *cause*. Rows count from 0. The keys bound the range:
+they come from the primary index or, failing that, from the rows on either side.
+
+# EXIT STATUS
+
+0 if every row was kept, 1 if any was lost. The other codes are in *parts*(1).
+
+# EXAMPLES
+
+	parts salvage /var/lib/clickhouse/data/shop/events/detached/broken_202601_2_2_0 --output salvaged
+
+# SEE ALSO
+
+*parts*(1), *parts-check*(1), *parts-recipes*(7)

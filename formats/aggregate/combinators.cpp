@@ -222,7 +222,7 @@ public:
 };
 
 TypePtr or_null(const TypePtr& type) {
-    return !type || type->id == TypeId::Nullable ? type : nullable_type(type);
+    return type && can_be_nullable(*type) ? nullable_type(type) : type;
 }
 
 } // namespace

@@ -40,6 +40,8 @@ AggregateEntries quantile_exact_functions();
 AggregateEntries quantile_sample_functions();
 AggregateEntries quantile_timing_functions();
 AggregateEntries quantile_digest_functions();
+AggregateEntries bitmap_functions();
+AggregateEntries frequent_value_functions();
 
 Error cannot_finalize();
 Error bad_state(const ByteReader& in);
@@ -65,7 +67,7 @@ struct WeightedRows {
 ///     write(State&, Bytes&)
 ///     [write_canonical(State&, Bytes&)]
 ///     [write_result(State&, Bytes&)]
-///     [skip(ByteReader&)]                    when that is cheaper than merging
+///     [skip(ByteReader&)]                    needed if `merge` records, and wherever it is cheaper
 ///     [heap_bytes(const State&)]
 template <class Family>
 class FamilyStates final : public AggregateStates {

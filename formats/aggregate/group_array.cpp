@@ -52,9 +52,13 @@ struct GroupArrayLastFamily {
     static Arguments prepare(Arguments arguments) { return arguments; }
     void add(State& state, Arguments arguments, size_t row) const { push(state, form.of_row(*arguments[0], row)); }
     void merge(State& state, ByteReader& in) const {
-        for (uint64_t left = in.read_varint(); left > 0; --left)
+        const uint64_t count = in.read_varint();
+        for (uint64_t i = 0; i < count; ++i)
             push(state, form.read(in));
-        in.skip(sizeof(state.total));
+        const auto total = in.read<uint64_t>();
+        if (count != std::min(total, limit))
+            throw bad_state(in);
+        state.total += total - count;
     }
     void write(State& state, Bytes& out) const {
         put_varint(out, state.ring.size());

@@ -25,7 +25,7 @@ public:
     void insert(std::string_view bytes, bool is_number) {
         const bool is_zero = is_number ? bytes.find_first_not_of('\0') == std::string_view::npos : bytes.empty();
         if (slots_.empty())
-            slots_.resize(first_slots);
+            slots_.resize(is_number ? first_slots : first_slots / 2);
         const uint64_t hash = is_number ? mix64(fold_words(bytes)) : hash_text(bytes);
         uint32_t& slot = is_zero ? zero_ : slot_for(bytes, hash);
         if (slot != 0)

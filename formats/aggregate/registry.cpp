@@ -9,7 +9,7 @@ namespace {
 constexpr std::array aggregate_families{
     sum_functions,           single_value_functions,   moment_functions,           uniq_functions,
     hyper_log_log_functions, group_array_functions,    group_uniq_array_functions, mapped_array_functions,
-    quantile_exact_functions, quantile_sample_functions, quantile_timing_functions, quantile_digest_functions,
+    quantile_exact_functions, quantile_sample_functions, quantile_timing_functions, quantile_digest_functions, bitmap_functions, frequent_value_functions,
 };
 
 struct AggregateAlias {
@@ -182,7 +182,7 @@ bool takes_nulls(const FunctionName& name) {
 }
 
 OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateCall call) {
-    const bool has_condition = std::ranges::count(name.suffixes, "If") != 0;
+    const bool has_condition = !name.suffixes.empty() && name.suffixes.back() == "If";
     if (name.base.ends_with("_respect_nulls"))
         throw call.unsupported();
     const bool has_nullable_value = std::any_of(call.arguments.begin(), call.arguments.end() - (has_condition ? 1 : 0),

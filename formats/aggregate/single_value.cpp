@@ -71,6 +71,9 @@ bool replaces(Preference preference, const TypePtr& type, std::string_view offer
         return false;
     if (type->is_float() && std::isnan(load_double(*type, held)))
         return true;
+    // ClickHouse puts such a NULL first in some steps and last in others.
+    if (contains_type(*type, TypeId::Nullable))
+        throw Error::refused("the least or greatest value of " + type->name + " is not supported");
     const int order = compare_values(type, offered, held);
     return preference == Preference::least ? order < 0 : order > 0;
 }
@@ -141,17 +144,24 @@ struct RespectNullsFamily {
             state = row_binary_of(*arguments[0], row);
     }
     void merge(State& state, ByteReader& in) const {
-        const auto mark = in.read<uint8_t>();
-        if (mark < unset || mark > set_to_value || (mark == set_to_null && !is_nullable(*type)))
-            throw bad_state(in);
+        const uint8_t mark = read_mark(in);
         if (mark == unset)
             return;
         const std::string_view value = mark == set_to_null ? "\1" : read_row_binary(in, *type);
         if (last || state.empty())
             state = value;
     }
-    void write(State& state, Bytes& out) const {
-        if (state.empty() || (is_nullable(*type) && state[0] != 0))
+    void skip(ByteReader& in) const {
+        if (read_mark(in) == set_to_value)
+            skip_value(in, *type);
+    }
+    uint8_t read_mark(ByteReader& in) const {
+        const auto mark = in.read<uint8_t>();
+        if (mark < unset || mark > set_to_value || (mark == set_to_null && !is_nullable(*type)))
+            throw bad_state(in);
+        return mark;
+    }
+    void write(State& state, Bytes& out) const { if (state.empty() || (is_nullable(*type) && state[0] != 0))
             return put(out, state.empty() ? unset : set_to_null);
         put(out, set_to_value);
         put_bytes(out, state);
@@ -164,7 +174,7 @@ struct RespectNullsFamily {
 };
 
 AggregateFunction::Traits traits_for_value(const TypePtr& type, bool ignores_order) {
-    const bool nullable = type->id != TypeId::Array && type->id != TypeId::Map && type->id < TypeId::Variant;
+    const bool nullable = can_be_nullable(*type);
     return {.result = type, .ignores_order = ignores_order, .only_nulls = nullable ? OnlyNulls::null : OnlyNulls::empty};
 }
 

@@ -137,6 +137,47 @@ OwnedFunction make_sum_kahan(const AggregateCall& call) {
     return make_function(KahanFamily{}, {.result = simple_type(TypeId::Float64)});
 }
 
+/// The sum of values times weights, and the sum of weights.
+template <class Number>
+struct WeightedFamily {
+    struct State {
+        Number products = 0;
+        Number weights = 0;
+    };
+
+    static std::array<Buffer<Number>, 2> prepare(Arguments arguments) {
+        return {load_numbers<Number>(*arguments[0]), load_numbers<Number>(*arguments[1])};
+    }
+    static void add(State& state, const std::array<Buffer<Number>, 2>& numbers, size_t row) {
+        state.products += numbers[0][row] * numbers[1][row];
+        state.weights += numbers[1][row];
+    }
+    void merge(State& state, ByteReader& in) const {
+        state.products += in.read<Number>();
+        state.weights += unsigned_weights ? static_cast<Number>(in.read_varint()) : in.read<Number>();
+    }
+    void write(State& state, Bytes& out) const {
+        put(out, state.products);
+        if (unsigned_weights)
+            put_varint(out, static_cast<uint64_t>(state.weights));
+        else
+            put(out, state.weights);
+    }
+
+    bool unsigned_weights;
+};
+
+OwnedFunction make_avg_weighted(const AggregateCall& call) {
+    call.require(2, [](const Type& type) { return (type.is_integer() || type.is_float()) && type.width <= 8; });
+    const Type& weight = *call.arguments[1];
+    if (weight.is_float())
+        return make_function(WeightedFamily<double>{false}, {});
+    // With whole weights the products are whole too, and servers differ in how they round a float into them.
+    if (call.arguments[0]->is_float())
+        throw call.unsupported();
+    return make_function(WeightedFamily<uint64_t>{weight.is_unsigned_integer()}, {.ignores_order = true});
+}
+
 /// groupBitAnd keeps the complement of its value, so that every state starts from zero.
 struct BitFamily {
     using State = WideInteger;
@@ -186,6 +227,7 @@ AggregateEntries sum_functions() {
         {"sumKahan", make_sum_kahan},
         {"sumCount", make_sum_count},
         {"avg", make_avg},
+{"avgWeighted", make_avg_weighted},
         {"groupBitAnd", make_group_bit},
         {"groupBitOr", make_group_bit},
         {"groupBitXor", make_group_bit},

@@ -123,6 +123,10 @@ TypePtr sum_type(const TypePtr& type) {
     return simple_type(type->is_signed_integer() ? TypeId::Int64 : TypeId::UInt64);
 }
 
+bool can_be_nullable(const Type& type) {
+    return type.id < TypeId::Nullable || type.id == TypeId::Tuple;
+}
+
 bool is_basic_number(const Type& type) {
     return type.is_integer() || type.is_float() || type.is_enum() || type.id == TypeId::Date ||
            type.id == TypeId::DateTime;

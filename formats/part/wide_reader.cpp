@@ -55,8 +55,9 @@ public:
 
 private:
     /// A dictionary is read long before its last row, and a prefix before the first.
+    /// The list of pieces of shared JSON data has pieces without rows, which are passed only on the way to others.
     [[nodiscard]] bool follows_rows() const {
-        return has_rows_ && epoch_ == place_.epoch && !name_.name.ends_with(".dict");
+        return has_rows_ && epoch_ == place_.epoch && !name_.name.ends_with(".dict") && !name_.name.ends_with(".structure");
     }
 
     void open() {

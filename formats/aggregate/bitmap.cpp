@@ -54,7 +54,9 @@ public:
     }
     [[nodiscard]] size_t values() const { return values_; }
     [[nodiscard]] size_t ranges() const { return ranges_.size(); }
-    [[nodiscard]] bool prefers_runs() const { return 2 + 4 * ranges_.size() < std::min(2 * values_, roaring_bitset_bytes); }
+    [[nodiscard]] bool prefers_runs() const {
+        return 2 + 4 * ranges_.size() < std::min(2 * values_, roaring_bitset_bytes);
+    }
 
     void read(ByteReader& in, size_t values, bool runs) {
         if (runs) {
@@ -236,9 +238,10 @@ struct BitmapFamily {
     TypePtr type;
 };
 
-OwnedFunction make_group_bitmap(const AggregateCall& call) {
+OwnedFunction make_group_bitmap(const AggregateRequest& call) {
     call.require(1, [](const Type& type) { return type.is_integer() && type.width <= 8; });
-    return make_function(BitmapFamily{call.arguments[0]}, {.result = simple_type(TypeId::UInt64), .ignores_order = true});
+    return make_function(BitmapFamily{call.arguments[0]},
+                         {.result = simple_type(TypeId::UInt64), .ignores_order = true});
 }
 
 } // namespace

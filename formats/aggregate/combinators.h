@@ -19,7 +19,7 @@ OwnedFunction with_merge(OwnedFunction inner);
 OwnedFunction with_map(OwnedFunction inner, TypePtr key);
 OwnedFunction with_for_each(OwnedFunction inner);
 /// -Distinct keeps only the set of values; `inner` never sees them until it is finalized.
-OwnedFunction with_distinct(const AggregateFunction& inner, const AggregateCall& call);
+OwnedFunction with_distinct(const AggregateFunction& inner, const AggregateRequest& call);
 
 /// The items of equally long arrays as a function's arguments, with the row of each.
 struct ArrayItems {

@@ -6,20 +6,20 @@
 
 namespace parts {
 
-Error AggregateCall::unsupported() const {
+Error AggregateRequest::unsupported() const {
     std::string types;
     for (const TypePtr& type : arguments)
         types += (types.empty() ? "" : ", ") + type->name;
     return Error::refused("the aggregate function " + name + " is not supported for (" + types + ")");
 }
 
-void AggregateCall::require(size_t count, bool (*test)(const Type&)) const {
+void AggregateRequest::require(size_t count, bool (*test)(const Type&)) const {
     if (arguments.size() != count ||
         (test != nullptr && !std::ranges::all_of(arguments, [test](const TypePtr& type) { return test(*type); })))
         throw unsupported();
 }
 
-std::optional<uint64_t> AggregateCall::number(size_t position, uint64_t low, uint64_t high) const {
+std::optional<uint64_t> AggregateRequest::number(size_t position, uint64_t low, uint64_t high) const {
     if (position >= parameters.size())
         return std::nullopt;
     const std::string& text = parameters[position];
@@ -38,15 +38,16 @@ Error bad_state(const ByteReader& in) {
     return in.damaged("an aggregate state is malformed");
 }
 
-AggregateFunction::Traits quantile_traits(const AggregateCall& call, bool ignores_order) {
+AggregateFunction::Traits quantile_traits(const AggregateRequest& call, bool ignores_order) {
     return {.ignores_order = ignores_order,
             .only_nulls = call.name.starts_with("quantiles") ? OnlyNulls::marked_empty : OnlyNulls::null};
 }
 
-const TypePtr& quantile_value_type(const AggregateCall& call) {
+const TypePtr& quantile_value_type(const AggregateRequest& call) {
     const bool weighted = call.name.find("Weighted") != std::string::npos;
     call.require(weighted ? 2 : 1, [](const Type& type) {
-        return type.is_number() || type.id == TypeId::Date || type.id == TypeId::DateTime || type.id == TypeId::DateTime64;
+        return type.is_number() || type.id == TypeId::Date || type.id == TypeId::DateTime ||
+               type.id == TypeId::DateTime64;
     });
     if (weighted && !call.arguments[1]->is_integer())
         throw call.unsupported();

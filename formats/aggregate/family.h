@@ -6,7 +6,7 @@
 namespace parts {
 
 /// A function without combinators, as a family receives it. The arguments hold no LowCardinality.
-struct AggregateCall {
+struct AggregateRequest {
     std::string name;
     std::vector<std::string> parameters;
     std::vector<TypePtr> arguments;
@@ -24,7 +24,7 @@ using OwnedFunction = std::unique_ptr<AggregateFunction>;
 /// A row of the table of functions. Each family's file has a list of them, named in registry.cpp.
 struct AggregateEntry {
     std::string_view name;
-    OwnedFunction (*make)(const AggregateCall& call);
+    OwnedFunction (*make)(const AggregateRequest& call);
 };
 
 using AggregateEntries = std::span<const AggregateEntry>;
@@ -47,9 +47,9 @@ Error cannot_finalize();
 Error bad_state(const ByteReader& in);
 
 /// The traits of `quantile...` or `quantiles...`, whose states are the same.
-AggregateFunction::Traits quantile_traits(const AggregateCall& call, bool ignores_order);
+AggregateFunction::Traits quantile_traits(const AggregateRequest& call, bool ignores_order);
 /// Refuses unless the arguments are a value that has an order and, for a name with "Weighted", a whole weight.
-const TypePtr& quantile_value_type(const AggregateCall& call);
+const TypePtr& quantile_value_type(const AggregateRequest& call);
 
 /// A batch for a quantile function. A NaN has the weight 0.
 struct WeightedRows {

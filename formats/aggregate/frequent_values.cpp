@@ -42,7 +42,7 @@ struct TopKFamily {
     ElementForm form;
 };
 
-OwnedFunction make_top_k(const AggregateCall& call) {
+OwnedFunction make_top_k(const AggregateRequest& call) {
     call.require(call.name == "topK" ? 1 : 2);
     const TypePtr& type = call.arguments[0];
     const bool is_number = is_basic_number(*type) || type->id == TypeId::IPv4;

@@ -84,7 +84,7 @@ struct GroupArrayLastFamily {
     uint64_t limit;
 };
 
-OwnedFunction make_group_array(const AggregateCall& call) {
+OwnedFunction make_group_array(const AggregateRequest& call) {
     call.require(1, has_flat_form);
     const TypePtr& type = call.arguments[0];
     ElementForm form{type, type->id == TypeId::String ? ElementForm::contiguous : ElementForm::flat};

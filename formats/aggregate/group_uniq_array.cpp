@@ -132,7 +132,7 @@ struct GroupUniqArrayFamily {
     uint64_t limit = UINT64_MAX;
 };
 
-ElementForm set_element_form(const AggregateCall& call, bool (*is_number)(const Type&)) {
+ElementForm set_element_form(const AggregateRequest& call, bool (*is_number)(const Type&)) {
     call.require(1, has_flat_form);
     const TypePtr& type = call.arguments[0];
     if (is_number(*type))
@@ -140,7 +140,7 @@ ElementForm set_element_form(const AggregateCall& call, bool (*is_number)(const 
     return {type, is_contiguous(*type) ? ElementForm::contiguous : ElementForm::flat};
 }
 
-OwnedFunction make_group_uniq_array(const AggregateCall& call) {
+OwnedFunction make_group_uniq_array(const AggregateRequest& call) {
     const ElementForm form =
         set_element_form(call, [](const Type& type) { return is_basic_number(type) || type.id == TypeId::IPv4; });
     return make_function(
@@ -150,7 +150,7 @@ OwnedFunction make_group_uniq_array(const AggregateCall& call) {
 
 } // namespace
 
-OwnedFunction with_distinct(const AggregateFunction& inner, const AggregateCall& call) {
+OwnedFunction with_distinct(const AggregateFunction& inner, const AggregateRequest& call) {
     const ElementForm form =
         set_element_form(call, [](const Type& type) { return type.is_integer() || type.is_float() || type.is_enum(); });
     return make_function(GroupUniqArrayFamily{form}, {.ignores_order = true, .only_nulls = inner.traits().only_nulls});

@@ -162,22 +162,24 @@ struct HyperLogLogFamily {
     RegisterShape shape;
 };
 
-OwnedFunction make_uniq_hll12(const AggregateCall& call) {
+OwnedFunction make_uniq_hll12(const AggregateRequest& call) {
     const UniqInput input = uniq_input(call);
     const Type& type = *call.arguments[0];
     if (type.id == TypeId::BFloat16)
         throw call.unsupported();
     const bool keeps_type = input == UniqInput::number || (input == UniqInput::wide_number && type.is_integer());
-    return make_function(HyperLogLogFamily{input, false, keeps_type ? type.width : sizeof(uint64_t), max_small_set, {12, 32}},
-                         {.ignores_order = true, .only_nulls = OnlyNulls::marked_empty});
+    return make_function(
+        HyperLogLogFamily{input, false, keeps_type ? type.width : sizeof(uint64_t), max_small_set, {12, 32}},
+        {.ignores_order = true, .only_nulls = OnlyNulls::marked_empty});
 }
 
-OwnedFunction make_uniq_combined(const AggregateCall& call) {
+OwnedFunction make_uniq_combined(const AggregateRequest& call) {
     const UniqInput input = uniq_input(call);
     const size_t precision = call.number(0, 12, 20).value_or(17);
     const size_t width = call.name.ends_with("64") || input == UniqInput::text ? 8 : 4;
     const size_t max_keys = (size_t{1} << (precision - 2)) / width;
-    return make_function(HyperLogLogFamily{input, true, width, max_keys, {precision, width * 8}}, {.ignores_order = true});
+    return make_function(HyperLogLogFamily{input, true, width, max_keys, {precision, width * 8}},
+                         {.ignores_order = true});
 }
 
 } // namespace

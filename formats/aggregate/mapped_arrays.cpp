@@ -102,7 +102,9 @@ struct MappedArraysFamily {
         return state.entries ? state.entries->size() * (sizeof(std::string) * (values.size() + 4)) : 0;
     }
 
-    Entries& entries(State& state) const { return state.entries ? *state.entries : state.entries.emplace(ValueOrder{&key}); }
+    Entries& entries(State& state) const {
+        return state.entries ? *state.entries : state.entries.emplace(ValueOrder{&key});
+    }
     std::vector<std::string>& entry(State& state, std::string_view entry_key) const {
         return entries(state).try_emplace(std::string(entry_key), values.size()).first->second;
     }
@@ -133,7 +135,7 @@ struct MappedArraysFamily {
     Operation operation;
 };
 
-OwnedFunction make_mapped_arrays(const AggregateCall& call) {
+OwnedFunction make_mapped_arrays(const AggregateRequest& call) {
     using Operation = MappedArraysFamily::Operation;
     const bool in_tuple = call.arguments.size() == 1 && call.arguments[0]->id == TypeId::Tuple;
     const std::vector<TypePtr>& arrays = in_tuple ? call.arguments[0]->children : call.arguments;

@@ -12,7 +12,8 @@ std::array<Buffer<F>, 2> load_variables(Arguments arguments) {
     return {load_numbers<F>(*arguments.front()), load_numbers<F>(*arguments.back())};
 }
 
-/// Sums of powers. For one variable: n, x, x^2, x^3, x^4. For two: n, x, y, xy, x^2, y^2. A state has the first `terms`.
+/// Sums of powers. For one variable: n, x, x^2, x^3, x^4. For two: n, x, y, xy, x^2, y^2. A state has the first
+/// `terms`.
 template <class F>
 struct MomentFamily {
     using State = std::array<F, 6>;
@@ -21,7 +22,8 @@ struct MomentFamily {
     void add(State& sums, const std::array<Buffer<F>, 2>& variables, size_t row) const {
         const F x = variables[0][row];
         const F y = variables[1][row];
-        const State powers = paired ? State{1, x, y, x * y, x * x, y * y} : State{1, x, x * x, x * x * x, x * x * x * x};
+        const State powers =
+            paired ? State{1, x, y, x * y, x * x, y * y} : State{1, x, x * x, x * x * x, x * x * x * x};
         for (size_t i = 0; i < terms; ++i)
             sums[i] += powers[i];
     }
@@ -50,9 +52,10 @@ bool is_number_type(const Type& type) {
 }
 
 template <size_t variables, size_t terms>
-OwnedFunction make_moments(const AggregateCall& call) {
+OwnedFunction make_moments(const AggregateRequest& call) {
     call.require(variables, is_number_type);
-    const bool narrow = std::ranges::all_of(call.arguments, [](const TypePtr& type) { return type->id == TypeId::Float32; });
+    const bool narrow =
+        std::ranges::all_of(call.arguments, [](const TypePtr& type) { return type->id == TypeId::Float32; });
     const bool sample = call.name.ends_with("Samp");
     const bool root = call.name.starts_with("stddev");
     AggregateFunction::Traits traits;
@@ -99,7 +102,8 @@ struct StableFamily {
         for (size_t i = 0; i < 2; ++i) {
             const auto ours = static_cast<double>(state.count);
             const auto theirs = static_cast<double>(other.count);
-            const bool comparable = std::min(ours, theirs) >= 10000 && 1 - std::min(ours, theirs) / std::max(ours, theirs) < 0.001;
+            const bool comparable =
+                std::min(ours, theirs) >= 10000 && 1 - std::min(ours, theirs) / std::max(ours, theirs) < 0.001;
             state.mean[i] = comparable ? (theirs * other.mean[i] + ours * state.mean[i]) / total
                                        : other.mean[i] + gap[i] * (ours / total);
             state.square[i] += other.square[i] + gap[i] * gap[i] * weight;
@@ -128,7 +132,7 @@ struct StableFamily {
 };
 
 template <size_t variables, size_t squares>
-OwnedFunction make_stable(const AggregateCall& call) {
+OwnedFunction make_stable(const AggregateRequest& call) {
     call.require(variables, is_number_type);
     return make_function(StableFamily{variables == 2, squares}, {});
 }
@@ -137,15 +141,24 @@ OwnedFunction make_stable(const AggregateCall& call) {
 
 AggregateEntries moment_functions() {
     static constexpr auto entries = std::to_array<AggregateEntry>({
-        {"varPop", make_moments<1, 3>},         {"varSamp", make_moments<1, 3>},
-        {"stddevPop", make_moments<1, 3>},      {"stddevSamp", make_moments<1, 3>},
-        {"skewPop", make_moments<1, 4>},        {"skewSamp", make_moments<1, 4>},
-        {"kurtPop", make_moments<1, 5>},        {"kurtSamp", make_moments<1, 5>},
-        {"covarPop", make_moments<2, 4>},       {"covarSamp", make_moments<2, 4>},
-        {"corr", make_moments<2, 6>},           {"corrStable", make_stable<2, 2>},
-        {"varPopStable", make_stable<1, 1>},    {"varSampStable", make_stable<1, 1>},
-        {"stddevPopStable", make_stable<1, 1>}, {"stddevSampStable", make_stable<1, 1>},
-        {"covarPopStable", make_stable<2, 0>},  {"covarSampStable", make_stable<2, 0>},
+        {"varPop", make_moments<1, 3>},
+        {"varSamp", make_moments<1, 3>},
+        {"stddevPop", make_moments<1, 3>},
+        {"stddevSamp", make_moments<1, 3>},
+        {"skewPop", make_moments<1, 4>},
+        {"skewSamp", make_moments<1, 4>},
+        {"kurtPop", make_moments<1, 5>},
+        {"kurtSamp", make_moments<1, 5>},
+        {"covarPop", make_moments<2, 4>},
+        {"covarSamp", make_moments<2, 4>},
+        {"corr", make_moments<2, 6>},
+        {"corrStable", make_stable<2, 2>},
+        {"varPopStable", make_stable<1, 1>},
+        {"varSampStable", make_stable<1, 1>},
+        {"stddevPopStable", make_stable<1, 1>},
+        {"stddevSampStable", make_stable<1, 1>},
+        {"covarPopStable", make_stable<2, 0>},
+        {"covarSampStable", make_stable<2, 0>},
     });
     return entries;
 }

@@ -35,7 +35,8 @@ struct Digest {
         double mean = centroids[0].mean;
         double weight = centroids[0].weight;
         for (const Centroid next : std::span(centroids).subspan(1)) {
-            const double room = bound * std::min(spread(passed + weight * 0.5), spread(passed + weight + next.weight * 0.5));
+            const double room =
+                bound * std::min(spread(passed + weight * 0.5), spread(passed + weight + next.weight * 0.5));
             if (weight + next.weight <= room && (mean == next.mean || (!std::isinf(mean) && !std::isinf(next.mean)))) {
                 weight += next.weight;
                 if (mean != next.mean)
@@ -92,7 +93,7 @@ struct DigestFamily {
     }
 };
 
-OwnedFunction make_quantile_digest(const AggregateCall& call) {
+OwnedFunction make_quantile_digest(const AggregateRequest& call) {
     if (!is_basic_number(*quantile_value_type(call)))
         throw call.unsupported();
     return make_function(DigestFamily{}, quantile_traits(call, false));

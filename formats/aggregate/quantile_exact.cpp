@@ -66,15 +66,15 @@ struct HistogramFamily {
     bool shortened;
 };
 
-OwnedFunction make_quantile_exact(const AggregateCall& call) {
+OwnedFunction make_quantile_exact(const AggregateRequest& call) {
     return make_function(ExactQuantileFamily{quantile_value_type(call)->width}, quantile_traits(call, true));
 }
 
-OwnedFunction make_quantile_weighted(const AggregateCall& call) {
+OwnedFunction make_quantile_weighted(const AggregateRequest& call) {
     return make_function(HistogramFamily{quantile_value_type(call)->width, false}, quantile_traits(call, true));
 }
 
-OwnedFunction make_quantile_bfloat16(const AggregateCall& call) {
+OwnedFunction make_quantile_bfloat16(const AggregateRequest& call) {
     if (!is_basic_number(*quantile_value_type(call)))
         throw call.unsupported();
     return make_function(HistogramFamily{sizeof(uint16_t), true}, quantile_traits(call, true));

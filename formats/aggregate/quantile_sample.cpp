@@ -74,7 +74,9 @@ struct SampleFamily {
         state.total += total;
         if (state.total > INT64_MAX)
             throw bad_state(in);
-        const auto take = [&](uint64_t place) { std::memcpy(&state.samples[place * width], &samples[place * width], width); };
+        const auto take = [&](uint64_t place) {
+            std::memcpy(&state.samples[place * width], &samples[place * width], width);
+        };
         const double stride = static_cast<double>(state.total) / static_cast<double>(total);
         if (stride * 2 >= capacity) {
             if (const uint64_t place = state.draw_below(static_cast<uint64_t>(stride)); place < capacity)
@@ -91,7 +93,7 @@ struct SampleFamily {
     size_t width;
 };
 
-OwnedFunction make_quantile(const AggregateCall& call) {
+OwnedFunction make_quantile(const AggregateRequest& call) {
     return make_function(SampleFamily{quantile_value_type(call)->width}, quantile_traits(call, false));
 }
 

@@ -119,7 +119,7 @@ struct TimingFamily {
     bool weighted;
 };
 
-OwnedFunction make_quantile_timing(const AggregateCall& call) {
+OwnedFunction make_quantile_timing(const AggregateRequest& call) {
     if (!is_basic_number(*quantile_value_type(call)))
         throw call.unsupported();
     return make_function(TimingFamily{call.arguments.size() == 2}, quantile_traits(call, true));

@@ -7,9 +7,20 @@ namespace parts {
 namespace {
 
 constexpr std::array aggregate_families{
-    sum_functions,           single_value_functions,   moment_functions,           uniq_functions,
-    hyper_log_log_functions, group_array_functions,    group_uniq_array_functions, mapped_array_functions,
-    quantile_exact_functions, quantile_sample_functions, quantile_timing_functions, quantile_digest_functions, bitmap_functions, frequent_value_functions,
+    sum_functions,
+    single_value_functions,
+    moment_functions,
+    uniq_functions,
+    hyper_log_log_functions,
+    group_array_functions,
+    group_uniq_array_functions,
+    mapped_array_functions,
+    quantile_exact_functions,
+    quantile_sample_functions,
+    quantile_timing_functions,
+    quantile_digest_functions,
+    bitmap_functions,
+    frequent_value_functions,
 };
 
 struct AggregateAlias {
@@ -117,20 +128,20 @@ struct FunctionName {
     std::vector<std::string_view> suffixes;
 };
 
-OwnedFunction build_function(const FunctionName& name, AggregateCall call);
+OwnedFunction build_function(const FunctionName& name, AggregateRequest call);
 
 bool is_array_type(const Type& type) {
     return type.id == TypeId::Array;
 }
 
-OwnedFunction build_over_items(const FunctionName& inner, AggregateCall call) {
+OwnedFunction build_over_items(const FunctionName& inner, AggregateRequest call) {
     call.require(std::max<size_t>(call.arguments.size(), 1), is_array_type);
     for (TypePtr& type : call.arguments)
         type = TypePtr(type->inner());
     return build_function(inner, std::move(call));
 }
 
-OwnedFunction build_over_map(const FunctionName& inner, AggregateCall call) {
+OwnedFunction build_over_map(const FunctionName& inner, AggregateRequest call) {
     call.require(1, [](const Type& type) { return type.id == TypeId::Map; });
     const std::vector<TypePtr> key_and_value = call.arguments[0]->inner()->children;
     if (key_and_value[0]->layout != Layout::fixed && key_and_value[0]->id != TypeId::String)
@@ -139,16 +150,16 @@ OwnedFunction build_over_map(const FunctionName& inner, AggregateCall call) {
     return with_map(build_function(inner, std::move(call)), key_and_value[0]);
 }
 
-OwnedFunction build_over_states(const FunctionName& inner, AggregateCall call) {
+OwnedFunction build_over_states(const FunctionName& inner, AggregateRequest call) {
     call.require(1, [](const Type& type) { return type.id == TypeId::AggregateFunction; });
     const AggregateSignature stored = call.arguments[0]->aggregate.value();
     if (FunctionName(stored.function).entry != inner.entry)
         throw call.unsupported();
-    return with_merge(
-        build_function(FunctionName(stored.function), {{}, stored.parameters, stored.arguments, stored.version.value_or(0)}));
+    return with_merge(build_function(FunctionName(stored.function),
+                                     {{}, stored.parameters, stored.arguments, stored.version.value_or(0)}));
 }
 
-OwnedFunction build_combinator(const FunctionName& name, AggregateCall call) {
+OwnedFunction build_combinator(const FunctionName& name, AggregateRequest call) {
     const std::string_view suffix = name.suffixes.back();
     const FunctionName inner = name.without_last();
     if (suffix == "If") {
@@ -169,7 +180,8 @@ OwnedFunction build_combinator(const FunctionName& name, AggregateCall call) {
     if (suffix == "Distinct")
         return with_distinct(*function, call);
     if (suffix == "State") {
-        TypePtr result = aggregate_function_type({inner.text(), call.parameters, call.arguments, function->traits().version});
+        TypePtr result =
+            aggregate_function_type({inner.text(), call.parameters, call.arguments, function->traits().version});
         return with_state(std::move(function), std::move(result));
     }
     return suffix == "SimpleState" ? std::move(function) : with_fallback(std::move(function), suffix == "OrNull");
@@ -181,7 +193,7 @@ bool takes_nulls(const FunctionName& name) {
     return passes_them_on || (name.base.ends_with("_respect_nulls") && name.suffixes.empty());
 }
 
-OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateCall call) {
+OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateRequest call) {
     const bool has_condition = !name.suffixes.empty() && name.suffixes.back() == "If";
     if (name.base.ends_with("_respect_nulls"))
         throw call.unsupported();
@@ -200,13 +212,14 @@ OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateCall call)
     return skipping_nulls(std::move(inner), rule);
 }
 
-OwnedFunction build_function(const FunctionName& name, AggregateCall call) {
+OwnedFunction build_function(const FunctionName& name, AggregateRequest call) {
     call.name = name.text();
     for (TypePtr& type : call.arguments)
         type = without_low_cardinality(type);
     if (std::ranges::any_of(call.arguments, [](const TypePtr& type) { return bare_type(type)->id == TypeId::Nothing; }))
         throw call.unsupported();
-    if (std::ranges::any_of(call.arguments, [](const TypePtr& type) { return is_nullable(*type); }) && !takes_nulls(name))
+    if (std::ranges::any_of(call.arguments, [](const TypePtr& type) { return is_nullable(*type); }) &&
+        !takes_nulls(name))
         return build_skipping_nulls(name, std::move(call));
     if (!name.suffixes.empty())
         return build_combinator(name, std::move(call));

@@ -37,7 +37,7 @@ Buffer<uint64_t> composite_words(Arguments arguments) {
 
 } // namespace
 
-UniqInput uniq_input(const AggregateCall& call) {
+UniqInput uniq_input(const AggregateRequest& call) {
     call.require(std::max<size_t>(call.arguments.size(), 1), has_flat_form);
     const Type& type = *call.arguments[0];
     if (call.arguments.size() > 1)
@@ -57,7 +57,8 @@ Buffer<uint64_t> row_words(UniqInput input, Arguments arguments) {
         return composite_words(arguments);
     Buffer<uint64_t> words(first.size());
     for (size_t row = 0; row < words.size(); ++row)
-        words[row] = input == UniqInput::text ? city_hash64(first.bytes_at(row)) : mix64(fold_words(first.bytes_at(row)));
+        words[row] =
+            input == UniqInput::text ? city_hash64(first.bytes_at(row)) : mix64(fold_words(first.bytes_at(row)));
     return words;
 }
 

@@ -14,7 +14,7 @@ enum class UniqInput : uint8_t {
 };
 
 /// Refuses arguments that cannot be hashed.
-UniqInput uniq_input(const AggregateCall& call);
+UniqInput uniq_input(const AggregateRequest& call);
 
 /// A word for each row: a number itself, and a hash of anything else.
 Buffer<uint64_t> row_words(UniqInput input, Arguments arguments);

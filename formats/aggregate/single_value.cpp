@@ -105,7 +105,8 @@ struct ArgFamily {
 
     static Arguments prepare(Arguments arguments) { return arguments; }
     void add(State& state, Arguments arguments, size_t row) const {
-        if (const std::string_view key = row_binary_of(*arguments[1], row); replaces(preference, key_type, key, state.key)) {
+        if (const std::string_view key = row_binary_of(*arguments[1], row);
+            replaces(preference, key_type, key, state.key)) {
             state.key = key;
             state.value = row_binary_of(*arguments[0], row);
         }
@@ -161,7 +162,8 @@ struct RespectNullsFamily {
             throw bad_state(in);
         return mark;
     }
-    void write(State& state, Bytes& out) const { if (state.empty() || (is_nullable(*type) && state[0] != 0))
+    void write(State& state, Bytes& out) const {
+        if (state.empty() || (is_nullable(*type) && state[0] != 0))
             return put(out, state.empty() ? unset : set_to_null);
         put(out, set_to_value);
         put_bytes(out, state);
@@ -175,11 +177,12 @@ struct RespectNullsFamily {
 
 AggregateFunction::Traits traits_for_value(const TypePtr& type, bool ignores_order) {
     const bool nullable = can_be_nullable(*type);
-    return {.result = type, .ignores_order = ignores_order, .only_nulls = nullable ? OnlyNulls::null : OnlyNulls::empty};
+    return {
+        .result = type, .ignores_order = ignores_order, .only_nulls = nullable ? OnlyNulls::null : OnlyNulls::empty};
 }
 
 template <Preference preference>
-OwnedFunction make_single_value(const AggregateCall& call) {
+OwnedFunction make_single_value(const AggregateRequest& call) {
     const bool compares = preference == Preference::least || preference == Preference::greatest;
     call.require(1, compares ? has_flat_form : nullptr);
     const TypePtr& type = call.arguments[0];
@@ -189,14 +192,14 @@ OwnedFunction make_single_value(const AggregateCall& call) {
 }
 
 template <Preference preference>
-OwnedFunction make_arg(const AggregateCall& call) {
+OwnedFunction make_arg(const AggregateRequest& call) {
     if (call.arguments.size() != 2 || !has_flat_form(*call.arguments[1]))
         throw call.unsupported();
     return make_function(ArgFamily{call.arguments[0], call.arguments[1], preference},
                          traits_for_value(call.arguments[0], false));
 }
 
-OwnedFunction make_respect_nulls(const AggregateCall& call) {
+OwnedFunction make_respect_nulls(const AggregateRequest& call) {
     call.require(1);
     return make_function(RespectNullsFamily{call.arguments[0], call.name.starts_with("anyLast")},
                          {.result = call.arguments[0]});

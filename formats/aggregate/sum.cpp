@@ -75,28 +75,28 @@ OwnedFunction make_sum_in(const TypePtr& stored, SumForm form, AggregateFunction
     return make_function(SumFamily<uint64_t>{stored, form}, traits);
 }
 
-TypePtr summed_type(const AggregateCall& call) {
+TypePtr summed_type(const AggregateRequest& call) {
     call.require(1, [](const Type& type) { return type.is_number() || type.is_enum(); });
     return call.arguments[0]->is_enum() ? simple_type(TypeId::Int64) : sum_type(call.arguments[0]);
 }
 
-OwnedFunction make_sum(const AggregateCall& call) {
+OwnedFunction make_sum(const AggregateRequest& call) {
     const TypePtr stored = summed_type(call);
     return make_sum_in(stored, SumForm::sum, {.result = stored});
 }
 
-OwnedFunction make_sum_with_overflow(const AggregateCall& call) {
+OwnedFunction make_sum_with_overflow(const AggregateRequest& call) {
     call.require(1, [](const Type& type) { return type.is_number() && type.id != TypeId::BFloat16; });
     return make_sum_in(call.arguments[0], SumForm::sum, {.result = call.arguments[0]});
 }
 
-OwnedFunction make_sum_count(const AggregateCall& call) {
+OwnedFunction make_sum_count(const AggregateRequest& call) {
     const TypePtr stored = summed_type(call);
     return make_sum_in(stored, SumForm::sum_and_count,
                        {.result = tuple_type({stored, simple_type(TypeId::UInt64)}), .only_nulls = OnlyNulls::empty});
 }
 
-OwnedFunction make_avg(const AggregateCall& call) {
+OwnedFunction make_avg(const AggregateRequest& call) {
     call.require(1);
     const Type& type = *call.arguments[0];
     if (type.id == TypeId::DateTime64 || type.id == TypeId::Time64)
@@ -131,7 +131,7 @@ struct KahanFamily {
     static void write_result(State& state, Bytes& out) { put(out, state.sum); }
 };
 
-OwnedFunction make_sum_kahan(const AggregateCall& call) {
+OwnedFunction make_sum_kahan(const AggregateRequest& call) {
     if (summed_type(call)->id == TypeId::Decimal)
         return make_sum(call);
     return make_function(KahanFamily{}, {.result = simple_type(TypeId::Float64)});
@@ -167,7 +167,7 @@ struct WeightedFamily {
     bool unsigned_weights;
 };
 
-OwnedFunction make_avg_weighted(const AggregateCall& call) {
+OwnedFunction make_avg_weighted(const AggregateRequest& call) {
     call.require(2, [](const Type& type) { return (type.is_integer() || type.is_float()) && type.width <= 8; });
     const Type& weight = *call.arguments[1];
     if (weight.is_float())
@@ -202,14 +202,15 @@ struct BitFamily {
     uint64_t flip;
 };
 
-OwnedFunction make_group_bit(const AggregateCall& call) {
+OwnedFunction make_group_bit(const AggregateRequest& call) {
     call.require(1, [](const Type& type) { return type.is_integer(); });
     const TypePtr& type = call.arguments[0];
-    return make_function(BitFamily{type->width, call.name == "groupBitXor", call.name == "groupBitAnd" ? UINT64_MAX : 0},
-                         {.result = simple_type(type->id), .ignores_order = true});
+    return make_function(
+        BitFamily{type->width, call.name == "groupBitXor", call.name == "groupBitAnd" ? UINT64_MAX : 0},
+        {.result = simple_type(type->id), .ignores_order = true});
 }
 
-OwnedFunction make_count(const AggregateCall& call) {
+OwnedFunction make_count(const AggregateRequest& call) {
     if (call.arguments.size() > 1)
         throw call.unsupported();
     return make_function(
@@ -227,7 +228,7 @@ AggregateEntries sum_functions() {
         {"sumKahan", make_sum_kahan},
         {"sumCount", make_sum_count},
         {"avg", make_avg},
-{"avgWeighted", make_avg_weighted},
+        {"avgWeighted", make_avg_weighted},
         {"groupBitAnd", make_group_bit},
         {"groupBitOr", make_group_bit},
         {"groupBitXor", make_group_bit},

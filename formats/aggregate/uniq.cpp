@@ -52,7 +52,8 @@ struct UniqFamily {
         if (state.thinning == 0)
             return put(out, kept);
         // The low bits are noise. The logarithms correct for collisions among 32-bit hashes.
-        const auto scaled = static_cast<double>((kept << state.thinning) + (crc32c_word(UINT32_MAX, kept) & state.mask()));
+        const auto scaled =
+            static_cast<double>((kept << state.thinning) + (crc32c_word(UINT32_MAX, kept) & state.mask()));
         const double corrected = std::round(0x1p32 * (std::log(0x1p32) - std::log(std::max(0x1p32 - scaled, 1.0))));
         put(out, static_cast<uint64_t>(corrected));
     }
@@ -142,7 +143,9 @@ struct UniqUpToFamily {
     }
     void write_result(State& state, Bytes& out) const { put(out, count(state)); }
     static uint64_t heap_bytes(const State& state) { return state.keys.size(); }
-    [[nodiscard]] uint64_t count(const State& state) const { return state.overflowed ? limit + 1 : state.keys.size() / width; }
+    [[nodiscard]] uint64_t count(const State& state) const {
+        return state.overflowed ? limit + 1 : state.keys.size() / width;
+    }
 
     UniqInput input;
     bool hashed;
@@ -154,18 +157,18 @@ AggregateFunction::Traits distinct_count_traits() {
     return {.result = simple_type(TypeId::UInt64), .ignores_order = true, .only_nulls = OnlyNulls::marked_empty};
 }
 
-OwnedFunction make_uniq(const AggregateCall& call) {
+OwnedFunction make_uniq(const AggregateRequest& call) {
     return make_function(UniqFamily{uniq_input(call)}, distinct_count_traits());
 }
 
-OwnedFunction make_uniq_exact(const AggregateCall& call) {
+OwnedFunction make_uniq_exact(const AggregateRequest& call) {
     const UniqInput input = uniq_input(call);
     const bool hashed = input == UniqInput::text || input == UniqInput::composite;
     return make_function(UniqExactFamily{input, hashed, hashed ? sizeof(Hash128) : call.arguments[0]->width},
                          distinct_count_traits());
 }
 
-OwnedFunction make_uniq_up_to(const AggregateCall& call) {
+OwnedFunction make_uniq_up_to(const AggregateRequest& call) {
     UniqInput input = uniq_input(call);
     const Type& type = *call.arguments[0];
     if (input == UniqInput::wide_number && type.id != TypeId::Int128 && type.id != TypeId::UUID)
@@ -173,8 +176,9 @@ OwnedFunction make_uniq_up_to(const AggregateCall& call) {
     if (type.id == TypeId::IPv4)
         input = UniqInput::composite;
     const bool hashed = input == UniqInput::text || input == UniqInput::composite;
-    return make_function(UniqUpToFamily{input, hashed, hashed ? sizeof(uint64_t) : type.width, call.number(0, 0, 100).value_or(5)},
-                         distinct_count_traits());
+    return make_function(
+        UniqUpToFamily{input, hashed, hashed ? sizeof(uint64_t) : type.width, call.number(0, 0, 100).value_or(5)},
+        distinct_count_traits());
 }
 
 } // namespace

@@ -10,8 +10,7 @@ namespace {
 /// States that are those of the inner function, unless a subclass says otherwise.
 class WrappedStates : public AggregateStates {
 public:
-    WrappedStates(const AggregateFunction& /*outer*/, const AggregateFunction& inner)
-        : inner_(inner.create_states()) {}
+    WrappedStates(const AggregateFunction& /*outer*/, const AggregateFunction& inner) : inner_(inner.create_states()) {}
 
     void resize(size_t groups) override { inner_->resize(groups); }
     [[nodiscard]] size_t size() const override { return inner_->size(); }
@@ -222,7 +221,7 @@ public:
 };
 
 TypePtr or_null(const TypePtr& type) {
-    return type && can_be_nullable(*type) ? nullable_type(type) : type;
+    return type && fits_in_nullable(*type) ? nullable_type(type) : type;
 }
 
 } // namespace

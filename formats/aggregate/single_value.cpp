@@ -176,7 +176,7 @@ struct RespectNullsFamily {
 };
 
 AggregateFunction::Traits traits_for_value(const TypePtr& type, bool ignores_order) {
-    const bool nullable = can_be_nullable(*type);
+    const bool nullable = fits_in_nullable(*type);
     return {
         .result = type, .ignores_order = ignores_order, .only_nulls = nullable ? OnlyNulls::null : OnlyNulls::empty};
 }

@@ -123,7 +123,7 @@ TypePtr sum_type(const TypePtr& type) {
     return simple_type(type->is_signed_integer() ? TypeId::Int64 : TypeId::UInt64);
 }
 
-bool can_be_nullable(const Type& type) {
+bool fits_in_nullable(const Type& type) {
     return type.id < TypeId::Nullable || type.id == TypeId::Tuple;
 }
 

@@ -30,7 +30,7 @@ Buffer<Number> load_numbers(const Column& column);
 /// The type in which ClickHouse sums values of `type`. Anything but a number comes back as it is.
 TypePtr sum_type(const TypePtr& type);
 
-bool can_be_nullable(const Type& type);
+bool fits_in_nullable(const Type& type);
 /// Integers and floats, and the Enums, Date and DateTime that ClickHouse handles as such.
 bool is_basic_number(const Type& type);
 /// Whether ClickHouse holds a value as one stretch of bytes: fixed widths, String, and an Array of a fixed width.

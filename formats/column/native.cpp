@@ -43,25 +43,6 @@ void write_native_dictionary(const Column& column, Bytes& out) {
         out.append(reinterpret_cast<const char*>(&number), size_t{1} << width_code);
 }
 
-void write_native_data(const Column& column, Bytes& out) {
-    if (column.size() == 0)
-        return;
-    switch (column.type->layout) {
-    case Layout::dictionary: write_native_dictionary(column, out); return;
-    case Layout::bytes:
-        for (size_t row = 0; row < column.size(); ++row)
-            put_string(out, column.bytes_at(row));
-        return;
-    case Layout::array:
-        for (size_t row = 1; row < column.offsets.size(); ++row)
-            put(out, column.offsets[row]);
-        break;
-    default: put_bytes(out, view(column.data));
-    }
-    for (const Column& child : column.children)
-        write_native_data(child, out);
-}
-
 void read_native_data(ByteReader& in, const Type& type, uint64_t rows, Column& out);
 
 void read_native_dictionary(ByteReader& in, uint64_t rows, Column& out) {
@@ -111,10 +92,35 @@ void read_native_data(ByteReader& in, const Type& type, uint64_t rows, Column& o
 
 } // namespace
 
+void write_native_halves(const Column& column, Bytes& prefix, Bytes& data) {
+    if (column.type->id >= TypeId::Variant && column.type->id <= TypeId::JSON)
+        return write_native_semi_structured(column, prefix, data);
+    switch (column.type->layout) {
+    case Layout::dictionary:
+        put(prefix, native_dictionary_version);
+        if (column.size() != 0)
+            write_native_dictionary(column, data);
+        return;
+    case Layout::bytes:
+        for (size_t row = 0; row < column.size(); ++row)
+            (column.type->id == TypeId::String ? put_string : put_bytes)(data, column.bytes_at(row));
+        return;
+    case Layout::array:
+        for (size_t row = 1; row < column.offsets.size(); ++row)
+            put(data, column.offsets[row]);
+        break;
+    default: put_bytes(data, view(column.data));
+    }
+    for (const Column& child : column.children)
+        write_native_halves(child, prefix, data);
+}
+
 void write_native(const Column& column, Bytes& out) {
-    for (size_t i = column.size() == 0 ? 0 : count_dictionaries(*column.type); i != 0; --i)
-        put(out, native_dictionary_version);
-    write_native_data(column, out);
+    if (column.size() == 0)
+        return;
+    Bytes data;
+    write_native_halves(column, out, data);
+    put_bytes(out, view(data));
 }
 
 Column read_native(ByteReader& in, const TypePtr& type, uint64_t rows) {

@@ -19,6 +19,10 @@ Functions array_functions();
 Functions lambda_functions();
 Functions math_functions();
 Functions date_rounding_functions();
+Functions date_text_functions();
+Functions url_functions();
+Functions json_functions();
+Functions encoding_functions();
 
 /// Requires argument `i` to be an Interval.
 TimeUnit interval_unit(const Call& call, size_t i);

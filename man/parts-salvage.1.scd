@@ -24,7 +24,8 @@ Rows removed by a lightweight DELETE stay out. No other row is dropped or
 combined, whatever the engine. Columns added since the part was written get
 their defaults, as in a merge.
 
-A part cannot be salvaged without _serialization.json_, or if it is compact,
+The new part is checked before it appears: rows that are out of key order are
+refused. A part cannot be salvaged without _serialization.json_, or if it is compact,
 without its marks or _columns_substreams.txt_.
 
 # OPTIONS
@@ -46,8 +47,8 @@ The options that all commands share are in *parts*(1).
 
 *parts* holds the new part, with *name*, *path*, *sources* and *rows*; it is
 empty if no row survives. *lost_rows* and *filled_rows* add up the ranges in
-*lost* and *filled*. A range has *first_row*, *last_row*, *rows*, *min_key*,
-*max_key*, *columns* and *cause*. Rows count from 0. The keys bound the range:
+*lost* and *filled*. A range has *first_row*, *last_row*, *rows*, *first_key*,
+*last_key*, *columns* and *cause*. Rows count from 0. The keys bound the range:
 they come from the primary index or, failing that, from the rows on either side.
 
 # EXIT STATUS

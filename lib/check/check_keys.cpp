@@ -15,8 +15,7 @@ namespace {
 /// What is derived from the rows can disagree with them because it was derived under another definition.
 Error key_disagreement(const Part& part, std::string_view file, std::string cause) {
     return Error::damaged(std::move(cause),
-                          "check that the definition and --timezone are those of the server that wrote the part; if "
-                          "they are, restore the part or rewrite it with parts salvage")
+                          "first make sure that the definition and --timezone are the server's")
         .in(part.path_of(file));
 }
 
@@ -101,7 +100,8 @@ void verify_sorting_key(const Part& part, const TableDefinition& table, FindingL
 
 void verify_partition(const Part& part, const TableDefinition& table) {
     const std::vector<Column> stored = part.read_partition(table.partition_key.types());
-    if (const std::string id = partition_id(stored); id != part.name.partition && part.name.max_block != 0)
+    const bool is_nameless = !DetachedName::parse(base_name(part.directory)) && !part.name.is_date_named();
+ if (const std::string id = partition_id(stored); id != part.name.partition && !is_nameless)
         throw key_disagreement(part, stored.empty() ? "" : "partition.dat",
                                fmt::format("the part is named for partition {}, but {} {}", part.name.partition,
                                            stored.empty() ? "a table without a key has only" : "this value has the id", id));

@@ -123,6 +123,7 @@ PartVerdict check_part(const PartPlace& place, const TableDefinition* table, Che
         verdict.content = part.checksums.as_projection_entry({}).hash;
     verdict.findings = log.take();
     verdict.is_broken = std::ranges::any_of(verdict.findings, breaks_part);
+verdict.can_salvage &= std::ranges::count(verdict.findings, FindingKind::unsorted_rows, &Finding::kind) == 0;
     if (part.projection.empty()) {
         verdict.projections = projections_present(part);
         add_projection_findings({part, table, depth, has_rows}, verdict);

@@ -1,5 +1,7 @@
 #include "lib/write/layout.h"
 
+#include "formats/part/text_scanner.h"
+
 #include "formats/column/sparse.h"
 #include "formats/io/workers.h"
 #include "formats/part/column_reader.h"
@@ -141,6 +143,9 @@ PartLayout choose_layout(const TableDefinition& table, const Sources& like, cons
     layout.index_codec = CodecChain::parse(settings.text("primary_key_compression_codec", "ZSTD(3)"));
     // The newest source has seen the most ALTERs.
     layout.metadata_version = like.back()->read_unlisted("metadata_version.txt");
+    // No checksum covers the file, and a server takes the table's version for a part without one.
+    if (layout.metadata_version && !parse_decimal<int32_t>(*layout.metadata_version))
+        layout.metadata_version.reset();
     return layout;
 }
 

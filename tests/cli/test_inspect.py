@@ -1,0 +1,63 @@
+import os
+import shutil
+
+from harness import SERVER, PartsTest, table
+
+
+class Inspect(PartsTest):
+    def only_table(self, *args, exits=0):
+        (found,) = self.json("inspect", *args, exits=exits)["tables"]
+        return found
+
+    def test_the_text_fits_80_columns_and_shows_what_is_missing(self):
+        lines = self.parts("inspect", SERVER).stdout.splitlines()
+        self.assertLessEqual(max(map(len, lines)), 80)
+        self.assertIn(["all_1_1_0", "missing"], [line.split() for line in lines])
+
+    def test_a_data_root_gives_every_table_by_name(self):
+        names = [found["name"] for found in self.json("inspect", SERVER)["tables"]]
+        self.assertEqual(names, sorted(f"shop.{path.name}" for path in (SERVER / "data/shop").iterdir()))
+
+    def test_covered_parts_are_listed_but_not_active(self):
+        parts = {part["name"]: part for part in self.only_table(table("orders"))["parts"]}
+        self.assertEqual(parts["all_1_1_1"]["covered_by"], "all_1_1_1_2")
+        self.assertEqual([name for name, part in parts.items() if part["active"]], ["all_1_1_1_2", "all_3_3_1"])
+
+    def test_a_projection_can_be_required(self):
+        self.parts("inspect", table("events"), "--require-projection", "by_city", "--require-projection", "daily")
+        self.assertIn("all_1_1_0", self.parts("inspect", table("visits"), "--require-projection", "by_city", exits=1).stderr)
+        self.parts("inspect", table("events"), "--require-projection", "unheard_of", exits=1)
+
+    def test_a_broken_projection_leaves_its_parent_whole(self):
+        events = self.copy_table("events")
+        (events / "202601_2_2_0/daily.proj/data.bin").write_bytes(b"")
+        found = self.only_table(events)
+        self.assertFalse(any(part["is_broken"] for part in found["parts"]))
+        self.assertEqual([p["broken_in"] for p in found["projections"]], [[], ["202601_2_2_0"]])
+        self.parts("inspect", events, "--require-projection", "daily", exits=1)
+
+    def test_details(self):
+        (part,) = self.only_table(table("cities") / "all_1_1_0", "--columns", "--files", "--marks")["parts"]
+        self.assertEqual([granule["key"] for granule in part["granules"]], [["10"], ["30"]])
+        sizes = {file.name: file.stat().st_size for file in (table("cities") / "all_1_1_0").iterdir()}
+        self.assertEqual({file["name"]: file["size"] for file in part["files"]}, sizes)
+        self.assertEqual(sum(column["column_data_compressed_bytes"] for column in part["columns"]), sizes["data.bin"])
+
+    def test_a_draft_finds_the_keys_and_passes_a_check(self):
+        loose = shutil.copytree(table("events"), self.scratch / "events")
+        draft = self.parts("inspect", loose, "--draft-schema").stdout
+        for clause in ("PARTITION BY toYYYYMM(ts) -- GUESSED", "ORDER BY (user_id, ts) -- GUESSED", "ORDER BY (city, ts)"):
+            self.assertIn(clause, draft)
+        (self.scratch / "draft.sql").write_text(draft)
+        self.parts("check", loose, "--schema", self.scratch / "draft.sql")
+
+    def test_paths_as_people_type_them(self):
+        home = shutil.copytree(table("cities"), self.scratch / "két tábla")
+        os.symlink(home, self.scratch / "link")
+        for path, cwd in ((".", home), (f"{home}//", None), ("link/", self.scratch), ("..", home / "all_1_1_0")):
+            self.assertIn("2 active parts, 4 rows", self.parts("inspect", path, cwd=cwd).stdout)
+        self.assertEqual(self.only_table(table("events") / "202601_2_2_0/daily.proj")["projection"], "daily")
+
+    def test_what_is_no_table_is_an_error(self):
+        for path in (self.scratch, self.scratch / "absent", table("cities") / "format_version.txt"):
+            self.assertIn(str(path), self.parts("inspect", path, exits=3).stderr)

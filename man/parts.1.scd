@@ -122,6 +122,8 @@ Input past a limit is refused, with a message that names it.
 :  1,000 levels
 |  An expression with its aliases expanded
 :  1,000,000 nodes
+|  Queries named in one WITH
+:  100
 |  Nesting of a type
 :  100 levels
 |  ALIAS columns defined by one another

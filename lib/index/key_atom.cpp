@@ -15,18 +15,27 @@ bool is_plain_integer(const Type& type) {
     return (type.is_integer() && type.width <= sizeof(uint64_t)) || type.is_enum();
 }
 
+TypePtr as_number(const TypePtr& type) {
+    return type->is_enum() ? simple_type(type->id == TypeId::Enum8 ? TypeId::Int8 : TypeId::Int16) : type;
+}
+
 bool compares_as_integer(const Type& type) {
     return is_plain_integer(type) || type.id == TypeId::DateTime;
 }
 
-/// A partition key spells % as moduloLegacy, and ClickHouse lets a query's % match it.
+/// A partition key spells % as moduloLegacy. ClickHouse matches a query's % to it only in =, != and IN.
 bool is_same_key_expression(const Expr& key, const Expr& expr) {
     if (key.name == expr.name)
         return true;
-    const bool same_function = key.function == expr.function || (key.function == "moduloLegacy" && expr.function == "modulo");
+    const bool same_function =
+        key.function == expr.function || (key.function == "moduloLegacy" && expr.function == "modulo");
     return key.kind == ExprKind::call && same_function &&
            std::ranges::equal(key.arguments, expr.arguments,
                               [](const ExprPtr& a, const ExprPtr& b) { return is_same_key_expression(*a, *b); });
+}
+
+bool has_modulo(const ExprPtr& key) {
+    return find_node(key, [](const Expr& node) { return node.function.starts_with("modulo"); }) != nullptr;
 }
 
 /// A key column that is a function of the query's expression.
@@ -71,7 +80,7 @@ private:
 
     [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
         for (size_t column = 0; column < key_.size(); ++column)
-            if (is_same_key_expression(*key_[column], *expr))
+            if (key_[column]->name == expr->name && (use_ == KeyUse::ranges || !has_modulo(expr)))
                 return KeyOperand{column};
         const ExprPtr inner = variable_argument(*expr);
         if (!inner || expr->arguments.size() > 2 || !may_follow(*expr))
@@ -83,13 +92,15 @@ private:
     }
 
     [[nodiscard]] std::optional<DerivedKey> derived_key(size_t column, const ExprPtr& expr) const {
+        if (use_ == KeyUse::points && is_same_key_expression(*key_[column], *expr))
+            return DerivedKey{column, column_expr(expr->name, expr->type), false};
         DerivedKey derived{column, over_inputs(key_[column], {&expr, 1})};
         if (!derived.formula || derived.formula->kind != ExprKind::call || !derived.formula->deterministic)
             return std::nullopt;
         for (ExprPtr step = derived.formula; step && step->kind == ExprKind::call; step = variable_argument(*step)) {
             const bool single = variable_argument(*step) != nullptr;
             const Monotonicity shape = single && has_monotonicity(*step) ? monotonicity(*step) : Monotonicity{};
-            derived.monotonic &= shape.always;
+            derived.monotonic &= shape.always || step->function == "assumeNotNull";
             derived.increasing = derived.increasing == shape.increasing;
             derived.injective &= single && is_injective(*step);
         }
@@ -118,7 +129,10 @@ private:
     }
 
     static KeyAtom compared(KeyOperand operand, std::string_view function, const KeyValue& value) {
-        return {KeyAtom::Kind::range, function == "notEquals", false, {std::move(operand)},
+        return {KeyAtom::Kind::range,
+                function == "notEquals",
+                false,
+                {std::move(operand)},
                 KeyRange::of_comparison(function, value)};
     }
 
@@ -141,20 +155,32 @@ private:
         if (is_plain_integer(*type) && constant_type->is_float())
             return fraction_atom(*operand, test.function, constant_number(test.constant).value_or(0));
         const bool direct = constant_type->is_string() || type->id == TypeId::Decimal ||
-                            (compares_as_integer(*type) && compares_as_integer(*constant_type));
+                            (compares_as_integer(*type) && compares_as_integer(*constant_type) && !type->is_enum());
         if (type->id == TypeId::Decimal && (constant_type->is_float() || constant_type->scale > type->scale))
             return {};
-        const TypePtr common = direct ? type : common_type({type, constant_type});
+        const TypePtr common =
+            direct || type->name == constant_type->name ? type : common_type({as_number(type), constant_type});
         if (!common)
             return {};
-        if (common->id != type->id || common->scale != type->scale) {
+        const auto differs = [&](const TypePtr& other) {
+            return common->id != other->id || common->scale != other->scale;
+        };
+        if (differs(type)) {
             const ExprPtr cast = cast_expr(column_expr("key", type), common, context_);
             if (!may_follow(*cast))
                 return {};
             operand->functions.push_back(cast);
         }
         const auto value = comparable_constant(test.constant, common, context_);
-        return value ? compared(*operand, test.function, *value) : KeyAtom{};
+        if (!value)
+            return {};
+        // With both sides cast, ClickHouse no longer trusts the comparison to be exact.
+        if (!differs(type) || !differs(constant_type))
+            return compared(*operand, test.function, *value);
+        const bool strict = test.function == "less" || test.function == "greater";
+        KeyAtom atom = compared(*operand, strict ? test.function + "OrEquals" : test.function, *value);
+        atom.relaxed = true;
+        return atom;
     }
 
     /// An integer key against a float: the bound moves inwards to a whole number.
@@ -194,7 +220,8 @@ private:
         return atom;
     }
 
-    [[nodiscard]] KeyAtom prefix_atom(const ExprPtr& subject, const std::string& prefix, bool exact, bool negated) const {
+    [[nodiscard]] KeyAtom prefix_atom(const ExprPtr& subject, const std::string& prefix, bool exact,
+                                      bool negated) const {
         if (prefix.empty() || (negated && !exact))
             return {};
         const std::string after = text_after_prefix(prefix);
@@ -204,7 +231,8 @@ private:
         return atom;
     }
 
-    [[nodiscard]] KeyAtom pattern_atom(std::string_view function, const ExprPtr& subject, const std::string& text) const {
+    [[nodiscard]] KeyAtom pattern_atom(std::string_view function, const ExprPtr& subject,
+                                       const std::string& text) const {
         if (function == "startsWith")
             return prefix_atom(subject, text, true, false);
         if (function == "match")
@@ -247,7 +275,8 @@ private:
         return matched.empty() ? KeyAtom{} : with_members(std::move(atom), matched, members.size());
     }
 
-    static KeyAtom with_members(KeyAtom atom, const std::vector<std::pair<KeyOperand, ColumnPtr>>& matched, size_t rows) {
+    static KeyAtom with_members(KeyAtom atom, const std::vector<std::pair<KeyOperand, ColumnPtr>>& matched,
+                                size_t rows) {
         atom.members.resize(rows);
         for (const auto& [operand, values] : matched) {
             atom.operands.push_back(operand);

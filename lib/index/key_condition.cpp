@@ -38,6 +38,12 @@ bool KeyCondition::is_exact() const {
     });
 }
 
+bool KeyCondition::applies_functions() const {
+    return std::ranges::any_of(atoms_, [](const KeyAtom& atom) {
+        return std::ranges::any_of(atom.operands, [](const KeyOperand& operand) { return !operand.functions.empty(); });
+    });
+}
+
 bool KeyCondition::selects_one_run() const {
     if (filter_.has_disjunction())
         return false;

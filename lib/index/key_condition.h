@@ -17,6 +17,8 @@ public:
     [[nodiscard]] bool knows_leaf(size_t leaf) const { return atoms_[leaf].kind != KeyAtom::Kind::unknown; }
     /// Whether rows for which it cannot be false are sure to pass the filter.
     [[nodiscard]] bool is_exact() const;
+    /// Whether the query applies a function to some key column.
+    [[nodiscard]] bool applies_functions() const;
     /// Whether the keys that satisfy it lie side by side, so that a binary search finds them.
     [[nodiscard]] bool selects_one_run() const;
 

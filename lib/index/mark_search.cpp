@@ -8,14 +8,15 @@ namespace {
 /// Judges the keys between two index rows. In a composite key these form no box, but a union of boxes.
 class KeySpanJudge {
 public:
-    KeySpanJudge(const SparseIndex& index, const MarkSearch& search) : index_(index), search_(search) {
+    KeySpanJudge(const SparseIndex& index, const MarkSearch& search)
+        : index_(index), search_(search), key_is_useful_(!search.key->is_useless()),
+          keeps_ends_open_(search.key->applies_functions()) {
         const std::vector<ExprPtr>& key = search.key->key();
         for (size_t column = 0; column < key.size(); ++column) {
             const bool bounded = column < search.bounds.size() && search.bounds[column];
             const bool nullable = key[column]->type && is_nullable(*key[column]->type);
             domains_.push_back(bounded ? *search.bounds[column] : KeyRange::whole(nullable));
         }
-        key_is_useful_ = !search.key->is_useless();
     }
 
     Verdict judge(MarkRange marks) {
@@ -50,7 +51,7 @@ private:
         const bool is_last = column + 1 == box_.size();
         const Side low = is_descending(column) ? Side::last : Side::first;
         const Side high = is_descending(column) ? Side::first : Side::last;
-        box_[column] = KeyRange::between(value(column, low), is_last, value(column, high), is_last);
+        box_[column] = span_between(value(column, low), is_last, value(column, high), is_last);
         add_box();
         if (is_last)
             return verdict_;
@@ -69,9 +70,9 @@ private:
             const KeyValue end = value(column, side);
             const KeyRange& domain = domains_[column];
             if ((side == Side::first) != is_descending(column))
-                box_[column] = KeyRange::between(end, is_last, domain.right, domain.right_closed);
+                box_[column] = span_between(end, is_last, domain.right, domain.right_closed);
             else
-                box_[column] = KeyRange::between(domain.left, domain.left_closed, end, is_last);
+                box_[column] = span_between(domain.left, domain.left_closed, end, is_last);
             add_box();
             box_[column] = KeyRange::point(end);
         }
@@ -79,6 +80,13 @@ private:
             add_box(); // The columns that are not loaded can hold anything.
         for (column = from; column < box_.size(); ++column)
             box_[column] = domains_[column];
+    }
+
+    /// ClickHouse closes the open ends of integers only for a condition that applies no function to the key.
+    [[nodiscard]] KeyRange span_between(const KeyValue& left, bool left_closed, const KeyValue& right,
+                                        bool right_closed) const {
+        return keeps_ends_open_ ? KeyRange{left, right, left_closed, right_closed}
+                                : KeyRange::between(left, left_closed, right, right_closed);
     }
 
     void add_box() {
@@ -99,7 +107,8 @@ private:
     const SparseIndex& index_;
     const MarkSearch& search_;
     KeyBox domains_;
-    bool key_is_useful_ = false;
+    bool key_is_useful_;
+    bool keeps_ends_open_;
     MarkRange marks_;
     KeyBox box_;
     Verdict verdict_;

@@ -58,10 +58,14 @@ public:
 
 private:
     [[nodiscard]] bool is_new() const { return settings_.version == PlannerVersion::v26_10; }
-    [[nodiscard]] bool is_forced() const { return settings_.force_optimize_projection || settings_.prefer_optimize_projection; }
+    [[nodiscard]] bool is_forced() const {
+        return settings_.force_optimize_projection || settings_.prefer_optimize_projection;
+    }
     [[nodiscard]] bool ignores_cost() const { return is_forced() && is_new(); }
     [[nodiscard]] bool applies_patches() const { return table_.has_patch_parts && settings_.apply_patch_parts; }
-    [[nodiscard]] bool may_use_implicit() const { return settings_.optimize_use_implicit_projections && !table_.has_deleted_rows; }
+    [[nodiscard]] bool may_use_implicit() const {
+        return settings_.optimize_use_implicit_projections && !table_.has_deleted_rows;
+    }
 
     [[nodiscard]] bool is_trivial_count() const {
         return query_.is_trivial_count && settings_.optimize_trivial_count_query && !table_.has_deleted_rows &&
@@ -69,7 +73,8 @@ private:
     }
 
     [[nodiscard]] bool is_min_max_count() const {
-        return may_use_implicit() && matches_min_max_count(*table_.definition, query_) && any_partition_passes(table_, query_);
+        return may_use_implicit() && matches_min_max_count(*table_.definition, query_) &&
+               any_partition_passes(table_, query_);
     }
 
     [[nodiscard]] std::string obstacle_to_projections() const {
@@ -122,7 +127,8 @@ private:
             return positions;
         for (const size_t position : positions)
             if (position != *preferred)
-                explain(position, {"preferred_optimize_projection_name is " + settings_.preferred_optimize_projection_name});
+                explain(position,
+                        {"preferred_optimize_projection_name is " + settings_.preferred_optimize_projection_name});
         return {*preferred};
     }
 
@@ -137,7 +143,8 @@ private:
             return false;
         }
         if (settings_.use_skip_indexes && !settings_.force_data_skipping_indices.empty())
-            fail("INDEX_NOT_USED", "force_data_skipping_indices is set, but the projection " + name + " has no such index");
+            fail("INDEX_NOT_USED",
+                 "force_data_skipping_indices is set, but the projection " + name + " has no such index");
         return true;
     }
 
@@ -168,11 +175,14 @@ private:
     bool beats_table(const Contender& contender) {
         const uint64_t marks = contender.cost.marks();
         const uint64_t base = count_marks(base_);
-        const bool wins_tie = plan_.candidates[contender.position].is_aggregate || base == 0 || contender.order_helps || is_forced();
+        const bool wins_tie =
+            plan_.candidates[contender.position].is_aggregate || base == 0 || contender.order_helps || is_forced();
         if (marks < base || (marks == base && wins_tie) || ignores_cost())
             return true;
-        const bool key_is_used = !KeyCondition(filter_, projection_key(projections_[contender.position]->definition)).is_useless();
-        const std::string verdict = marks > base ? fmt::format("it reads more marks than the table's {}", format_count(base))
+        const bool key_is_used =
+            !KeyCondition(filter_, projection_key(projections_[contender.position]->definition)).is_useless();
+        const std::string verdict = marks > base ? fmt::format("it reads more marks than the table ({} against {})",
+                                                               format_count(marks), format_count(base))
                                                  : "it reads as many marks as the table, and its order does not help";
         explain(contender.position, {verdict + (key_is_used ? "" : "; the filter does not use its key")});
         return false;
@@ -249,7 +259,9 @@ private:
             position_in(query_.keys, *key.expressions.front()))
             return "optimize_aggregation_in_order reads the table in the order of its own key";
         const bool sorts = !query_.sort.empty() && settings_.optimize_read_in_order;
-        return sorts || !query_.conjuncts.empty() || is_forced() ? "" : "the query has neither a filter nor a sort for it to serve";
+        return sorts || !query_.conjuncts.empty() || is_forced()
+                   ? ""
+                   : "the query has neither a filter nor a sort for it to serve";
     }
 
     bool pick_normal() {
@@ -266,7 +278,8 @@ private:
             } else if (!obstacle.empty()) {
                 explain(position, {obstacle});
             } else if (auto cost = base_.empty() ? std::nullopt : search(position, true)) {
-                const bool helps = settings_.optimize_read_in_order && order_helps(projection_key(projection.definition), query_);
+                const bool helps =
+                    settings_.optimize_read_in_order && order_helps(projection_key(projection.definition), query_);
                 if (Contender contender{position, std::move(*cost), helps}; beats_table(contender))
                     contenders.push_back(std::move(contender));
             }
@@ -278,7 +291,8 @@ private:
     [[nodiscard]] bool may_filter(const ProjectionIndexes& projection) const {
         return settings_.optimize_use_projection_filtering && !query_.conjuncts.empty() &&
                (settings_.force_primary_key || !settings_.force_data_skipping_indices.empty() ||
-                projection.definition.where || !KeyCondition(filter_, projection_key(projection.definition)).is_useless());
+                projection.definition.where ||
+                !KeyCondition(filter_, projection_key(projection.definition)).is_useless());
     }
 
     void pick_projections() {

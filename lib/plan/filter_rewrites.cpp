@@ -4,6 +4,7 @@
 #include "lib/index/key_atom.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 #include <map>
 #include <utility>
@@ -89,7 +90,8 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
     const bool is_or = call->function == "or";
     const auto link_of = [&](const ExprPtr& operand) {
         auto test = as_comparison(*operand);
-        const bool links = test && test->function == (is_or ? "equals" : "notEquals") && !is_null_constant(test->constant);
+        const bool links =
+            test && test->function == (is_or ? "equals" : "notEquals") && !is_null_constant(test->constant);
         return links ? test : std::nullopt;
     };
     std::map<std::string, std::vector<ExprPtr>> constants;
@@ -157,7 +159,28 @@ std::optional<KeyRange> allowed_values(const Comparison& test, const ExprContext
     const bool closed = test.function.ends_with("OrEquals");
     if (test.function.starts_with("less"))
         return KeyRange{.right = *value, .right_closed = closed};
-    return test.function.starts_with("greater") ? KeyRange{.left = *value, .left_closed = closed} : KeyRange::point(*value);
+    return test.function.starts_with("greater") ? KeyRange{.left = *value, .left_closed = closed}
+                                                : KeyRange::point(*value);
+}
+
+/// The outcome of comparing an integer with a number that its type cannot hold, or can only hold as an extreme.
+std::optional<bool> outcome_by_type(const Comparison& test) {
+    const Type& type = *bare_type(test.subject->type);
+    const auto number = constant_number(test.constant);
+    if (!number || !type.is_integer() || type.width > sizeof(uint64_t) || type.is_bool)
+        return std::nullopt;
+    const double values = std::ldexp(1.0, static_cast<int>(8 * type.width));
+    const double least = type.is_signed_integer() ? -values / 2 : 0;
+    const double greatest = least + values - 1;
+    if (test.function == "equals" || test.function == "notEquals") {
+        const bool possible = *number >= least && *number <= greatest && *number == std::floor(*number);
+        return possible ? std::nullopt : std::optional(test.function == "notEquals");
+    }
+    const auto holds = [&](double value) {
+        return value == *number ? test.function.ends_with("OrEquals")
+                                : (value < *number) == test.function.starts_with("less");
+    };
+    return holds(least) == holds(greatest) ? std::optional(holds(least)) : std::nullopt;
 }
 
 /// In one AND, contradictory comparisons of an expression make it false, and the weaker of two is dropped.
@@ -173,6 +196,12 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     std::vector<ExprPtr> operands = call->arguments;
     for (size_t i = 0; i < operands.size(); ++i) {
         const auto test = as_comparison(*operands[i]);
+        if (const auto outcome = test ? outcome_by_type(*test) : std::nullopt) {
+            if (!*outcome)
+                return truth_constant(false);
+            operands[i] = nullptr;
+            continue;
+        }
         const auto range = test ? allowed_values(*test, scope.context) : std::nullopt;
         if (!range)
             continue;
@@ -184,7 +213,8 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
             return !old.excluded && !old.range.meets(added.range);
         };
         const auto implies = [](const Bound& strong, const Bound& weak) {
-            return !strong.excluded && (weak.excluded ? !strong.range.meets(weak.range) : weak.range.contains(strong.range));
+            return !strong.excluded &&
+                   (weak.excluded ? !strong.range.meets(weak.range) : weak.range.contains(strong.range));
         };
         if (std::ranges::any_of(kept, contradicts))
             return truth_constant(false);
@@ -198,7 +228,9 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
         std::erase_if(kept, [&](const Bound& old) { return !operands[old.operand]; });
         kept.push_back(added);
     }
-    return std::erase(operands, nullptr) == 0 ? call : joined_by("and", std::move(operands), scope);
+    if (std::erase(operands, nullptr) == 0)
+        return call;
+    return operands.empty() ? truth_constant(true) : joined_by("and", std::move(operands), scope);
 }
 
 } // namespace

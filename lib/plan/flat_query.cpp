@@ -94,9 +94,9 @@ private:
 
     /// Aliases that each use the one before twice would otherwise grow without bound.
     void count_nodes(size_t count) {
-        constexpr size_t most_nodes = 5'000'000;
+        constexpr size_t most_nodes = 1'000'000;
         if ((nodes_ += count) > most_nodes)
-            throw Error::usage("the query has more than 5,000,000 terms once its aliases are expanded",
+            throw Error::usage("the query has more than 1,000,000 nodes once its aliases are expanded",
                                "simplify the query");
     }
 
@@ -109,7 +109,8 @@ private:
     [[nodiscard]] std::string unqualified(const std::string& name) const {
         if (table_.find_column(name) != nullptr)
             return name;
-        for (const std::string& qualifier : {select_.table_alias, select_.database + '.' + select_.table, select_.table})
+        for (const std::string& qualifier :
+             {select_.table_alias, select_.database + '.' + select_.table, select_.table})
             if (name.starts_with(qualifier + '.') && table_.find_column(qualifier) == nullptr)
                 return name.substr(qualifier.size() + 1);
         return name;

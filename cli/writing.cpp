@@ -3,7 +3,9 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "formats/column/quoting.h"
+#include "formats/io/critical_path.h"
 #include "formats/io/wording.h"
+#include "formats/io/workers.h"
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -100,6 +102,8 @@ double Effort::seconds() const {
 
 void Effort::add_to(JsonWriter& json) const {
     json.field("seconds", seconds()).field("peak_memory_bytes", peak_memory_bytes());
+    const double shared = static_cast<double>(shareable_nanoseconds()) / 1e9;
+    json.field("serial_fraction", thread_count() == 1 ? std::optional(1 - shared / seconds()) : std::nullopt);
 }
 
 void print_install_steps(const FoundTable& found, const TableDefinition& table, const WriteOptions& options,

@@ -1,6 +1,7 @@
 #include "formats/codec/block_reader.h"
 
 #include "formats/codec/stored_block.h"
+#include "formats/io/critical_path.h"
 #include "formats/io/workers.h"
 
 #include <algorithm>
@@ -83,6 +84,9 @@ struct BlockReader::State {
             ready->task.wait();
             plain.swap(ready->plain);
             next_block += ready->stored_size;
+        } else if (reads_ahead && plain.size() >= min_read_ahead_bytes) {
+            const ChainTimer could_be_ahead(shareable_nanoseconds());
+            next_block += load(block, plain);
         } else {
             next_block += load(block, plain);
         }

@@ -2,6 +2,7 @@
 
 #include "formats/codec/block_writer.h"
 #include "formats/codec/stored_block.h"
+#include "formats/io/critical_path.h"
 #include "formats/io/workers.h"
 
 #include <array>
@@ -65,7 +66,10 @@ void StreamWriter::close_block(std::string_view plain) {
     if (!delegate && compressing_.empty()) {
         thread_local Bytes stored;
         stored.clear();
-        append_block(compressor_, plain, stored);
+        {
+            const ChainTimer could_be_delegated(shareable_nanoseconds());
+            append_block(compressor_, plain, stored);
+        }
         store(view(stored));
         return;
     }

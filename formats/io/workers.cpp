@@ -1,5 +1,7 @@
 #include "formats/io/workers.h"
 
+#include "formats/io/critical_path.h"
+
 #include <sched.h>
 
 #include <algorithm>
@@ -7,6 +9,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -36,6 +39,19 @@ thread_local const GroupPtr* running_group = nullptr;
 size_t usable_cores() {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
+}
+
+void run_one_by_one(size_t count, const std::function<void(size_t)>& body) {
+    int64_t longest = 0;
+    for (size_t i = 0; i < count; ++i) {
+        int64_t chain = 0;
+        {
+            const ChainTimer timer(chain);
+            body(i);
+        }
+        shareable_nanoseconds() += std::min(chain, longest);
+        longest = std::max(chain, longest);
+    }
 }
 
 class WorkerPool {
@@ -178,8 +194,7 @@ void TaskGroup::wait() {
 void parallel_for(size_t count, const std::function<void(size_t)>& body) {
     const size_t threads = std::min(count, thread_count());
     if (threads <= 1) {
-        for (size_t i = 0; i < count; ++i)
-            body(i);
+        run_one_by_one(count, body);
         return;
     }
     std::atomic<size_t> next = 0;
@@ -210,6 +225,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& body) {
 
 void parallel_in_turns(size_t count, const std::function<void(size_t, const std::function<void()>&)>& body) {
     std::atomic<size_t> turn = 0;
+    int64_t in_turn = 0;
     std::exception_ptr failure;
     parallel_for(count, [&](size_t i) {
         const auto await_turn = [&] {
@@ -218,8 +234,10 @@ void parallel_in_turns(size_t count, const std::function<void(size_t, const std:
         };
         std::exception_ptr own_failure;
         try {
+            std::optional<ChainTimer> timer;
             body(i, [&] {
                 await_turn();
+                timer.emplace(in_turn);
                 if (failure)
                     std::rethrow_exception(failure);
             });
@@ -234,6 +252,7 @@ void parallel_in_turns(size_t count, const std::function<void(size_t, const std:
         if (own_failure)
             std::rethrow_exception(own_failure);
     });
+    shareable_nanoseconds() -= in_turn;
 }
 
 } // namespace parts

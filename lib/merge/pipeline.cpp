@@ -1,7 +1,9 @@
 #include "lib/merge/pipeline.h"
 
+#include "formats/io/critical_path.h"
 #include "formats/io/workers.h"
 
+#include <algorithm>
 #include <deque>
 #include <mutex>
 #include <numeric>
@@ -105,7 +107,20 @@ private:
 } // namespace
 
 void run_pipeline(const Pipeline& pipeline) {
-    PipelineRun(pipeline).run();
+    // A chain for each lane, then those of cutting and placing.
+    std::vector<int64_t> chains(pipeline.lanes + 2);
+    const auto timed = [](int64_t& chain, const auto& stage, auto&&... arguments) {
+        const ChainTimer timer(chain);
+        return stage(arguments...);
+    };
+    const Pipeline stages{
+        .cut = [&] { return timed(chains[pipeline.lanes], pipeline.cut); },
+        .order = [&](Window& window) { timed(shareable_nanoseconds(), pipeline.order, window); },
+        .place = [&](Window& window) { timed(chains.back(), pipeline.place, window); },
+        .lanes = pipeline.lanes,
+        .write = [&](size_t lane, const Window& window) { timed(chains[lane], pipeline.write, lane, window); }};
+    PipelineRun(stages).run();
+    shareable_nanoseconds() += std::reduce(chains.begin(), chains.end()) - std::ranges::max(chains);
 }
 
 } // namespace parts

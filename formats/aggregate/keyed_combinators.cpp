@@ -23,15 +23,22 @@ public:
         constexpr size_t bytes_per_slot = 80;
         return groups_.size() * sizeof(Slots) + inner_->size() * bytes_per_slot + inner_->memory_bytes();
     }
-    void write_state(uint32_t group, Bytes& out) override { write_slots(group, &AggregateStates::write_state, out); }
+    void write_state(uint32_t group, Bytes& out) override { write_slots(group, Form::state, out); }
     void write_canonical(uint32_t group, Bytes& out) override {
-        write_slots(group, &AggregateStates::write_canonical, out);
+        write_slots(group, Form::canonical, out);
     }
-    void write_result(uint32_t group, Bytes& out) override { write_slots(group, &AggregateStates::write_result, out); }
+    void write_result(uint32_t group, Bytes& out) override { write_slots(group, Form::result, out); }
 
 protected:
-    using WriteInner = void (AggregateStates::*)(uint32_t, Bytes&);
-    virtual void write_slots(uint32_t group, WriteInner write_inner, Bytes& out) = 0;
+    enum class Form : uint8_t { state, canonical, result };
+    void write_slot(uint32_t slot, Form form, Bytes& out) {
+        switch (form) {
+        case Form::state: return inner_->write_state(slot, out);
+        case Form::canonical: return inner_->write_canonical(slot, out);
+        case Form::result: return inner_->write_result(slot, out);
+        }
+    }
+    virtual void write_slots(uint32_t group, Form form, Bytes& out) = 0;
 
     uint32_t new_slot() {
         inner_->resize(inner_->size() + 1);
@@ -77,13 +84,13 @@ private:
         return found != slots(group).end() ? found->second : slots(group).emplace(key, new_slot()).first->second;
     }
 
-    void write_slots(uint32_t group, WriteInner write_inner, Bytes& out) override {
+    void write_slots(uint32_t group, Form form, Bytes& out) override {
         put_varint(out, slots(group).size());
         for (const auto& [key, slot] : slots(group)) {
-            if (key_.id == TypeId::FixedString && write_inner != &AggregateStates::write_result)
+            if (key_.id == TypeId::FixedString && form != Form::result)
                 put_varint(out, key.size());
             put_bytes(out, key);
-            (inner().*write_inner)(slot, out);
+            write_slot(slot, form, out);
         }
     }
 
@@ -115,13 +122,13 @@ private:
         return slots(group)[position];
     }
 
-    void write_slots(uint32_t group, WriteInner write_inner, Bytes& out) override {
-        if (write_inner == &AggregateStates::write_result)
+    void write_slots(uint32_t group, Form form, Bytes& out) override {
+        if (form == Form::result)
             put_varint(out, slots(group).size());
         else
             put<uint64_t>(out, slots(group).size());
         for (const uint32_t slot : slots(group))
-            (inner().*write_inner)(slot, out);
+            write_slot(slot, form, out);
     }
 };
 

@@ -20,11 +20,10 @@ T common_divisor(std::string_view items, size_t width) {
     for (size_t at = 0; at < items.size() && divisor != 1; at += width) {
         if (width > sizeof(T) && load<T>(&items[at + sizeof(T)]) != 0)
             return 1;
-        for (T item = load<T>(&items[at]); item != 0;) {
-            if (divisor != 0 && (item %= divisor) == 0)
-                break;
-            std::swap(item, divisor);
-        }
+        T item = load<T>(&items[at]);
+        while (divisor != 0)
+            item = std::exchange(divisor, static_cast<T>(item % divisor));
+        divisor = item;
     }
     return divisor;
 }

@@ -1,0 +1,154 @@
+parts-formats(7)
+
+# NAME
+
+parts-formats - the types, codecs, layouts and aggregate states that parts supports
+
+# DESCRIPTION
+
+Everything listed here is both read and written, unless its entry says
+otherwise. Anything else is refused by name with exit status 4, and nothing is
+written.
+
+# TYPES
+
+Types nest in any way that ClickHouse allows.
+
+[[ *Kind*
+:[ *Types*
+|  Numbers
+:  Int8 to Int256, UInt8 to UInt256, Bool, BFloat16, Float32, Float64, Decimal
+|  Times
+:  Date, Date32, DateTime, DateTime64, Time, Time64
+|  Text
+:  String, FixedString, Enum8, Enum16
+|  Identifiers
+:  UUID, IPv4, IPv6
+|  Containers
+:  Nullable, LowCardinality, Array, Tuple, Map, Nested, QBit
+|  Geo
+:  Point, Ring, LineString, MultiLineString, Polygon, MultiPolygon, Geometry
+|  Open
+:  Variant, Dynamic, JSON
+|  States
+:  AggregateFunction, SimpleAggregateFunction
+
+The old type Object('json') is refused, and so is a QBit inside a Dynamic value.
+
+# CODECS
+
+A merge keeps each column's declared codec. Sizes and null maps get only the
+general-purpose codecs of a chain.
+
+[[ *Codec*
+:[ *Arguments*
+|  NONE, LZ4
+:  none
+|  LZ4HC
+:  level
+|  ZSTD
+:  level, window
+|  Delta, DoubleDelta, Gorilla
+:  item width
+|  T64
+:  'byte' or 'bit'
+|  GCD
+:  none
+|  FPC
+:  level, item width
+|  ALP
+:  AUTO, STD or RD
+
+ZSTD_QAT is written as ZSTD. The encrypting codecs, DEFLATE_QPL, Quantized and
+ZXC are refused.
+
+# LAYOUTS
+
+The result of a merge is never in a newer layout than its sources.
+
+[[ *Item*
+:[ *Forms*
+|  Part
+:  wide, compact, empty
+|  Marks
+:  .mrk, .mrk2, .mrk3, .mrk4 and their compressed forms
+|  Primary index
+:  primary.idx, primary.cidx
+|  checksums.txt
+:  versions 2 to 4 are read; 4 is written
+|  serialization.json
+:  absent, version 0, version 1
+|  File names
+:  escaped, hashed; Variant members escaped or not
+|  String
+:  with or without a stream of sizes
+|  Sparse
+:  plain values, Nullable, Tuple elements
+|  LowCardinality
+:  shared, local and overflowing dictionaries
+|  Map
+:  plain; any number of buckets is read, and one is written
+|  Variant
+:  basic and compact discriminators
+|  Dynamic, JSON
+:  v1, v2, v3
+|  Shared JSON data
+:  map, map_with_buckets; advanced is read, and written as map_with_buckets
+
+A merge gives streams of their own to the types and paths that the sources'
+statistics show as the most used, up to the column's limits. All other values go
+to the shared streams, so none is lost. ClickHouse's next merge of the part
+chooses buckets and the kind of shared data by the table's settings again.
+
+# AGGREGATE FUNCTIONS
+
+A stored state has no length, so a column of any other function cannot even be
+read. States are merged for Aggregating tables and projections, and built from
+rows when a projection is rebuilt. The last column tells whether the function's
+result can be computed too, which only GROUP BY in a TTL rule needs.
+
+[[ *Functions*
+:[ *Result*
+|  count, sum, sumWithOverflow, sumKahan, sumCount, avg
+:  yes
+|  avgWeighted, except of floats with whole weights
+:  no
+|  min, max, any, anyLast, their \_respect_nulls forms, argMin, argMax
+:  yes
+|  groupBitAnd, groupBitOr, groupBitXor, groupBitmap
+:  yes
+|  varPop, varSamp, stddevPop, stddevSamp, covarPop, covarSamp
+:  yes
+|  their Stable forms, corr, corrStable, skewPop, skewSamp, kurtPop, kurtSamp
+:  no
+|  uniq, uniqExact, uniqUpTo
+:  yes
+|  uniqHLL12, uniqCombined, uniqCombined64
+:  no
+|  groupArray, groupArrayLast, groupUniqArray
+:  yes
+|  sumMap, sumMapWithOverflow, minMap, maxMap, of arrays without NULLs
+:  yes
+|  quantile, quantileExact and its Low, High, Inclusive and Exclusive forms
+:  no
+|  quantileTiming, quantileTDigest, quantileBFloat16, their Weighted forms
+:  no
+|  quantileExactWeighted, quantileInterpolatedWeighted
+:  no
+
+Each quantile function has its quantiles and median forms. Arguments may be
+Nullable or LowCardinality. The combinators are -If, -Array, -Map, -ForEach,
+-OrNull, -OrDefault, -State, -SimpleState, -Merge, and -Distinct with one
+argument and no result. Together these cover every function that
+SimpleAggregateFunction allows.
+
+States of topK and topKWeighted are read and copied. A merge that would have to
+combine two of them, or build one, is refused.
+
+Sums of floats depend on the order of the rows. A rebuilt projection can
+therefore differ from ClickHouse's in the last digits, as two of ClickHouse's own
+merges can.
+
+# SEE ALSO
+
+*parts*(1), *parts-merge*(1), *parts-internals*(7)

@@ -73,7 +73,7 @@ bool is_summed_up_later(const Finding& finding) {
 
 void print_finding(const Finding& finding) {
     constexpr size_t indent = 4;
-    std::string place = finding.part + (finding.part.empty() || finding.file.empty() ? "" : '/' + finding.file);
+    std::string place = finding.part + (finding.part.empty() || finding.file.empty() ? "" : "/") + finding.file;
     if (finding.offset)
         place += ", byte " + std::to_string(*finding.offset);
     std::string text = (place.empty() ? "" : place + ": ") + finding.cause;
@@ -84,6 +84,19 @@ void print_finding(const Finding& finding) {
         print_line("    " + wrap("remedy: " + printable(finding.remedy), indent));
     for (const std::string& command : finding.commands)
         print_line("      " + styled(printable(command), Style::cyan));
+}
+
+/// A part whose files are all empty takes one entry, not one for each file.
+std::vector<Finding> with_like_faults_joined(const std::vector<Finding>& findings) {
+    std::vector<Finding> joined;
+    for (const Finding& finding : findings) {
+        if (!joined.empty() && finding.kind == FindingKind::broken_file && joined.back().kind == finding.kind &&
+            joined.back().part == finding.part && joined.back().cause == finding.cause && joined.back().offset == finding.offset)
+            joined.back().file += ", " + finding.file;
+        else
+            joined.push_back(finding);
+    }
+    return joined;
 }
 
 void print_check_report(const TableReport& report) {
@@ -98,9 +111,8 @@ void print_check_report(const TableReport& report) {
             continue;
         print_line();
         print_line(styled(view.title, view.style));
-        for (const Finding& finding : report.findings)
-            if (severity_of(finding.kind) == view.severity)
-                print_finding(finding);
+        for (const Finding& finding : with_like_faults_joined(report.findings))
+ if (severity_of(finding.kind) == view.severity) print_finding(finding);
     }
 }
 

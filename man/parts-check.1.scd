@@ -52,6 +52,10 @@ The options that all commands share are in *parts*(1).
 *broken_projection*
 	Sums up the faults of a projection whose parent is healthy.
 
+*broken_table_file*
+	_format_version.txt_ or a mutation's file does not parse, or the table's file
+	in _metadata/_ is blank.
+
 *intersecting_parts*
 	Two active parts share blocks. At most 100,000 pairs are listed for a table.
 

@@ -11,14 +11,14 @@ struct BackupIndex {
     struct File {
         uint64_t size = 0;
         std::string data_file; ///< Where the bytes are, if not under the file's own name.
-        bool in_base = false;  ///< Some or all of them are in the backup that this one builds on.
+        
     };
 
     std::string root;
     /// By path below `root`. No path here leads outside it.
     std::map<std::string, File, std::less<>> files;
 
-    /// Throws a damaged Error that names no file.
+    /// Throws a damaged Error that names no file. Refuses an incremental backup.
     static BackupIndex parse(std::string_view xml);
 };
 

@@ -130,9 +130,10 @@ private:
     }
 
     void read_count() {
-        const auto rows = parse_decimal<uint64_t>(part_.read("count.txt"));
+        const std::string text = part_.read("count.txt");
+const auto rows = parse_decimal<uint64_t>(text);
         if (!rows || *rows > max_part_rows)
-            throw Error::damaged("the file does not hold a number of rows");
+            throw TextScanner(text).damaged("the file does not hold a number of rows");
         part_.rows = *rows;
     }
 

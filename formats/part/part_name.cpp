@@ -115,6 +115,8 @@ std::optional<DetachedName> DetachedName::parse(std::string_view text, int forma
                                       field.size() == patch_hash_digits;
         if (const auto part = may_be_partition ? PartName::parse(text.substr(start), format_version) : std::nullopt)
             return DetachedName{std::string(text.substr(0, std::max<size_t>(start, 1) - 1)), *part};
+        if (field.find_first_not_of("0123456789") == std::string_view::npos)
+            break; // A reason has no field that is a number.
         start = end + 1;
     }
     return std::nullopt;

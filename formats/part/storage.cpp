@@ -42,10 +42,7 @@ std::string Storage::locate(std::string path) const {
     if (found == backup_->files.end())
         return path;
     const BackupIndex::File& file = found->second;
-    if (file.in_base)
-        throw Error::refused("this incremental backup leaves the file to its base backup",
-                             "RESTORE the backup on a server, or use a full backup")
-            .in(path);
+    
     if (file.size == 0)
         return "/dev/null";
     return file.data_file.empty() ? path : backup_->root + '/' + file.data_file;

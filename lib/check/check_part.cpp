@@ -17,8 +17,7 @@ bool check_stored_part(const LenientPart& loaded, CheckDepth depth, FindingLog& 
         check_file_list(part, log);
     for (const Error& fault : loaded.faults)
         log.add(FindingKind::broken_file, fault);
-    if (depth == CheckDepth::sizes)
-        return false;
+    if (depth == CheckDepth::sizes) return false;
     check_file_contents(part, log);
     return loaded.readable && check_columns(part, log);
 }

@@ -28,6 +28,8 @@ struct CheckedTable {
 /// For each broken part, by position: whether other parts on disk hold its rows, and what to do.
 std::map<size_t, Finding> judge_broken_parts(const CheckedTable& table);
 void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& findings);
+/// The files beside the parts that a server must read to load the table.
+void check_table_files(const CheckedTable& table, std::vector<Finding>& findings);
 /// Covered, temporary and detached parts, and projections that are not yet backfilled.
 void add_table_notes(const CheckedTable& table, std::vector<Finding>& findings);
 

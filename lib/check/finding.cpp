@@ -16,7 +16,7 @@ std::string_view name_of(FindingKind kind) {
     constexpr auto names = std::to_array<std::string_view>(
         {"broken_file", "unlisted_file", "wrong_marks", "unsorted_rows", "wrong_primary_index", "wrong_partition",
          "wrong_min_max", "wrong_skip_index", "undeclared_projection", "projection_mismatch", "broken_part",
-         "broken_projection", "intersecting_parts", "parts_to_keep", "covered_parts", "broken_covered_part",
+         "broken_projection", "broken_table_file", "intersecting_parts", "parts_to_keep", "covered_parts", "broken_covered_part",
          "temporary_parts", "detached_part", "missing_projection", "harmless_fault", "not_checked"});
     static_assert(names.size() == static_cast<size_t>(FindingKind::not_checked) + 1);
     return names[static_cast<size_t>(kind)];

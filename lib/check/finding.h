@@ -22,6 +22,7 @@ enum class FindingKind : uint8_t {
     projection_mismatch,
     broken_part,
     broken_projection,
+    broken_table_file,
     intersecting_parts,
     // Notes.
     parts_to_keep,

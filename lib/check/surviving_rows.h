@@ -7,7 +7,7 @@
 
 namespace parts {
 
-/// Adjacent granules that are damaged in the same columns.
+/// Adjacent granules that are all lost, or all filled in the same columns.
 struct DamagedRange {
     size_t first_granule = 0;
     size_t end_granule = 0;

@@ -102,7 +102,7 @@ Finding detached_part_note(const FoundPart& part, const PartVerdict& verdict, co
         note.cause += "it is broken (" + first_damage_text(verdict) + "); ";
     if (!twin.empty()) {
         note.cause += "attaching it would duplicate rows: " + twin + " has the same files";
-        note.remedy = "remove it with ALTER TABLE ... DROP DETACHED PART";
+        note.remedy = "unless the same rows were inserted twice, remove it with ALTER TABLE ... DROP DETACHED PART";
     } else if (!note.parts.empty()) {
         note.cause += "attaching it would duplicate rows: its blocks lie in " + join_first(note.parts);
         note.remedy = "leave it detached, unless it was taken out before those parts were merged";

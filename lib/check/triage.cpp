@@ -127,8 +127,10 @@ TableReport report_on(CheckedTable& table) {
         for (Finding& finding : std::span(report.findings).subspan(first))
             finding.part = part.entry;
     }
-    if (table.found.is_whole && !table.found.is_detached)
-        find_intersecting_parts(table, report.findings);
+    if (table.found.is_whole && !table.found.is_detached) {
+find_intersecting_parts(table, report.findings);
+check_table_files(table, report.findings);
+}
     add_table_notes(table, report.findings);
     add_not_checked(table, std::move(unchecked), report);
     return report;

@@ -44,11 +44,7 @@ std::string qualified_table_name(const std::string& database, const std::string&
     return unescape_file_name(database) + '.' + unescape_file_name(table);
 }
 
-std::string definition_in_backup(const std::string& path, const Storage& storage) try {
-    return storage.exists(path) ? storage.locate(path) : "";
-} catch (const Error&) {
-    return {}; // An incremental backup has left it to its base.
-}
+
 
 } // namespace
 
@@ -89,7 +85,8 @@ std::optional<TableIdentity> Catalog::identify(const std::string& directory, con
             identity = found->second;
     } else if (area == "data" && storage.is_backup()) {
         identity.name = qualified_table_name(database, table);
-        identity.definition_file = definition_in_backup(root + "/metadata/" + database + '/' + table + ".sql", storage);
+        if (const std::string file = root + "/metadata/" + database + '/' + table + ".sql"; storage.exists(file))
+ identity.definition_file = storage.locate(file);
     } else if (area == "data" && (is_frozen || is_directory(root + "/metadata"))) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = definitions_directory(root, database) + '/' + table + ".sql"; path_exists(file))

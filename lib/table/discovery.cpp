@@ -281,15 +281,15 @@ std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const
 }
 
 FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file) {
-    constexpr size_t most_shown = 5;
+    
     std::vector<FoundTable> tables = find_tables(paths, schema_file);
     if (tables.size() == 1)
         return std::move(tables.front());
     std::vector<std::string> shown;
-    for (const FoundTable& table : std::span(tables).first(std::min(tables.size(), most_shown)))
+    shown.reserve(tables.size());
+    for (const FoundTable& table : tables)
         shown.push_back(table.name + " in " + table.directory);
-    throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") +
-                           ": " + join(shown) + (tables.size() > most_shown ? ", ..." : ""),
+    throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") + ": " + join_first(shown),
                        "give one table's directory; parts inspect lists them");
 }
 

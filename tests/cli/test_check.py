@@ -109,6 +109,7 @@ class Check(PartsTest):
             ("events", "ORDER BY (user_id, ts)", "ORDER BY (user_id, ts DESC)", "unsorted_rows"),
             ("events", "PROJECTION daily", "PROJECTION weekly", "undeclared_projection"),
             ("events", "ORDER BY city,", "WHERE ms > 5 ORDER BY city,", "projection_mismatch"),
+            ("indexed", "hashes (user_id,", "hashes (user_id + 1,", "wrong_skip_index"),
             ("indexed", "ngrams lower(city)", "ngrams upper(city)", "wrong_skip_index"),
             ("indexed", "(ms, price, city)", "(toUInt32(ms + 1), price, city)", "wrong_skip_index"),
         )
@@ -118,6 +119,14 @@ class Check(PartsTest):
                 self.assertIn(old, definition)
                 (self.scratch / "t.sql").write_text(definition.replace(old, new))
                 self.assertTrue(self.of_kind(self.report(table(name), "--schema", self.scratch / "t.sql"), kind))
+
+    def test_the_files_beside_the_parts(self):
+        orders = self.copy_table("orders")
+        files = [orders.parents[2] / "metadata/shop/orders.sql", orders / "format_version.txt", orders / "mutation_2.txt"]
+        for file in files:
+            file.write_bytes(b"")
+        found = [item["file"].split("/")[-1] for item in self.of_kind(self.report(orders), "broken_table_file")]
+        self.assertEqual(found, [file.name for file in files])
 
     def test_another_streams_marks(self):
         part = self.copy_table("events") / "202601_2_2_0"

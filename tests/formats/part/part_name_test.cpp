@@ -70,6 +70,6 @@ TEST_CASE("a detached part's name gives its reason") {
         CAPTURE(c.text);
         const DetachedName name = DetachedName::parse(c.text).value();
         CHECK(name.reason == c.reason);
-        CHECK(name.part.to_string() == c.part);
-    }
+        CHECK(name.part.to_string() == c.part); }
+CHECK_FALSE(DetachedName::parse("20200105_20200109_1_1_0"));
 }

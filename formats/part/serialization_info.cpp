@@ -14,7 +14,7 @@ constexpr std::string_view type_versions_key = "types_serialization_versions";
 
 struct TypeVersionKey {
     std::string_view key;
-    bool SerializationVersions::*flag;
+    bool SerializationVersions::* flag;
 };
 constexpr TypeVersionKey type_version_keys[] = {{"map", &SerializationVersions::bucketed_maps},
                                                 {"nullable", &SerializationVersions::sparse_nullable},
@@ -30,8 +30,9 @@ bool entry_fits_type(const SparseInfo& info, const Type& type) {
         return true;
     const Type* tuple = tuple_within(type);
     return tuple != nullptr &&
-           std::ranges::equal(info.elements, tuple->children,
-                              [](const SparseInfo& item, const TypePtr& child) { return entry_fits_type(item, *child); });
+           std::ranges::equal(info.elements, tuple->children, [](const SparseInfo& item, const TypePtr& child) {
+               return entry_fits_type(item, *child);
+           });
 }
 
 class SerializationInfoParser final : public JsonVisitor {
@@ -153,7 +154,7 @@ SerializationInfo SerializationInfo::parse(std::string_view text, const ColumnLi
 std::string SerializationInfo::serialize(const ColumnList& list) const {
     std::vector<size_t> listed;
     for (size_t i = 0; i < list.size(); ++i)
-        if (can_be_sparse(*list[i].type, versions))
+        if (can_be_sparse(*list[i].type, versions) || !columns[i].elements.empty())
             listed.push_back(i);
     std::ranges::sort(listed, [&](size_t a, size_t b) { return list[a].name < list[b].name; });
     std::string out = R"({"columns":[)";

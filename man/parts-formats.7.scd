@@ -138,7 +138,7 @@ result can be computed too, which only GROUP BY in a TTL rule needs.
 
 Each quantile function has its quantiles and median forms. Arguments may be
 Nullable or LowCardinality. The combinators are -If, -Array, -Map, -ForEach,
--OrNull, -OrDefault, -State, -SimpleState, -Merge, and -Distinct with one
+\-OrNull, -OrDefault, -State, -SimpleState, -Merge, and -Distinct with one
 argument and no result. Together these cover every function that
 SimpleAggregateFunction allows.
 

@@ -103,6 +103,7 @@ private:
     std::vector<bool> seen_;
 };
 
+template <bool conditional>
 class NullSkippingStates final : public SeenStates {
 public:
     NullSkippingStates(const AggregateFunction& outer, const AggregateFunction& inner)
@@ -120,8 +121,9 @@ public:
         add_some(values, groups, [&](size_t row) {
             if (std::ranges::any_of(null_maps, [row](const char* nulls) { return nulls[row] != 0; }))
                 return false;
-            seen(groups[row]) = true;
-            return true;
+            if (!conditional || values.back()->data[row] != 0)
+ seen(groups[row]) = true;
+ return true;
         });
     }
     void merge_state(uint32_t group, ByteReader& stored) override {
@@ -237,12 +239,12 @@ ArrayItems::ArrayItems(Arguments arrays) {
         std::fill_n(rows.extend(offsets[row + 1] - offsets[row]), offsets[row + 1] - offsets[row], row);
 }
 
-OwnedFunction skipping_nulls(OwnedFunction inner, OnlyNulls only_nulls) {
+OwnedFunction skipping_nulls(OwnedFunction inner, OnlyNulls only_nulls, bool conditional) {
     AggregateFunction::Traits traits = inner->traits();
     traits.only_nulls = only_nulls;
     if (only_nulls == OnlyNulls::null)
         traits.result = or_null(traits.result);
-    return wrap<NullSkippingStates>(std::move(inner), traits);
+    return (conditional ? wrap<NullSkippingStates<true>> : wrap<NullSkippingStates<false>>)(std::move(inner), traits);
 }
 
 OwnedFunction with_if(OwnedFunction inner) {

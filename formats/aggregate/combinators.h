@@ -6,8 +6,8 @@
 
 namespace parts {
 
-/// Skips rows with a NULL argument.
-OwnedFunction skipping_nulls(OwnedFunction inner, OnlyNulls only_nulls);
+/// Skips rows with a NULL argument. With `conditional`, `inner` is an -If, and a row that fails counts as absent too.
+OwnedFunction skipping_nulls(OwnedFunction inner, OnlyNulls only_nulls, bool conditional);
 OwnedFunction with_if(OwnedFunction inner);
 OwnedFunction with_array(OwnedFunction inner);
 /// -OrNull or -OrDefault.

@@ -16,10 +16,10 @@ public:
         return bytes_.size() + elements_.size() * sizeof(Element) + slots_.size() * sizeof(uint32_t);
     }
 
-    /// Sizes an empty table as ClickHouse does for a stored set of numbers.
+    /// Makes room at once for `count` more numbers, if they alone would overfill the table.
     void expect(size_t count) {
-        if (count > 1)
-            slots_.resize(std::max(first_slots, std::bit_floor(count - 1) * 4));
+        if (count > std::max(first_slots, slots_.size()) / 2)
+            grow(std::bit_floor(size() + count - 1) * 4);
     }
 
     void insert(std::string_view bytes, bool is_number) {
@@ -34,8 +34,8 @@ public:
         put_bytes(bytes_, bytes);
         slot = static_cast<uint32_t>(elements_.size());
         if (!is_zero && size() > slots_.size() / 2)
-            grow();
-    }
+            grow(slots_.size() * (slots_.size() >= size_t{1} << 23 ? 2 : 4));
+}
 
     template <class Visit>
     void for_each(Visit&& visit) const {
@@ -76,9 +76,9 @@ private:
     }
 
     /// Moves the elements within the enlarged table, and goes on through any run that has spilled past its old end.
-    void grow() {
+    void grow(size_t new_size) {
         const size_t old_size = slots_.size();
-        slots_.resize(old_size * (old_size >= size_t{1} << 23 ? 2 : 4));
+        slots_.resize(new_size);
         for (size_t i = 0; i < old_size || (i < slots_.size() && slots_[i] != 0); ++i)
             if (slots_[i] != 0)
                 std::swap(slots_[i], slot_for(bytes_of(slots_[i]), elements_[slots_[i] - 1].hash));
@@ -106,6 +106,13 @@ struct GroupUniqArrayFamily {
             other.expect(count);
         for (ByteReader elements(view(stored)); !elements.at_end();)
             other.insert(form.read(elements), form.kind == ElementForm::number);
+        if (form.kind == ElementForm::number && limit == UINT64_MAX) {
+            if (set.size() == 0) {
+                set = std::move(other);
+                return;
+            }
+            set.expect(other.size());
+        }
         other.for_each([&](std::string_view element) { insert(set, element); });
     }
     void skip(ByteReader& in) const { form.skip(in, in.read_varint()); }

@@ -209,7 +209,7 @@ OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateRequest ca
         rule = OnlyNulls::null;
     if (rule == OnlyNulls::null && !has_nullable_value)
         rule = OnlyNulls::empty;
-    return skipping_nulls(std::move(inner), rule);
+    return skipping_nulls(std::move(inner), rule, has_condition);
 }
 
 OwnedFunction build_function(const FunctionName& name, AggregateRequest call) {

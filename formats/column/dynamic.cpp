@@ -98,7 +98,7 @@ void DynamicStreams::read_prefix() {
         found.rows[member->name] = 0;
     }
     set_members(std::move(members));
-    if (found.generation != binary_types_generation || in.read<uint8_t>() != 0) {
+    if (statistics_follow(streams_, found.generation == binary_types_generation, in)) {
         for (const TypePtr& member : members_)
             found.rows[member->name] = in.read_varint();
         read_row_counts(in, found.rows);

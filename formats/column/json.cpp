@@ -127,7 +127,7 @@ private:
                 throw in.damaged("a JSON column has an impossible number of buckets");
         }
         shared_.emplace(static_cast<JsonSharedData::Kind>(kind), found.buckets, path_, streams_);
-        if (found.generation != shared_kinds_generation || in.read<uint8_t>() != 0) {
+        if (statistics_follow(streams_, found.generation == shared_kinds_generation, in)) {
             for (const std::string& name : paths)
                 found.rows[name] = in.read_varint();
             read_row_counts(in, found.rows);

@@ -98,8 +98,9 @@ void JsonSharedData::skip_path_streams(ByteReader& in, size_t paths) {
     constexpr uint64_t max_piece_rows = uint64_t{1} << 30;
     if (left_in_piece_ > max_piece_rows)
         throw in.damaged("the shared data of a JSON column has an impossible number of rows");
+    EmbeddedStreams embedded(streams_.get(path_.name(".data")));
     for (size_t i = 0; i < paths; ++i) {
-        DynamicStreams values(0, path_, streams_);
+        DynamicStreams values(0, path_, embedded);
         values.read_prefix();
         values.load(left_in_piece_);
     }

@@ -63,6 +63,10 @@ void record_structure(Streams& streams, const StreamName& name, const DynamicStr
         streams.structures->add(name.other_name, found);
 }
 
+bool statistics_follow(const Streams& streams, bool optional, ByteReader& in) {
+    return dynamic_cast<const EmbeddedStreams*>(&streams) == nullptr && (!optional || in.read<uint8_t>() != 0);
+}
+
 void read_row_counts(ByteReader& in, DynamicStructure::RowCounts& counts) {
     for (uint64_t left = in.read_varint(); left > 0; --left) {
         uint64_t& count = counts[in.read_string()];

@@ -23,6 +23,21 @@ public:
 DynamicStructure sources_structure(const Streams& streams, const StreamName& name);
 void record_structure(Streams& streams, const StreamName& name, const DynamicStructure& found);
 
+/// One path's values inside the advanced kind of shared JSON data. They lie as in a compact part, but their
+/// structures have no statistics, nor the byte that would say so.
+class EmbeddedStreams final : public Streams {
+public:
+    explicit EmbeddedStreams(Stream& all) : all_(all) { compact = true; }
+    Stream& get(const StreamName& /*name*/) override { return all_; }
+    [[nodiscard]] bool has(const StreamName& /*name*/) const override { return true; }
+
+private:
+    Stream& all_;
+};
+
+/// Whether a structure goes on with statistics. `optional` is set in the versions that have a byte for this.
+bool statistics_follow(const Streams& streams, bool optional, ByteReader& in);
+
 /// A varint count, then a name and a varint for each.
 void read_row_counts(ByteReader& in, DynamicStructure::RowCounts& counts);
 void write_row_counts(const DynamicStructure::RowCounts& counts, Bytes& out);

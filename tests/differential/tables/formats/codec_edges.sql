@@ -1,5 +1,5 @@
 -- The rarer codecs and item widths, and values at the ends of their ranges.
-SET allow_experimental_codecs = 1, allow_suspicious_codecs = 1, allow_suspicious_low_cardinality_types = 1;
+SET allow_experimental_codecs = 1, allow_suspicious_codecs = 1;
 CREATE TABLE t
 (
     k UInt32,
@@ -20,8 +20,8 @@ CREATE TABLE t
     c14 Int64 CODEC(DoubleDelta),
     c15 UInt16 CODEC(Gorilla),
     c16 UInt32 CODEC(Delta, T64, Default),
-    c17 String CODEC(Delta(2), ZSTD(3, 20)),
-    c18 LowCardinality(UInt32) CODEC(Delta, LZ4HC)
+    c17 String CODEC(ZSTD(3, 20)),
+    c18 Array(Nullable(UInt32)) CODEC(Delta, LZ4HC)
 )
 ENGINE = MergeTree ORDER BY k SETTINGS min_bytes_for_wide_part = 0, min_rows_for_wide_part = 4000;
 CREATE VIEW source AS SELECT
@@ -44,7 +44,7 @@ CREATE VIEW source AS SELECT
     h,
     n * 3,
     toString(n),
-    h % 40
+    [h % 40, NULL]
 FROM (SELECT number AS n, intHash64(number) AS h FROM numbers({first:UInt64}, {rows:UInt64}));
 INSERT INTO t SELECT * FROM source(first = 0, rows = 9000);
 INSERT INTO t SELECT * FROM source(first = 4000, rows = 1500);

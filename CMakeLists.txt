@@ -62,6 +62,11 @@ else()
     target_link_libraries(parts_formats PUBLIC fmt::fmt PkgConfig::LIBRARIES)
 endif()
 
+# The loops that every row of a merge passes through. GCC vectorizes little below -O3.
+set_source_files_properties(
+    formats/column/column.cpp formats/column/low_cardinality.cpp formats/column/serialization.cpp
+    formats/column/sparse.cpp lib/merge/key_digits.cpp lib/merge/key_order.cpp lib/merge/window.cpp
+    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # CLI11 takes twice as long to compile optimized, and runs only once.
 set_source_files_properties(cli/arguments.cpp PROPERTIES
     COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")

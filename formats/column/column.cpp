@@ -1,6 +1,7 @@
 #include "formats/column/column.h"
 
 #include "formats/column/row_binary.h"
+#include "formats/io/vectorized.h"
 
 #include <algorithm>
 #include <numeric>
@@ -9,7 +10,7 @@ namespace parts {
 namespace {
 
 /// Appends offsets [begin + 1, end], moved so that they continue `out`.
-void append_offsets(Buffer<uint64_t>& out, const Buffer<uint64_t>& from, size_t begin, size_t end) {
+PARTS_VECTORIZED void append_offsets(Buffer<uint64_t>& out, const Buffer<uint64_t>& from, size_t begin, size_t end) {
     const uint64_t shift = out.back() - from[begin];
     const uint64_t* source = from.data() + begin + 1;
     uint64_t* target = out.extend(end - begin);

@@ -1,6 +1,7 @@
 #include "formats/column/sparse.h"
 
 #include "formats/column/serializations.h"
+#include "formats/io/vectorized.h"
 
 #include <algorithm>
 
@@ -28,8 +29,20 @@ void with_default_test(const Column& column, Visit visit) {
     case 4: return visit_words<uint32_t>(column, visit);
     case 8: return visit_words<uint64_t>(column, visit);
     default:
-        return visit([&](size_t row) { return column.bytes_at(row).find_first_not_of('\0') == std::string_view::npos; });
+        return visit(
+            [&](size_t row) { return column.bytes_at(row).find_first_not_of('\0') == std::string_view::npos; });
     }
+}
+
+PARTS_VECTORIZED uint64_t default_rows(const Column& column, size_t begin, size_t end) {
+    uint64_t defaults = 0;
+    with_default_test(column, [&](auto is_default) {
+        uint32_t count = 0;
+        for (size_t row = begin; row < end; ++row)
+            count += is_default(row) ? 1 : 0;
+        defaults = count;
+    });
+    return defaults;
 }
 
 /// Appends `rows` rows: `values` at `positions`, and zero bytes or empty strings elsewhere.
@@ -149,7 +162,8 @@ SerializationPtr make_sparse_serialization(const TypePtr& type, const StreamPath
 bool can_be_sparse(const Type& type, const SerializationVersions& versions) {
     if (type.id == TypeId::Nullable)
         return versions.sparse_nullable && type.inner()->id != TypeId::Tuple && can_be_sparse(*type.inner(), versions);
-    return type.id == TypeId::String || (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple);
+    return type.id == TypeId::String ||
+           (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple);
 }
 
 void count_defaults(const Column& column, size_t begin, size_t end, SparseInfo& info) {
@@ -159,12 +173,7 @@ void count_defaults(const Column& column, size_t begin, size_t end, SparseInfo& 
         for (size_t i = 0; i < info.elements.size(); ++i)
             count_defaults(column.children[i], begin, end, info.elements[i]);
     } else if (type.layout == Layout::fixed || type.layout == Layout::nullable || type.id == TypeId::String) {
-        with_default_test(column, [&](auto is_default) {
-            uint64_t defaults = 0;
-            for (size_t row = begin; row < end; ++row)
-                defaults += is_default(row) ? 1 : 0;
-            info.defaults += defaults;
-        });
+        info.defaults += default_rows(column, begin, end);
     }
 }
 

@@ -9,7 +9,7 @@
 namespace parts {
 namespace {
 
-/// A compact granule is decoded whole, and a sparse one needs no bytes on disk to be of any size.
+/// A compact granule may be decoded whole, and a sparse one needs no bytes on disk to be of any size.
 constexpr uint64_t max_compact_granule_rows = uint64_t{1} << 26;
 
 /// All streams of a column follow one another, so this one object stands for each of them.
@@ -20,7 +20,10 @@ public:
         compact = true;
     }
 
-    Stream& get(const StreamName& /*name*/) override { return *this; }
+    Stream& get(const StreamName& /*name*/) override {
+        ++stream_count_;
+        return *this;
+    }
 
     [[nodiscard]] bool has(const StreamName& name) const override {
         if (!part_.substreams)
@@ -30,16 +33,20 @@ public:
         });
     }
 
-    SerializationPtr start_granule() {
-        if (next_granule_ >= part_.granule_count())
+    void start_granule() {
+        if (granule_ >= part_.granule_count())
             throw Error::damaged("the part has fewer rows than were asked for").in(part_.path_of("count.txt"));
+        unread_ = part_.granule_rows(granule_);
+        if (unread_ > max_compact_granule_rows)
+            throw Error::refused(
+                fmt::format("a granule has {} rows, above the limit of {}", unread_, max_compact_granule_rows));
         if (!data_)
             data_ = part_.compact_data();
         reader_ = std::make_unique<BlockReader>(data_->data.file, data_->data.begin, data_->data.end);
-        reader_->seek(mark(next_granule_, column_));
-        SerializationPtr serialization = stored_serialization(part_, column_, *this);
-        serialization->read_prefix();
-        return serialization;
+        reader_->seek(mark(granule_, column_));
+        stream_count_ = 0;
+        serialization_ = stored_serialization(part_, column_, *this);
+        serialization_->read_prefix();
     }
 
     void read(size_t rows, Column& out) override try {
@@ -49,12 +56,16 @@ public:
                 out.append(rest_, taken_, taken_ + count);
                 taken_ += count;
                 rows -= count;
-            } else if (next_granule_ < part_.granule_count() && part_.granule_rows(next_granule_) <= rows) {
-                rows -= read_granule(out);
-            } else {
-                drop_rest();
-                read_granule(rest_);
+                continue;
             }
+            drop_rest();
+            if (!serialization_)
+                start_granule();
+            // A column of several streams can only be decoded a whole granule at a time.
+            if (unread_ <= rows || stream_count_ == 1)
+                rows -= decode(std::min<uint64_t>(rows, unread_), out);
+            else
+                decode(unread_, rest_);
         }
     } catch (const Error& error) {
         throw error.in(part_.path_of("data.bin"));
@@ -62,7 +73,8 @@ public:
 
     void seek(size_t granule) override {
         drop_rest();
-        next_granule_ = granule;
+        serialization_.reset();
+        granule_ = granule;
     }
 
     // Every granule is held against the marks on both its sides as it is read.
@@ -76,7 +88,8 @@ private:
     Bytes& out() override { throw std::logic_error("a stream that is being read cannot be written"); }
 
     [[nodiscard]] Position mark(size_t granule, size_t column) const {
-        return data_->marks.position(granule, part_.mark_format.version == 4 ? (*part_.substreams)[column].first : column);
+        return data_->marks.position(granule,
+                                     part_.mark_format.version == 4 ? (*part_.substreams)[column].first : column);
     }
 
     void drop_rest() {
@@ -86,21 +99,21 @@ private:
 
     bool ends_at_next_mark() {
         if (column_ + 1 < part_.columns->size())
-            return reader_->stands_at(mark(next_granule_, column_ + 1));
-        return next_granule_ + 1 < part_.granule_count() ? reader_->stands_at(mark(next_granule_ + 1, 0)) : reader_->at_end();
+            return reader_->stands_at(mark(granule_, column_ + 1));
+        return granule_ + 1 < part_.granule_count() ? reader_->stands_at(mark(granule_ + 1, 0)) : reader_->at_end();
     }
 
-    size_t read_granule(Column& out) {
-        const SerializationPtr serialization = start_granule();
-        const uint64_t rows = part_.granule_rows(next_granule_);
-        if (rows > max_compact_granule_rows)
-            throw Error::refused(fmt::format("a granule has {} rows, above the limit of {}", rows, max_compact_granule_rows));
-        serialization->read(rows, out);
+    size_t decode(size_t rows, Column& out) {
+        serialization_->read(rows, out);
+        unread_ -= rows;
+        if (unread_ != 0)
+            return rows;
         if (!ends_at_next_mark())
-            throw reader_->damaged(fmt::format("granule {} of column {} does not end at the next mark", next_granule_,
+            throw reader_->damaged(fmt::format("granule {} of column {} does not end at the next mark", granule_,
                                                quote_name_if_needed((*part_.columns)[column_].name)));
+        serialization_.reset();
         reader_.reset();
-        ++next_granule_;
+        ++granule_;
         return rows;
     }
 
@@ -108,8 +121,11 @@ private:
     size_t column_;
     std::shared_ptr<const CompactData> data_;
     std::unique_ptr<BlockReader> reader_;
-    size_t next_granule_ = 0;
-    Column rest_; ///< A granule of which `taken_` rows have been handed out.
+    SerializationPtr serialization_;
+    size_t stream_count_ = 0;
+    size_t granule_ = 0;
+    uint64_t unread_ = 0; ///< Of that granule.
+    Column rest_;         ///< A granule of which `taken_` rows have been handed out.
     size_t taken_ = 0;
 };
 

@@ -128,9 +128,11 @@ MergeFootprint estimate_footprint(const RowMerge& merge, const std::vector<Outpu
         else
             gathered_row = std::max(gathered_row, result.column_row_bytes[i]);
     }
-    const auto fitting = static_cast<size_t>(window_bytes / std::max({carried_row, gathered_row, 1.0}));
-    // A window holds at least a granule, or none could be copied.
-    result.window_rows = std::min<size_t>(max_cached_window_rows, std::max<size_t>(fitting, merge.granules.rows_for(widest_row)));
+    double window_rows = window_bytes / std::max({carried_row, gathered_row, 1.0});
+    // Only a window that holds a whole granule can be copied.
+    if (merge.may_copy && !needs_whole_rows(merge.table, merge.rule))
+        window_rows = std::max(window_rows, static_cast<double>(merge.granules.rows_for(widest_row)));
+    result.window_rows = std::clamp<size_t>(static_cast<size_t>(window_rows), 1, max_cached_window_rows);
     result.horizontal_writer_bytes = 2 * largest_source;
     result.thread_bytes = static_cast<uint64_t>(static_cast<double>(result.window_rows) *
                                                 (3 * carried_row + 3 * gathered_row + ordering_row_bytes)) +

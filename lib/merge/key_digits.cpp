@@ -1,5 +1,7 @@
 #include "lib/merge/key_digits.h"
 
+#include "formats/io/vectorized.h"
+
 #include <algorithm>
 
 namespace parts {
@@ -56,12 +58,18 @@ private:
         uint64_t greatest = 0;
         uint64_t* out = out_;
         const uint64_t flip = flip_;
-        for (const uint32_t row : rows_) {
+        const auto add = [&](size_t row) {
             const uint64_t digit = digit_of(row) ^ flip;
             least = std::min(least, digit);
             greatest = std::max(greatest, digit);
             *out++ = digit;
-        }
+        };
+        // The rows ascend, so their two ends tell whether they are consecutive.
+        if (const size_t first = rows_.front(), end = first + rows_.size(); rows_.back() + 1 == end)
+            for (size_t row = first; row < end; ++row)
+                add(row);
+        else
+            std::ranges::for_each(rows_, add);
         return {.least = least, .greatest = greatest};
     }
 
@@ -71,7 +79,7 @@ private:
     const char* nulls_;
 };
 
-KeyDigits::Digits fixed_digits(const DigitWriter& writer, const Column& column, size_t word) {
+PARTS_VECTORIZED KeyDigits::Digits fixed_digits(const DigitWriter& writer, const Column& column, size_t word) {
     const Type& type = *column.type;
     const char* data = column.data.data();
     const size_t width = type.width;
@@ -92,7 +100,8 @@ KeyDigits::Digits fixed_digits(const DigitWriter& writer, const Column& column, 
     case 4: return writer.write_integers<uint32_t>(column);
     default:
         const uint64_t sign = word == 0 && type.stored_signed() ? sign_bit : 0;
-        return writer.write([=](size_t row) { return load<uint64_t>(data + (row + 1) * width - 8 * (word + 1)) ^ sign; });
+        return writer.write(
+            [=](size_t row) { return load<uint64_t>(data + (row + 1) * width - 8 * (word + 1)) ^ sign; });
     }
 }
 

@@ -24,8 +24,10 @@ public:
 
     [[nodiscard]] bool is_end(Place place) const { return place.leaf == leaves_.size(); }
     /// Arrays have no digits: rows that agree up to one must be compared.
-    [[nodiscard]] bool has_digits(Place place) const { return leaves_[place.leaf].values->type->layout != Layout::array; }
-    /// Writes one digit of each of these rows.
+    [[nodiscard]] bool has_digits(Place place) const {
+        return leaves_[place.leaf].values->type->layout != Layout::array;
+    }
+    /// Writes one digit of each of these rows, which ascend and are at least one.
     Digits read(Place place, std::span<const uint32_t> rows, uint64_t* out) const;
 
 private:

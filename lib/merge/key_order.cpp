@@ -1,5 +1,6 @@
 #include "lib/merge/key_order.h"
 
+#include "formats/io/vectorized.h"
 #include "lib/merge/key_digits.h"
 #include "lib/merge/word_sort.h"
 
@@ -12,6 +13,28 @@ namespace {
 
 /// Up to this many tied rows are compared, which costs less than packing them again.
 constexpr size_t max_compared_rows = 6;
+
+PARTS_VECTORIZED void append_bits(std::span<uint64_t> words, const uint64_t* digits, uint64_t least, unsigned dropped,
+                                  unsigned taken) {
+    for (size_t i = 0; i < words.size(); ++i)
+        words[i] = (words[i] << taken) | ((digits[i] - least) >> dropped);
+}
+
+PARTS_VECTORIZED void append_row_numbers(uint64_t* words, std::span<const uint32_t> rows, unsigned bits) {
+    for (size_t i = 0; i < rows.size(); ++i)
+        words[i] = (words[i] << bits) | rows[i];
+}
+
+/// `starts` may be null. Its first entry is left as it is.
+PARTS_VECTORIZED void unpack_words(const uint64_t* words, uint64_t row_mask, std::span<uint32_t> rows,
+                                   uint8_t* starts) {
+    for (size_t i = 0; i < rows.size(); ++i)
+        rows[i] = static_cast<uint32_t>(words[i] & row_mask);
+    if (starts == nullptr)
+        return;
+    for (size_t i = 1; i < rows.size(); ++i)
+        starts[i] = (words[i] ^ words[i - 1]) > row_mask ? 1 : 0;
+}
 
 class KeySorter {
 public:
@@ -61,22 +84,18 @@ private:
         words_.clear();
         words_.append_zeros(rows.size());
         scratch_.resize(rows.size());
-        uint64_t* words = words_.data();
-        const uint64_t* values = scratch_.data();
         unsigned used = 0;
         while (!digits_.is_end(place) && digits_.has_digits(place) && used + index_bits < 64) {
             const KeyDigits::Digits digits = digits_.read(place, rows, scratch_.data());
             const auto needed = static_cast<unsigned>(std::bit_width(digits.greatest - digits.least));
             const unsigned taken = std::min(needed, 64 - index_bits - used);
             if (taken != 0)
-                for (size_t i = 0; i < rows.size(); ++i)
-                    words[i] = (words[i] << taken) | ((values[i] - digits.least) >> (needed - taken));
+                append_bits(words_, scratch_.data(), digits.least, needed - taken, taken);
             used += taken;
             if (taken == needed)
                 place = digits.next;
         }
-        for (size_t i = 0; i < rows.size(); ++i)
-            words[i] = (words[i] << index_bits) | rows[i];
+        append_row_numbers(words_.data(), rows, index_bits);
         return used;
     }
 
@@ -89,13 +108,7 @@ private:
 
         const uint64_t* words = words_.data();
         const uint64_t index_mask = (uint64_t{1} << index_bits) - 1;
-        for (size_t i = 0; i < rows.size(); ++i)
-            rows[i] = static_cast<uint32_t>(words[i] & index_mask);
-        if (finds_groups()) {
-            uint8_t* starts = order_.starts_group.data() + tie.begin;
-            for (size_t i = 1; i < rows.size(); ++i)
-                starts[i] = (words[i] ^ words[i - 1]) > index_mask ? 1 : 0;
-        }
+        unpack_words(words, index_mask, rows, finds_groups() ? order_.starts_group.data() + tie.begin : nullptr);
         if (digits_.is_end(place))
             return;
         for (size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {

@@ -25,9 +25,9 @@ std::span<const int8_t> flag_values(const Block& input, const std::string& name,
     const std::span<const int8_t> values = input.find(name)->values<int8_t>();
     for (const uint32_t row : order.rows)
         if (values[row] != one && values[row] != other)
-            throw Error::refused(fmt::format("column {} holds {}, but the engine knows only {} and {}", name,
-                                             values[row], one, other),
-                                 "correct or delete those rows on a server, then merge again");
+            throw Error::refused(
+                fmt::format("column {} holds {}, but the engine knows only {} and {}", name, values[row], one, other),
+                "correct or delete those rows on a server, then merge again");
     return values;
 }
 
@@ -40,8 +40,7 @@ void select_replacing(const EngineDefinition& engine, bool cleanup, const Block&
     for_each_group(order, [&](GroupRows group) {
         uint32_t winner = group.back();
         for (size_t i = group.size() - 1; version && i-- > 0;)
-            if (compare_rows(*version, group[i], *version, winner) > 0)
-                winner = group[i];
+            winner = compare_rows(*version, group[i], *version, winner) > 0 ? group[i] : winner;
         if (!cleanup || deleted.empty() || deleted[winner] == 0)
             kept.push_back(winner);
     });
@@ -95,7 +94,8 @@ void drop_deleted(KeyOrder& order, const Column& exists) {
         order.starts_group.resize(kept);
 }
 
-Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input, const KeyOrder& order) {
+Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
+                             const KeyOrder& order) {
     Buffer<uint32_t> kept;
     kept.reserve(order.rows.size());
     if (rule.engine == Engine::replacing) {

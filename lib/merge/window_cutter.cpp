@@ -38,7 +38,7 @@ Error unsorted_source(const Part& source) {
 WindowCutter::WindowCutter(const RowMerge& merge, std::vector<std::string> columns, size_t window_rows,
                            bool whole_groups)
     : merge_(merge), names_(std::move(columns)), window_rows_(window_rows),
-      chunk_rows_(std::max(window_rows / (2 * merge.sources.size()), std::min(window_rows, min_chunk_rows))),
+      chunk_rows_(std::max(window_rows / (2 * merge.sources.size()), std::min(window_rows / 8 + 1, min_chunk_rows))),
       whole_groups_(whole_groups) {
     std::vector<TypePtr> types;
     for (const std::string& name : names_) {
@@ -126,6 +126,25 @@ std::vector<size_t> WindowCutter::complete_rows() const {
     return counts;
 }
 
+/// Gives the end of a large source a window of its own if no other row comes before it, so that its copy and the
+/// next source's stay whole.
+void WindowCutter::isolate_ending_source(std::vector<size_t>& counts) const {
+    for (size_t i = 0; merge_.may_copy && i < sources_.size(); ++i) {
+        const Source& ending = *sources_[i];
+        if (counts[i] == 0 || ending.begin + counts[i] != ending.part->rows || ending.part->rows < window_rows_)
+            continue;
+        const auto follows = [&](const std::unique_ptr<Source>& other) {
+            return other.get() == &ending || other->rows == 0 ||
+                   compare_keys(ending.key, counts[i] - 1, other->key, 0) < 0;
+        };
+        if (std::ranges::all_of(sources_, follows)) {
+            std::ranges::fill(counts, 0);
+            counts[i] = ending.rows;
+            return;
+        }
+    }
+}
+
 /// Ends a window of one source where a granule ends, so that whole granules can be copied.
 void WindowCutter::align_lone_source(std::vector<size_t>& counts) const {
     const auto has_rows = [](size_t count) { return count != 0; };
@@ -151,15 +170,25 @@ std::unique_ptr<Window> WindowCutter::take_window(const std::vector<size_t>& cou
     for (size_t place = 0; place < sources_.front()->buffers.size(); ++place) {
         Column joined(sources_.front()->buffers[place].type);
         uint64_t bytes = 0;
-        for (const auto& source : sources_)
+        uint64_t offsets = 0;
+        for (const auto& source : sources_) {
             bytes += source->buffers[place].data.size();
+            offsets += source->buffers[place].offsets.size();
+        }
         joined.data.reserve(bytes);
+        joined.offsets.reserve(offsets);
         for (size_t i = 0; i < sources_.size(); ++i) {
             if (counts[i] == 0)
                 continue;
             Column& buffer = sources_[i]->buffers[place];
             joined.append(buffer, 0, counts[i]);
-            buffer = slice(buffer, counts[i], sources_[i]->rows);
+            // A source that will load more keeps its buffer's memory.
+            Column rest = slice(buffer, counts[i], sources_[i]->rows);
+            buffer.clear();
+            if (sources_[i]->unread() != 0)
+                buffer.append(rest);
+            else
+                buffer = std::move(rest);
         }
         columns.push_back(std::make_shared<const Column>(std::move(joined)));
     }
@@ -193,6 +222,7 @@ std::unique_ptr<Window> WindowCutter::next() {
         }
         counts = complete_rows();
     }
+    isolate_ending_source(counts);
     align_lone_source(counts);
     return take_window(counts);
 }

@@ -21,6 +21,7 @@ private:
     [[nodiscard]] bool loads_later(size_t a, size_t b) const;
     void load_chunk(size_t source);
     [[nodiscard]] std::vector<size_t> complete_rows() const;
+    void isolate_ending_source(std::vector<size_t>& counts) const;
     void align_lone_source(std::vector<size_t>& counts) const;
     std::unique_ptr<Window> take_window(const std::vector<size_t>& counts);
 

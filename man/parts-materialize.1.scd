@@ -1,0 +1,57 @@
+parts-materialize(1)
+
+# NAME
+
+parts-materialize - build the projections that parts lack, or have broken
+
+# SYNOPSIS
+
+*parts materialize* _PATH_... (*--projection* _NAME_)...
+(*--output* _DIR_ | *--in-place*) [_OPTION_]...
+
+# DESCRIPTION
+
+This is *ALTER TABLE ... MATERIALIZE PROJECTION* without a server. It writes each
+part again, with the named projections built wherever they are missing or fail
+their checksums.
+
+The part's own files and its sound projections are verified, then hard-linked,
+or copied where a link is impossible. They are never encoded again. A projection
+that is broken and was not named, or that the table does not declare, is left
+out with a notice.
+
+Pending mutations and unapplied patch parts are refused. Parts appear as
+described in *parts-merge*(1).
+
+# OPTIONS
+
+*--projection* _NAME_
+	A projection that the table's definition declares. May be repeated.
+
+*--output* _DIR_
+	Write a copy of every part, under its own name, for *ATTACH PART*.
+
+*--in-place*
+	Add only the parts that change to the table's own directory. Each gets a
+	higher data version, so that it covers its source: all_1_1_0 becomes
+	all_1_1_0_2. The server must be stopped.
+
+*--memory-limit* _SIZE_
+	Sort in smaller runs and on fewer threads to stay below _SIZE_, or refuse
+	before starting.
+
+*--dry-run*
+	Say what would be built, and write nothing.
+
+*--no-fsync*
+	Do not wait for the disk.
+
+# JSON
+
+*parts* lists each part's *name*, *path*, *sources*, *rows*, and the projections
+*built* and *dropped*. *dry_run*, *seconds*, *peak_memory_bytes* and
+*serial_fraction* are those of *parts-merge*(1).
+
+# SEE ALSO
+
+*parts*(1), *parts-merge*(1), *parts-inspect*(1)

@@ -1,0 +1,75 @@
+parts-internals(7)
+
+# NAME
+
+parts-internals - how the source of parts is laid out, and how a merge works
+
+# LAYERS
+
+Includes point one way: _cli_, _lib_, _formats_.
+
+[[ _cli_
+:[ Arguments, one file for each command, text and JSON views
+|  _lib/sql_
+:  Lexer, parser and syntax tree
+|  _lib/expr_
+:  Typed expressions, functions over batches, casts
+|  _lib/table_
+:  The bound definition; finding tables; a part's rows under the definition
+|  _lib/index_, _lib/plan_
+:  Index analysis; projection choice, what-if and advice
+|  _lib/merge_
+:  Sorted sources to sorted columns: order, engine rules, TTL, levels
+|  _lib/write_
+:  Whole parts: selection, layout, indexes, projections, staging
+|  _lib/check_, _lib/print_
+:  Findings and salvage; rows as text
+|  _formats/io_
+:  Errors, files, hashes, threads
+|  _formats/codec_, _formats/aggregate_
+:  Compressed blocks; aggregate states
+|  _formats/column_, _formats/part_
+:  Types, batches and their streams; a part's files
+
+# COLUMNS
+
+A *Column* is a tree of flat buffers that mirrors the streams on disk. Aggregate
+states and Variant, Dynamic and JSON values are held as strings in RowBinary
+form, so code that moves rows knows only six layouts.
+
+One *Serialization* for each type names, reads and writes its streams. Wide and
+compact parts differ only in the *Streams* they hand it.
+
+# THE MERGE
+
+A merge is a pipeline of windows, each a key range of up to about 32,000 rows.
+
+. *Cut.* The key columns are read from whichever source is furthest behind, and
+  cut where no unread row can come earlier. Cuts depend on the data alone.
+. *Order.* Several windows at once. The bits in which a window's keys differ are
+  packed with the row number into one word, and the sources' runs of words are
+  merged without branches. Ties are packed again from the bits that follow.
+  Deletes, the engine's rule and TTL then apply.
+. *Place.* Granule bounds and the primary index are fixed, window by window.
+. *Write.* Each column is a lane that decompresses, gathers, compresses and
+  hashes while the window is in cache. Idle threads take blocks from busy lanes.
+
+A horizontal merge runs all lanes in this pipeline. A vertical one runs only the
+lanes of the columns that decide the order, saves the order (two bytes a row, on
+disk past 4 MiB), and replays it for one column on each thread.
+
+Where a window is whole granules of one wide source, lanes reuse its compressed
+blocks. Each is still verified and decompressed, for the uncompressed hash.
+LowCardinality, Variant, Dynamic, JSON and Nested columns are always re-encoded.
+
+More than 128 sources, or more than fit in memory, merge in levels through
+scratch parts. The engine's rule waits for the last level, because Collapsing
+and Summing give other rows when applied in stages.
+
+Skip indexes, min-max files, TTL ranges and rebuilt projections are made by
+reading the written columns back, so merge, materialize and salvage share that
+code. A projection is a small table: its runs are sorted or aggregated in
+memory, then merged like any other sources.
+
+Nothing that shapes the output may depend on the number of threads. The plan is
+made first, and a memory limit then lowers the threads to fit it.

@@ -133,7 +133,7 @@ result can be computed too, which only GROUP BY in a TTL rule needs.
 :  no
 |  quantileTiming, quantileTDigest, quantileBFloat16, their Weighted forms
 :  no
-|  quantileExactWeighted, quantileInterpolatedWeighted
+|  quantileExactWeighted, quantileInterpolatedWeighted, quantileDD
 :  no
 
 Each quantile function has its quantiles and median forms. Arguments may be

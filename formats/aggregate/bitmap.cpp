@@ -211,7 +211,11 @@ struct BitmapFamily {
         put(out, !listed);
         write_counted(view(body), listed ? type->width : 1, out);
     }
-    static void write_result(State& bitmap, Bytes& out) { put(out, bitmap.settle()); }
+    /// The count has the argument's type.
+    void write_result(State& bitmap, Bytes& out) const {
+        const uint64_t count = bitmap.settle();
+        out.append(reinterpret_cast<const char*>(&count), type->width);
+    }
     static uint64_t heap_bytes(const State& bitmap) {
         return bitmap.chunks.size() * 2 * sizeof(Bitmap::Chunks::value_type) + bitmap.ranges * 4;
     }
@@ -241,7 +245,7 @@ struct BitmapFamily {
 OwnedFunction make_group_bitmap(const AggregateRequest& call) {
     call.require(1, [](const Type& type) { return type.is_integer() && type.width <= 8; });
     return make_function(BitmapFamily{call.arguments[0]},
-                         {.result = simple_type(TypeId::UInt64), .ignores_order = true});
+                         {.result = simple_type(call.arguments[0]->id), .ignores_order = true});
 }
 
 } // namespace

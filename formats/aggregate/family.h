@@ -40,6 +40,7 @@ AggregateEntries quantile_exact_functions();
 AggregateEntries quantile_sample_functions();
 AggregateEntries quantile_timing_functions();
 AggregateEntries quantile_digest_functions();
+AggregateEntries quantile_dd_functions();
 AggregateEntries bitmap_functions();
 AggregateEntries frequent_value_functions();
 

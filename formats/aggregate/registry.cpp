@@ -19,6 +19,7 @@ constexpr std::array aggregate_families{
     quantile_sample_functions,
     quantile_timing_functions,
     quantile_digest_functions,
+    quantile_dd_functions,
     bitmap_functions,
     frequent_value_functions,
 };

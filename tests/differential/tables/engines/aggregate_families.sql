@@ -54,6 +54,7 @@ CREATE TABLE t
     s49 AggregateFunction(sumForEach, Array(UInt8)),
     s50 AggregateFunction(maxOrNull, String),
     s51 AggregateFunction(sumDistinct, Int16),
+    s52 AggregateFunction(quantilesDD(0.01, 0.1, 0.5, 0.9), Float32),
     v0 SimpleAggregateFunction(sum, Nullable(UInt64)),
     v1 SimpleAggregateFunction(min, LowCardinality(String)),
     v2 SimpleAggregateFunction(anyLast, Nullable(UInt16)),
@@ -78,7 +79,8 @@ CREATE VIEW source AS SELECT
     groupBitmapState(i), sumMapState(tags, counts), minMapState(tags, counts), maxMapState(m), quantilesState(0.1, 0.9)(maybe),
     quantileState(f), quantileExactState(d), quantileExactWeightedState(i, odd), quantileTimingState(u),
     quantileTimingWeightedState(i, odd), quantileTDigestState(f), quantileBFloat16State(u), sumIfState(maybe, odd),
-    uniqIfState(maybe, odd), uniqArrayState(tags), sumForEachState(counts), maxOrNullState(s), sumDistinctState(i), sum(maybe),
+    uniqIfState(maybe, odd), uniqArrayState(tags), sumForEachState(counts), maxOrNullState(s), sumDistinctState(i), quantilesDDState(0.01, 0.1, 0.5, 0.9)(f),
+    sum(maybe),
     min(s), anyLast(maybe), groupBitOr(u), groupArrayArray(4)(tags), groupArrayLastArray(3)(counts), groupArray(s), groupArray(i),
     sumMap(tags, counts), maxMap(m), groupArrayMap(map(tags[1], counts[1]))
 FROM (SELECT h % 999 AS k, toUInt8(log2(h % 9973 + 1)) AS g,

@@ -21,7 +21,7 @@ CREATE TABLE t
     groupUniqArray(maybe), groupUniqArray(i), groupUniqArray(s), groupBitmap(u), groupBitmap(i), sumMap(tags, counts),
     minMap(tags, counts), maxMap(m), quantiles(0.1, 0.9)(maybe), quantile(f), quantileExact(d), quantileExactWeighted(i, odd),
     quantileTiming(u), quantileTimingWeighted(i, odd), quantileTDigest(f), quantileBFloat16(u), sumIf(maybe, odd),
-    uniqIf(maybe, odd), uniqArray(tags), sumForEach(counts), maxOrNull(s), sumDistinct(i)
+    uniqIf(maybe, odd), uniqArray(tags), sumForEach(counts), maxOrNull(s), sumDistinct(i), quantilesDD(0.01, 0.1, 0.5, 0.9)(f)
     GROUP BY g)
 )
 ENGINE = ReplacingMergeTree ORDER BY (k, u) SETTINGS deduplicate_merge_projection_mode = 'rebuild';

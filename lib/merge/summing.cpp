@@ -68,6 +68,19 @@ std::pair<Column, Column> entry_labels(const Column& member, Groups groups, bool
     return {std::move(group), std::move(apart)};
 }
 
+/// With several keys, ClickHouse drops an entry only when adding to it gives zero. An entry that arrives as zero
+/// stays until the next one cancels it, so an odd number of trailing zeros leaves one.
+void keep_unmatched_zeros(const std::vector<Column>& members, const std::vector<bool>& is_key, const KeyOrder& order,
+                          Groups entry_groups, Buffer<uint8_t>& keep) {
+    Buffer<uint8_t> nonzero;
+    nonzero.append_zeros(order.rows.size());
+    for (size_t i = 0; i < members.size(); ++i)
+        if (!is_key[i])
+            mark_nonzero(members[i].children[0], nonzero);
+    for (size_t i = 0; i < order.rows.size(); ++i)
+        keep[entry_groups[i]] = nonzero[order.rows[i]] != 0 ? 0 : keep[entry_groups[i]] ^ 1;
+}
+
 } // namespace
 
 bool is_summable(const TypePtr& type) {
@@ -80,10 +93,10 @@ Column sum_rows(const Column& rows, Groups groups, size_t group_count) {
     Column sums(rows.type);
     sums.append_defaults(group_count);
     if (rows.type->layout != Layout::nullable) {
-        adder_of(*rows.type)(rows, nullptr, groups, sums);
+        adder_of (*rows.type)(rows, nullptr, groups, sums);
         return sums;
     }
-    adder_of(*rows.type->inner())(rows.children[0], rows.data.data(), groups, sums.children[0]);
+    adder_of (*rows.type->inner())(rows.children[0], rows.data.data(), groups, sums.children[0]);
     for (size_t row = 0; row < groups.size(); ++row)
         if (rows.data[row] == 0)
             sums.data[groups[row]] = 0;
@@ -120,7 +133,8 @@ std::vector<Column> sum_map_rows(const std::vector<Column>& members, const std::
     for (const Column& member : members)
         if (!std::ranges::equal(member.offsets, members[0].offsets))
             throw Error::damaged("the arrays of a Nested column differ in length");
-    const auto [group, apart] = entry_labels(members[0], groups, std::count(is_key.begin(), is_key.end(), true) > 1);
+    const bool several_keys = std::count(is_key.begin(), is_key.end(), true) > 1;
+    const auto [group, apart] = entry_labels(members[0], groups, several_keys);
     Key key{{&group}, {&apart}};
     for (size_t i = 0; i < members.size(); ++i)
         if (is_key[i])
@@ -130,9 +144,10 @@ std::vector<Column> sum_map_rows(const std::vector<Column>& members, const std::
     const size_t entries = number_groups(order.starts_group, entry_groups);
     const Buffer<uint32_t> firsts = first_rows(order);
 
-    Buffer<uint8_t> keep(entries);
-    for (size_t entry = 0; entry < entries; ++entry)
-        keep[entry] = apart.values<uint32_t>()[firsts[entry]] != 0 ? 1 : 0;
+    Buffer<uint8_t> keep;
+    keep.append_zeros(entries);
+    if (several_keys)
+        keep_unmatched_zeros(members, is_key, order, entry_groups, keep);
     std::vector<Column> items;
     for (size_t i = 0; i < members.size(); ++i) {
         const Column& all = members[i].children[0];

@@ -2,9 +2,8 @@
 
 #include "formats/column/quoting.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
+#include <fstream>
 #include <unordered_set>
 
 namespace parts {
@@ -141,9 +140,15 @@ MergeFootprint estimate_footprint(const RowMerge& merge, const std::vector<Outpu
 }
 
 uint64_t peak_memory_bytes() {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return static_cast<uint64_t>(usage.ru_maxrss) << 10;
+    // getrusage would count the memory of the process that started this one.
+    constexpr std::string_view field = "VmHWM:";
+    std::ifstream status("/proc/self/status");
+    std::string word;
+    while (status >> word && word != field) {
+    }
+    uint64_t kibibytes = 0;
+    status >> kibibytes;
+    return kibibytes << 10;
 }
 
 } // namespace parts

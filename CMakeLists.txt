@@ -72,7 +72,7 @@ set_source_files_properties(cli/arguments.cpp PROPERTIES
     COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")
 
 add_executable(parts cli/main.cpp)
-target_link_libraries(parts PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,parts_cli>")
+target_link_libraries(parts PRIVATE parts_cli)
 
 include(GNUInstallDirs)
 install(TARGETS parts)

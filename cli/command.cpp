@@ -87,8 +87,7 @@ std::vector<Command> all_commands() {
     std::vector<Command> commands;
     for (const auto describe : {inspect_command, check_command, cat_command, explain_projection_command, advise_command,
                                 merge_command, materialize_command, salvage_command, completions_command}) {
-        if (describe != nullptr)
-            add_common_options(commands.emplace_back(describe()));
+        add_common_options(commands.emplace_back(describe()));
     }
     return commands;
 }

@@ -53,14 +53,14 @@ struct Command {
 };
 
 // Each is defined in the file of its name.
-[[gnu::weak]] Command inspect_command();
-[[gnu::weak]] Command check_command();
-[[gnu::weak]] Command cat_command();
-[[gnu::weak]] Command explain_projection_command();
-[[gnu::weak]] Command advise_command();
-[[gnu::weak]] Command merge_command();
-[[gnu::weak]] Command materialize_command();
-[[gnu::weak]] Command salvage_command();
+Command inspect_command();
+Command check_command();
+Command cat_command();
+Command explain_projection_command();
+Command advise_command();
+Command merge_command();
+Command materialize_command();
+Command salvage_command();
 Command completions_command();
 
 /// Every command, with the common options added.

@@ -103,7 +103,9 @@ BloomShape bloom_shape(double false_positives) {
         size_t functions = 1;
         while (false_positive_rate(bits, functions) > false_positives)
             ++functions;
-        return {bits, functions};
+        // ClickHouse passes over every size at which one function would do.
+        if (functions > 1)
+            return {bits, functions};
     }
     return {max_bits_per_row, bloom_seeds.size()};
 }

@@ -26,8 +26,12 @@ def table(name: str, server: Path = SERVER) -> Path:
 
 def digest(root: Path) -> dict[str, str]:
     """A hash for every file below a directory."""
-    files = (f for f in root.rglob("*") if f.is_file())
-    return {str(f.relative_to(root)): hashlib.sha256(f.read_bytes()).hexdigest() for f in files}
+    hashes = {}
+    for directory, _, names in os.walk(root):
+        for name in names:
+            with open(path := f"{directory}/{name}", "rb") as file:
+                hashes[path.removeprefix(f"{root}/")] = hashlib.sha256(file.read()).hexdigest()
+    return hashes
 
 
 class PartsTest(unittest.TestCase):

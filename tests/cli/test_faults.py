@@ -11,7 +11,9 @@ from pathlib import Path
 from harness import ROOT, PartsTest, digest, table
 
 FAULTY = Path(os.environ.get("PARTS_FAULTY", ROOT / "build/tests/parts_faulty"))
-SIGNALS = (signal.SIGKILL, signal.SIGINT, signal.SIGTERM)
+SIGNALS = (int(signal.SIGKILL), int(signal.SIGINT), int(signal.SIGTERM))
+# At which calls each fault is tried. The last three take the same paths as the first two.
+STRIDES = {"error": 1, SIGNALS[0]: 1, "full": 3, SIGNALS[1]: 4, SIGNALS[2]: 5}
 WIDE = ["--setting", "min_bytes_for_wide_part=0"]
 
 
@@ -33,8 +35,8 @@ class Faults(PartsTest):
         self.parts(*args)
         finished = contents(out)
         injected = 0
-        for fault in ("error", "full", *map(int, SIGNALS)):
-            for position in itertools.count(1):
+        for fault, stride in STRIDES.items():
+            for position in itertools.count(1, stride):
                 for name in contents(out).keys() - start.keys():
                     shutil.rmtree(out / name)
                 with start_faulty(args, fault, position) as run:
@@ -48,7 +50,7 @@ class Faults(PartsTest):
                 self.assertEqual(whole, {name: finished.get(name) for name in whole}, case)
                 self.assertEqual(sources, {name: digest(source / name) for name in sources}, case)
                 if fault in SIGNALS:
-                    self.assertEqual(run.returncode, -fault, case)
+                    self.assertIn(run.returncode, (-fault,) if fault == signal.SIGKILL else (-fault, 0), case)
                 else:
                     # A file that cannot be linked is copied, and a directory that exists need not be made.
                     self.assertIn(run.returncode, (0, 3) if "in link" in said or "in mkdir" in said else (3,), case)

@@ -27,9 +27,9 @@ def verify(parts: Program, seed: int) -> None:
         root = scenario.root
         try:
             parts.run("check", scenario.table)
-            checks.cat(parts, scenario)
             for algorithm in ("horizontal", "vertical"):
                 checks.merge(parts, scenario, algorithm)
+            checks.cat(parts, scenario)
         finally:
             shutil.rmtree(root)
 

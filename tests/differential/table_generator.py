@@ -174,7 +174,8 @@ class Table:
         chance = self.chance
         steps = [self.insert(i * 1000, chance.choice([1, 30, 250, 900])) for i in range(chance.randint(2, 4))]
         if chance.random() < 0.25:
-            steps.append("DELETE FROM t WHERE id % 5 = 1")
+            # A part that loses every row loses its projections too, and then merges with no other.
+            steps.append("DELETE FROM t WHERE id % 5 = 1 AND _part_offset > 0")
         if chance.random() < 0.25:
             added = chance.choice(["UInt64 DEFAULT id * 2", "Array(String)", "String MATERIALIZED toString(day)"])
             steps += [f"ALTER TABLE t ADD COLUMN added {added}", self.insert(5000, 40)]

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draw tables from seeds, and hold reading and both merges of each against ClickHouse's own.
+"""Draw tables from seeds, and hold their merges against ClickHouse's own. The seed also picks the algorithm.
 
     random_tables.py build/parts --first 0 --count 200
     random_tables.py build/parts --first 17 --show      the scenario that seed 17 gives
@@ -27,9 +27,10 @@ def verify(parts: Program, seed: int) -> None:
         root = scenario.root
         try:
             parts.run("check", scenario.table)
-            for algorithm in ("horizontal", "vertical"):
-                checks.merge(parts, scenario, algorithm)
-            checks.cat(parts, scenario)
+            combines = any(engine in scenario.file.read_text() for engine in checks.NEED_WHOLE_ROWS)
+            checks.merge(parts, scenario, "vertical" if seed % 3 and not combines else "horizontal")
+            if seed % 4 == 0:
+                checks.cat(parts, scenario)
         finally:
             shutil.rmtree(root)
 

@@ -27,6 +27,7 @@ enum class FieldTag : uint8_t {
     uint256 = 24,
     int256 = 25,
     map = 26,
+    ipv4 = 30,
 };
 
 /// One value with Nullable and LowCardinality taken off. `column` is null for NULL.
@@ -72,7 +73,8 @@ double widened_float(std::string_view bytes) {
 
 FieldTag tag_of_stored_bytes(const Type& type) {
     switch (type.id) {
-    case TypeId::UUID:
+    case TypeId::IPv4: return FieldTag::ipv4;
+ case TypeId::UUID:
     case TypeId::UInt128: return FieldTag::uint128;
     case TypeId::Int128: return FieldTag::int128;
     case TypeId::UInt256: return FieldTag::uint256;
@@ -92,7 +94,7 @@ void put_hashed_field(const BareValue& value, Bytes& out) {
         return put(out, FieldTag::null);
     const auto& [column, row] = value;
     const Type& type = *column->type;
-    if (is_word_integer(type)) {
+    if (is_word_integer(type) && type.id != TypeId::IPv4) {
         put(out, type.stored_signed() ? FieldTag::int64 : FieldTag::uint64);
         put(out, widened_word(value));
     } else if (type.is_float()) {

@@ -126,7 +126,10 @@ public:
     /// Empty if the two agree. Adds to `undecided` the aggregates whose states depend on the order of the rows.
     std::string run(std::set<std::string>& undecided) {
         read_stored_rows(pair_, [&](const Block& block, std::span<const ColumnPtr> keys) { add_stored(block, keys); });
-        in_parent_.assign(keys_.size(), false);
+        // Without keys, a query gives its one row even for no rows.
+in_parent_.assign(keys_.size(), pair_.values.empty());
+for (const auto& states : expected_)
+    states->resize(keys_.size());
         read_projected_rows(pair_, [&](const Block& block, std::span<const ColumnPtr> keys) { add_parent(block, keys); });
         if (lacks_keys_)
             return "it lacks groups that the parent's rows form";
@@ -192,7 +195,6 @@ private:
             std::vector<const Column*> arguments;
             for (const ExprPtr& argument : pair_.call(pair_.aggregates[i]).arguments)
                 arguments.push_back(owners.emplace_back(evaluate(*argument, taken)).get());
-            expected_[i]->resize(keys_.size());
             expected_[i]->add(arguments, groups_);
         }
     }

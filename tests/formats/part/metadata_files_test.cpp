@@ -82,7 +82,10 @@ TEST_CASE("partition ids are those of partitionId()") {
     CHECK(partition_id({}) == "all");
     CHECK(partition_id(std::vector{one_value<uint16_t>("Date", 18262), one_value<int8_t>("Int8", -3)}) == "20200101--3");
     CHECK(partition_id(std::vector{one_value<int32_t>("Date32", 18262)}) == "18262");
-    Column array(parse_type("Array(UInt8)"));
+    Column text(parse_type("String"));
+text.push_bytes("s");
+CHECK(partition_id(std::vector{one_value<uint32_t>("IPv4", 0x01020304), text}) == "616da321952d461cb253bb5d801049fa");
+Column array(parse_type("Array(UInt8)"));
     put_bytes(array.children[0].data, "\1\2");
     array.offsets.push_back(2);
     CHECK(partition_id({&array, 1}) == "3f00cdd1684ab009c87e93c9e33ec12e");

@@ -40,6 +40,21 @@ form, so code that moves rows knows only six layouts.
 One *Serialization* for each type names, reads and writes its streams. Wide and
 compact parts differ only in the *Streams* they hand it.
 
+# CODECS AND STATES
+
+A codec is one file in _formats/codec_ that defines a *CodecMethod*, and one
+entry in the list in _codec.cpp_.
+
+A family of aggregate functions is one file in _formats/aggregate_. It describes
+a single state: how to add a row, merge stored bytes and write itself.
+_family.h_ turns that into a batch of states, and _registry.cpp_ wraps the
+combinators and the handling of NULL around it. Sets of hashes only append, and
+sort when they have doubled, so a state that meets no other is simply copied.
+
+Each Dynamic or JSON source has its own list of types and paths. A merge reads
+all those lists first, into *DynamicStructures*, and the writer chooses the
+result's list from them. *parts-formats*(7) lists what is supported.
+
 # THE MERGE
 
 A merge is a pipeline of windows, each a key range of up to about 32,000 rows.

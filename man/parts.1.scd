@@ -126,6 +126,8 @@ Input past a limit is refused, with a message that names it.
 :  100
 |  Nesting of a type
 :  100 levels
+|  Variant, Dynamic and JSON values inside one another
+:  128 levels
 |  ALIAS columns defined by one another
 :  100 levels
 |  Columns read to compute one missing column

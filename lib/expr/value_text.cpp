@@ -114,18 +114,13 @@ TextWriter tuple_writer(const Type& type, TextStyle style, const ExprContext& co
     };
 }
 
-void write_typed_value(const TypedValue& value, TypeId holder, TextStyle style, const ExprContext& context,
-                       Bytes& out) {
+void write_typed_value(const TypedValue& value, TextStyle style, const ExprContext& context, Bytes& out) {
     if (!value.type)
         return put_bytes(out, null_text(style));
     Column column(value.type);
     ByteReader in(value.bytes);
     read_value(in, column);
-    // A Dynamic stays one CSV field even when it holds a Tuple; a Variant does not.
-    if (holder == TypeId::Dynamic && style == TextStyle::csv && value.type->id == TypeId::Tuple)
-        as_string(text_writer(value.type, TextStyle::plain, context), style)(column, 0, out);
-    else
-        text_writer(value.type, style, context)(column, 0, out);
+    text_writer(value.type, style, context)(column, 0, out);
 }
 
 /// Ascending paths become nested objects. `open` is the part of the last path whose objects are not closed yet.
@@ -151,7 +146,7 @@ void write_json_object(const std::vector<JsonEntry>& entries, const ExprContext&
             open = path.substr(0, dot + 1);
         }
         put_key(path.substr(open.size()));
-        write_typed_value(value, TypeId::JSON, TextStyle::json, context, out);
+        write_typed_value(value, TextStyle::json, context, out);
     }
     close_objects_outside("");
     out.push_back('}');
@@ -199,7 +194,7 @@ TextWriter text_writer(const TypePtr& type, TextStyle style, const ExprContext& 
     case TypeId::Variant:
     case TypeId::Dynamic:
         return [style, context](const Column& column, size_t row, Bytes& out) {
-            write_typed_value(unpack_variant(*column.type, column.bytes_at(row)), column.type->id, style, context, out);
+            write_typed_value(unpack_variant(*column.type, column.bytes_at(row)), style, context, out);
         };
     case TypeId::JSON: return json_writer(style, context);
     default: return styled_scalar_writer(*type, style, context);

@@ -85,7 +85,8 @@ and options give the same bytes on any number of threads.
 
 A projection is *merged* from the sources' projection parts when no row changes.
 Otherwise it is *rebuilt* from the merged rows, or *dropped*, as
-deduplicate_merge_projection_mode says. One that stores \_part_offset is always
+deduplicate_merge_projection_mode says. Parts from before that setting existed
+get theirs rebuilt. One that stores \_part_offset is always
 rebuilt, so its rows with equal keys are in the order of the new parent.
 
 Sources with different sets of projections are refused; a broken one counts as

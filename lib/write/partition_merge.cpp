@@ -29,8 +29,8 @@ bool wide_sources_have_codec(const Sources& sources, const CodecChain& codec) {
 
 PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& table, Sources sources,
                                const MergeOptions& options)
-    : table_(table), sources_(std::move(sources)), options_(options), name_(sources_.front()->name), ttl_(table, sources_),
-      rule_{.engine = table.engine.kind, .cleanup = options.cleanup},
+    : table_(table), sources_(std::move(sources)), options_(options), name_(sources_.front()->name),
+      ttl_(table, sources_), rule_{.engine = table.engine.kind, .cleanup = options.cleanup},
       has_deleted_rows_(any_source_stores(sources_, std::string(row_exists_column))),
       inherited_codec_(default_codec_for(table, sources_)) {
     for (const Part* source : sources_)
@@ -48,14 +48,16 @@ PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& t
     for (size_t i = 0; options.deduplicate && options.deduplicate_by.empty() && i < names.size(); ++i)
         if (table.find_column(names[i]) != nullptr)
             rule_.deduplicate_by.push_back(names[i]);
-    reducing_ = rule_.engine != Engine::ordinary || has_deleted_rows_ || rule_.expire_at || !rule_.deduplicate_by.empty();
+    reducing_ =
+        rule_.engine != Engine::ordinary || has_deleted_rows_ || rule_.expire_at || !rule_.deduplicate_by.empty();
 
     layout_ = choose_layout(table, sources_, bulk_of(sources_, name_.level),
                             recompression != nullptr ? *recompression : inherited_codec_);
     may_copy_ = layout_.marks.version == 2 && wide_sources_have_codec(sources_, layout_.default_codec);
     columns_ = output_columns(table, names, layout_);
     choose_sparse(table, layout_, sources_, columns_);
-    strategy_ = choose_strategy(row_merge({}), columns_, layout_.marks.is_compact(), options.algorithm, options.memory_limit);
+    strategy_ =
+        choose_strategy(row_merge({}), columns_, layout_.marks.is_compact(), options.algorithm, options.memory_limit);
     indexes_ = indexes_to_build(table, notices_);
     projections_ = plan_projections(found, table, sources_, rule_, reducing_);
     note_what_is_left_out();
@@ -67,15 +69,21 @@ std::vector<std::string> PartitionMerge::result_columns() const {
     const auto is_key_input = [&](const std::string& name) {
         return std::ranges::count(table_.sorting_key.columns, name, &NameAndType::name) != 0;
     };
-    for (const ColumnDefinition& column : table_.columns)
-        if (column.default_expression || is_key_input(column.name) || any_source_stores(sources_, column.name))
+    for (const ColumnDefinition& column : table_.columns) {
+        // A column that no source has reads as its default afterwards too, so one that cannot be computed may wait.
+        const ExprPtr& fill = column.default_expression;
+        const bool is_computed = fill && fill->kind != ExprKind::opaque && fill->deterministic;
+        if (is_computed || is_key_input(column.name) || any_source_stores(sources_, column.name))
             names.push_back(column.name);
+    }
     if (names.empty())
-        throw Error::refused("the parts have none of the table's columns", "give the table's own definition with --schema")
+        throw Error::refused("the parts have none of the table's columns",
+                             "give the table's own definition with --schema")
             .in(sources_.front()->directory);
     for (const auto& [name, setting] : {std::pair{block_number_column, "enable_block_number_column"},
                                         std::pair{block_offset_column, "enable_block_offset_column"}}) {
-        const bool by_old_name = name == block_number_column && table_.settings.flag("allow_experimental_block_number_column", false);
+        const bool by_old_name =
+            name == block_number_column && table_.settings.flag("allow_experimental_block_number_column", false);
         if ((table_.settings.flag(setting, false) || by_old_name) && !has_group_by_ttl(table_) &&
             table_.find_column(std::string(name)) == nullptr)
             names.emplace_back(name);
@@ -90,17 +98,19 @@ void PartitionMerge::note_what_is_left_out() {
         if (std::exchange(seen, source->columns.get()) != source->columns.get())
             for (const NameAndType& column : *source->columns)
                 if (table_.find_column(column.name) == nullptr && !hidden_column_type(column.name))
-                    notes.insert("column " + quote_name_if_needed(column.name) + " is not in the table's definition, and is left out");
+                    notes.insert("column " + quote_name_if_needed(column.name) +
+                                 " is not in the table's definition, and is left out");
         for (const std::string& projection : source->projection_names())
             if (table_.find_projection(projection) == nullptr)
-                notes.insert("projection " + quote_name_if_needed(projection) + " is not in the table's definition, and is left out");
+                notes.insert("projection " + quote_name_if_needed(projection) +
+                             " is not in the table's definition, and is left out");
         if (source->checksums.has_name_starting_with("statistics"))
             notes.insert("column statistics are left out; the server supplies them in its next merge");
     }
     for (const ProjectionPlan& plan : projections_)
         if (plan.action == ProjectionAction::dropped)
             notes.insert("projection " + quote_name_if_needed(plan.definition->name) +
-                         " is dropped, because deduplicate_merge_projection_mode is not 'rebuild'");
+                         " is dropped, as deduplicate_merge_projection_mode says");
     notices_.insert(notices_.end(), notes.begin(), notes.end());
 }
 
@@ -133,7 +143,10 @@ bool PartitionMerge::changes_anything() const {
 }
 
 MergedPart PartitionMerge::summary() const {
-    MergedPart part{.name = name_, .vertical = strategy_.vertical, .reason = strategy_.reason, .compact = layout_.marks.is_compact()};
+    MergedPart part{.name = name_,
+                    .vertical = strategy_.vertical,
+                    .reason = strategy_.reason,
+                    .compact = layout_.marks.is_compact()};
     for (const Part* source : sources_) {
         part.sources.push_back(source->name.to_string());
         part.source_rows += source->rows;
@@ -188,8 +201,12 @@ void PartitionMerge::write(const std::string& directory, MergedPart& summary) co
     part.name = name_;
 
     TaskGroup derived;
-    derived.run([&] { write_partition_files(table_, part, stored_partition(), reducing_ ? Sources{} : sources_, files); });
-    derived.run([&] { write_ttl(rule_.expire_at || !ttl_.is_complete ? measure_ttl(table_, part, rule_.expire_at) : ttl_.ranges, files); });
+    derived.run(
+        [&] { write_partition_files(table_, part, stored_partition(), reducing_ ? Sources{} : sources_, files); });
+    derived.run([&] {
+        write_ttl(rule_.expire_at || !ttl_.is_complete ? measure_ttl(table_, part, rule_.expire_at) : ttl_.ranges,
+                  files);
+    });
     for (size_t i = 0; part.rows != 0 && i < indexes_.size(); ++i)
         derived.run([&, i] {
             advance(0);

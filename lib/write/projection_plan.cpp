@@ -47,8 +47,9 @@ Error different_sets(const FoundTable& found, const TableDefinition& table, cons
 /// Such a column reads as defaults today, and as something else once it is given a default.
 bool reads_absent_column(const TableDefinition& table, const ProjectionDefinition& projection, const Sources& sources) {
     return std::ranges::any_of(projection.parent_columns, [&](const NameAndType& column) {
-        return table.find_column(column.name) != nullptr &&
-               std::ranges::none_of(sources, [&](const Part* source) { return source->columns->find(column.name).has_value(); });
+        return table.find_column(column.name) != nullptr && std::ranges::none_of(sources, [&](const Part* source) {
+                   return source->columns->find(column.name).has_value();
+               });
     });
 }
 
@@ -61,11 +62,15 @@ Sources ProjectionPlan::sources() const {
     return parts;
 }
 
-std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const TableDefinition& table, const Sources& sources,
-                                             const RowRule& rule, bool reducing) {
+std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const TableDefinition& table,
+                                             const Sources& sources, const RowRule& rule, bool reducing) {
     const std::string mode = table.settings.text("deduplicate_merge_projection_mode", "throw");
     const bool builds_missing = table.settings.flag("materialize_projections_on_merge", false);
-    const bool drops = rule.engine != Engine::ordinary && (mode == "drop" || mode == "throw");
+    // A server before 24.8 has no such setting, and keeps projections under every engine.
+    const bool predates_mode =
+        rule.engine != Engine::ordinary && !table.settings.has("deduplicate_merge_projection_mode") &&
+        std::ranges::none_of(sources, [](const Part* source) { return source->substreams != nullptr; });
+    const bool drops = rule.engine != Engine::ordinary && !predates_mode && (mode == "drop" || mode == "throw");
     if (!table.projections.empty() && !rule.deduplicate_by.empty() && (mode == "throw" || mode == "ignore"))
         throw Error::refused("deduplicating would leave the projections with rows that the table has lost",
                              "add --setting deduplicate_merge_projection_mode=rebuild");
@@ -78,10 +83,12 @@ std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const Tabl
     for (size_t i = 0; i < stored.size(); ++i) {
         const ProjectionDefinition& projection = table.projections[i];
         parallel_for(filled.size(), [&](size_t source) {
-            stored[i][source] = filled[source]->load_projection_if_whole(projection.name, index_granularity(*projection.table));
+            stored[i][source] =
+                filled[source]->load_projection_if_whole(projection.name, index_granularity(*projection.table));
         });
         const auto is_there = [](const std::optional<Part>& part) { return part.has_value(); };
-        if (!projection.commit_order && std::ranges::any_of(stored[i], is_there) && !std::ranges::all_of(stored[i], is_there))
+        if (!projection.commit_order && std::ranges::any_of(stored[i], is_there) &&
+            !std::ranges::all_of(stored[i], is_there))
             uneven.push_back(projection.name);
     }
     if (!uneven.empty() && !builds_missing)
@@ -95,7 +102,8 @@ std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const Tabl
             if (part)
                 plan.stored.push_back(std::move(*part));
         const bool is_stale = reducing && (mode != "ignore" || projection.stores_parent_offsets);
-        if (plan.stored.empty() && (drops || !(is_stale || builds_missing || projection.commit_order)))
+        if (plan.stored.empty() &&
+            (drops || !((is_stale && !predates_mode) || builds_missing || projection.commit_order)))
             continue;
         const bool can_merge =
             plan.stored.size() == filled.size() && !is_stale && !projection.stores_parent_offsets &&

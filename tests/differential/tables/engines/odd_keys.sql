@@ -1,0 +1,7 @@
+-- Keys over subcolumns, arrays and tuples; NULL and NaN partitions; a wholly expired column.
+CREATE TABLE t (p Nullable(String), f Float32, a Array(String), j JSON(id UInt8), u Tuple(x Int8, y String), d Date32, gone String TTL toDate('2001-01-01') + u.x) ENGINE = MergeTree PARTITION BY (p, f > 1) ORDER BY (j.id, u.y, a, u) TTL d + INTERVAL 1 DAY SETTINGS min_rows_for_wide_part = 2000, min_bytes_for_wide_part = 0, index_granularity = 128, allow_nullable_key = 1;
+SYSTEM STOP TTL MERGES t;
+SET optimize_on_insert = 0;
+INSERT INTO t SELECT if(number % 5 = 0, NULL, 'a'), if(number % 9 = 0, nan, number % 3), arrayMap(x -> toString(x), range(number % 3)), concat('{"id":', toString(number % 4), '}'), (number % 7 - 3, toString(number % 5)), if(number % 3 = 0, '2001-01-01', '2090-01-01'), 'x' FROM numbers(0,3000);
+INSERT INTO t SELECT if(number % 5 = 0, NULL, 'a'), if(number % 9 = 0, nan, number % 3), arrayMap(x -> toString(x), range(number % 3)), concat('{"id":', toString(number % 4), '}'), (number % 7 - 3, toString(number % 5)), if(number % 3 = 0, '2001-01-01', '2090-01-01'), 'x' FROM numbers(3000,200);
+INSERT INTO t SELECT if(number % 5 = 0, NULL, 'a'), if(number % 9 = 0, nan, number % 3), arrayMap(x -> toString(x), range(number % 3)), concat('{"id":', toString(number % 4), '}'), (number % 7 - 3, toString(number % 5)), if(number % 3 = 0, '2001-01-01', '2090-01-01'), 'x' FROM numbers(3200,2500);

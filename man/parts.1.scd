@@ -132,6 +132,8 @@ Input past a limit is refused, with a message that names it.
 :  100 levels
 |  Columns read to compute one missing column
 :  1,000
+|  One string or array that a function builds
+:  2^27 bytes or items
 |  A *--schema* file
 :  64 MiB
 |  A metadata, mark or primary index file

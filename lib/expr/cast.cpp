@@ -46,10 +46,10 @@ Column cast_from_nullable(const Column& from, const TypePtr& to, const ExprConte
     return scatter(cast_plain(take(from.children.front(), present), to, context), present, from.size());
 }
 
-/// Named elements go by name when the two tuples share any, and otherwise by position.
+/// Elements go by name if both tuples have names, and otherwise by position.
 Column cast_tuple(const Column& from, const TypePtr& to, const ExprContext& context) {
     const auto& names = from.type->child_names;
-    const bool by_name = std::ranges::find_first_of(names, to->child_names) != names.end();
+    const bool by_name = !names.empty() && !to->child_names.empty();
     if (!by_name && from.children.size() != to->children.size())
         refuse_cast(*from.type, *to);
     std::vector<Column> elements;

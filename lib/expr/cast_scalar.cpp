@@ -33,7 +33,7 @@ Column number_from(const Column& from, const TypePtr& to) {
         const Doubles values = doubles(source);
         if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
             throw Error::usage("inf and nan cannot be converted to " + to->name);
-        return native ? from_integers(integers(source), to) : wide_from_doubles(values, to);
+        return native ? from_integers(integers(source), to) : wide_from_doubles(values, to, type.id == TypeId::Float32);
     }
     return native && type.scale == 0 ? from_integers(integers(source), to) : wide_convert(from, to);
 }
@@ -44,6 +44,8 @@ Integers clamped_numbers(const Column& from, int64_t lowest, int64_t highest) {
     for (const double value : doubles(Operand::over(from))) {
         if (std::isnan(value))
             throw Error::usage("nan is not a date");
+        if (value >= 0x1p63 && from.type->id == TypeId::UInt64)
+            throw Error::refused("converting a number of 2^63 or more to a date is not supported");
         out.push_back(
             static_cast<int64_t>(std::clamp(value, static_cast<double>(lowest), static_cast<double>(highest))));
     }
@@ -54,7 +56,9 @@ Column date_from(const Column& from, const TypePtr& to, const TimeZone& zone) {
     const Operand source = Operand::over(from);
     if (is_date_or_time(*from.type)) {
         const Integers local = local_times(source, zone);
-        return generate_integers(source.rows, to, [&](size_t i) { return floor_div(local[i], seconds_per_day); });
+        const int64_t lowest = from.type->id == TypeId::DateTime && to->id == TypeId::Date ? 0 : INT64_MIN;
+        return generate_integers(source.rows, to,
+                                 [&](size_t i) { return std::max(floor_div(local[i], seconds_per_day), lowest); });
     }
     if (!is_native_number(*from.type))
         refuse_cast(*from.type, *to);
@@ -82,7 +86,7 @@ Column date_time_from(const Column& from, const TypePtr& to, const TimeZone& zon
         Doubles seconds = doubles(Operand::over(from));
         for (double& value : seconds)
             value = std::clamp(value, static_cast<double>(lowest), static_cast<double>(highest));
-        return wide_from_doubles(seconds, to);
+        return wide_from_doubles(seconds, to, type.id == TypeId::Float32);
     }
     Integers times =
         is_date_or_time(type) ? unix_times(Operand::over(from), zone) : clamped_numbers(from, lowest, highest);
@@ -115,10 +119,25 @@ Column address_from(const Column& from, const TypePtr& to) {
     return out;
 }
 
+/// A UUID stores its high half first.
+Column uuid_as_number(const Column& from, const TypePtr& to) {
+    Column out(to);
+    for (size_t row = 0; row < from.size(); ++row) {
+        put_bytes(out.data, from.bytes_at(row).substr(8));
+        put_bytes(out.data, from.bytes_at(row).substr(0, 8));
+    }
+    return out;
+}
+
 } // namespace
 
 void refuse_cast(const Type& from, const Type& to) {
     throw Error::refused("converting " + from.name + " to " + to.name + " is not supported");
+}
+
+int64_t start_of_date(int64_t day, const TimeZone& zone) {
+    const int64_t start = zone.first_time_at(day * seconds_per_day);
+    return start >= 0 ? start : zone.first_time_at((day + 1) * seconds_per_day);
 }
 
 Integers unix_times(const Operand& operand, const TimeZone& zone) {
@@ -126,7 +145,8 @@ Integers unix_times(const Operand& operand, const TimeZone& zone) {
     const int64_t unit = power_of_ten(operand.type().scale);
     if (is_date(operand.type()))
         for (int64_t& day : values)
-            day = zone.first_time_at(day * seconds_per_day);
+            day = operand.type().id == TypeId::Date ? start_of_date(day, zone)
+                                                    : zone.first_time_at(day * seconds_per_day);
     else if (operand.type().id == TypeId::DateTime64)
         for (int64_t& ticks : values)
             ticks = std::clamp<int64_t>(floor_div(ticks, unit), -(1LL << 40), 1LL << 40);
@@ -145,8 +165,8 @@ Column cast_scalar(const Column& from, const TypePtr& to, const TimeZone& zone) 
     const Type& type = *from.type;
     const auto is_duration = [](const Type& of) { return of.id == TypeId::Time || of.id == TypeId::Time64; };
     const bool numeric = (type.id >= TypeId::UInt8 && type.id <= TypeId::Enum16) || type.id == TypeId::IPv4;
-    if (type.id == to->id && type.width == to->width && type.scale == to->scale && type.precision <= to->precision &&
-        !to->is_bool && !to->is_enum() && type.id != TypeId::Interval)
+    if (type.id == to->id && type.width == to->width && type.scale == to->scale && !to->is_bool && !to->is_enum() &&
+        type.id != TypeId::Interval)
         return with_type(from, to);
     if ((to->is_number() && numeric) || (to->id == TypeId::Interval && is_native_number(type)) ||
         (to->id == TypeId::IPv4 && type.is_unsigned_integer() && type.width <= 8) ||
@@ -158,6 +178,8 @@ Column cast_scalar(const Column& from, const TypePtr& to, const TimeZone& zone) 
         return date_time_from(from, to, zone);
     if (to->is_enum() && (is_native_number(type) || type.is_enum()))
         return enum_from(from, to);
+    if (type.id == TypeId::UUID && to->id == TypeId::UInt128)
+        return uuid_as_number(from, to);
     if ((type.id == TypeId::IPv4 && to->id == TypeId::IPv6) || (type.id == TypeId::IPv6 && to->id == TypeId::IPv4))
         return address_from(from, to);
     refuse_cast(type, *to);

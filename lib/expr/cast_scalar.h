@@ -15,6 +15,9 @@ Integers unix_times(const Operand& operand, const TimeZone& zone);
 /// The same on the zone's wall clock.
 Integers local_times(const Operand& operand, const TimeZone& zone);
 
+/// When a Date starts. A day that starts before 1970 counts as the next.
+int64_t start_of_date(int64_t day, const TimeZone& zone);
+
 [[noreturn]] void refuse_cast(const Type& from, const Type& to);
 
 } // namespace parts

@@ -112,7 +112,8 @@ TypePtr common_type(const std::vector<TypePtr>& all) {
     std::erase_if(types, [](const TypePtr& type) { return type->id == TypeId::Nothing; });
     if (types.empty())
         return simple_type(TypeId::Nothing);
-    if (all_types(types, [&](const Type& type) { return type.name == types.front()->name; }))
+    if (all_types(types, [&](const Type& type) { return type.name == types.front()->name; }) ||
+        count_id(types, TypeId::UInt8) == types.size())
         return types.front();
     if (const size_t dictionaries = count_id(types, TypeId::LowCardinality); dictionaries != 0) {
         const TypePtr inner = common_unwrapped(types, TypeId::LowCardinality);

@@ -71,6 +71,8 @@ void bind_call(Expr& expr, const Function& function, const ExprContext& context)
 }
 
 ExprPtr folded(Expr call) {
+    if (call.function == "toTypeName")
+        return constant_expr(string_value(call.arguments.front()->type->name));
     const bool always_null = !call.bound->kernel;
     if (!always_null &&
         ((call.bound->traits & never_folded) != 0 || !std::ranges::all_of(call.arguments, is_constant_expr)))

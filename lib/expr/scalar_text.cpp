@@ -15,6 +15,10 @@
 namespace parts {
 namespace {
 
+// The years 0 to 9999.
+constexpr int64_t first_printed_day = -719528;
+constexpr int64_t last_printed_day = 2932896;
+
 template <class T>
 void put_integer(Bytes& out, T value) {
     constexpr size_t longest = 20;
@@ -75,7 +79,9 @@ void put_clock(Bytes& out, uint64_t seconds, uint64_t fraction, uint32_t scale) 
 TextWriter date_time_writer(const Type& type, const TimeZone& zone) {
     return [&zone, unit = power_of_ten(type.scale)](const Column& column, size_t row, Bytes& out) {
         const int64_t ticks = integer_at(column, row);
-        const int64_t local = zone.to_local(std::clamp<int64_t>(floor_div(ticks, unit), -(1LL << 40), 1LL << 40));
+        const int64_t time = std::clamp<int64_t>(floor_div(ticks, unit), -(1LL << 40), 1LL << 40);
+        const int64_t local = std::clamp(zone.to_local(time), first_printed_day * seconds_per_day,
+                                         (last_printed_day + 1) * seconds_per_day - 1);
         put_date(out, floor_div(local, seconds_per_day));
         out.push_back(' ');
         put_clock(out, floor_mod(local, seconds_per_day), floor_mod(ticks, unit), column.type->scale);
@@ -93,7 +99,7 @@ void write_time(const Column& column, size_t row, Bytes& out) {
 }
 
 void write_date(const Column& column, size_t row, Bytes& out) {
-    put_date(out, std::clamp(integer_at(column, row), first_date32, last_date32));
+    put_date(out, integer_at(column, row));
 }
 
 void write_uuid(const Column& column, size_t row, Bytes& out) {
@@ -188,7 +194,7 @@ void put_hex_byte(Bytes& out, uint8_t byte, bool upper_case) {
 }
 
 void put_date(Bytes& out, int64_t day) {
-    const CivilDate date = civil_date(std::clamp<int64_t>(day, -719528, 2932896)); // The years 0 to 9999.
+    const CivilDate date = civil_date(std::clamp(day, first_printed_day, last_printed_day));
     put_padded(out, date.year, 4);
     out.push_back('-');
     put_padded(out, date.month, 2);

@@ -52,6 +52,8 @@ bool parse_float(std::string_view text, Column& out) {
 }
 
 bool parse_decimal(std::string_view text, Column& out) {
+    if (text.empty())
+        return false;
     const bool negative = take_sign(text);
     int64_t shift = out.type->scale;
     if (const size_t mark = text.find_first_of("eE"); mark != std::string_view::npos) {
@@ -67,11 +69,11 @@ bool parse_decimal(std::string_view text, Column& out) {
         digits.erase(point, 1);
         shift -= static_cast<int64_t>(digits.size() - point);
     }
-    if (text.empty() || !only_digits(digits))
+    if (!only_digits(digits))
         return false;
     digits.resize(static_cast<size_t>(std::max<int64_t>(static_cast<int64_t>(digits.size()) + shift, 0)), '0');
     digits.erase(0, digits.find_first_not_of('0'));
-    return digits.size() <= out.type->precision && read_wide_digits(digits, negative, out);
+    return digits.size() <= decimal_of_width(out.type->width, 0)->precision && read_wide_digits(digits, negative, out);
 }
 
 bool parse_uuid(std::string_view text, Column& out) {
@@ -87,7 +89,6 @@ bool parse_uuid(std::string_view text, Column& out) {
     return true;
 }
 
-/// Unlike inet_pton, ClickHouse takes leading zeros.
 std::optional<uint32_t> parse_ipv4(std::string_view text) {
     uint32_t address = 0;
     for (int octet = 0; octet < 4; ++octet) {
@@ -96,6 +97,8 @@ std::optional<uint32_t> parse_ipv4(std::string_view text) {
         std::from_chars(digits.data(), digits.data() + digits.size(), value);
         if (!only_digits(digits) || digits.size() > 3 || value > 255)
             return std::nullopt;
+        if (digits.size() > 1 && digits[0] == '0')
+            throw Error::refused("ClickHouse's functions disagree about IPv4 addresses with leading zeros");
         address = address << 8 | value;
         text.remove_prefix(std::min(digits.size() + 1, text.size()));
     }
@@ -191,6 +194,11 @@ public:
         case TypeId::Array: return parse_list(text, "[]", out);
         case TypeId::Map: return parse_list(text, "{}", out);
         case TypeId::Tuple: return enclosed(text, "()") && parse_elements(split_outside_brackets(text, ','), out);
+        case TypeId::JSON:
+            if (text != "{}")
+                throw Error::refused("reading text other than '{}' as JSON is not supported");
+            out.append_defaults(1);
+            return true;
         default: throw Error::refused("reading text as " + type.name + " is not supported");
         }
     }

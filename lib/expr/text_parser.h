@@ -15,6 +15,9 @@ Column parse_strings(const Column& strings, const TypePtr& type, const ExprConte
 /// What a Date, Date32, DateTime, DateTime64, Time or Time64 stores for this text.
 std::optional<int64_t> parse_date_or_time(std::string_view text, const Type& type, const TimeZone& zone);
 
+/// The same in the fixed layouts that toDateTimeOrNull and its kin read, which take no offset from UTC.
+std::optional<int64_t> parse_fixed_date_time(std::string_view text, const Type& type, const TimeZone& zone);
+
 /// -1 for any other character.
 int hex_digit_value(char digit);
 

@@ -30,17 +30,15 @@ struct TimeScanner {
         rest.remove_prefix(count);
         return count >= fewest;
     }
-    /// An optional fraction of a second, in units of the scale.
-    int64_t fraction(uint32_t scale) {
+    /// The digits of a fraction of a second, in units of the scale.
+    int64_t fraction_digits(uint32_t scale) {
+        const auto given = static_cast<uint32_t>(std::min<size_t>(digits_ahead(), scale));
         int64_t ticks = 0;
-        if (skip_one_of(".")) {
-            const auto given = static_cast<uint32_t>(std::min<size_t>(digits_ahead(), scale));
-            number(0, scale, ticks);
-            ticks *= power_of_ten(scale - given);
-            rest.remove_prefix(digits_ahead());
-        }
-        return ticks;
+        number(0, scale, ticks);
+        rest.remove_prefix(digits_ahead());
+        return ticks * power_of_ten(scale - given);
     }
+    int64_t fraction(uint32_t scale) { return skip_one_of(".") ? fraction_digits(scale) : 0; }
     bool date(CivilDate& date) {
         if (digits_ahead() >= 8)
             return number(4, 4, date.year) && number(2, 2, date.month) && number(2, 2, date.day);
@@ -109,15 +107,24 @@ std::optional<int64_t> parse_day(std::string_view text, const Type& type) {
                                    : std::clamp(day, first_date32, last_date32);
 }
 
+std::optional<int64_t> stored_time(int64_t time, int64_t fraction, const Type& type) {
+    if (type.id == TypeId::DateTime)
+        return std::clamp<int64_t>(time, 0, last_date_time);
+    int64_t ticks = 0;
+    if (__builtin_mul_overflow(time, power_of_ten(type.scale), &ticks))
+        return std::nullopt;
+    return wrapping_add(ticks, fraction);
+}
+
 std::optional<int64_t> parse_moment(std::string_view text, const Type& type, const TimeZone& zone) {
     TimeScanner in{text};
     int64_t time = 0;
     int64_t fraction = 0;
-    if (text == "0000-00-00 00:00:00" && type.id == TypeId::DateTime)
-        return 0;
-    if (in.digits_ahead() == 9 || in.digits_ahead() == 10) {
+    if (in.digits_ahead() == 9 || in.digits_ahead() == 10 || in.digits_ahead() == 13) {
+        const bool milliseconds = in.digits_ahead() == 13;
         in.number(9, 10, time);
-        fraction = in.fraction(type.scale);
+        if (milliseconds || (type.id == TypeId::DateTime64 && in.skip_one_of(".")))
+            fraction = in.fraction_digits(type.scale);
     } else {
         CivilDate date;
         if (!in.date(date) || !is_real_date(date) || date.year < 1900 || date.year > 2299 || !in.clock(time))
@@ -129,12 +136,7 @@ std::optional<int64_t> parse_moment(std::string_view text, const Type& type, con
     }
     if (!in.rest.empty())
         return unknown_spelling(text, type);
-    if (type.id == TypeId::DateTime)
-        return std::clamp<int64_t>(time, 0, last_date_time);
-    int64_t ticks = 0;
-    if (__builtin_mul_overflow(time, power_of_ten(type.scale), &ticks))
-        return std::nullopt;
-    return wrapping_add(ticks, fraction);
+    return stored_time(time, fraction, type);
 }
 
 std::optional<int64_t> parse_duration(std::string_view text, const Type& type) {
@@ -152,6 +154,28 @@ std::optional<int64_t> parse_duration(std::string_view text, const Type& type) {
 }
 
 } // namespace
+
+std::optional<int64_t> parse_fixed_date_time(std::string_view text, const Type& type, const TimeZone& zone) {
+    TimeScanner in{text};
+    const bool extended = type.id == TypeId::DateTime64;
+    int64_t time = 0;
+    if (text.empty() && extended)
+        return 0;
+    if (in.digits_ahead() >= 5 && in.digits_ahead() <= 10) {
+        in.number(5, 10, time);
+    } else {
+        CivilDate date;
+        if (text.size() < 10 || !in.date(date) || in.rest.size() != text.size() - 10)
+            return unknown_spelling(text, type);
+        if (!in.rest.empty() && text.size() < 19)
+            return std::nullopt;
+        if (!in.clock(time) || (date.year != 0 && (!is_real_date(date) || date.year < 1900 || date.year > 2299)))
+            return unknown_spelling(text, type);
+        time = date.year == 0 ? 0 : zone.to_time(time + day_number(date) * seconds_per_day);
+    }
+    const int64_t fraction = extended ? in.fraction(type.scale) : 0;
+    return in.rest.empty() ? stored_time(time, fraction, type) : std::nullopt;
+}
 
 std::optional<int64_t> parse_date_or_time(std::string_view text, const Type& type, const TimeZone& zone) {
     if (is_date(type))

@@ -130,9 +130,14 @@ Column wide_convert(const Column& from, const TypePtr& to) {
 Column wide_round(const Column& from, int64_t digits, Rounding rounding) {
     const BigNumber unit =
         big_power_of_ten(static_cast<uint32_t>(std::clamp<int64_t>(from.type->scale - digits, 0, 80)));
+    const BigNumber limit = BigNumber(1) << (8 * from.type->width - (from.type->stored_signed() ? 1 : 0));
     Column out(from.type);
     for (size_t row = 0; row < from.size(); ++row) {
         const BigNumber value = load_big(from, row);
+        const bool only_shrinks = rounding == Rounding::trunc || (rounding == Rounding::floor && value >= 0);
+        if (!only_shrinks && abs(value) + unit >= limit)
+            throw Error::refused("rounding a value this close to the limits of " + from.type->name +
+                                 " is not supported");
         BigNumber quotient = value / unit;
         if (rounds_away(quotient, value % unit, unit, rounding))
             quotient += value.sign();
@@ -149,12 +154,14 @@ Doubles wide_to_doubles(const Column& from) {
     return out;
 }
 
-Column wide_from_doubles(std::span<const double> values, const TypePtr& to) {
+Column wide_from_doubles(std::span<const double> values, const TypePtr& to, bool single) {
     const auto unit = static_cast<double>(big_power_of_ten(to->scale));
     Column out(to);
-    for (const double value : values)
-        if (!(std::abs(value * unit) < 0x1p300) || (!store_big(BigNumber(value * unit), out) && !to->is_integer()))
+    for (const double value : values) {
+        const double scaled = single ? static_cast<float>(value) * static_cast<float>(unit) : value * unit;
+        if (!(std::abs(scaled) < 0x1p300) || (!store_big(BigNumber(scaled), out) && !to->is_integer()))
             throw_overflow(*to);
+    }
     return out;
 }
 

@@ -24,7 +24,8 @@ Column wide_convert(const Column& from, const TypePtr& to);
 Column wide_round(const Column& from, int64_t digits, Rounding rounding);
 
 Doubles wide_to_doubles(const Column& from);
-Column wide_from_doubles(std::span<const double> values, const TypePtr& to);
+/// With `single`, scales in the precision of a Float32.
+Column wide_from_doubles(std::span<const double> values, const TypePtr& to, bool single);
 
 /// Appends the digits of the stored integer, with its sign but no decimal point.
 void write_wide_digits(const Column& column, size_t row, Bytes& out);

@@ -81,6 +81,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch, Engine(scratch) as engine:
         for sql in statements((CASES / "inputs.sql").read_text().replace("$seed", str(args.seed))):
             engine.raw(sql)
+        engine.raw("SET print_pretty_type_names = 0")
         columns = ", ".join(f"`{column['name']}` {column['type']}" for column in engine.rows("DESCRIBE d.t"))
         for case in choose_cases(args.only, args.count, random.Random(args.seed)):
             try:

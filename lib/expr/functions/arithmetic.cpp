@@ -298,6 +298,12 @@ Binder typed_like(Arithmetic operation, std::string sql) {
     };
 }
 
+BoundFunction bind_positive_modulo(const Call& call) {
+    call.require_integers(0);
+    return bind_formula("CAST(_1 % _2 + abs(_2) * (_1 % _2 < 0), '" + integer_type(false, call[1].width)->name + "')",
+                        call);
+}
+
 } // namespace
 
 Functions arithmetic_functions() {
@@ -317,12 +323,7 @@ Functions arithmetic_functions() {
         {"bitNot", 1, 1, bind_bit_not},
         {"negate", 1, 1, bind_negate},
         {"abs", 1, 1, bind_abs, any_case},
-        {"positiveModulo",
-         2,
-         2,
-         typed_like(Arithmetic::modulo, "_1 % _2 + abs(_2) * (_1 % _2 < 0)"),
-         any_case,
-         {"pmod", "positive_modulo"}},
+        {"positiveModulo", 2, 2, bind_positive_modulo, any_case, {"pmod", "positive_modulo"}},
         {"intDivOrZero", 2, 2, typed_like(Arithmetic::int_div, "intDiv(_1, bitOr(_2, _2 = 0)) * (_2 != 0)")},
         {"moduloOrZero", 2, 2, typed_like(Arithmetic::modulo, "_1 % bitOr(_2, _2 = 0)")},
         {"bitTest", 2, 2, formula("toUInt8(bitAnd(bitShiftRight(_1, _2), 1))")},

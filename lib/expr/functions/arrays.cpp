@@ -112,13 +112,18 @@ void keep_slice(const Operands& in, size_t i, RowList& items) {
     items.resize(end - begin);
 }
 
-/// The first of each group of equal items, in their order.
-void keep_distinct(const Operands& in, size_t /*row*/, RowList& items) {
-    const auto order = [&values = in[0].items()](uint32_t a, uint32_t b) { return compare_rows(values, a, values, b); };
-    std::ranges::stable_sort(items, [&](uint32_t a, uint32_t b) { return order(a, b) < 0; });
-    items.resize(static_cast<size_t>(
-        std::unique(items.begin(), items.end(), [&](uint32_t a, uint32_t b) { return order(a, b) == 0; }) -
-        items.begin()));
+/// The first of each run of equal items.
+void keep_changes(const Operands& in, size_t /*row*/, RowList& items) {
+    const Column& values = in[0].items();
+    const auto repeats =
+        std::ranges::unique(items, [&](uint32_t a, uint32_t b) { return compare_rows(values, a, values, b) == 0; });
+    items.resize(items.size() - repeats.size());
+}
+
+void keep_distinct(const Operands& in, size_t row, RowList& items) {
+    const Column& values = in[0].items();
+    std::ranges::stable_sort(items, [&](uint32_t a, uint32_t b) { return compare_rows(values, a, values, b) < 0; });
+    keep_changes(in, row, items);
     std::ranges::sort(items);
 }
 
@@ -174,6 +179,14 @@ BoundFunction bind_zip(const Call& call) {
     return bind_formula("arrayMap((" + items + ") -> tuple(" + items + ")" + arrays + ")", call);
 }
 
+/// ClickHouse's answer for NULL items depends on the values that lie under them.
+Binder without_null_items(std::string sql) {
+    return [sql = std::move(sql)](const Call& call) {
+        call.require(!contains_type(call[0], TypeId::Nullable) && !contains_type(call[1], TypeId::Nullable));
+        return bind_formula(sql, call);
+    };
+}
+
 } // namespace
 
 BoundFunction choose_items(const TypePtr& type, size_t source, ItemChoice choose) {
@@ -216,8 +229,8 @@ Functions array_functions() {
         {"arrayElement", 2, 2, bind_array_element},
         {"indexOf", 2, 2, bind_index_of, sees_nulls | plain_result},
         {"has", 2, 2, bind_has, sees_nulls | plain_result},
-        {"hasAny", 2, 2, formula("arrayExists(item -> has(_2, item), _1)")},
-        {"hasAll", 2, 2, formula("arrayAll(item -> has(_1, item), _2)")},
+        {"hasAny", 2, 2, without_null_items("arrayExists(item -> has(_2, item), _1)")},
+        {"hasAll", 2, 2, without_null_items("arrayAll(item -> has(_1, item), _2)")},
         {"countEqual", 2, 2, formula("toUInt64(arrayCount(item -> has([item], _2), _1))"), sees_nulls | plain_result},
         {"arrayConcat", 1, any_number, bind_array_concat},
         {"arrayPushBack", 2, 2, formula("arrayConcat(_1, [_2])"), sees_nulls},
@@ -228,6 +241,7 @@ Functions array_functions() {
         {"arrayReverse", 1, 1,
          rearranging([](const Operands&, size_t, RowList& items) { std::ranges::reverse(items); })},
         {"arrayDistinct", 1, 1, bind_distinct},
+        {"arrayCompact", 1, 1, rearranging(keep_changes)},
         {"arrayUniq", 1, 1, formula("toUInt32(length(arrayDistinct(arrayMap(item -> tuple(item), _1))))")},
         {"arrayFlatten", 1, 1, bind_flatten, 0, {"flatten"}},
         {"arrayEnumerate", 1, 1, formula("range(1, toUInt32(length(_1) + 1))")},

@@ -3,6 +3,7 @@
 #include "lib/expr/functions/families.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace parts {
@@ -30,12 +31,22 @@ Orderer order_with_text(const Call& call, size_t text) {
     };
 }
 
+/// A date stands for its start in the zone of the other side.
+Orderer order_with_date(const Call& call, size_t date) {
+    return [date, type = date_time64_type(0, call[1 - date].timezone), context = call.context](Operands in) {
+        in[date] = in[date].with(cast_column(*in[date].column, type, context));
+        return compare_operands(in[0], in[1]);
+    };
+}
+
 Orderer orderer_for(const Call& call) {
     if (directly_comparable(call[0], call[1]))
         return [](const Operands& in) { return compare_operands(in[0], in[1]); };
     for (const size_t text : {0, 1})
         if (call[text].is_string() && call.constants[text] && !is_semi_structured(call[1 - text]))
             return order_with_text(call, text);
+    if (is_date_or_time(call[0]) && is_date_or_time(call[1]))
+        return order_with_date(call, is_date(call[0]) ? 0 : 1);
     const TypePtr common = common_type(call.types);
     call.require(common && !is_semi_structured(*common));
     return [common, context = call.context](const Operands& in) {
@@ -116,7 +127,15 @@ Binder membership(bool wanted) {
     };
 }
 
-/// NULLs are passed over, and NaN counts as greatest.
+/// ClickHouse's answer with a NaN depends on the order of the arguments.
+void refuse_nan(const Column& values) {
+    const Column& plain = values.type->id == TypeId::Nullable ? values.children.front() : values;
+    if (plain.type->is_float() &&
+        std::ranges::any_of(doubles(Operand::over(plain)), [](double x) { return std::isnan(x); }))
+        throw Error::refused("the functions least and greatest are not supported for nan");
+}
+
+/// NULLs are passed over.
 Binder extreme(int wanted_order) {
     return [wanted_order](const Call& call) -> BoundFunction {
         const TypePtr type = common_type(call.types);
@@ -125,6 +144,7 @@ Binder extreme(int wanted_order) {
                     Column all(type);
                     for (const Operand& operand : in)
                         all.append(cast_column(*operand.full(), type, context));
+                    refuse_nan(all);
                     RowList best(in.rows);
                     std::iota(best.begin(), best.end(), 0U);
                     for (auto row = static_cast<uint32_t>(in.rows); row < all.size(); ++row) {

@@ -90,6 +90,10 @@ BoundFunction bind_multi_if(const Call& call) {
     branches.push_back(call.types.back());
     const TypePtr type = common_type(branches);
     call.require(type != nullptr);
+    // Here alone ClickHouse keeps the padding of a FixedString that becomes a String.
+    for (const TypePtr& branch : branches)
+        call.require(call.size() > 3 || bare_type(branch)->id != TypeId::FixedString ||
+                     bare_type(type)->id != TypeId::String);
     return {type, [type, context = call.context](const Operands& in) { return choose_branches(in, type, context); }};
 }
 

@@ -2,6 +2,7 @@
 #include "lib/expr/cast.h"
 #include "lib/expr/functions/families.h"
 #include "lib/expr/text_parser.h"
+#include "lib/expr/time_zone.h"
 
 #include <cmath>
 
@@ -64,23 +65,42 @@ BoundFunction bind_cast_to(const Call& call, const TypePtr& to, ExprContext cont
 /// Keeps the zone of a DateTime unless the type names another.
 BoundFunction bind_cast(const Call& call) {
     TypePtr to = parse_type(call.text(1));
-    if (is_date_time(*to) && to->timezone.empty())
-        to = to->id == TypeId::DateTime ? date_time_type(call.zone_name(2))
-                                        : date_time64_type(to->scale, call.zone_name(2));
+    if (const TypePtr bare = bare_type(to);
+        is_date_time(*bare) && bare->timezone.empty() && to->id != TypeId::LowCardinality) {
+        const std::string zone = call.zone_name(2);
+        const TypePtr zoned = bare->id == TypeId::DateTime ? date_time_type(zone) : date_time64_type(bare->scale, zone);
+        if (!zone.empty())
+            to = to->id == TypeId::Nullable ? nullable_type(zoned) : zoned;
+    }
     return bind_cast_to(call, to, call.context);
 }
+
+/// As parse_strings, but with times in fixed layouts only.
+Column parse_fixed_layouts(const Column& strings, const TypePtr& type, const ExprContext& context, Bytes* failures) {
+    if (!is_date_time(*type))
+        return parse_strings(strings, type, context, failures);
+    const TimeZone& zone = TimeZone::of(*type, context);
+    return generate_integers(strings.size(), type, [&](size_t row) {
+        const std::string_view text = strings.bytes_at(row);
+        const auto time = parse_fixed_date_time(text.substr(0, text.find_last_not_of('\0') + 1), *type, zone);
+        failures->push_back(time ? 0 : 1);
+        return time.value_or(0);
+    });
+}
+
+using StringParser = decltype(&parse_strings);
 
 enum class OnFailure : uint8_t { error, zero, null };
 
 /// The type that a toX function names, from the arguments after the first. Sets `used` to the count of those read.
 using TargetType = std::function<TypePtr(const Call&, size_t& used)>;
 
-BoundFunction bind_lenient_parse(const Call& call, const TypePtr& to, OnFailure on_failure,
-                                 const ExprContext& context) {
+BoundFunction bind_lenient_parse(const Call& call, const TypePtr& to, OnFailure on_failure, const ExprContext& context,
+                                 StringParser parse) {
     call.require_strings(1);
     return {on_failure == OnFailure::null ? nullable_type(to) : to, [=](const Operands& in) {
                 Bytes failures;
-                Column values = parse_strings(*in[0].full(), to, context, &failures);
+                Column values = parse(*in[0].full(), to, context, &failures);
                 if (on_failure == OnFailure::null)
                     return with_nulls(std::move(values), std::move(failures));
                 if (to->id == TypeId::Date32)
@@ -90,8 +110,8 @@ BoundFunction bind_lenient_parse(const Call& call, const TypePtr& to, OnFailure 
             }};
 }
 
-Binder converter(TargetType target, OnFailure on_failure) {
-    return [target = std::move(target), on_failure](const Call& call) {
+Binder converter(TargetType target, OnFailure on_failure, StringParser parse = parse_strings) {
+    return [target = std::move(target), on_failure, parse](const Call& call) {
         size_t used = 1;
         const TypePtr to = target(call, used);
         const bool takes_zone = is_date_or_time(*to) || to->id == TypeId::String;
@@ -100,7 +120,7 @@ Binder converter(TargetType target, OnFailure on_failure) {
         if (call.size() > used)
             context.timezone = call.text(used);
         if (on_failure != OnFailure::error)
-            return bind_lenient_parse(call, to, on_failure, context);
+            return bind_lenient_parse(call, to, on_failure, context, parse);
         BoundFunction function = bind_cast_to(call, to, context);
         if (call.size() > used && is_date_time(call[0])) {
             // The argument's zone overrides that of the value.
@@ -184,10 +204,20 @@ Binder reinterpreter(TypePtr to) {
     };
 }
 
-void add_converters(Functions& functions, const std::string& name, const TargetType& target) {
+void add_converters(Functions& functions, const std::string& name, const TargetType& target,
+                    StringParser parse = parse_fixed_layouts) {
     functions.push_back({name, 1, 3, converter(target, OnFailure::error)});
-    functions.push_back({name + "OrZero", 1, 3, converter(target, OnFailure::zero)});
-    functions.push_back({name + "OrNull", 1, 3, converter(target, OnFailure::null)});
+    functions.push_back({name + "OrZero", 1, 3, converter(target, OnFailure::zero, parse)});
+    functions.push_back({name + "OrNull", 1, 3, converter(target, OnFailure::null, parse)});
+}
+
+Binder or_default(std::string type) {
+    return [type = std::move(type)](const Call& call) {
+        const bool text = bare_type(call.types[0])->id == TypeId::String;
+        const std::string converted = text ? "to" + type + "OrNull(_1)" : "accurateCastOrNull(_1, '" + type + "')";
+        return bind_formula("CAST(ifNull(" + converted + (call.size() > 1 ? ", _2), '" : ", 0), '") + type + "')",
+                            call);
+    };
 }
 
 Binder wrapped_in(TypePtr (*wrap)(const TypePtr&)) {
@@ -248,6 +278,12 @@ Functions conversion_functions() {
         functions.push_back({std::string("reinterpretAs") + name, 1, 1, reinterpreter(parse_type(name))});
     add_converters(functions, "toDateTime", date_time_target(std::nullopt));
     add_converters(functions, "toDateTime64", date_time_target(3));
+    add_converters(functions, "parseDateTimeBestEffort", date_time_target(std::nullopt), parse_strings);
+    add_converters(functions, "parseDateTime32BestEffort", date_time_target(std::nullopt), parse_strings);
+    add_converters(functions, "parseDateTime64BestEffort", date_time_target(3), parse_strings);
+    for (const std::string name :
+         {"UInt8", "UInt16", "UInt32", "UInt64", "Int8", "Int16", "Int32", "Int64", "Float32", "Float64"})
+        functions.push_back({"to" + name + "OrDefault", 1, 2, or_default(name), sees_nulls});
     for (const size_t width : {4, 8, 16, 32})
         add_converters(functions, "toDecimal" + std::to_string(8 * width), [width](const Call& call, size_t& used) {
             return decimal_of_width(width, scale_argument(call, used));

@@ -26,18 +26,20 @@ int64_t shift_day(int64_t day, TimeUnit unit, int64_t count) {
     return add_months(day, steps);
 }
 
-/// Units of a day or more keep the time on the wall clock.
+/// Units of a day or more keep the time on the wall clock. Months stop at 1970 where the type does; days wrap.
 int64_t shift_value(int64_t value, const Type& type, TimeUnit unit, int64_t count, const TimeZone& zone) {
+    const int64_t lowest = unit >= TimeUnit::Month && !type.stored_signed() ? 0 : INT64_MIN;
     if (is_date(type))
-        return shift_day(value, unit, count);
+        return std::max(shift_day(value, unit, count), lowest);
     if (unit < TimeUnit::Day)
         return wrapping_add(value,
                             wrapping_multiply(count, unit_length(unit) * power_of_ten(type.scale - unit_scale(unit))));
     const int64_t ticks = power_of_ten(type.scale);
-    const int64_t local = zone.to_local(floor_div(value, ticks));
-    const int64_t day =
-        std::clamp(shift_day(floor_div(local, seconds_per_day), unit, count), first_date32, last_date32);
-    const int64_t time = zone.to_time(day * seconds_per_day + floor_mod(local, seconds_per_day));
+    const int64_t local = zone.to_local(std::clamp<int64_t>(floor_div(value, ticks), -(1LL << 40), 1LL << 40));
+    const int64_t day = shift_day(floor_div(local, seconds_per_day), unit, count);
+    if (day < first_date32 || day > last_date32)
+        throw Error::refused("adding days or months is supported only for times from 1900 to 2299");
+    const int64_t time = std::max(zone.to_time(day * seconds_per_day + floor_mod(local, seconds_per_day)), lowest);
     return wrapping_add(wrapping_multiply(time, ticks), floor_mod(value, ticks));
 }
 
@@ -62,6 +64,8 @@ Integers unit_ordinals(const Operand& operand, TimeUnit unit, const TimeZone& zo
     for (int64_t& value : values) {
         if (unit >= TimeUnit::Day)
             value = floor_div(value, seconds_per_day);
+        if (unit == TimeUnit::Hour)
+            value -= zone.to_local(0);
         if (unit >= TimeUnit::Month)
             value = month_number(value);
         value = floor_div(value + (unit == TimeUnit::Week ? 3 : 0), unit_length(unit));
@@ -74,9 +78,7 @@ BoundFunction bind_date_diff(const Call& call) {
     call.require(named && is_date_or_time(call[1]) && is_date_or_time(call[2]));
     const TimeUnit unit = named.value_or(TimeUnit::Day);
     const auto zone_of = [&](size_t i) -> const TimeZone& {
-        const TimeZone& zone = call.size() > 3 ? call.zone(3) : TimeZone::of(call[i], call.context);
-        call.require(unit != TimeUnit::Hour || zone.offsets_are_whole(3600));
-        return zone;
+        return call.size() > 3 ? call.zone(3) : TimeZone::of(call[i], call.context);
     };
     const TypePtr type = simple_type(TypeId::Int64);
     return {type, [=, &start_zone = zone_of(1), &end_zone = zone_of(2)](const Operands& in) {

@@ -12,26 +12,34 @@ int64_t round_down(int64_t value, int64_t step) {
     return value - floor_mod(value, step);
 }
 
-/// Keeps a day or a time within what a Date or a DateTime holds.
-Column saturated(Integers values, const TypePtr& type) {
-    if (!type->stored_signed())
-        for (int64_t& value : values)
-            value = std::clamp<int64_t>(value, 0, type->id == TypeId::Date ? last_date : last_date_time);
-    return from_integers(values, type);
+/// ClickHouse wraps, clamps or truncates these in ways that differ between functions and versions.
+[[noreturn]] void refuse_rounding(const Type& from, const Type& to) {
+    throw Error::refused("rounding a " + from.name + " before 1970, or past the last " + to.name +
+                         ", is not supported");
 }
 
 /// Maps the local day to another day, which a DateTime result gives as the time at which it starts.
 BoundFunction bind_day_rounding(const Call& call, size_t zone_argument, const TypePtr& type,
                                 std::function<int64_t(int64_t)> round) {
     call.require(is_date_or_time(call[0]));
-    return monotonic({type, [type, round = std::move(round), &zone = call.zone(zone_argument)](const Operands& in) {
-                          Integers values = local_times(in[0], zone);
-                          for (int64_t& value : values) {
-                              const int64_t day = round(floor_div(value, seconds_per_day));
-                              value = is_date(*type) ? day : zone.first_time_at(day * seconds_per_day);
-                          }
-                          return saturated(std::move(values), type);
-                      }});
+    return monotonic(
+        {type, [type, round = std::move(round), &zone = call.zone(zone_argument)](const Operands& in) {
+             const Integers local = local_times(in[0], zone);
+             // A DateTime64 keeps its day even where a DateTime cannot hold the start of it, which then wraps.
+             const bool as_is = type->stored_signed() || (in[0].type().id == TypeId::DateTime64 && !is_date(*type));
+             const bool narrows = in[0].type().stored_signed() && !as_is;
+             const int64_t lowest = as_is ? INT64_MIN : 0;
+             const int64_t first_local = is_date(in[0].type()) ? 0 : zone.to_local(0);
+             return generate_integers(in.rows, type, [&](size_t i) {
+                 const int64_t day = std::max(round(std::max(floor_div(local[i], seconds_per_day), lowest)), lowest);
+                 int64_t result = day;
+                 if (!is_date(*type))
+                     result = as_is ? zone.first_time_at(day * seconds_per_day) : start_of_date(day, zone);
+                 if (narrows && (local[i] < first_local || result > (is_date(*type) ? last_date : last_date_time)))
+                     refuse_rounding(in[0].type(), *type);
+                 return result;
+             });
+         }});
 }
 
 /// Steps of less than an hour count from the epoch where the zone's offsets allow, and otherwise from midnight.
@@ -52,10 +60,12 @@ BoundFunction bind_time_rounding(const Call& call, size_t zone_argument, const T
                                  int64_t count) {
     call.require(is_date_time(call[0]));
     return monotonic({type, [=, &zone = call.zone(zone_argument)](const Operands& in) {
-                          Integers times = unix_times(in[0], zone);
-                          for (int64_t& time : times)
-                              time = round_time(time, unit, count * unit_length(unit), zone);
-                          return saturated(std::move(times), type);
+                          const Integers times = unix_times(in[0], zone);
+                          return generate_integers(in.rows, type, [&](size_t i) {
+                              if (times[i] < 0 || (times[i] > last_date_time && !type->stored_signed()))
+                                  refuse_rounding(in[0].type(), *type);
+                              return std::max<int64_t>(round_time(times[i], unit, count * unit_length(unit), zone), 0);
+                          });
                       }});
 }
 
@@ -143,11 +153,15 @@ Binder relative_time(int64_t seconds) {
     return [seconds](const Call& call) {
         call.require(is_date_or_time(call[0]));
         const TimeZone& zone = call.zone(1);
-        call.require(seconds != 3600 || zone.offsets_are_whole(3600));
+        // Hours that are not those of UTC count from the day before.
+        const int64_t shift = seconds == 3600 ? seconds_per_day - zone.to_local(0) : 0;
         const TypePtr type = simple_type(TypeId::UInt32);
         return monotonic({type, [=, &zone](const Operands& in) {
                               const Integers times = unix_times(in[0], zone);
-                              return generate_integers(in.rows, type, [&](size_t i) { return times[i] / seconds; });
+                              return generate_integers(in.rows, type, [&](size_t i) {
+                                  return (times[i] + (times[i] >= 0 && zone.offsets_are_whole(3600) ? 0 : shift)) /
+                                         seconds;
+                              });
                           }});
     };
 }

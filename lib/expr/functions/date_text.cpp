@@ -89,14 +89,6 @@ BoundFunction bind_from_unix_timestamp(const Call& call) {
                         call);
 }
 
-/// These read what toDateTime reads, and refuse the same spellings.
-Binder best_effort(std::string conversion) {
-    return [conversion = std::move(conversion)](const Call& call) {
-        call.require_strings(1);
-        return bind_formula(conversion + std::string("(_1, _2, _3").substr(0, 4 * call.size() - 1) + ")", call);
-    };
-}
-
 BoundFunction bind_make_date(const Call& call) {
     call.require_integers(0);
     return integer_function(simple_type(TypeId::Date), [](const Operands& in, size_t i) {
@@ -110,18 +102,15 @@ BoundFunction bind_make_date(const Call& call) {
 } // namespace
 
 Functions date_text_functions() {
-    Functions functions{
+    return {
         {"formatDateTime", 2, 3, bind_format_date_time, 0, {"date_format"}},
         {"fromUnixTimestamp", 1, 3, bind_from_unix_timestamp, 0, {"from_unixtime"}},
         {"monthName", 1, 1, formula("formatDateTime(_1, '%M')"), any_case},
+        {"UUIDv7ToDateTime", 1, 1,
+         formula("fromUnixTimestamp64Milli(toInt64(bitShiftRight(toUInt128(_1), 80)) * (substring(toString(_1), 15, 1) "
+                 "= '7'))")},
         {"makeDate", 3, 3, bind_make_date, any_case},
     };
-    for (const std::string on_failure : {"", "OrZero", "OrNull"}) {
-        functions.push_back({"parseDateTimeBestEffort" + on_failure, 1, 2, best_effort("toDateTime" + on_failure)});
-        functions.push_back({"parseDateTime32BestEffort" + on_failure, 1, 2, best_effort("toDateTime" + on_failure)});
-        functions.push_back({"parseDateTime64BestEffort" + on_failure, 1, 3, best_effort("toDateTime64" + on_failure)});
-    }
-    return functions;
 }
 
 } // namespace parts

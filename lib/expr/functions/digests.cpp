@@ -169,6 +169,13 @@ uint64_t farm_fingerprint64(std::string_view bytes) {
     return farm_pair(farm_pair(v.low, w.low, m) + farm_shift(y) * farm_k0 + z, farm_pair(v.high, w.high, m) + x, m);
 }
 
+uint64_t farm_fingerprint64(uint64_t low, uint64_t high) {
+    constexpr uint64_t m = 0x9ddfea08eb382d69;
+    uint64_t hash = (high ^ farm_shift((low ^ high) * m)) * m;
+    hash = (hash ^ hash >> 44) * m;
+    return (hash ^ hash >> 41) * m;
+}
+
 Hash128 md5(std::string_view bytes) {
     Bytes padded;
     put_bytes(padded, bytes);

@@ -13,8 +13,9 @@ constexpr std::string_view base64_digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghij
 
 /// Integers go from their highest byte that is not zero; all else goes in stored order.
 BoundFunction bind_hex(const Call& call) {
-    const bool integer = call[0].is_integer() || call[0].id == TypeId::Date || call[0].id == TypeId::DateTime;
-    const size_t swap = call[0].id == TypeId::UUID ? 7 : (call[0].id == TypeId::IPv4 ? 3 : 0);
+    const bool integer = call[0].is_integer() || call[0].id == TypeId::Date || call[0].id == TypeId::DateTime ||
+                         call[0].id == TypeId::IPv4;
+    const size_t swap = call[0].id == TypeId::UUID ? 7 : 0;
     call.require(integer || swap != 0 || call[0].is_string() || call[0].is_number() || call[0].id == TypeId::IPv6);
     return injective(string_function([integer, swap](const Operands& in, size_t i, Bytes& out) {
         const std::string_view bytes = in[0].text(i);

@@ -24,7 +24,7 @@ uint64_t salted_int_hash64(uint64_t key) {
 }
 
 /// How the hash so far takes in the next.
-enum class Chaining : uint8_t { city_pair, rehash, mix_and_xor };
+enum class Chaining : uint8_t { city_pair, farm_pair, rehash, mix_and_xor };
 
 /// A hash of any number of values of any type.
 struct ValueHash {
@@ -42,6 +42,8 @@ struct ValueHash {
     [[nodiscard]] Hash128 chain(Hash128 first, Hash128 second) const {
         if (chaining == Chaining::city_pair)
             return {hash_pair(first.low, second.low)};
+        if (chaining == Chaining::farm_pair)
+            return {farm_fingerprint64(first.low, second.low)};
         if (chaining == Chaining::mix_and_xor)
             return {of_integer(first.low).low ^ second.low};
         std::array<char, 32> both{};
@@ -140,7 +142,8 @@ Functions hash_functions() {
     };
     return {
         row("cityHash64", {8, [](Text bytes) { return Hash128{city_hash64(bytes)}; }, Chaining::city_pair, true}),
-        row("farmFingerprint64", {8, low_word<farm_fingerprint64>, Chaining::city_pair, true}),
+        row("farmFingerprint64",
+            {8, [](Text bytes) { return Hash128{farm_fingerprint64(bytes)}; }, Chaining::farm_pair, true}),
         row("sipHash64", {8, low_word<sip_hash64>, Chaining::rehash}),
         row("sipHash128", {16, sip_hash128, Chaining::rehash}),
         row("halfMD5", {8, [](Text bytes) { return Hash128{__builtin_bswap64(md5(bytes).low)}; }, Chaining::rehash}),

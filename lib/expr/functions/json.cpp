@@ -2,6 +2,7 @@
 #include "lib/expr/functions/families.h"
 #include "lib/expr/functions/json_document.h"
 #include "lib/expr/text_parser.h"
+#include "lib/expr/value_text.h"
 
 #include <algorithm>
 #include <cmath>
@@ -59,8 +60,10 @@ bool read_raw(const JsonValue& value, Column& out) {
 
 /// Numbers, booleans and strings that hold a number convert if they fit.
 bool read_number(const JsonValue& value, Column& out) {
-    if (value.kind > JsonKind::string || (out.type->is_bool && value.kind == JsonKind::string))
+    if (value.kind > JsonKind::string)
         return false;
+    if (out.type->is_bool && value.kind >= JsonKind::floating)
+        throw Error::refused("extracting a JSON string or fraction as Bool is not supported");
     const auto parsed = [&value](const TypePtr& type, Column& result) {
         Bytes failures;
         result = parse_strings(
@@ -217,21 +220,30 @@ Binder simple_integer(TypeId id) {
     };
 }
 
+bool read_unless_boolean(const JsonValue& value, Column& out) {
+    return value.kind != JsonKind::boolean && read_typed(value, out);
+}
+
+BoundFunction bind_to_json_string(const Call& call) {
+    return string_function([write = text_writer(call.types[0], TextStyle::json, call.context)](
+                               const Operands& in, size_t i, Bytes& out) { write(*in[0].column, in[0].row(i), out); });
+}
+
 } // namespace
 
 Functions json_functions() {
     const auto row = [](std::string name, std::string_view type, JsonReading read) {
-        return Function{std::move(name), 1, any_number, json_reading(type, std::move(read))};
+        return Function{std::move(name), 1, any_number, json_reading(type, std::move(read)), plain_result};
     };
     const JsonReading present = stored_number([](const JsonValue&) { return 1; });
     return {
-        {"isValidJSON", 1, 1, json_reading("UInt8", present)},
-        {"JSONHas", 2, any_number, json_reading("UInt8", present)},
+        {"isValidJSON", 1, 1, json_reading("UInt8", present), plain_result},
+        row("JSONHas", "UInt8", present),
         row("JSONLength", "UInt64", stored_number([](const JsonValue& value) { return value.items.size(); })),
         row("JSONExtractString", "String", read_typed),
-        row("JSONExtractInt", "Int64", read_typed),
-        row("JSONExtractUInt", "UInt64", read_typed),
-        row("JSONExtractFloat", "Float64", read_typed),
+        row("JSONExtractInt", "Int64", read_unless_boolean),
+        row("JSONExtractUInt", "UInt64", read_unless_boolean),
+        row("JSONExtractFloat", "Float64", read_unless_boolean),
         row("JSONExtractBool", "UInt8", stored_number([](const JsonValue& value) {
                 const bool integer = value.kind == JsonKind::int64 || value.kind == JsonKind::uint64;
                 return integer ? value.text != "0" && value.text != "-0"
@@ -245,6 +257,7 @@ Functions json_functions() {
         row("JSONExtractKeysAndValuesRaw", "Array(Tuple(String, String))", each_item(JsonKind::object, read_raw_entry)),
         {"JSONExtract", 2, any_number, bind_json_extract, plain_result},
         {"JSONExtractKeysAndValues", 2, any_number, bind_keys_and_values},
+        {"toJSONString", 1, 1, bind_to_json_string},
         {"simpleJSONHas", 2, 2, simple_test(""), 0, {"visitParamHas"}},
         {"simpleJSONExtractBool", 2, 2, simple_test("true"), 0, {"visitParamExtractBool"}},
         {"simpleJSONExtractString", 2, 2, bind_simple_string, 0, {"visitParamExtractString"}},

@@ -1,4 +1,5 @@
 #include "lib/expr/functions/families.h"
+#include "lib/expr/wide_numbers.h"
 
 #include <algorithm>
 
@@ -83,9 +84,25 @@ Binder sorter(int direction) {
     };
 }
 
+Column sum_decimals(const Operand& arrays, const TypePtr& type) {
+    Column sums(type);
+    for (size_t i = 0; i < arrays.rows; ++i) {
+        Column sum = default_values(type, 1);
+        for (size_t item = arrays.begin(i); item < arrays.end(i); ++item)
+            sum = wide_arithmetic(Arithmetic::plus, Operand::over(sum),
+                                  Operand::of(slice(arrays.items(), item, item + 1)), type);
+        sums.append(sum);
+    }
+    return sums;
+}
+
 BoundFunction bind_array_sum(const Call& call) {
     source_argument(call);
     const Type& item = *call[0].inner();
+    if (item.id == TypeId::Decimal) {
+        const TypePtr type = decimal_of_width(std::max<size_t>(item.width, 16), item.scale);
+        return {type, [type](const Operands& in) { return sum_decimals(in[0], type); }};
+    }
     call.require(is_native_number(item));
     const TypePtr type = item.is_float() ? double_type() : integer_type(item.stored_signed(), 8);
     return {type, [type](const Operands& in) {
@@ -113,6 +130,14 @@ BoundFunction bind_array_max(const Call& call) {
                         call);
 }
 
+BoundFunction bind_map_sort(const Call& call) {
+    call.require(call[0].id == TypeId::Map);
+    return choose_items(call.types[0], 0, [](const Operands& in, size_t, RowList& items) {
+        const Column& keys = in[0].items().children.front();
+        std::ranges::stable_sort(items, [&](uint32_t a, uint32_t b) { return compare_rows(keys, a, keys, b) < 0; });
+    });
+}
+
 } // namespace
 
 Functions lambda_functions() {
@@ -138,7 +163,8 @@ Functions lambda_functions() {
         row("arrayAvg", 1, formula("if(empty(_1), 0, arraySum(_1) / length(_1))")),
         row("arrayMin", 1, formula("arraySort(_1)[1]")),
         row("arrayMax", 1, bind_array_max),
-        row("mapFilter", 2, filter_of(TypeId::Map)),
+        {"mapFilter", 2, 2, filter_of(TypeId::Map), takes_lambda | sees_low_cardinality},
+        {"mapSort", 1, 1, bind_map_sort, sees_low_cardinality},
         row("mapExists", 2, truth_summary(TypeId::UInt8, any_true, TypeId::Map)),
         row("mapAll", 2, truth_summary(TypeId::UInt8, all_true, TypeId::Map)),
         row("mapApply", 2, formula("mapFromArrays(tupleElement(_1, 1), tupleElement(_1, 2))")),

@@ -100,6 +100,21 @@ BoundFunction bind_round_to_power_of_two(const Call& call) {
     });
 }
 
+/// Interleaves the low bits of the arguments.
+BoundFunction bind_morton_encode(const Call& call) {
+    call.require(std::ranges::all_of(
+        call.types, [](const TypePtr& type) { return type->is_unsigned_integer() && type->width <= 8; }));
+    return integer_function(count_type(), [](const Operands& in, size_t i) {
+        uint64_t code = 0;
+        for (size_t axis = 0; axis < in.size(); ++axis) {
+            const auto value = static_cast<uint64_t>(integer_at(*in[axis].column, in[axis].row(i)));
+            for (size_t bit = 0; bit < 64 / in.size(); ++bit)
+                code |= (value >> bit & 1) << (bit * in.size() + axis);
+        }
+        return code;
+    });
+}
+
 } // namespace
 
 Functions math_functions() {
@@ -119,6 +134,7 @@ Functions math_functions() {
         {"isFinite", 1, 1, float_test([](double x) { return std::isfinite(x); })},
         {"isInfinite", 1, 1, float_test([](double x) { return std::isinf(x); })},
         {"ifNotFinite", 2, 2, formula("if(isFinite(_1), _1, _2)")},
+        {"mortonEncode", 1, 8, bind_morton_encode},
         {"bitCount", 1, 1, bind_bit_count},
     };
 }

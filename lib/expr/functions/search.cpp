@@ -103,16 +103,15 @@ BoundFunction bind_regexp_extract(const Call& call) {
 
 BoundFunction bind_extract_all(const Call& call) {
     call.require(call[0].id == TypeId::String);
-    return array_function(
-        string_type(), [regexp = compile_regexp(call.text(1))](const Operands& in, size_t i, Column& found) {
-            Groups groups;
-            for (std::string_view rest = in[0].text(i); !rest.empty() && find_match(*regexp, rest, 0, groups);) {
-                found.push_bytes(group_text(groups, extracted_group(*regexp)));
-                const size_t end =
-                    static_cast<size_t>(groups[0].data() - rest.data()) + std::max<size_t>(groups[0].size(), 1);
-                rest.remove_prefix(std::min(end, rest.size()));
-            }
-        });
+    return array_function(string_type(),
+                          [regexp = compile_regexp(call.text(1))](const Operands& in, size_t i, Column& found) {
+                              Groups groups;
+                              const std::string_view text = in[0].text(i);
+                              for (size_t from = 0; find_match(*regexp, text, from, groups) && !groups[0].empty();) {
+                                  found.push_bytes(group_text(groups, extracted_group(*regexp)));
+                                  from = static_cast<size_t>(groups[0].end() - text.data());
+                              }
+                          });
 }
 
 BoundFunction bind_split_by_regexp(const Call& call) {

@@ -100,6 +100,9 @@ Binder substring(bool by_character) {
             const std::string_view text = in[0].text(i);
             auto [begin, end] = slice_bounds(by_character ? count_characters(text) : text.size(), in, i);
             if (by_character) {
+                // Unlike with bytes, a length counts from the start of the text if the offset lies before it.
+                if (in.size() > 2 && begin == 0 && count_at(in[1], i) < 0 && count_at(in[2], i) >= 0)
+                    end = static_cast<size_t>(count_at(in[2], i));
                 begin = character_offset(text, begin);
                 end = character_offset(text, end);
             }

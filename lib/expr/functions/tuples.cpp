@@ -113,6 +113,11 @@ SubcolumnStep member_step(const TypePtr& member) {
             }};
 }
 
+std::string without_backquotes(std::string_view name) {
+    size_t position = 0;
+    return name.starts_with('`') ? unquote(name, position) : std::string(name);
+}
+
 std::optional<SubcolumnStep> json_step(const Type& json, std::string_view path) {
     for (const std::string& typed : json.child_names)
         if (auto found = step_into(typed, path, json_path_step(json, typed)))
@@ -137,7 +142,7 @@ std::optional<SubcolumnStep> find_subcolumn(const TypePtr& type, std::string_vie
     case TypeId::Array:
     case TypeId::Map: return path == "size0" ? length_step() : item_step(*type, path);
     case TypeId::JSON: return json_step(*type, path);
-    case TypeId::Dynamic: return member_step(parse_type(path));
+    case TypeId::Dynamic: return member_step(parse_type(without_backquotes(path)));
     case TypeId::Variant:
         for (const TypePtr& member : type->children)
             if (auto found = step_into(member->name, path, member_step(member)))
@@ -204,6 +209,8 @@ Functions tuple_functions() {
         {"mapContainsKey", 2, 2, formula("has(mapKeys(_1), _2)"), sees_nulls, {"mapContains"}},
         {"mapContainsValue", 2, 2, formula("has(mapValues(_1), _2)"), sees_nulls},
         {"mapContainsKeyLike", 2, 2, formula("arrayExists(key -> key LIKE _2, mapKeys(_1))")},
+        {"mapConcat", 2, 2,
+         formula("mapFromArrays(arrayConcat(mapKeys(_1), mapKeys(_2)), arrayConcat(mapValues(_1), mapValues(_2)))")},
         {"JSONAllPaths", 1, 1, bind_json_paths},
     };
 }

@@ -2,6 +2,7 @@
 #include "lib/expr/text_parser.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace parts {
@@ -61,14 +62,27 @@ Url before_query(Url url) {
     return url.substr(0, url.find_first_of("?#"));
 }
 
-Url url_query(Url url) {
-    const Url rest = url.substr(0, url.find('#'));
-    return url_from(url_from(rest, rest.find('?')), 1);
+Url before_fragment(Url url) {
+    return url.substr(0, url.find('#'));
+}
+
+Url after_question_mark(Url url) {
+    return url_from(url_from(url, url.find('?')), 1);
 }
 
 Url url_query_and_fragment(Url url) {
-    const Url rest = url_from(url, url.find_first_of("?#"));
-    return rest.substr(rest.starts_with('?') ? 1 : 0);
+    return url.find('?') != url_npos ? after_question_mark(url) : url_from(url, url.find('#'));
+}
+
+/// The label before the last, or before the last two where they are like "co.uk", and all that follows it.
+Url url_significant_domain(Url url) {
+    static constexpr auto generic = std::to_array<Url>({"com", "net", "org", "co", "biz", "gov", "mil", "edu"});
+    const Url host = url_host(url);
+    const auto label_start = [host](size_t next) { return next < 2 ? 0 : host.rfind('.', next - 2) + 1; };
+    const size_t last = host.rfind('.') + 1;
+    const size_t second = label_start(last);
+    const bool is_generic = last != 0 && std::ranges::count(generic, host.substr(second, last - 1 - second)) != 0;
+    return host.substr(is_generic ? label_start(second) : second);
 }
 
 Binder url_part(Url (*part)(Url)) {
@@ -83,8 +97,8 @@ BoundFunction bind_cut_query(const Call& call) {
     call.require(call[0].id == TypeId::String);
     return string_function([](const Operands& in, size_t i, Bytes& out) {
         const Url url = in[0].text(i);
-        put_bytes(out, before_query(url));
-        put_bytes(out, url_from(url, url.find('#')));
+        put_bytes(out, url.substr(0, url.find('?')));
+        put_bytes(out, url_from(url, url.find('#', url.find('?'))));
     });
 }
 
@@ -128,13 +142,18 @@ Functions url_functions() {
         {"topLevelDomain", 1, 1, url_part(url_top_level_domain)},
         {"path", 1, 1, url_part([](Url url) { return before_query(url_full_path(url)); })},
         {"pathFull", 1, 1, url_part(url_full_path)},
-        {"queryString", 1, 1, url_part(url_query)},
+        {"queryString", 1, 1, url_part([](Url url) { return before_fragment(after_question_mark(url)); })},
+        {"firstSignificantSubdomain", 1, 1, formula("splitByChar('.', cutToFirstSignificantSubdomainWithWWW(_1))[1]")},
+        {"cutToFirstSignificantSubdomainWithWWW", 1, 1, url_part(url_significant_domain)},
+        {"cutToFirstSignificantSubdomain", 1, 1,
+         formula("cutToFirstSignificantSubdomainWithWWW(domainWithoutWWW(_1))")},
         {"queryStringAndFragment", 1, 1, url_part(url_query_and_fragment)},
         {"fragment", 1, 1, url_part([](Url url) { return url_from(url_from(url, url.find('#')), 1); })},
         {"basename", 1, 1, url_part([](Url url) { return url.substr(url.find_last_of("/\\") + 1); })},
         {"cutQueryString", 1, 1, bind_cut_query},
-        {"cutFragment", 1, 1, url_part([](Url url) { return url.substr(0, url.find('#')); })},
-        {"cutQueryStringAndFragment", 1, 1, url_part(before_query)},
+        {"cutFragment", 1, 1, url_part(before_fragment)},
+        {"cutQueryStringAndFragment", 1, 1,
+         url_part([](Url url) { return url.substr(0, url.find(url.find('?') != url_npos ? '?' : '#')); })},
         {"extractURLParameter", 2, 2, bind_url_parameter},
         {"decodeURLComponent", 1, 1, url_decoder(false)},
         {"decodeURLFormComponent", 1, 1, url_decoder(true)},

@@ -41,19 +41,6 @@ size_t usable_cores() {
     return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
 }
 
-void run_one_by_one(size_t count, const std::function<void(size_t)>& body) {
-    int64_t longest = 0;
-    for (size_t i = 0; i < count; ++i) {
-        int64_t chain = 0;
-        {
-            const ChainTimer timer(chain);
-            body(i);
-        }
-        shareable_nanoseconds() += std::min(chain, longest);
-        longest = std::max(chain, longest);
-    }
-}
-
 class WorkerPool {
 public:
     static WorkerPool& instance() {

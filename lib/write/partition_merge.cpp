@@ -1,6 +1,7 @@
 #include "lib/write/partition_merge.h"
 
 #include "formats/column/quoting.h"
+#include "formats/io/critical_path.h"
 #include "formats/io/workers.h"
 #include "lib/merge/ttl.h"
 #include "lib/write/derived_files.h"
@@ -13,6 +14,8 @@
 
 namespace parts {
 namespace {
+
+constexpr size_t min_threads_for_two_merges = 4;
 
 bool any_source_stores(const Sources& sources, const std::string& column) {
     return std::ranges::any_of(sources, [&](const Part* source) { return source->columns->find(column).has_value(); });
@@ -186,6 +189,24 @@ uint64_t PartitionMerge::values_to_merge() const {
     return values;
 }
 
+Part PartitionMerge::write_parent(PartFiles& files, const Advance& advance) const {
+    Part part = merge_in_levels(row_merge(advance), strategy_, false, files, columns_);
+    part.name = name_;
+    const size_t indexes = part.rows == 0 ? 0 : indexes_.size();
+    parallel_for(indexes + 2, [&](size_t i) {
+        advance(0);
+        if (i < indexes)
+            write_skip_index(table_, *indexes_[i], part, sources_, files);
+        else if (i == indexes)
+            write_partition_files(table_, part, stored_partition(), reducing_ ? Sources{} : sources_, files);
+        else if (rule_.expire_at || !ttl_.is_complete)
+            write_ttl(measure_ttl(table_, part, rule_.expire_at), files);
+        else
+            write_ttl(ttl_.ranges, files);
+    });
+    return part;
+}
+
 void PartitionMerge::write(const std::string& directory, MergedPart& summary) const {
     const auto started = std::chrono::steady_clock::now();
     const std::string label = name_.to_string();
@@ -197,26 +218,21 @@ void PartitionMerge::write(const std::string& directory, MergedPart& summary) co
     };
 
     PartFiles files(directory, layout_);
-    Part part = merge_in_levels(row_merge(advance), strategy_, false, files, columns_);
-    part.name = name_;
-
-    TaskGroup derived;
-    derived.run(
-        [&] { write_partition_files(table_, part, stored_partition(), reducing_ ? Sources{} : sources_, files); });
-    derived.run([&] {
-        write_ttl(rule_.expire_at || !ttl_.is_complete ? measure_ttl(table_, part, rule_.expire_at) : ttl_.ranges,
-                  files);
-    });
-    for (size_t i = 0; part.rows != 0 && i < indexes_.size(); ++i)
-        derived.run([&, i] {
-            advance(0);
-            write_skip_index(table_, *indexes_[i], part, sources_, files);
-        });
-    derived.wait();
-
     const ProjectionWriter writer = projection_writer(advance);
+    Part part;
+    // Merged projections do not read the parent. Each merge in flight takes its own memory, and keeps a few threads
+    // busy.
+    const bool side_by_side = !options_.memory_limit && thread_count() >= min_threads_for_two_merges;
+    (side_by_side ? parallel_for : run_one_by_one)(projections_.size() + 1, [&](size_t i) {
+        if (i == 0)
+            part = write_parent(files, advance);
+        else if (const ProjectionPlan& plan = projections_[i - 1];
+                 plan.action == ProjectionAction::merged && !reducing_)
+            writer.merge(*plan.definition, plan.sources(), files);
+    });
+    // A part that has lost all its rows has no projections.
     for (const ProjectionPlan& plan : projections_) {
-        if (part.rows != 0 && plan.action == ProjectionAction::merged)
+        if (part.rows != 0 && plan.action == ProjectionAction::merged && reducing_)
             writer.merge(*plan.definition, plan.sources(), files);
         else if (part.rows != 0 && plan.action == ProjectionAction::rebuilt)
             writer.rebuild(*plan.definition, part, files);

@@ -28,6 +28,7 @@ private:
     [[nodiscard]] ProjectionWriter projection_writer(Advance advance) const;
     [[nodiscard]] std::optional<std::string> stored_partition() const;
     [[nodiscard]] uint64_t values_to_merge() const;
+    Part write_parent(PartFiles& files, const Advance& advance) const;
     void note_what_is_left_out();
     void estimate_memory();
 

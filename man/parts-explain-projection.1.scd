@@ -89,7 +89,9 @@ These are modelled, with ClickHouse's defaults:
   use_skip_indexes_if_final, use_skip_indexes_for_disjunctions,
   ignore_data_skipping_indices
 - merge_tree_coarse_index_granularity, merge_tree_min_rows_for_seek
-- final, apply_patch_parts, aggregate_functions_null_for_empty
+- final, do_not_merge_across_partitions_select_final,
+  use_skip_indexes_if_final_exact_mode
+- apply_patch_parts, aggregate_functions_null_for_empty
 
 Five settings that are on by default are taken as 0, since their effect does
 not show in index files: use_query_condition_cache,
@@ -99,8 +101,7 @@ when the last of them would change a default server's choice.
 
 The result is marked *inexact*, with the cause, when something that is not
 modelled could change it: an unknown function or a subquery over an indexed
-column, a text or vector index, another setting, SAMPLE with a row count, or
-FINAL together with a skip index. Row policies and a server profile's settings
+column, a text or vector index, another setting, or FINAL together with a skip index. Row policies and a server profile's settings
 are not seen.
 
 # VERSIONS

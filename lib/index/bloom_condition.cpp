@@ -41,6 +41,8 @@ public:
     [[nodiscard]] BloomTest build(const Expr& leaf) const {
         if (leaf.kind != ExprKind::call || leaf.arguments.size() != 2 || !variable_argument(leaf))
             return std::nullopt;
+        if (const auto test = as_comparison(leaf); test && test->subject->is_call("indexOf"))
+            return position_test(*test);
         if (const auto test = as_comparison(leaf))
             return test->function == "equals" ? equality(test->subject, test->constant) : std::nullopt;
         const ExprPtr& subject = leaf.arguments[0];
@@ -48,6 +50,11 @@ public:
         if (!is_constant(constant) || is_null_constant(constant))
             return std::nullopt;
         const std::string& function = leaf.function;
+        if (function == "in" && is_map_lookup(subject) && !has_terms())
+            return map_membership(subject, constant);
+        if (function == "hasTokenCaseInsensitive" && has_terms())
+            return build(*call_expr(
+                "hasToken", {call_expr("lower", {subject}, scope_), call_expr("lower", {constant}, scope_)}, scope_));
         if (function == "in")
             return subject->is_call("tuple") ? tuple_membership(subject, constant) : any_value(subject, constant);
         if (function == "has" || function.starts_with("mapContains"))
@@ -103,15 +110,38 @@ private:
         return lookups(*column, set_members(*constant->value, value_type(*column), scope_.context));
     }
 
+    /// Whether `subject` is `map['key']`, and is not itself indexed.
+    [[nodiscard]] bool is_map_lookup(const ExprPtr& subject) const {
+        return subject->is_call("arrayElement") && subject->arguments[0]->type->id == TypeId::Map &&
+               is_constant(subject->arguments[1]) && !position_in(index_.key.expressions, *subject);
+    }
+
+    /// `indexOf(array, item)` compared so that 0 does not pass.
+    [[nodiscard]] BloomTest position_test(const Comparison& test) const {
+        const std::vector<ExprPtr>& arguments = test.subject->arguments;
+        const ExprPtr when_absent = call_expr(test.function, {truth_constant(false), test.constant}, scope_);
+        if (has_terms() || !is_constant(arguments[1]) || true_rows(*when_absent->value)[0] != 0)
+            return std::nullopt;
+        return any_value(arguments[0], arguments[1]);
+    }
+
+    [[nodiscard]] BloomTest map_membership(const ExprPtr& lookup, const ExprPtr& list) const {
+        const Column members = set_members(*list->value, bare_type(lookup->type), scope_.context);
+        for (size_t row = 0; row < members.size(); ++row)
+            if (is_default_constant(constant_expr(slice(members, row, row + 1)), lookup->type, scope_.context))
+                return std::nullopt;
+        const BloomTest by_key = containment("mapContainsKey", lookup->arguments[0], lookup->arguments[1]);
+        return by_key ? by_key : containment("mapContainsValue", lookup->arguments[0], list);
+    }
+
     [[nodiscard]] BloomTest equality(const ExprPtr& subject, const ExprPtr& constant) const {
         if (is_null_constant(constant) || bare_type(subject->type)->id == TypeId::Array)
             return std::nullopt;
-        if (!subject->is_call("arrayElement") || position_in(index_.key.expressions, *subject))
+        if (!is_map_lookup(subject))
             return any_value(subject, constant);
         // A map gives the default for a key that it lacks, which no filter records.
         const ExprPtr& map = subject->arguments[0];
-        if (map->type->id != TypeId::Map || !is_constant(subject->arguments[1]) ||
-            is_default_constant(constant, subject->type, scope_.context))
+        if (is_default_constant(constant, subject->type, scope_.context))
             return std::nullopt;
         const BloomTest by_key = containment("mapContainsKey", map, subject->arguments[1]);
         return by_key ? by_key : containment("mapContainsValue", map, constant);

@@ -5,6 +5,13 @@
 namespace parts {
 namespace {
 
+bool yields_truth_value(const Expr& expr) {
+    return expr.function == "and" || expr.function == "or" || expr.function == "not" || expr.function == "startsWith" ||
+           !opposite_function(expr.function).empty();
+}
+
+} // namespace
+
 std::string_view opposite_function(std::string_view function) {
     constexpr std::pair<std::string_view, std::string_view> opposites[] = {
         {"equals", "notEquals"}, {"less", "greaterOrEquals"}, {"greater", "lessOrEquals"}, {"in", "notIn"},
@@ -16,13 +23,6 @@ std::string_view opposite_function(std::string_view function) {
     return {};
 }
 
-bool yields_truth_value(const Expr& expr) {
-    return expr.function == "and" || expr.function == "or" || expr.function == "not" ||
-           expr.function == "startsWith" || !opposite_function(expr.function).empty();
-}
-
-} // namespace
-
 Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope) : scope_(std::move(scope)) {
     for (const ExprPtr& conjunct : conjuncts)
         root_.children.push_back(add(conjunct, false));
@@ -32,9 +32,10 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
     const std::string& function = condition->function;
     if (function == "not")
         return add(condition->arguments.front(), !negated);
-    if (const auto test = as_comparison(*condition); test && function == "equals" && yields_truth_value(*test->subject))
+    if (const auto test = as_comparison(*condition);
+        test && (function == "equals" || function == "notEquals") && yields_truth_value(*test->subject))
         if (const auto truth = constant_number(test->constant); truth == 1.0 || truth == 0.0)
-            return add(test->subject, negated != (truth == 0.0));
+            return add(test->subject, negated != ((truth == 0.0) == (function == "equals")));
 
     Node node;
     if (is_constant(condition)) {

@@ -12,6 +12,9 @@ struct Verdict {
     [[nodiscard]] Verdict negated() const { return {can_be_false, can_be_true}; }
 };
 
+/// "notEquals" for "equals" and so on; empty if no function stands for the negation.
+std::string_view opposite_function(std::string_view function);
+
 /// A condition as ANDs and ORs of leaves, with every NOT pushed down into a leaf. Each index judges the leaves that
 /// it understands.
 class Filter {

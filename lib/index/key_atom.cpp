@@ -75,7 +75,11 @@ public:
 
 private:
     [[nodiscard]] bool may_follow(const Expr& call) const {
-        return use_ == KeyUse::points ? call.deterministic : has_monotonicity(call);
+        if (use_ == KeyUse::points)
+            return call.deterministic;
+        // ClickHouse follows a Date into a DateTime only where a comparison implies the cast.
+        return has_monotonicity(call) &&
+               (call.function != "toDateTime" || bare_type(call.arguments[0]->type)->id != TypeId::Date);
     }
 
     [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
@@ -155,6 +159,7 @@ private:
         if (is_plain_integer(*type) && constant_type->is_float())
             return fraction_atom(*operand, test.function, constant_number(test.constant).value_or(0));
         const bool direct = constant_type->is_string() || type->id == TypeId::Decimal ||
+                            (type->id == TypeId::DateTime64 && constant_type->is_integer()) ||
                             (compares_as_integer(*type) && compares_as_integer(*constant_type) && !type->is_enum());
         if (type->id == TypeId::Decimal && (constant_type->is_float() || constant_type->scale > type->scale))
             return {};
@@ -208,8 +213,13 @@ private:
         if (!derived || (test.function == "notEquals" && !derived->injective))
             return {};
         Buffer<uint8_t> fits;
-        Column value = cast_exactly(*test.constant->value, without_low_cardinality(test.subject->type), context_, fits);
-        const ColumnPtr mapped = fits[0] != 0 ? key_values_of(*derived, test.subject, std::move(value)) : nullptr;
+        const TypePtr type = without_low_cardinality(test.subject->type);
+        Column value = cast_exactly(*test.constant->value, type, context_, fits);
+        const bool truncates = test.constant->type->id == TypeId::DateTime64 && bare_type(type)->id == TypeId::DateTime;
+        if (truncates)
+            value = cast_column(*test.constant->value, type, context_);
+        const ColumnPtr mapped =
+            fits[0] != 0 || truncates ? key_values_of(*derived, test.subject, std::move(value)) : nullptr;
         if (!mapped)
             return {};
         std::string function = test.function;
@@ -272,7 +282,11 @@ private:
                 atom.relaxed = true;
         }
         std::erase_if(matched, [](const auto& match) { return !match.second; });
-        return matched.empty() ? KeyAtom{} : with_members(std::move(atom), matched, members.size());
+        if (matched.empty())
+            return {};
+        atom = with_members(std::move(atom), matched, members.size());
+        atom.listed = matched.size() < elements.size() ? members.size() : atom.members.size();
+        return atom;
     }
 
     static KeyAtom with_members(KeyAtom atom, const std::vector<std::pair<KeyOperand, ColumnPtr>>& matched,

@@ -23,6 +23,7 @@ struct KeyAtom {
     std::vector<KeyOperand> operands;
     KeyRange range;
     std::vector<std::vector<KeyValue>> members; ///< Ascending and distinct.
+    size_t listed = 0; ///< How many members there were before elements outside the key were dropped.
 };
 
 /// What a condition is held against.

@@ -34,7 +34,7 @@ bool KeyCondition::is_useless() const {
 
 bool KeyCondition::is_exact() const {
     return std::ranges::none_of(atoms_, [](const KeyAtom& atom) {
-        return atom.kind == KeyAtom::Kind::unknown || atom.relaxed || atom.members.size() > 1;
+        return atom.kind == KeyAtom::Kind::unknown || atom.relaxed || atom.listed > 1;
     });
 }
 
@@ -45,14 +45,18 @@ bool KeyCondition::applies_functions() const {
 }
 
 bool KeyCondition::selects_one_run() const {
-    if (filter_.has_disjunction())
+    // A NOT that stays an operator rules it out, even over a leaf that the key does not know.
+    const auto keeps_not = [](const Filter::Leaf& leaf) {
+        return leaf.negated || leaf.expression->function == "notLike";
+    };
+    if (filter_.has_disjunction() || std::ranges::any_of(filter_.leaves(), keeps_not))
         return false;
     std::vector<Constraint> constraints(key_.size(), Constraint::none);
     for (const KeyAtom& atom : atoms_) {
         if (atom.kind == KeyAtom::Kind::unknown)
             continue;
         const bool is_set = atom.kind == KeyAtom::Kind::set;
-        if (atom.negated || atom.kind == KeyAtom::Kind::never || (is_set && atom.members.size() != 1))
+        if (atom.negated || atom.kind == KeyAtom::Kind::never || (is_set && atom.listed != 1))
             return false;
         for (const KeyOperand& operand : atom.operands) {
             const auto constraint = constraint_of(operand, is_set || atom.range.is_point());
@@ -111,6 +115,8 @@ Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box) const {
     const bool holds_high = high_closed && last != members.end() && *last == high;
     if (low == high)
         return {holds_high && low_closed, !(holds_high && low_closed)};
+    if (first > last)
+        return {false, true};
     if (!low_closed && first < last && *first == low)
         ++first;
     return {first < last || holds_high, true};

@@ -10,8 +10,8 @@ namespace {
 std::string take_literal_run(std::string_view& regexp) {
     std::string run;
     while (!regexp.empty()) {
-        const bool escaped = regexp[0] == '\\' && regexp.size() > 1 &&
-                             std::isalnum(static_cast<unsigned char>(regexp[1])) == 0;
+        const bool escaped =
+            regexp[0] == '\\' && regexp.size() > 1 && std::isalnum(static_cast<unsigned char>(regexp[1])) == 0;
         if (!escaped && std::string_view("\\|()[^$.?*+{").find(regexp[0]) != std::string_view::npos)
             break;
         run += regexp[escaped ? 1 : 0];
@@ -35,6 +35,36 @@ void drop_regexp_construct(std::string_view& regexp) {
             --open;
     } while (open > 0 && length < regexp.size());
     regexp.remove_prefix(std::min(length, regexp.size()));
+}
+
+/// Takes a group of literal alternatives, `(ab|cd)`, that must occur. Takes nothing, and gives none, for any other.
+std::vector<std::string> take_literal_group(std::string_view& regexp) {
+    std::string_view rest = regexp;
+    std::vector<std::string> choices;
+    for (char opener = '('; rest.starts_with(opener); opener = '|') {
+        rest.remove_prefix(1);
+        choices.push_back(take_literal_run(rest));
+    }
+    if (choices.empty() || !rest.starts_with(')') || rest.find_first_of("?*{") == 1)
+        return {};
+    regexp = rest.substr(1);
+    return choices;
+}
+
+/// Takes a literal run, with at most one group of alternatives in it, and gives each text that it can match.
+std::vector<std::string> take_literal_choices(std::string_view& regexp) {
+    const std::string head = take_literal_run(regexp);
+    std::vector<std::string> choices = take_literal_group(regexp);
+    if (choices.empty())
+        return {head};
+    const std::string tail = take_literal_run(regexp);
+    for (std::string& choice : choices)
+        choice.insert(0, head).append(tail);
+    return choices;
+}
+
+size_t shortest_length(const std::vector<std::string>& texts) {
+    return texts.empty() ? 0 : std::ranges::min(texts, {}, &std::string::size).size();
 }
 
 } // namespace
@@ -61,28 +91,37 @@ LikePieces split_like_pattern(std::string_view pattern) {
 }
 
 std::string regexp_prefix(std::string_view regexp) {
-    if (!regexp.starts_with('^') || regexp.find('|') != std::string_view::npos)
+    if (!regexp.starts_with('^'))
         return {};
     regexp.remove_prefix(1);
-    return take_literal_run(regexp);
+    const std::vector<std::string> choices =
+        regexp.starts_with('(') ? take_literal_group(regexp) : std::vector{take_literal_run(regexp)};
+    if (choices.empty() || regexp.find('|') != std::string_view::npos)
+        return {};
+    const auto [least, greatest] = std::ranges::minmax(choices);
+    return {least.begin(), std::ranges::mismatch(least, greatest).in1};
 }
 
 std::vector<std::string> regexp_required_texts(std::string_view regexp) {
     constexpr size_t shortest_useful = 3;
     if (regexp.find("(?") != std::string_view::npos)
         return {};
-    std::vector<std::string> longest(1);
-    while (!regexp.empty()) {
-        if (std::string run = take_literal_run(regexp); run.size() > longest.back().size())
-            longest.back() = std::move(run);
-        if (regexp.starts_with('|'))
-            longest.emplace_back();
-        if (!regexp.empty())
-            drop_regexp_construct(regexp);
+    std::vector<std::string> required;
+    for (bool more = true; more;) {
+        std::vector<std::string> best;
+        while (!regexp.empty() && !regexp.starts_with('|')) {
+            if (auto choices = take_literal_choices(regexp); shortest_length(choices) > shortest_length(best))
+                best = std::move(choices);
+            if (!regexp.empty() && !regexp.starts_with('|'))
+                drop_regexp_construct(regexp);
+        }
+        if (shortest_length(best) < shortest_useful)
+            return {};
+        required.insert(required.end(), best.begin(), best.end());
+        more = !regexp.empty();
+        regexp.remove_prefix(more ? 1 : 0);
     }
-    if (std::ranges::any_of(longest, [](const std::string& text) { return text.size() < shortest_useful; }))
-        return {};
-    return longest;
+    return required;
 }
 
 std::string text_after_prefix(std::string prefix) {

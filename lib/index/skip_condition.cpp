@@ -47,10 +47,16 @@ public:
     SetCondition(const Filter& filter, const SkipIndexDefinition& index)
         : SkipCondition(filter, index), extremes_(filter, index) {
         for (const Filter::Leaf& leaf : filter.leaves()) {
-            ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
-            if (test && (test->kind == ExprKind::opaque || required_columns(*test).empty()))
-                test = nullptr;
-            tests_.push_back(test && leaf.negated ? call_expr("not", {test}, filter.scope()) : test);
+            // A negation counts as true where its operand is NULL.
+            const ExprPtr& whole = leaf.expression;
+            const bool negative =
+                whole->function == "notEquals" || whole->function == "notIn" || whole->function == "notLike";
+            const ExprPtr positive =
+                negative ? call_expr(opposite_function(whole->function), whole->arguments, filter.scope()) : whole;
+            const ExprPtr test = over_inputs(positive, index.key.expressions);
+            const bool usable = test && test->kind != ExprKind::opaque && !required_columns(*test).empty();
+            tests_.push_back(usable ? test : nullptr);
+            negated_.push_back(negative != leaf.negated);
         }
     }
 
@@ -70,7 +76,8 @@ public:
         for (const ExprPtr& test : tests_)
             truths.push_back(test ? true_rows(*evaluate(*test, block)) : Buffer<uint8_t>());
         for (size_t row = 0; row < block.rows; ++row)
-            if (!filter().can_exclude([&](size_t leaf) { return tests_[leaf] && truths[leaf][row] == 0; }))
+            if (!filter().can_exclude(
+                    [&](size_t leaf) { return tests_[leaf] && (truths[leaf][row] != 0) == negated_[leaf]; }))
                 return true;
         return false;
     }
@@ -78,6 +85,7 @@ public:
 private:
     MinMaxCondition extremes_;
     std::vector<ExprPtr> tests_; ///< For each leaf; null for one that the index cannot evaluate.
+    std::vector<bool> negated_;
 };
 
 template <class Condition>

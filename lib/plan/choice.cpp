@@ -43,7 +43,6 @@ public:
         }
         const std::string obstacle = obstacle_to_projections();
         if (obstacle.empty() && is_min_max_count()) {
-            plan_.failure = std::nullopt;
             plan_.chosen = min_max_count_projection;
             explain_rest("the parts' metadata answers the query");
         } else {

@@ -1,5 +1,6 @@
 #include "lib/plan/filter_rewrites.h"
 
+#include "lib/expr/cast.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/key_atom.h"
 
@@ -7,6 +8,7 @@
 #include <cmath>
 #include <fmt/core.h>
 #include <map>
+#include <set>
 #include <utility>
 
 namespace parts {
@@ -29,11 +31,46 @@ ExprPtr split_tuple_comparison(const ExprPtr& call, const Scope& scope) {
     return joined_by(test->function == "equals" ? "and" : "or", std::move(operands), scope);
 }
 
+/// `t.1` of a named tuple as the subcolumn `t.a`.
+ExprPtr as_subcolumn(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("tupleElement") || call->arguments.size() != 2 || call->arguments[0]->kind != ExprKind::column)
+        return call;
+    const std::vector<std::string>& names = call->arguments[0]->type->child_names;
+    if (names.empty())
+        return call;
+    const auto position = constant_number(call->arguments[1]);
+    const ExprPtr name = position ? text_constant(names.at(static_cast<size_t>(*position) - 1)) : call->arguments[1];
+    return call_expr("getSubcolumn", {call->arguments[0], name}, scope);
+}
+
 /// `has([1, 2], x)` as `x IN [1, 2]`.
 ExprPtr has_as_membership(const ExprPtr& call, const Scope& scope) {
     if (!call->is_call("has") || !is_constant(call->arguments[0]) || call->arguments[0]->type->id != TypeId::Array)
         return call;
     return call_expr("in", {call->arguments[1], call->arguments[0]}, scope);
+}
+
+/// `arrayExists(x -> x = 1, a)` as `has(a, 1)`.
+ExprPtr exists_as_has(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("arrayExists") || call->arguments.size() != 2 || call->arguments[0]->kind != ExprKind::lambda)
+        return call;
+    const Expr& lambda = *call->arguments[0];
+    const auto test = as_comparison(*lambda.arguments.front());
+    if (!test || test->function != "equals" || test->subject->name != lambda.parameters.front() ||
+        !common_type({test->subject->type, test->constant->type}))
+        return call;
+    return call_expr("has", {call->arguments[1], test->constant}, scope);
+}
+
+/// `x AND 0` is 0 and `x OR 1` is 1, so x is not read.
+ExprPtr fold_decided_logic(const ExprPtr& call, const Scope& /*scope*/) {
+    const bool is_or = call->function == "or";
+    const auto decides = [&](const ExprPtr& operand) {
+        const auto number = constant_number(operand);
+        return number && (*number != 0) == is_or;
+    };
+    return (is_or || call->function == "and") && std::ranges::any_of(call->arguments, decides) ? truth_constant(is_or)
+                                                                                               : call;
 }
 
 /// `ifNull(c, k) = v` as `c = v OR (c IS NULL AND k = v)`.
@@ -95,8 +132,9 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
         return links ? test : std::nullopt;
     };
     std::map<std::string, std::vector<ExprPtr>> constants;
+    std::set<std::string> seen;
     for (const ExprPtr& operand : call->arguments)
-        if (const auto test = link_of(operand))
+        if (const auto test = link_of(operand); test && seen.insert(operand->name).second)
             constants[test->subject->name].push_back(test->constant);
     std::vector<ExprPtr> operands;
     for (const ExprPtr& operand : call->arguments) {
@@ -254,8 +292,9 @@ ExprPtr rewrite_calls(const ExprPtr& expr, const Scope& scope, const std::functi
 
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope) {
     ExprPtr result = condition;
-    for (const auto pass : {has_as_membership, split_tuple_comparison, as_emptiness_test, add_implied_comparisons,
-                            prune_comparisons, gather_equalities, as_date_range, split_null_fallback})
+    for (const auto pass : {as_subcolumn, exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test,
+                            add_implied_comparisons, prune_comparisons, gather_equalities, as_date_range,
+                            fold_decided_logic, split_null_fallback})
         result = rewrite_calls(result, scope, [&](const ExprPtr& call) { return pass(call, scope); });
     return result;
 }

@@ -22,14 +22,17 @@ struct QueryLayer {
     bool sealed = false; ///< Queries further out no longer bear on the read.
 };
 
-/// `(SELECT 1)` as its value; any other subquery as it is.
+/// `(SELECT 1)` as its value and `(SELECT arrayJoin([1, 2]))` as its array; any other subquery as it is.
 AstPtr constant_of_subquery(const AstPtr& subquery) {
     try {
         const Select inner = parse_select(subquery->text);
         const auto is_constant = [](const AstPtr& column) { return identifiers_in(*column).empty(); };
         if (!inner.table.empty() || inner.source || inner.where || !std::ranges::all_of(inner.columns, is_constant))
             return subquery;
-        return inner.columns.size() == 1 ? inner.columns.front() : make_function("tuple", inner.columns);
+        const AstPtr& first = inner.columns.front();
+        if (inner.columns.size() > 1)
+            return make_function("tuple", inner.columns);
+        return first->is_call("arrayJoin") && first->arguments.size() == 1 ? first->arguments.front() : first;
     } catch (const Error& error) {
         if (error.kind != ErrorKind::refused)
             throw;

@@ -21,12 +21,12 @@ std::string readable_list(const std::vector<ExprPtr>& expressions) {
 
 std::optional<Mismatch> grouping_mismatch(const std::vector<ExprPtr>& keys, const std::vector<AggregateUse>& stored,
                                           const std::vector<ExprPtr>& conjuncts, const Query& query) {
-    std::vector<ExprPtr> inputs = part_constant_columns();
+    std::vector<ExprPtr> inputs = query.part_constants;
     inputs.insert(inputs.end(), keys.begin(), keys.end());
     for (const ExprPtr& key : query.keys)
         if (!over_inputs(key, inputs))
-            return Mismatch{"the query groups by " + readable_text(*key) + ", which cannot be computed from its keys (" +
-                                readable_list(keys) + ')',
+            return Mismatch{"the query groups by " + readable_text(*key) +
+                                ", which cannot be computed from its keys (" + readable_list(keys) + ')',
                             "add " + readable_text(*key) + " to its GROUP BY"};
     std::vector<std::string> missing;
     for (const AggregateUse& use : query.aggregates)
@@ -105,7 +105,7 @@ bool matches_min_max_count(const TableDefinition& table, const Query& query) {
     for (const ExprPtr& expr : bounded)
         for (const char* function : {"min", "max"})
             stored.push_back({function, {}, {expr}});
-    return query.groups && !grouping_mismatch(keys, stored, query.conjuncts, query);
+    return query.groups && !query.is_distinct && !grouping_mismatch(keys, stored, query.conjuncts, query);
 }
 
 bool order_helps(const std::vector<ExprPtr>& key, const Query& query) {

@@ -21,6 +21,8 @@ constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
     {"aggregate_functions_null_for_empty", &PlanSettings::aggregate_functions_null_for_empty},
     {"apply_patch_parts", &PlanSettings::apply_patch_parts},
     {"final", &PlanSettings::final},
+    {"do_not_merge_across_partitions_select_final", &PlanSettings::do_not_merge_across_partitions_select_final},
+    {"use_skip_indexes_if_final_exact_mode", &PlanSettings::use_skip_indexes_if_final_exact_mode},
     {"force_optimize_projection", &PlanSettings::force_optimize_projection},
     {"prefer_optimize_projection", &PlanSettings::prefer_optimize_projection},
     {"force_primary_key", &PlanSettings::force_primary_key},
@@ -41,15 +43,30 @@ constexpr std::string_view settings_assumed_off[] = {
 
 /// Settings that start with one of these limit, log or format a query, or describe the table.
 constexpr std::string_view harmless_setting_starts[] = {
-    "max_", "min_", "log_", "output_format_", "format_", "send_", "timeout_", "priority", "readonly", "workload",
-    "query_cache_", "use_query_cache", "use_uncompressed_cache", "group_by_", "result_overflow_mode", "index_granularity",
-    "primary_key_ratio_", "optimize_move_to_prewhere",
+    "max_",
+    "min_",
+    "log_",
+    "output_format_",
+    "format_",
+    "send_",
+    "timeout_",
+    "priority",
+    "readonly",
+    "workload",
+    "query_cache_",
+    "use_query_cache",
+    "use_uncompressed_cache",
+    "group_by_",
+    "result_overflow_mode",
+    "index_granularity",
+    "primary_key_ratio_",
+    "optimize_move_to_prewhere",
 };
 
 bool is_harmless_setting(std::string_view name) {
     const bool reads_in_parallel = name == "max_parallel_replicas";
-    return !reads_in_parallel &&
-           std::ranges::any_of(harmless_setting_starts, [&](std::string_view start) { return name.starts_with(start); });
+    return !reads_in_parallel && std::ranges::any_of(harmless_setting_starts,
+                                                     [&](std::string_view start) { return name.starts_with(start); });
 }
 
 std::vector<std::string> index_names_in(const std::string& list) {

@@ -24,6 +24,7 @@ struct PlanSettings {
     bool aggregate_functions_null_for_empty = false;
     bool apply_patch_parts = true;
     bool final = false;
+    bool do_not_merge_across_partitions_select_final = false;
 
     bool force_optimize_projection = false;
     bool prefer_optimize_projection = false;
@@ -38,6 +39,7 @@ struct PlanSettings {
     bool use_partition_minmax_for_primary_key_pruning = true;
     bool use_skip_indexes = true;
     bool use_skip_indexes_if_final = true;
+    bool use_skip_indexes_if_final_exact_mode = true;
     bool use_skip_indexes_for_disjunctions = true;
     bool use_skip_indexes_on_data_read = false; ///< Assumed off, as in ClickHouse's own EXPLAIN.
     std::vector<std::string> ignore_data_skipping_indices;

@@ -13,7 +13,7 @@ namespace {
 
 /// The columns on which some index of the table or of a projection is built.
 std::set<std::string> indexed_columns(const TableDefinition& table, const Projections& projections) {
-    std::vector<ExprPtr> keys = part_constant_columns();
+    std::vector<ExprPtr> keys = part_constant_columns(table);
     const auto add = [&](const std::vector<ExprPtr>& key) { keys.insert(keys.end(), key.begin(), key.end()); };
     add(table.primary_key.expressions);
     add(table.partition_key.expressions);
@@ -38,14 +38,17 @@ void note_opaque_conditions(const Query& query, const std::set<std::string>& ind
     for (const Filter::Leaf& leaf : filter.leaves())
         terms.push_back(leaf.expression);
     for (const ExprPtr& term : terms) {
-        const bool joins = find_node(term, [](const Expr& node) { return node.function.starts_with("arrayJoin"); }) != nullptr;
-        if (term->kind == ExprKind::opaque && !joins && (required_columns(*term).empty() || reads_any_of(*term, indexed)))
+        const bool joins =
+            find_node(term, [](const Expr& node) { return node.function.starts_with("arrayJoin"); }) != nullptr;
+        if (term->kind == ExprKind::opaque && !joins &&
+            (required_columns(*term).empty() || reads_any_of(*term, indexed)))
             out.insert(term->obstacle);
     }
 }
 
 std::vector<std::string> unmodelled_influences(const TableIndexes& table, const Projections& projections,
-                                               const Query& query, const PlanSettings& settings, const TableRead& read) {
+                                               const Query& query, const PlanSettings& settings,
+                                               const TableRead& read) {
     std::set<std::string> found;
     note_opaque_conditions(query, indexed_columns(*table.definition, projections), found);
     std::set<std::string> filtered;
@@ -59,9 +62,8 @@ std::vector<std::string> unmodelled_influences(const TableIndexes& table, const 
     }
     for (const std::string& name : settings.unmodelled)
         found.insert("the setting " + name + " is not modelled");
-    if (query.sample && query.sample->by_rows)
-        found.insert("SAMPLE with a number of rows is not modelled");
-    if (query.final && read.skip_indexes_pruned)
+
+    if (query.final && read.skip_indexes_pruned && settings.use_skip_indexes_if_final_exact_mode)
         found.insert("FINAL also reads the granules whose keys overlap those that a skip index keeps");
     return {found.begin(), found.end()};
 }
@@ -88,7 +90,8 @@ Plan plan_query(const TableIndexes& table, const Projections& projections, const
         const Plan other = choose_reads(table, projections, query, deferred, prune_table(table, query, deferred));
         if (other.chosen != plan.chosen)
             plan.warnings.push_back("with its default use_skip_indexes_on_data_read = 1, a server costs the table "
-                                    "without skip indexes and reads " + other.chosen.value_or("the table"));
+                                    "without skip indexes and reads " +
+                                    other.chosen.value_or("the table"));
     }
     return plan;
 }

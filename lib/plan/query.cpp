@@ -4,6 +4,7 @@
 #include "lib/plan/filter_rewrites.h"
 #include "lib/plan/flat_query.h"
 #include "lib/plan/subcolumn_reads.h"
+#include "lib/table/binding.h"
 
 #include <algorithm>
 
@@ -12,16 +13,21 @@ namespace {
 
 Scope query_scope(const TableDefinition& table) {
     Scope scope = table.scope();
-    scope.find = [stored = scope.find](const std::string& name) -> ExprPtr {
+    scope.find = [stored = scope.find, constants = part_constant_columns(table)](const std::string& name) -> ExprPtr {
         if (ExprPtr found = stored(name))
             return found;
-        for (const ExprPtr& column : part_constant_columns())
+        for (const ExprPtr& column : constants)
             if (column->name == name)
                 return column;
-        const bool counts = name == part_offset_column || name == "_part_index" || name == "_part_starting_offset";
-        if (counts || name == "_sample_factor")
-            return column_expr(name, simple_type(counts ? TypeId::UInt64 : TypeId::Float64));
-        return nullptr;
+        if (name == part_offset_column)
+            return column_expr(name, simple_type(TypeId::UInt64));
+        constexpr std::string_view unmodelled[] = {"_part_index",    "_part_starting_offset",
+                                                   "_part_uuid",     "_part_data_version",
+                                                   "_sample_factor", "_disk_name",
+                                                   "_table",         "_database"};
+        if (std::ranges::find(unmodelled, name) == std::end(unmodelled))
+            return nullptr;
+        return opaque_expr(name, "the virtual column " + name + " is not modelled");
     };
     return scope;
 }
@@ -47,26 +53,26 @@ long double sample_ratio(const Ast& ratio) {
     return std::strtold(ratio.text.c_str(), nullptr);
 }
 
-SampleWindow sample_window(const FlatQuery& flat, const TableDefinition& table) {
+SampleClause sample_clause(const FlatQuery& flat, const TableDefinition& table) {
     if (!table.sampling_key)
         throw Error::usage("the table has no SAMPLE BY key", "remove SAMPLE from the query");
-    const long double size = sample_ratio(*flat.sample);
-    const long double offset = flat.sample_offset ? sample_ratio(*flat.sample_offset) : 0;
-    if (!(size > 0 && size < 1 && offset >= 0 && offset <= 1))
-        return {.by_rows = size > 1};
-    return {offset, offset + size};
+    const SampleClause clause{sample_ratio(*flat.sample), flat.sample_offset ? sample_ratio(*flat.sample_offset) : 0};
+    if (!(clause.size >= 0 && clause.offset >= 0 && clause.offset <= 1))
+        throw Error::usage("SAMPLE is out of range", "give a size of 0 or more, and an offset from 0 to 1");
+    return clause;
 }
 
 class QueryBinder {
 public:
     QueryBinder(FlatQuery flat, const TableDefinition& table) : flat_(std::move(flat)), table_(table) {
         query_.scope = query_scope(table);
+        query_.part_constants = part_constant_columns(table);
     }
 
     Query bind(bool final_by_setting) {
         query_.final = flat_.final || (final_by_setting && table_.engine.kind != Engine::ordinary);
         if (flat_.sample)
-            query_.sample = sample_window(flat_, table_);
+            query_.sample = sample_clause(flat_, table_);
         for (const AstPtr& key : flat_.aggregates ? flat_.group_by : flat_.distinct ? flat_.outputs : AstList{})
             add_key(key);
         for (const AstPtr& condition : flat_.conditions)
@@ -127,10 +133,12 @@ private:
     }
 
     void add_aggregate(const Ast& call) {
+        ++aggregate_calls_;
         std::vector<ExprPtr> arguments;
         for (const AstPtr& argument : call.arguments)
             arguments.push_back(bound(argument));
-        const std::vector<ExprPtr> keys = flat_.group_modifier.empty() && !flat_.with_totals ? query_.keys : std::vector<ExprPtr>{};
+        const std::vector<ExprPtr> keys =
+            flat_.group_modifier.empty() && !flat_.with_totals ? query_.keys : std::vector<ExprPtr>{};
         for (AggregateUse& use : rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope)) {
             const auto is_same = [&](const AggregateUse& known) { return use.is_served_by(known); };
             if (std::ranges::none_of(query_.aggregates, is_same))
@@ -148,7 +156,8 @@ private:
         } else if (node->is_call("over")) {
             window_ = window_ ? window_ : node;
             std::ranges::for_each(node->arguments.front()->arguments, [&](const AstPtr& item) { add_read(item); });
-            std::for_each(node->arguments.begin() + 1, node->arguments.end(), [&](const AstPtr& item) { add_read(item); });
+            std::for_each(node->arguments.begin() + 1, node->arguments.end(),
+                          [&](const AstPtr& item) { add_read(item); });
         } else if (contains_aggregate(node) || (flat_.has_window && !node->arguments.empty())) {
             std::ranges::for_each(node->arguments, [&](const AstPtr& item) { add_read(item); });
         } else {
@@ -166,7 +175,10 @@ private:
         }
         for (const OrderItem& item : flat_.order_by)
             query_.sort.push_back(bound(item.expression));
-        query_.sort_can_follow_key = flat_.order_by.empty() || !flat_.order_by.front().has_modifier;
+        // A collation changes only the order of strings, and NULLS FIRST only that of NULL and NaN.
+        if (const TypePtr type = query_.sort.empty() ? nullptr : query_.sort.front()->type;
+            type && flat_.order_by.front().has_modifier)
+            query_.sort_can_follow_key = !is_nullable(*type) && !bare_type(type)->is_string() && !type->is_float();
     }
 
     void describe_grouping() {
@@ -174,9 +186,11 @@ private:
         const bool direct = !flat_.array_joined && std::ranges::none_of(query_.keys, multiplies_rows) &&
                             flat_.group_modifier != "GROUPING SETS";
         query_.groups = direct && (flat_.aggregates || (flat_.distinct && !flat_.has_window));
-        query_.is_trivial_count = query_.groups && flat_.conditions.empty() && flat_.group_by.empty() &&
-                                  !flat_.through_subquery && !query_.final && !query_.sample &&
-                                  query_.aggregates.size() == 1 && query_.aggregates.front().is_plain_count();
+        query_.is_distinct = query_.groups && !flat_.aggregates;
+        query_.is_trivial_count = query_.groups && query_.conjuncts.empty() && aggregate_calls_ == 1 &&
+                                  flat_.group_by.empty() && !flat_.through_subquery && !query_.final &&
+                                  !query_.sample && query_.aggregates.size() == 1 &&
+                                  query_.aggregates.front().is_plain_count();
     }
 
     void list_columns() {
@@ -195,13 +209,19 @@ private:
     Query query_;
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
     AstPtr window_;              ///< The first one.
+    size_t aggregate_calls_ = 0;
 };
 
 } // namespace
 
-std::vector<ExprPtr> part_constant_columns() {
+std::vector<ExprPtr> part_constant_columns(const TableDefinition& table) {
     const TypePtr text = simple_type(TypeId::String);
-    return {column_expr(std::string(part_name_column), text), column_expr(std::string(partition_id_column), text)};
+    std::vector<ExprPtr> columns{column_expr("_part", text), column_expr("_partition_id", text)};
+    const KeyDefinition& key = table.partition_key;
+    if (!key.empty() &&
+        std::ranges::all_of(key.expressions, [](const ExprPtr& element) { return element->type != nullptr; }))
+        columns.push_back(column_expr("_partition_value", tuple_type(key.types())));
+    return columns;
 }
 
 Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting) {

@@ -10,11 +10,20 @@
 namespace parts {
 namespace {
 
-std::vector<Column> part_constant_values(const TableIndexes& table) {
-    std::vector<Column> columns(2, Column(simple_type(TypeId::String)));
+/// A row for each part, and a column for each of `query.part_constants`.
+std::vector<Column> part_constant_values(const TableIndexes& table, const Query& query) {
+    std::vector<Column> columns;
+    columns.reserve(query.part_constants.size());
+    for (const ExprPtr& constant : query.part_constants)
+        columns.emplace_back(constant->type);
     for (const Part& part : table.parts) {
         columns[0].push_bytes(part.name.to_string());
         columns[1].push_bytes(part.name.partition);
+        if (columns.size() == 2)
+            continue;
+        const std::vector<Column> value = part.read_partition(columns[2].type->children);
+        for (size_t i = 0; i < value.size(); ++i)
+            columns[2].children[i].append(value[i]);
     }
     return columns;
 }
@@ -37,19 +46,18 @@ std::vector<bool> parts_passing(const std::vector<ExprPtr>& conjuncts, const std
     return passing;
 }
 
-/// SAMPLE as conditions on the sampling key.
-std::vector<ExprPtr> with_sample_bounds(const Query& query, const TableDefinition& table) {
+/// The query's conjuncts, and the bounds of a sample on the sampling key.
+std::vector<ExprPtr> with_sample_bounds(const Query& query, const TableDefinition& table, long double size,
+                                        long double offset) {
     std::vector<ExprPtr> conjuncts = query.conjuncts;
-    const auto add = [&](std::string_view function, long double share) {
-        const auto bits = static_cast<int>(8 * type_of(*table.sampling_key)->width);
+    const auto bits = static_cast<int>(8 * type_of(*table.sampling_key)->width);
+    for (const auto& [function, share] : {std::pair("greaterOrEquals", offset), std::pair("less", offset + size)}) {
+        if (share <= 0 || share >= 1)
+            continue;
         Column bound(simple_type(TypeId::UInt64));
         bound.extend<uint64_t>(1)[0] = static_cast<uint64_t>(std::ldexp(share, std::min(bits, 64)));
         conjuncts.push_back(call_expr(function, {table.sampling_key, constant_expr(std::move(bound))}, query.scope));
-    };
-    if (query.sample && query.sample->begin > 0 && query.sample->begin < 1)
-        add("greaterOrEquals", query.sample->begin);
-    if (query.sample && query.sample->end < 1)
-        add("less", query.sample->end);
+    }
     return conjuncts;
 }
 
@@ -80,10 +88,11 @@ public:
             keep_parts("a filter that is never true", [](size_t) { return false; });
         by_part_names();
         by_partition();
-        by_primary_key();
+        by_primary_key("primary key", filter_);
+        if (query_.sample)
+            by_sample(*query_.sample);
         by_skip_indexes();
-        for (PartRead& part : read_.parts)
-            part.rows = part_read(part.part, part.ranges, table_.parts[part.part].granule_starts).rows;
+        count_part_rows();
         return std::move(read_);
     }
 
@@ -107,10 +116,19 @@ private:
     }
 
     void by_part_names() {
-        const std::vector<bool> passing = parts_passing(query_.conjuncts, part_constant_columns(), table_.parts.size(),
-                                                        [&] { return part_constant_values(table_); });
+        const std::vector<bool> passing = parts_passing(query_.conjuncts, query_.part_constants, table_.parts.size(),
+                                                        [&] { return part_constant_values(table_, query_); });
         if (std::ranges::count(passing, false) != 0)
             keep_parts("_part and _partition_id", [&](size_t part) { return passing[part]; });
+    }
+
+    /// Whether rows with one sorting key can lie in several partitions, all of which FINAL must then read.
+    [[nodiscard]] bool final_merges_partitions() const {
+        const auto follows_key = [&](const ExprPtr& element) {
+            return over_inputs(element, definition_.sorting_key.expressions) != nullptr;
+        };
+        return query_.final && !settings_.do_not_merge_across_partitions_select_final &&
+               !std::ranges::all_of(definition_.partition_key.expressions, follows_key);
     }
 
     void by_partition() {
@@ -121,12 +139,13 @@ private:
         const KeyCondition partition(filter_, key.expressions, KeyUse::points);
         if (settings_.force_index_by_date && min_max.is_useless() && partition.is_useless())
             fail("force_index_by_date is set, but the filter uses neither the partition key nor its columns");
-        if (!settings_.use_partition_pruning)
+        if (!settings_.use_partition_pruning || final_merges_partitions())
             return;
         if (settings_.use_skip_indexes && !min_max.is_useless())
             keep_parts("part min-max", [&](size_t part) { return min_max.judge(table_.min_max[part]).can_be_true; });
         if (!partition.is_useless() && !definition_.old_syntax)
-            keep_parts("partition key", [&](size_t part) { return partition.judge(table_.partition[part]).can_be_true; });
+            keep_parts("partition key",
+                       [&](size_t part) { return partition.judge(table_.partition[part]).can_be_true; });
     }
 
     /// A key column that the partition key reads stays within the part's min-max.
@@ -141,9 +160,23 @@ private:
         return bounds;
     }
 
-    void by_primary_key() {
-        const Filter sampled(with_sample_bounds(query_, definition_), query_.scope);
-        const KeyCondition key(sampled, definition_.primary_key.expressions);
+    /// A sample of a number of rows is that share of the rows that the primary key has left.
+    void by_sample(const SampleClause& sample) {
+        count_part_rows();
+        const long double size =
+            sample.size > 1 ? sample.size / static_cast<long double>(count_rows(read_.parts) + 1) : sample.size;
+        if (size > 0 && size < 1)
+            by_primary_key("sample",
+                           Filter(with_sample_bounds(query_, definition_, size, sample.offset), query_.scope));
+    }
+
+    void count_part_rows() {
+        for (PartRead& part : read_.parts)
+            part.rows = part_read(part.part, part.ranges, table_.parts[part.part].granule_starts).rows;
+    }
+
+    void by_primary_key(std::string step, const Filter& filter) {
+        const KeyCondition key(filter, definition_.primary_key.expressions);
         const KeyCondition rows(filter_, {column_expr(std::string(part_offset_column), simple_type(TypeId::UInt64))});
         if (settings_.force_primary_key && KeyCondition(filter_, key.key()).is_useless())
             fail("force_primary_key is set, but the filter does not use the table's primary key");
@@ -158,7 +191,7 @@ private:
             part.ranges = std::move(found.selected);
             part.exact = std::move(found.exact);
         });
-        record("primary key");
+        record(std::move(step));
     }
 
     std::vector<std::unique_ptr<SkipCondition>> skip_conditions() {
@@ -170,7 +203,8 @@ private:
                 if (auto condition = SkipCondition::create(filter_, index))
                     conditions.push_back(std::move(condition));
         for (const std::string& name : settings_.force_data_skipping_indices)
-            if (std::ranges::none_of(conditions, [&](const auto& condition) { return condition->index().name == name; }))
+            if (std::ranges::none_of(conditions,
+                                     [&](const auto& condition) { return condition->index().name == name; }))
                 fail("force_data_skipping_indices names " + name + ", which the filter does not use");
         std::ranges::stable_partition(
             conditions, [](const auto& condition) { return condition->index().kind == SkipIndexKind::minmax; });
@@ -186,11 +220,13 @@ private:
                               filter_.has_disjunction() && filter_.leaves().size() <= most_combined_leaves;
         const size_t gap = seek_gap(definition_, settings_);
         std::vector<std::optional<SkipIndexPass>> passes(table_.parts.size());
-        const auto narrow = [&](std::string name, const std::function<MarkRanges(SkipIndexPass&, const MarkRanges&)>& step) {
+        const auto narrow = [&](std::string name,
+                                const std::function<MarkRanges(SkipIndexPass&, const MarkRanges&)>& step) {
             parallel_for(read_.parts.size(), [&](size_t i) {
                 PartRead& part = read_.parts[i];
                 std::optional<SkipIndexPass>& pass = passes[part.part];
-                part.ranges = step(pass ? *pass : pass.emplace(table_.parts[part.part], filter_, combines, gap), part.ranges);
+                part.ranges =
+                    step(pass ? *pass : pass.emplace(table_.parts[part.part], filter_, combines, gap), part.ranges);
             });
             record(std::move(name));
         };
@@ -199,7 +235,8 @@ private:
             narrow("index " + condition->index().name,
                    [&](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply(*condition, ranges); });
         if (combines)
-            narrow("OR across indexes", [](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply_combined(ranges); });
+            narrow("OR across indexes",
+                   [](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply_combined(ranges); });
         read_.skip_indexes_pruned = count_marks(read_.parts) < before;
     }
 
@@ -247,18 +284,14 @@ TableRead prune_table(const TableIndexes& table, const Query& query, const PlanS
 
 bool any_partition_passes(const TableIndexes& table, const Query& query) {
     const KeyDefinition& key = table.definition->partition_key;
-    std::vector<ExprPtr> inputs = part_constant_columns();
-    inputs.insert(inputs.end(), key.expressions.begin(), key.expressions.end());
+    const bool has_values = query.part_constants.back()->type->id == TypeId::Tuple;
+    std::vector<ExprPtr> inputs = query.part_constants;
+    if (has_values)
+        inputs.insert(inputs.end(), key.expressions.begin(), key.expressions.end());
     const auto values = [&] {
-        std::vector<Column> columns = part_constant_values(table);
-        const size_t first = columns.size();
-        for (const TypePtr& type : key.types())
-            columns.emplace_back(type);
-        for (size_t part = 0; part < table.parts.size() && !key.empty(); ++part) {
-            const std::vector<Column> value = table.parts[part].read_partition(key.types());
-            for (size_t i = 0; i < value.size(); ++i)
-                columns[first + i].append(value[i]);
-        }
+        std::vector<Column> columns = part_constant_values(table, query);
+        const std::vector<Column> elements = columns.back().children;
+        columns.insert(columns.end(), elements.begin(), elements.end());
         return columns;
     };
     return !Filter(query.conjuncts, query.scope).is_false() &&

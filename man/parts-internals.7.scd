@@ -55,6 +55,21 @@ Each Dynamic or JSON source has its own list of types and paths. A merge reads
 all those lists first, into *DynamicStructures*, and the writer chooses the
 result's list from them. *parts-formats*(7) lists what is supported.
 
+# THE DEFINITION
+
+_lib/table/definition.h_ binds a CREATE statement to types once, for all
+commands. ALIAS and EPHEMERAL columns are replaced by their expressions. What
+cannot be computed becomes an opaque node that carries its reason, so only an
+operation that needs its values refuses. Each projection gets a small table
+definition of its own, with columns named as on disk.
+
+_lib/table/part_rows.h_ reads a part under that definition: it casts columns of
+an older type, computes the defaults of missing ones, and supplies the hidden
+ones. A column that needs none of this is read without a copy.
+
+A command is one description in _cli/_, from which parsing, *--help* and the
+completions all follow.
+
 # THE MERGE
 
 A merge is a pipeline of windows, each a key range of up to about 32,000 rows.

@@ -101,16 +101,21 @@ std::string read_file(const std::string& path, uint64_t max_bytes) {
     const BriefDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
     if (file.number < 0)
         throw unreadable(path);
+    const auto require_within_limit = [&](uint64_t bytes) {
+        if (bytes > max_bytes)
+            throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
+                                 "check that it is the right file")
+                .in(path);
+    };
+    if (struct stat status{}; fstat(file.number, &status) == 0)
+        require_within_limit(status.st_size);
     std::string content;
     std::array<char, 1 << 16> chunk; // NOLINT(*-member-init): read() fills what is used
     while (const ssize_t got = read(file.number, chunk.data(), chunk.size())) {
         if (got < 0 && errno != EINTR)
             throw unreadable(path);
         content.append(chunk.data(), std::max<ssize_t>(got, 0));
-        if (content.size() > max_bytes)
-            throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
-                                 "check that it is the right file")
-                .in(path);
+        require_within_limit(content.size());
     }
     return content;
 }

@@ -117,17 +117,8 @@ void bloom_hashes(const Column& column, size_t begin, size_t end, Buffer<uint64_
         for (size_t row = begin; row < end; ++row)
             out.push_back(bloom_hash_of(*column.type, column.bytes_at(row)));
         return;
-    case Layout::nullable: {
-        const Type& inner = *column.type->inner();
-        const size_t first = out.size();
-        bloom_hashes(column.children[0], begin, end, out);
-        const uint64_t of_null = bloom_hash_of(inner, std::string(inner.width, '\0'));
-        for (size_t row = begin; row < end; ++row) {
-            if (column.data[row] != 0)
-                out[first + row - begin] = of_null;
-        }
-        return;
-    }
+    // ClickHouse hashes the value that lies under a NULL.
+    case Layout::nullable: bloom_hashes(column.children[0], begin, end, out); return;
     case Layout::array: bloom_hashes(column.children[0], column.offsets[begin], column.offsets[end], out); return;
     case Layout::dictionary:
         bloom_hashes(take(column.children[0], column.values<uint32_t>().subspan(begin, end - begin)), 0, end - begin,

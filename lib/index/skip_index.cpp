@@ -127,7 +127,12 @@ bool skip_granule_covers(const SkipIndexDefinition& index, const SkipIndexGranul
         return std::ranges::equal(stored.columns, actual.columns, bounds_cover);
     if (index.kind == SkipIndexKind::set)
         return set_covers(stored.columns, actual.columns);
-    return std::ranges::equal(stored.filters, actual.filters, filter_covers);
+    // A Bloom filter holds the values under NULLs too, and those of a computed column are arbitrary.
+    const auto computes_nulls = [](const ExprPtr& value) {
+        return value->kind != ExprKind::column && contains_type(*value->type, TypeId::Nullable);
+    };
+    return std::ranges::any_of(index.key.expressions, computes_nulls) ||
+           std::ranges::equal(stored.filters, actual.filters, filter_covers);
 }
 
 std::string skip_index_stem(const SkipIndexDefinition& index, const TableSettings& settings) {

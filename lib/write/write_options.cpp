@@ -1,5 +1,7 @@
 #include "lib/write/write_options.h"
 
+#include "formats/io/workers.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -13,11 +15,24 @@ bool is_covered_part(const FoundTable& found, const Part& source) {
     });
 }
 
+/// A part that a transaction wrote counts only once that has committed, and no longer once one has removed it.
+void require_committed(const Part& source) {
+    const std::optional<std::string> record = source.read_unlisted("txn_version.txt");
+    const auto says = [&](std::string_view text) { return record && record->find(text) != std::string::npos; };
+    const bool committed =
+        says("creation_tid: (1, 1,") || (says("creation_csn: ") && !says("creation_csn: 18446744073709551615"));
+    if (record && (!committed || says("removal_csn: ")))
+        throw Error::refused("this part belongs to a transaction that did not commit, or one has removed it",
+                             "start a server on this table once, so that it settles its transactions")
+            .in(source.path_of("txn_version.txt"));
+}
+
 } // namespace
 
 std::string output_directory(const FoundTable& found, const TableDefinition& table, const WriteOptions& options) {
     if (!found.projection.empty())
-        throw Error::usage("a projection is written together with its part", "give the part's or the table's directory");
+        throw Error::usage("a projection is written together with its part",
+                           "give the part's or the table's directory");
     const auto is_below = [&](const std::string& directory) {
         std::string existing = options.output;
         while (!path_exists(existing))
@@ -35,9 +50,11 @@ std::string output_directory(const FoundTable& found, const TableDefinition& tab
     }
     const std::string remedy = "write to --output DIR and attach the result";
     if (table.engine.replicated)
-        throw Error::refused("--in-place cannot work on a " + table.engine.name + " table, whose parts Keeper lists", remedy);
+        throw Error::refused("--in-place cannot work on a " + table.engine.name + " table, whose parts Keeper lists",
+                             remedy);
     if (found.is_snapshot || found.is_detached)
-        throw Error::refused("--in-place needs a table's own directory, not a backup or detached/", remedy).in(found.directory);
+        throw Error::refused("--in-place needs a table's own directory, not a backup or detached/", remedy)
+            .in(found.directory);
     if (found.server_is_running())
         throw Error::refused("a server is running on this data directory", "stop it, or " + remedy).in(found.data_root);
     for (const FoundPart& part : found.parts)
@@ -47,7 +64,9 @@ std::string output_directory(const FoundTable& found, const TableDefinition& tab
 }
 
 void require_current(const FoundTable& found, const Sources& sources) {
-    const Part& oldest = **std::ranges::min_element(sources, {}, [](const Part* part) { return part->name.data_version(); });
+    parallel_for(sources.size(), [&](size_t i) { require_committed(*sources[i]); });
+    const Part& oldest =
+        **std::ranges::min_element(sources, {}, [](const Part* part) { return part->name.data_version(); });
     const int64_t version = oldest.name.data_version();
     const auto pending = std::ranges::upper_bound(found.mutations, version, {}, &Mutation::number);
     // The server is done with a covered part, so nothing is pending on it.
@@ -56,7 +75,10 @@ void require_current(const FoundTable& found, const Sources& sources) {
                                          oldest.name.to_string()),
                              "let a server finish it, or cancel it with KILL MUTATION")
             .in(pending->file);
-    for (const FoundPart& part : found.parts) {
+    const auto partition_of = [](const FoundPart& part) -> std::string_view { return part.place.name.partition; };
+    const auto patches = std::span(std::ranges::lower_bound(found.parts, std::string_view("patch-"), {}, partition_of),
+                                   std::ranges::lower_bound(found.parts, std::string_view("patch."), {}, partition_of));
+    for (const FoundPart& part : patches) {
         const PartName& patch = part.place.name;
         if (part.state == PartState::active && patch.is_patch() && patch.patched_partition() == oldest.name.partition &&
             patch.data_version() > version)

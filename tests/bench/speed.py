@@ -131,11 +131,11 @@ def measure(binary: Path, file: Path, runs: int) -> dict[str, Any]:
             samples[algorithm].append(cost)
         floors.append(floor)
         samples["parts"].append(run_parts(binary, "merge", root / "data/d/t")[0])
-    median = {name: Cost(*map(statistics.median, zip(*costs))) for name, costs in samples.items()}
+    median = {name: Cost._make(map(statistics.median, zip(*costs))) for name, costs in samples.items()}
     result: dict[str, Any] = {"workload": file.stem, "floor_cpu": round(statistics.median(floors), 2)}
     result |= {name: {k: round(v, 2) for k, v in cost._asdict().items()} for name, cost in median.items()}
     ours = median.pop("parts")
-    best = Cost(*map(min, zip(*median.values())))
+    best = Cost._make(map(min, zip(*median.values())))
     ratios = best.wall / ours.wall, best.cpu / ours.cpu, ours.written / best.written
     result |= dict(zip(("speedup", "cpu_speedup", "size_ratio"), (round(r, 2) for r in ratios)))
     alone = run_parts(binary, "merge", root / "data/d/t", "--threads", 1)[1]

@@ -55,6 +55,11 @@ class Merge(PartsTest):
         shutil.copytree(copy / "all_1_1_0", copy / f"patch-{'0' * 32}-all_4_4_0_3")
         self.assertIn("APPLY PATCHES", self.refused(copy))
 
+    def test_an_uncommitted_transaction(self):
+        copy = self.copy_table("cities")
+        (copy / "all_2_2_0/txn_version.txt").write_text(f"version: 1\ncreation_tid: (40, 33, {'0' * 32})")
+        self.assertIn("did not commit", self.refused(copy))
+
     def test_a_key_that_the_rows_are_not_sorted_by(self):
         copy = self.copy_table("cities")
         self.redefine(copy, "ORDER BY id", "ORDER BY id DESC")

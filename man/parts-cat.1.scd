@@ -25,7 +25,7 @@ Damage stops the output with exit 3. The rows before it have been printed.
 
 *--columns* _NAMES_
 	Print only these columns, separated by commas. Put a name that holds a
-	comma in backquotes. ALIAS columns and *_part_offset* may be named too.
+	comma in backquotes. ALIAS columns and *\_part\_offset* may be named too.
 
 *--projection* _NAME_
 	Print the rows that this projection stores. Every part must have it.

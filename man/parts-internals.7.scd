@@ -70,6 +70,22 @@ ones. A column that needs none of this is read without a copy.
 A command is one description in _cli/_, from which parsing, *--help* and the
 completions all follow.
 
+# EXPRESSIONS
+
+_lib/expr_ binds a syntax tree to an immutable typed tree, and folds its
+constants. A function is one row in its family's table under
+_lib/expr/functions_: a name, its argument counts, and a binder that turns
+argument types into a result type and a kernel over whole columns. The evaluator
+removes LowCardinality and NULLs before a kernel runs and restores them after,
+and numbers are widened to 64 bits, so each kernel is written once. A function
+that is a combination of others is written as a SQL formula.
+
+Conditions are computed on all rows first. Only if that fails are the branches
+of if, AND and OR computed again, on the rows that reach them.
+
+To add a function, add its row, a line under _tests/differential/functions_,
+and its name to *parts-functions*(7).
+
 # THE MERGE
 
 A merge is a pipeline of windows, each a key range of up to about 32,000 rows.

@@ -149,4 +149,4 @@ Input past a limit is refused, with a message that names it.
 
 # SEE ALSO
 
-*parts-recipes*(7), *parts-internals*(7), *parts-testing*(7)
+*parts-recipes*(7), *parts-functions*(7), *parts-internals*(7), *parts-testing*(7)

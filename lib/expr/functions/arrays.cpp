@@ -46,7 +46,8 @@ ItemFinder item_finder(const Call& call, const TypePtr& item_type) {
     const TypePtr bare_item = bare_type(item_type);
     const bool as_item = (bare_item->is_enum() || bare_item->id == TypeId::FixedString) && call[1].is_string();
     const TypePtr common = as_item ? item_type : common_type({item_type, call.types[1]});
-    call.require(common && !is_semi_structured(*common));
+    call.require(common && !is_semi_structured(*common) &&
+                 !(bare_item->is_string() && bare_type(call.types[1])->is_enum()));
     return [common, context = call.context](const Operand& list, const Column& items, const Operand& wanted) {
         const Column converted = items.type->name == common->name ? Column() : cast_column(items, common, context);
         const Column& haystack = converted.type ? converted : items;

@@ -68,7 +68,7 @@ Integers unit_ordinals(const Operand& operand, TimeUnit unit, const TimeZone& zo
             value -= zone.to_local(0);
         if (unit >= TimeUnit::Month)
             value = month_number(value);
-        value = floor_div(value + (unit == TimeUnit::Week ? 3 : 0), unit_length(unit));
+        value = unit == TimeUnit::Week ? (monday_of(value) + 7) / 7 : floor_div(value, unit_length(unit));
     }
     return values;
 }

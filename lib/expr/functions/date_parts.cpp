@@ -114,8 +114,14 @@ Binder numbered_week(bool with_year) {
     };
 }
 
+int64_t relative_day(int64_t day) {
+    if (day < 0 || day > last_date)
+        throw Error::refused("toRelativeDayNum and toRelativeWeekNum are supported only from 1970 to 2149");
+    return day;
+}
+
 int64_t relative_week(int64_t day) {
-    return (day + 8 - day_of_week(day)) / 7;
+    return (monday_of(relative_day(day)) + 7) / 7;
 }
 
 } // namespace
@@ -167,7 +173,7 @@ Functions date_part_functions() {
         {"toRelativeMonthNum", 1, 2,
          date_part(TypeId::UInt32, of_day([](int64_t day) { return month_number(day) + 1; }))},
         {"toRelativeWeekNum", 1, 2, date_part(TypeId::UInt32, of_day(relative_week))},
-        {"toRelativeDayNum", 1, 2, date_part(TypeId::UInt32, local_day)},
+        {"toRelativeDayNum", 1, 2, date_part(TypeId::UInt32, of_day(relative_day))},
     };
 }
 

@@ -22,14 +22,17 @@ int64_t round_down(int64_t value, int64_t step) {
 BoundFunction bind_day_rounding(const Call& call, size_t zone_argument, const TypePtr& type,
                                 std::function<int64_t(int64_t)> round) {
     call.require(is_date_or_time(call[0]));
+    const TimeZone& zone = call.zone(zone_argument);
+    // West of Greenwich, time zero lies in 1969; most functions move that day to 1970.
+    const int64_t first_local = is_date(call[0]) || call.name == "toStartOfInterval" ? 0 : zone.to_local(0);
     return monotonic(
-        {type, [type, round = std::move(round), &zone = call.zone(zone_argument)](const Operands& in) {
+        {type, [type, round = std::move(round), &zone, first_local](const Operands& in) {
              const Integers local = local_times(in[0], zone);
              // A DateTime64 keeps its day even where a DateTime cannot hold the start of it, which then wraps.
              const bool as_is = type->stored_signed() || (in[0].type().id == TypeId::DateTime64 && !is_date(*type));
              const bool narrows = in[0].type().stored_signed() && !as_is;
              const int64_t lowest = as_is ? INT64_MIN : 0;
-             const int64_t first_local = is_date(in[0].type()) ? 0 : zone.to_local(0);
+
              return generate_integers(in.rows, type, [&](size_t i) {
                  const int64_t day = std::max(round(std::max(floor_div(local[i], seconds_per_day), lowest)), lowest);
                  int64_t result = day;
@@ -62,9 +65,11 @@ BoundFunction bind_time_rounding(const Call& call, size_t zone_argument, const T
     return monotonic({type, [=, &zone = call.zone(zone_argument)](const Operands& in) {
                           const Integers times = unix_times(in[0], zone);
                           return generate_integers(in.rows, type, [&](size_t i) {
-                              if (times[i] < 0 || (times[i] > last_date_time && !type->stored_signed()))
+                              const int64_t start = round_time(times[i], unit, count * unit_length(unit), zone);
+                              if (in[0].type().stored_signed() &&
+                                  (start < 0 || (times[i] > last_date_time && !type->stored_signed())))
                                   refuse_rounding(in[0].type(), *type);
-                              return std::max<int64_t>(round_time(times[i], unit, count * unit_length(unit), zone), 0);
+                              return std::max<int64_t>(start, 0);
                           });
                       }});
 }
@@ -159,8 +164,8 @@ Binder relative_time(int64_t seconds) {
         return monotonic({type, [=, &zone](const Operands& in) {
                               const Integers times = unix_times(in[0], zone);
                               return generate_integers(in.rows, type, [&](size_t i) {
-                                  return (times[i] + (times[i] >= 0 && zone.offsets_are_whole(3600) ? 0 : shift)) /
-                                         seconds;
+                                  return floor_div(
+                                      times[i] + (times[i] >= 0 && zone.offsets_are_whole(3600) ? 0 : shift), seconds);
                               });
                           }});
     };

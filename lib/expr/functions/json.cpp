@@ -62,8 +62,8 @@ bool read_raw(const JsonValue& value, Column& out) {
 bool read_number(const JsonValue& value, Column& out) {
     if (value.kind > JsonKind::string)
         return false;
-    if (out.type->is_bool && value.kind >= JsonKind::floating)
-        throw Error::refused("extracting a JSON string or fraction as Bool is not supported");
+    if (out.type->is_bool && value.kind != JsonKind::boolean && value.text != "0" && value.text != "1")
+        throw Error::refused("extracting JSON other than true, false, 0 and 1 as Bool is not supported");
     const auto parsed = [&value](const TypePtr& type, Column& result) {
         Bytes failures;
         result = parse_strings(

@@ -65,6 +65,8 @@ std::string like_as_regexp(std::string_view pattern) {
 
 Binder like(bool ignore_case, bool wanted) {
     return [=](const Call& call) {
+        if (call[0].is_enum())
+            return bind_formula(std::string(call.name) + "(toString(_1), _2)", call);
         return bind_regexp_test(call, compile_regexp(like_as_regexp(call.text(1)), ignore_case), wanted);
     };
 }
@@ -118,12 +120,13 @@ BoundFunction bind_split_by_regexp(const Call& call) {
     call.require(call[1].id == TypeId::String && !call.text(0).empty());
     return array_function(string_type(),
                           [regexp = compile_regexp(call.text(0))](const Operands& in, size_t i, Column& pieces) {
-                              std::string_view rest = in[1].text(i);
-                              for (Groups groups; find_match(*regexp, rest, 0, groups) && !groups[0].empty();) {
-                                  pieces.push_bytes({rest.begin(), groups[0].begin()});
-                                  rest = {groups[0].end(), rest.end()};
+                              const std::string_view text = in[1].text(i);
+                              size_t from = 0;
+                              for (Groups groups; find_match(*regexp, text, from, groups) && !groups[0].empty();) {
+                                  pieces.push_bytes({text.data() + from, groups[0].begin()});
+                                  from = static_cast<size_t>(groups[0].end() - text.data());
                               }
-                              pieces.push_bytes(rest);
+                              pieces.push_bytes(text.substr(from));
                           });
 }
 

@@ -94,15 +94,19 @@ size_t character_offset(std::string_view text, size_t character) {
 
 Binder substring(bool by_character) {
     return [by_character](const Call& call) {
+        if (call[0].is_enum() && !by_character)
+            return bind_formula(call.size() > 2 ? "substring(toString(_1), _2, _3)" : "substring(toString(_1), _2)",
+                                call);
         call.require_strings(1);
         call.require_integers(1);
         return string_function([by_character](const Operands& in, size_t i, Bytes& out) {
             const std::string_view text = in[0].text(i);
             auto [begin, end] = slice_bounds(by_character ? count_characters(text) : text.size(), in, i);
             if (by_character) {
-                // Unlike with bytes, a length counts from the start of the text if the offset lies before it.
-                if (in.size() > 2 && begin == 0 && count_at(in[1], i) < 0 && count_at(in[2], i) >= 0)
-                    end = static_cast<size_t>(count_at(in[2], i));
+                if (in.size() > 2 && count_at(in[1], i) < -static_cast<int64_t>(count_characters(text)) &&
+                    !text.empty())
+                    throw Error::refused(
+                        "the function substringUTF8 is not supported for a length from before the text");
                 begin = character_offset(text, begin);
                 end = character_offset(text, end);
             }

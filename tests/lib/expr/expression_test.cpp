@@ -6,6 +6,9 @@
 
 #include <doctest/doctest.h>
 
+#include <fstream>
+#include <set>
+
 using namespace parts;
 
 namespace {
@@ -142,4 +145,15 @@ TEST_CASE("text that ClickHouse may read in another way is refused") {
 TEST_CASE("one value cannot exhaust memory") {
     for (const char* sql : {"repeat('ab', 1000000000000)", "range(1000000000000)", "leftPad('a', 1000000000000)"})
         CHECK(failure_of([&] { bind_expression(sql, sample_scope()); }).kind == ErrorKind::refused);
+}
+
+TEST_CASE("the manual lists every function") {
+    std::ifstream page(PARTS_TESTDATA "/../man/parts-functions.7.scd");
+    std::set<std::string> words;
+    for (std::string word; page >> word;)
+        words.insert(word.substr(0, word.find_first_of(",.")));
+    for (const std::string& name : function_names()) {
+        CAPTURE(name);
+        CHECK((words.contains(name) || words.contains(name.substr(0, name.rfind("Or")))));
+    }
 }

@@ -38,8 +38,8 @@ not, if, multiIf, caseWithExpression, transform, coalesce, ifNull, nullIf,
 isNull, isNotNull, isZeroOrNull, assumeNotNull, materialize, identity,
 indexHint, ignore, toTypeName.
 
-Branches without a common type, which a recent server joins in a Variant, are
-refused.
+The right side of IN is a constant. Branches without a common type, which a
+recent server joins in a Variant, are refused.
 
 ## Conversion
 

@@ -109,23 +109,11 @@ bool holds_row(const Column& sorted, const Column& values, size_t row) {
     return false;
 }
 
-/// IN with an Array column, or with a list that names columns.
-BoundFunction bind_varying_membership(const Call& call, bool wanted) {
-    call.require(call[0].children.empty() && !contains_type(call[1], TypeId::Nullable));
-    call.require(call[1].id == TypeId::Array || call[1].id == TypeId::Tuple);
-    std::string test = call[1].id == TypeId::Array ? "has(_2, _1)" : "0";
-    for (size_t i = 1; call[1].id == TypeId::Tuple && i <= call[1].children.size(); ++i)
-        test += " OR _1 = tupleElement(_2, " + std::to_string(i) + ")";
-    return bind_formula(wanted ? test : "NOT (" + test + ")", call);
-}
-
 Binder membership(bool wanted) {
     return [wanted](const Call& call) -> BoundFunction {
         if (is_null_type(call[0]))
             return bind_formula("NULL", call);
-        if (!call.constants[1])
-            return bind_varying_membership(call, wanted);
-        call.require(!is_semi_structured(call[0]));
+        call.require(call.constants[1] && !is_semi_structured(call[0]));
         const bool nullable = call[0].id == TypeId::Nullable;
         const auto members = std::make_shared<const Column>(
             sorted_members(set_members(*call.constants[1], bare_type(call.types[0]), call.context)));

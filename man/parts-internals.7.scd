@@ -22,8 +22,8 @@ Includes point one way: _cli_, _lib_, _formats_.
 :  Sorted sources to sorted columns: order, engine rules, TTL, levels
 |  _lib/write_
 :  Whole parts: selection, layout, indexes, projections, staging
-|  _lib/check_, _lib/print_
-:  Findings and salvage; rows as text
+|  _lib/inspect_, _lib/check_, _lib/print_
+:  Overviews and drafts; findings and salvage; rows as text
 |  _formats/io_
 :  Errors, files, hashes, threads
 |  _formats/codec_, _formats/aggregate_
@@ -85,6 +85,24 @@ of if, AND and OR computed again, on the rows that reach them.
 
 To add a function, add its row, a line under _tests/differential/functions_,
 and its name to *parts-functions*(7).
+
+# PARTS AND TABLES
+
+Finding tables reads directory listings and _metadata/_, and opens no part.
+Every path goes through a *Storage*, which is the file system or the view that a
+_.backup_ file describes.
+
+A *Part* is its metadata. Parts with equal column lists share one, and indexes
+are read on demand. No checksum covers _columns.txt_, so loading holds it against
+the substreams, _serialization.json_ and the listed files. One loader serves all
+commands: it throws at the first fault, or for *inspect*, *check* and *salvage*
+collects the faults and loads what it can.
+
+*check* goes through a part in stages: the file list, the hashes, each column
+against its marks, then keys, skip indexes and projections against the rows. A
+normal projection is compared by a sum of row hashes. An aggregate one is
+aggregated again, about a million groups in a pass. What the parts mean for each
+other is concluded last, from their names.
 
 # THE MERGE
 

@@ -42,7 +42,8 @@ class Check(PartsTest):
         self.assertEqual(causes.keys(), expected.keys())
         for place, cause in expected.items():
             self.assertIn(cause, causes[place])
-        self.assertEqual([item["part"] for item in self.of_kind(report, "broken_part")], ["202601_2_2_0", "202601_3_3_0"])
+        broken = [item["part"] for item in self.of_kind(report, "broken_part")]
+        self.assertEqual(broken, ["202601_2_2_0", "202601_3_3_0"])
         self.assertEqual([item["part"] for item in self.of_kind(report, "broken_projection")], ["202602_4_4_0"])
         self.assertTrue(all(item["remedy"] for item in report["findings"]))
 
@@ -122,7 +123,8 @@ class Check(PartsTest):
 
     def test_the_files_beside_the_parts(self):
         orders = self.copy_table("orders")
-        files = [orders.parents[2] / "metadata/shop/orders.sql", orders / "format_version.txt", orders / "mutation_2.txt"]
+        definition = orders.parents[2] / "metadata/shop/orders.sql"
+        files = [definition, orders / "format_version.txt", orders / "mutation_2.txt"]
         for file in files:
             file.write_bytes(b"")
         found = [item["file"].split("/")[-1] for item in self.of_kind(self.report(orders), "broken_table_file")]

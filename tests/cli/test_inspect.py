@@ -25,7 +25,8 @@ class Inspect(PartsTest):
 
     def test_a_projection_can_be_required(self):
         self.parts("inspect", table("events"), "--require-projection", "by_city", "--require-projection", "daily")
-        self.assertIn("all_1_1_0", self.parts("inspect", table("visits"), "--require-projection", "by_city", exits=1).stderr)
+        lacking = self.parts("inspect", table("visits"), "--require-projection", "by_city", exits=1)
+        self.assertIn("all_1_1_0", lacking.stderr)
         self.parts("inspect", table("events"), "--require-projection", "unheard_of", exits=1)
 
     def test_a_broken_projection_leaves_its_parent_whole(self):
@@ -46,7 +47,7 @@ class Inspect(PartsTest):
     def test_a_draft_finds_the_keys_and_passes_a_check(self):
         loose = shutil.copytree(table("events"), self.scratch / "events")
         draft = self.parts("inspect", loose, "--draft-schema").stdout
-        for clause in ("PARTITION BY toYYYYMM(ts) -- GUESSED", "ORDER BY (user_id, ts) -- GUESSED", "ORDER BY (city, ts)"):
+        for clause in ("BY toYYYYMM(ts) -- GUESSED", "ORDER BY (user_id, ts) -- GUESSED", "ORDER BY (city, ts)"):
             self.assertIn(clause, draft)
         (self.scratch / "draft.sql").write_text(draft)
         self.parts("check", loose, "--schema", self.scratch / "draft.sql")

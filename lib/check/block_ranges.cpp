@@ -57,11 +57,13 @@ Finding judge_broken_part(const CheckedTable& table, size_t part, const std::vec
     Finding finding{.kind = FindingKind::broken_part, .parts = table.entries_of(sources)};
     finding.rows_at_risk = !gaps.empty() && !rows_add_up && verdict.rows != 0;
     if (!*finding.rows_at_risk) {
-        finding.cause = "the part is broken, but no rows are at risk: " +
-                        (sources.empty() ? "it has none" : "healthy parts on disk cover its blocks: " + join_first(finding.parts));
+        finding.cause =
+            "the part is broken, but no rows are at risk: " +
+            (sources.empty() ? "it has none" : "healthy parts on disk cover its blocks: " + join_first(finding.parts));
         finding.remedy = "with the server stopped, move the part away";
     } else {
-        finding.cause = "the part is broken, and " + (verdict.rows ? "its " + counted(*verdict.rows, "row is", "rows are") : "its rows are") +
+        finding.cause = "the part is broken, and " +
+                        (verdict.rows ? "its " + counted(*verdict.rows, "row is", "rows are") : "its rows are") +
                         " at risk: no healthy part on disk covers block " + join_first(gaps) +
                         (sources.empty() ? "" : "; the others are in " + join_first(finding.parts));
         finding.remedy = std::string("restore the part from a replica or a backup; failing that, ") +
@@ -70,6 +72,8 @@ Finding judge_broken_part(const CheckedTable& table, size_t part, const std::vec
         if (verdict.can_salvage && table.found.projection.empty())
             finding.commands.push_back(table.parts_command("salvage", found.place.directory) + " --output salvaged");
     }
+    if (std::ranges::count(verdict.findings, FindingKind::broken_file, &Finding::kind) == 0)
+        finding.remedy.insert(0, "its files are intact, so act only if the definition and --timezone are right: ");
     std::ranges::move(table.detach_commands(part, "broken"), std::back_inserter(finding.commands));
     return finding;
 }
@@ -116,8 +120,8 @@ void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& fi
         involved.insert({active[pair.first], active[pair.second]});
         findings.push_back({.kind = FindingKind::intersecting_parts,
                             .part = first,
-                            .cause = "it intersects " + second + " in block " + block_range_text(pair.min_block, pair.max_block) +
-                                     ", so the table does not load",
+                            .cause = "it intersects " + second + " in block " +
+                                     block_range_text(pair.min_block, pair.max_block) + ", so the table does not load",
                             .remedy = "keep at most one of the two; the notes suggest a set to keep",
                             .parts = {second},
                             .shared_blocks = std::pair(pair.min_block, pair.max_block)});

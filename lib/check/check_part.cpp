@@ -17,7 +17,8 @@ bool check_stored_part(const LenientPart& loaded, CheckDepth depth, FindingLog& 
         check_file_list(part, log);
     for (const Error& fault : loaded.faults)
         log.add(FindingKind::broken_file, fault);
-    if (depth == CheckDepth::sizes) return false;
+    if (depth == CheckDepth::sizes)
+        return false;
     check_file_contents(part, log);
     return loaded.readable && check_columns(part, log);
 }
@@ -36,7 +37,8 @@ std::vector<std::string> projections_present(const Part& part) {
     std::vector<std::string> names = part.projection_names();
     try {
         for (const DirectoryEntry& entry : part.storage.list(part.directory))
-            if (entry.is_directory && entry.name.ends_with(projection_suffix) && part.checksums.find(entry.name) == nullptr)
+            if (entry.is_directory && entry.name.ends_with(projection_suffix) &&
+                part.checksums.find(entry.name) == nullptr)
                 names.push_back(entry.name.substr(0, entry.name.size() - projection_suffix.size()));
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): already a finding of the part
     }
@@ -53,16 +55,19 @@ struct CheckedParent {
 void check_projection(const CheckedParent& parent, const std::string& name, FindingLog& log) {
     const PartPlace place = parent.part.projection_place(name);
     if (!place.storage.is_directory(place.directory))
-        return log.add(FindingKind::broken_file, Error::damaged("checksums.txt lists the projection, but its directory is missing", "rebuild it"));
+        return log.add(
+            FindingKind::broken_file,
+            Error::damaged("checksums.txt lists the projection, but its directory is missing", "rebuild it"));
     const ProjectionDefinition* declared = parent.table != nullptr ? parent.table->find_projection(name) : nullptr;
     const LenientPart loaded =
         load_part_leniently(place, index_granularity_of(declared != nullptr ? declared->table.get() : parent.table));
     const bool has_rows = check_stored_part(loaded, parent.depth, log);
     log.attempt(FindingKind::broken_file, [&] { parent.part.verify_projection_entry(loaded.part); });
     if (parent.table != nullptr && declared == nullptr)
-        log.add(FindingKind::undeclared_projection,
-                Error::damaged("the table does not declare this projection, so CHECK TABLE fails",
-                               "declare it again with ALTER TABLE ... ADD PROJECTION, or merge the part, which drops it"));
+        log.add(
+            FindingKind::undeclared_projection,
+            Error::damaged("the table does not declare this projection, so CHECK TABLE fails",
+                           "declare it again with ALTER TABLE ... ADD PROJECTION, or merge the part, which drops it"));
     if (declared == nullptr || !has_rows)
         return;
     log.attempt(FindingKind::broken_file, [&] {
@@ -103,6 +108,13 @@ bool breaks_part(const Finding& finding) {
            finding.kind != FindingKind::wrong_skip_index;
 }
 
+/// A crash can leave hundreds of parts with nothing in any file. One finding says all about such a part.
+bool has_only_empty_files(const Part& part) {
+    const std::vector<FileChecksum>& files = part.checksums.files();
+    return !part.has_hashes && !files.empty() && part.bytes_on_disk() == 0 &&
+           part.storage.file_size(part.path_of("checksums.txt")) == 0;
+}
+
 } // namespace
 
 PartVerdict check_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth) {
@@ -111,6 +123,11 @@ PartVerdict check_part(const PartPlace& place, const TableDefinition* table, Che
     FindingLog log(place.directory);
     const LenientPart loaded = load_part_leniently(place, index_granularity_of(table));
     const Part& part = loaded.part;
+    if (has_only_empty_files(part)) {
+        log.add(FindingKind::broken_file, Error::damaged("the file is empty, and so are all the data files of the part")
+                                              .in(part.path_of("checksums.txt")));
+        return {.findings = log.take(), .is_broken = true};
+    }
     const bool has_rows = check_stored_part(loaded, depth, log);
     if (has_rows && table != nullptr)
         check_against_definition(part, *table, log);
@@ -122,7 +139,7 @@ PartVerdict check_part(const PartPlace& place, const TableDefinition* table, Che
         verdict.content = part.checksums.as_projection_entry({}).hash;
     verdict.findings = log.take();
     verdict.is_broken = std::ranges::any_of(verdict.findings, breaks_part);
-verdict.can_salvage &= std::ranges::count(verdict.findings, FindingKind::unsorted_rows, &Finding::kind) == 0;
+    verdict.can_salvage &= std::ranges::count(verdict.findings, FindingKind::unsorted_rows, &Finding::kind) == 0;
     if (part.projection.empty()) {
         verdict.projections = projections_present(part);
         add_projection_findings({part, table, depth, has_rows}, verdict);

@@ -26,8 +26,8 @@ std::vector<KeyCandidate> key_candidates(const std::string& name, const Column& 
     const TypePtr bare = bare_type(values.type);
     std::vector<std::string_view> functions;
     if (bare->id >= TypeId::Date && bare->id <= TypeId::DateTime64)
-        functions = {"toYYYYMM",       "toDate",       "toYYYYMMDD",    "toYear",          "toMonday",
-                     "toStartOfMonth", "toStartOfDay", "toStartOfHour", "toStartOfMinute", "toDateTime"};
+        functions = {"toYYYYMM",       "toDate",        "toYYYYMMDD",   "toYear",          "toMonday",
+                     "toStartOfMonth", "toStartOfHour", "toStartOfDay", "toStartOfMinute", "toDateTime"};
     else if (bare->is_integer())
         functions = {"intHash32", "intHash64", "cityHash64"};
     else if (bare->is_string())
@@ -107,10 +107,12 @@ private:
             return true;
         for (const Element& element : elements_) {
             const std::string_view first = view(element.values.front());
-            if (!std::string_view(index_).substr(offset).starts_with(first) || std::ranges::count(chosen_, &element) != 0)
+            if (!std::string_view(index_).substr(offset).starts_with(first) ||
+                std::ranges::count(chosen_, &element) != 0)
                 continue;
             // Every value of a key is somewhere in the index, which rules out most columns that merely start with 0.
-            if (std::ranges::any_of(element.values, [&](const Bytes& v) { return index_.find(view(v)) == std::string::npos; }))
+            if (std::ranges::any_of(element.values,
+                                    [&](const Bytes& v) { return index_.find(view(v)) == std::string::npos; }))
                 continue;
             if (chosen_.size() == longest_guessed_key || ++guesses_ > most_guesses)
                 return false;

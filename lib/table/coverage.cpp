@@ -48,7 +48,8 @@ std::vector<Intersection> find_intersections(std::span<const PartName> names, si
         const PartName& name = names[order[i]];
         for (size_t j = i + 1; j < order.size() && !ends_before(name, names[order[j]]) && found.size() < limit; ++j) {
             const PartName& later = names[order[j]];
-            found.push_back({order[i], order[j], later.min_block, std::min(name.max_block, later.max_block)});
+            if (name.intersects(later))
+                found.push_back({order[i], order[j], later.min_block, std::min(name.max_block, later.max_block)});
         }
     }
     return found;
@@ -64,8 +65,9 @@ std::vector<size_t> widest_disjoint_set(std::span<const PartName> names) {
     for (size_t n = 0; n < order.size(); ++n) {
         const PartName& name = names[order[n]];
         const auto earlier = std::span(order).first(n);
-        before[n] = std::ranges::partition_point(earlier, [&](size_t other) { return ends_before(names[other], name); }) -
-                    earlier.begin();
+        before[n] =
+            std::ranges::partition_point(earlier, [&](size_t other) { return ends_before(names[other], name); }) -
+            earlier.begin();
         const uint64_t width = static_cast<uint64_t>(name.max_block) - static_cast<uint64_t>(name.min_block) + 1;
         blocks[n + 1] = std::max(blocks[n], blocks[before[n]] + width);
     }

@@ -57,7 +57,7 @@ general-purpose codecs of a chain.
 |  FPC
 :  level, item width
 |  ALP
-:  AUTO, STD or RD
+:  AUTO, STD or RD; STD is written if none is given
 
 ZSTD_QAT is written as ZSTD. The encrypting codecs, DEFLATE_QPL, Quantized and
 ZXC are refused.

@@ -239,7 +239,8 @@ void write_split_group(const AlpSplit& split, std::string_view group, Bytes& out
         else
             indexes[i] = static_cast<uint16_t>(top - split.tops.begin());
     }
-    if ((split.index_bits() + split.low_bits) * alp_group / 8 + exceptions.size() * (2 + sizeof(Word)) >= group.size()) {
+    if ((split.index_bits() + split.low_bits) * alp_group / 8 + exceptions.size() * (2 + sizeof(Word)) >=
+        group.size()) {
         put(out, alp_raw_exceptions);
         put_bytes(out, group);
         return;
@@ -313,7 +314,8 @@ void read_alp_form(uint8_t form, ByteReader& in, std::span<char> plain) {
 Compressor::Step bind_alp(const CodecStep& declared, const Type* items) {
     if (items->id != TypeId::Float32 && items->id != TypeId::Float64)
         throw unsuitable_codec(declared, *items);
-    const std::string choice = declared.arguments.empty() ? "AUTO" : declared.arguments[0];
+    // The first servers with ALP read only the decimal form, and take no argument.
+    const std::string choice = declared.arguments.empty() ? "STD" : declared.arguments[0];
     uint8_t form = alp_either_form;
     if (!equal_ignoring_case(choice, "AUTO"))
         form = equal_ignoring_case(choice, "RD") ? alp_split_form : alp_decimal_form;

@@ -18,11 +18,22 @@ const std::vector<CodecCase>& codec_cases() {
     static const std::vector<const char*> integers{"UInt8", "Int8", "Int16", "UInt32", "Int32", "UInt64", "Int64"};
     static const std::vector<const char*> floats{"Float32", "Float64"};
     static const std::vector<CodecCase> cases{
-        {"NONE", {"String"}},      {"LZ4", {"String"}},        {"LZ4HC(4)", {"String"}},
-        {"ZSTD(2, 18)", {"String"}}, {"Delta", integers},      {"DoubleDelta", integers},
-        {"Gorilla", integers},     {"T64", integers},          {"T64('bit')", integers},
-        {"GCD", integers},         {"GCD", {"Int128", "UInt256"}}, {"FPC", floats},
-        {"FPC(3)", floats},        {"ALP", floats},            {"ALP(RD)", floats},
+        {"NONE", {"String"}},
+        {"LZ4", {"String"}},
+        {"LZ4HC(4)", {"String"}},
+        {"ZSTD(2, 18)", {"String"}},
+        {"Delta", integers},
+        {"DoubleDelta", integers},
+        {"Gorilla", integers},
+        {"T64", integers},
+        {"T64('bit')", integers},
+        {"GCD", integers},
+        {"GCD", {"Int128", "UInt256"}},
+        {"FPC", floats},
+        {"FPC(3)", floats},
+        {"ALP", floats},
+        {"ALP(RD)", floats},
+        {"ALP(AUTO)", floats},
         {"Delta, T64, Default", {"UInt32"}},
     };
     return cases;
@@ -92,7 +103,8 @@ TEST_CASE("a damaged block is an error or has the declared size") {
         const Bytes sound = compressed(chain, type.get(), random_items(random, *type, 300));
         for (size_t trial = 0; trial < 100; ++trial) {
             Bytes block = sound;
-            block[block_header_bytes + random() % (block.size() - block_header_bytes)] = static_cast<char>(random() % 24);
+            block[block_header_bytes + random() % (block.size() - block_header_bytes)] =
+                static_cast<char>(random() % 24);
             try {
                 const size_t size = decompressed(block).size();
                 CHECK(size == load<uint32_t>(&block[5]));

@@ -1,6 +1,7 @@
 #include "formats/aggregate/item_set.h"
 #include "formats/aggregate/row_hashes.h"
 #include "formats/io/hash.h"
+#include "formats/io/int_hash.h"
 
 #include <bit>
 
@@ -8,13 +9,6 @@ namespace parts {
 namespace {
 
 constexpr size_t max_small_set = 16;
-
-uint32_t hash_to_32_bits(uint64_t x) {
-    x = (x << 18) - x - 1;
-    x = (x ^ std::rotr(x, 31)) * 21;
-    x = (x ^ std::rotr(x, 11)) * 65;
-    return static_cast<uint32_t>(x ^ std::rotr(x, 22));
-}
 
 /// The layout of 2^precision registers. Each keeps the highest rank among the hashes that end in its number.
 struct RegisterShape {

@@ -179,12 +179,11 @@ void put_doubling_quotes(Bytes& out, std::string_view text) {
 } // namespace
 
 void put_padded(Bytes& out, uint64_t value, size_t width) {
-    for (uint64_t rest = value / static_cast<uint64_t>(power_of_ten(static_cast<uint32_t>(width))); rest != 0;
-         rest /= 10)
-        ++width;
-    char* digits = out.extend(width);
-    for (; width > 0; value /= 10)
-        digits[--width] = static_cast<char>('0' + value % 10);
+    std::array<char, 20> digits{};
+    size_t start = digits.size();
+    for (; value != 0 || digits.size() - start < width; value /= 10)
+        digits[--start] = static_cast<char>('0' + value % 10);
+    out.append(digits.data() + start, digits.size() - start);
 }
 
 void put_hex_byte(Bytes& out, uint8_t byte, bool upper_case) {

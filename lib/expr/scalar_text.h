@@ -7,7 +7,7 @@ namespace parts {
 /// The bare text of a fixed type that is not a FixedString or an Enum. It never needs escapes.
 TextWriter scalar_writer(const Type& type, const ExprContext& context);
 
-/// At least `width` digits.
+/// At least `width` digits, which is at most 20.
 void put_padded(Bytes& out, uint64_t value, size_t width);
 void put_hex_byte(Bytes& out, uint8_t byte, bool upper_case);
 /// YYYY-MM-DD.

@@ -94,7 +94,7 @@ int64_t round_day(int64_t day, TimeUnit unit, int64_t count) {
     if (unit == TimeUnit::Day)
         return round_down(day, step);
     if (unit == TimeUnit::Week)
-        return count == 1 ? monday_of(day) : 4 + (day - 4) / step * step;
+        return 4 + round_down(day - 4, step); // 1970-01-05 was a Monday.
     const int64_t origin = unit == TimeUnit::Year ? 0 : 1900 * 12;
     return first_day_of_month(origin + round_down(month_number(day) - origin, step));
 }

@@ -1,3 +1,4 @@
+#include "formats/io/int_hash.h"
 #include "lib/expr/functions/digests.h"
 #include "lib/expr/functions/families.h"
 
@@ -5,18 +6,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace parts {
 namespace {
 
 uint64_t salted_int_hash32(uint64_t key) {
-    key ^= 0x75D9543DE018BF45;
-    key = ~key + (key << 18);
-    key = (key ^ std::rotr(key, 31)) * 21;
-    key ^= std::rotr(key, 11);
-    key += key << 6;
-    return static_cast<uint32_t>(key ^ std::rotr(key, 22));
+    return hash_to_32_bits(key ^ 0x75D9543DE018BF45);
 }
 
 uint64_t salted_int_hash64(uint64_t key) {

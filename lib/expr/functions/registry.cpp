@@ -1,5 +1,5 @@
 #include "lib/expr/functions/families.h"
-#include "lib/expr/functions/text.h"
+#include "lib/sql/lexer.h"
 
 #include <algorithm>
 #include <unordered_map>
@@ -23,9 +23,9 @@ struct FunctionRegistry {
 
     void add(const Function& function) {
         if ((function.traits & any_case) != 0)
-            by_lowered_name.emplace(ascii_lowered(function.name), &function);
+            by_lowered_name.emplace(to_lower_ascii(function.name), &function);
         for (const std::string_view alias : function.aliases)
-            by_lowered_name.emplace(ascii_lowered(alias), &function);
+            by_lowered_name.emplace(to_lower_ascii(alias), &function);
     }
 };
 
@@ -40,7 +40,7 @@ const Function* find_function(std::string_view name) {
     const FunctionRegistry& registry = function_registry();
     if (const auto exact = registry.by_name.find(std::string(name)); exact != registry.by_name.end())
         return &exact->second;
-    const auto loose = registry.by_lowered_name.find(ascii_lowered(name));
+    const auto loose = registry.by_lowered_name.find(to_lower_ascii(name));
     return loose == registry.by_lowered_name.end() ? nullptr : loose->second;
 }
 

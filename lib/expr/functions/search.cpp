@@ -1,6 +1,7 @@
 #include "formats/column/quoting.h"
 #include "lib/expr/functions/families.h"
 #include "lib/expr/functions/text.h"
+#include "lib/sql/lexer.h"
 
 #include <re2/re2.h>
 
@@ -172,7 +173,7 @@ Binder measure(TypePtr type, TextMeasure compute, bool ignore_case = false) {
     return [=](const Call& call) {
         call.require_strings(2);
         return integer_function(type, [=](const Operands& in, size_t i) {
-            return ignore_case ? compute(ascii_lowered(in[0].text(i)), ascii_lowered(in[1].text(i)))
+            return ignore_case ? compute(to_lower_ascii(in[0].text(i)), to_lower_ascii(in[1].text(i)))
                                : compute(in[0].text(i), in[1].text(i));
         });
     };

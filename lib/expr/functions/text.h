@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <string>
 #include <string_view>
 
 namespace parts {
@@ -22,12 +21,6 @@ inline bool is_ascii(std::string_view text) {
 
 inline bool belongs_to_token(unsigned char byte) {
     return byte >= 0x80 || std::isalnum(byte) != 0;
-}
-
-inline std::string ascii_lowered(std::string_view text) {
-    std::string lowered(text);
-    std::ranges::transform(lowered, lowered.begin(), [](unsigned char byte) { return std::tolower(byte); });
-    return lowered;
 }
 
 } // namespace parts

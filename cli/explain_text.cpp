@@ -42,8 +42,8 @@ void print_marks_chart(const Plan& plan) {
         longest = std::max(longest, candidate.cost ? candidate.cost->marks() : 0);
     const bool reads_table = !plan.reads.empty() && plan.reads.back().projection.empty();
     TextTable chart("llrl", {"", "use", "marks", ""});
-    chart.add({"(table)", reads_table ? styled("read", Style::green) : "unused", format_count(plan.base_marks.value_or(0)),
-               marks_bar(0, plan.base_marks.value_or(0), longest)});
+    chart.add({"(table)", reads_table ? styled(plan.chosen ? "partly" : "read", Style::green) : "unused",
+               format_count(plan.base_marks.value_or(0)), marks_bar(0, plan.base_marks.value_or(0), longest)});
     for (const Candidate& candidate : plan.candidates) {
         const auto& cost = candidate.cost;
         const std::string use = candidate.role == ProjectionRole::read     ? styled("read", Style::green)
@@ -89,7 +89,8 @@ void print_steps_and_ranges(const TableIndexes& table, const Plan& plan) {
     print_line();
     steps.print(2);
     for (const PlanRead& read : plan.reads) {
-        print_line(fmt::format("\n  Marks read from {}", read.projection.empty() ? "the table" : printable(read.projection)));
+        print_line(
+            fmt::format("\n  Marks read from {}", read.projection.empty() ? "the table" : printable(read.projection)));
         for (const PartRead& part : read.parts) {
             std::vector<std::string> ranges;
             for (const MarkRange& range : part.ranges)
@@ -126,7 +127,8 @@ void print_plan_text(const TableIndexes& table, const Plan& plan, bool verbose) 
 void print_plans_text(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose) {
     for (const auto& [query, plan] : explained) {
         if (explained.size() > 1)
-            print_line(styled(query_excerpt(fmt::format("line {}: {}", query.line, query.text), terminal_width()), Style::cyan));
+            print_line(styled(query_excerpt(fmt::format("line {}: {}", query.line, query.text), terminal_width()),
+                              Style::cyan));
         print_plan_text(table, plan, verbose);
     }
     const PlanSettings& settings = explained.front().plan.settings;

@@ -104,6 +104,22 @@ normal projection is compared by a sum of row hashes. An aggregate one is
 aggregated again, about a million groups in a pass. What the parts mean for each
 other is concluded last, from their names.
 
+# THE PLANNER
+
+A SELECT is flattened to one query over the table's columns, bound, and given
+ClickHouse's rewrites. Its condition becomes a *Filter*: ANDs and ORs of leaves.
+Each index judges the leaves that it understands. A *KeyCondition* does so on
+boxes of key ranges, for the min-max files, the partition key, the primary key
+and each projection's key; a *SkipCondition* does so on stored granules.
+
+_table_read.cpp_ prunes the table, _matching.cpp_ says which projections can
+answer, and _choice.cpp_ costs them in the order declared. Pruning better than
+ClickHouse is a wrong answer, so its blind spots are kept on purpose.
+
+What-if sorts a part's keys into the same *SparseIndex* that a stored projection
+loads, and the choice cannot tell the two apart. Advice plans a workload once
+for each proposal.
+
 # THE MERGE
 
 A merge is a pipeline of windows, each a key range of up to about 32,000 rows.

@@ -18,6 +18,11 @@ std::optional<double> constant_number(const ExprPtr& expr);
 ExprPtr text_constant(std::string_view text);
 ExprPtr truth_constant(bool truth);
 
+/// ifNull, coalesce and assumeNotNull, which leave every value of their first argument but NULL as it is.
+inline bool replaces_null(const Expr& expr) {
+    return expr.is_call("ifNull") || expr.is_call("coalesce") || expr.is_call("assumeNotNull");
+}
+
 /// The argument of a call whose other arguments are all constant; otherwise null.
 ExprPtr variable_argument(const Expr& expr);
 /// The arguments of `function`, through any nesting of it; else the expression alone.

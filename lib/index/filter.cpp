@@ -1,7 +1,5 @@
 #include "lib/index/filter.h"
 
-#include "lib/index/expr_shapes.h"
-
 namespace parts {
 namespace {
 
@@ -37,6 +35,10 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
         if (const auto truth = constant_number(test->constant); truth == 1.0 || truth == 0.0)
             return add(test->subject, negated != ((truth == 0.0) == (function == "equals")));
 
+    if (const auto test = as_comparison(*condition);
+        test && !negated && replaces_null(*test->subject) && test->subject->arguments.size() > 1)
+        return add_null_fallbacks(*test);
+
     Node node;
     if (is_constant(condition)) {
         // An empty AND is true, and an empty OR is false.
@@ -51,6 +53,21 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
     for (const ExprPtr& operand : condition->arguments)
         node.children.push_back(add(operand, negated));
     return node;
+}
+
+Filter::Node Filter::add_null_fallbacks(const Comparison& test) {
+    has_disjunction_ = is_widened_ = true;
+    Node alternatives{Node::Kind::any};
+    Node earlier_are_null;
+    for (const ExprPtr& choice : test.subject->arguments) {
+        alternatives.children.push_back(earlier_are_null);
+        if (is_constant(choice))
+            break;
+        alternatives.children.back().children.push_back(
+            add(call_expr(test.function, {choice, test.constant}, scope_), false));
+        earlier_are_null.children.push_back(add(call_expr("isNull", {choice}, scope_), false));
+    }
+    return alternatives;
 }
 
 Filter::Node Filter::add_leaf(const ExprPtr& condition, bool negated) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/expr/expression.h"
+#include "lib/index/expr_shapes.h"
 
 namespace parts {
 
@@ -30,6 +30,8 @@ public:
     [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
     [[nodiscard]] const Scope& scope() const { return scope_; }
     [[nodiscard]] bool has_disjunction() const { return has_disjunction_; }
+    /// Whether it holds for more rows than the condition that it was made from.
+    [[nodiscard]] bool is_widened() const { return is_widened_; }
     /// Whether its constants alone make it false.
     [[nodiscard]] bool is_false() const;
 
@@ -46,6 +48,8 @@ private:
     };
 
     Node add(const ExprPtr& condition, bool negated);
+    /// `ifNull(c, k) = v` as `c = v OR c IS NULL`, whatever k is.
+    Node add_null_fallbacks(const Comparison& test);
     Node add_leaf(const ExprPtr& condition, bool negated);
     [[nodiscard]] static Verdict evaluate(const Node& node, const std::function<Verdict(size_t)>& judge);
 
@@ -53,6 +57,7 @@ private:
     std::vector<Leaf> leaves_;
     Node root_;
     bool has_disjunction_ = false;
+    bool is_widened_ = false;
 };
 
 } // namespace parts

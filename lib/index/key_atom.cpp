@@ -75,6 +75,8 @@ public:
 
 private:
     [[nodiscard]] bool may_follow(const Expr& call) const {
+        if (replaces_null(call))
+            return !is_constant(call.arguments.front());
         if (use_ == KeyUse::points)
             return call.deterministic;
         // ClickHouse follows a Date into a DateTime only where a comparison implies the cast.

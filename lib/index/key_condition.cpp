@@ -33,7 +33,7 @@ bool KeyCondition::is_useless() const {
 }
 
 bool KeyCondition::is_exact() const {
-    return std::ranges::none_of(atoms_, [](const KeyAtom& atom) {
+    return !filter_.is_widened() && std::ranges::none_of(atoms_, [](const KeyAtom& atom) {
         return atom.kind == KeyAtom::Kind::unknown || atom.relaxed || atom.listed > 1;
     });
 }
@@ -79,7 +79,9 @@ std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const 
         const Column left = has_left ? range.left.to_column(type) : Column();
         const Column right = has_right ? range.right.to_column(type) : Column();
         Monotonicity shape{.monotonic = true};
-        if (use_ == KeyUse::ranges)
+        if (replaces_null(*function))
+            shape.monotonic = !range.right.is_null();
+        else if (use_ == KeyUse::ranges)
             shape = monotonicity(*function, {has_left ? &left : nullptr}, {has_right ? &right : nullptr});
         if (!shape.monotonic)
             return std::nullopt;

@@ -20,16 +20,25 @@ public:
         return false;
     }
 
-    bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
+    void judge_leaves(SkipIndexGranule granule, std::vector<bool>& leaves) const {
         const KeyBox box = box_between_rows(std::move(granule.columns));
         for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
             leaves[leaf] = key_.judge_leaf(leaf, box).can_be_true;
+    }
+
+    bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
+        judge_leaves(std::move(granule), leaves);
         return may_hold(leaves);
     }
 
 private:
     KeyCondition key_;
 };
+
+/// Whether it is of a set index, and had more values than that may store.
+bool has_overflowed(const SkipIndexGranule& granule) {
+    return granule.filters.empty() && (granule.columns.empty() || granule.columns.front().size() == 0);
+}
 
 Column least_and_greatest_of(const Column& values) {
     uint32_t ends[2] = {0, 0};
@@ -65,12 +74,10 @@ public:
     }
 
     bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
-        if (granule.columns.empty() || granule.columns.front().size() == 0)
-            return true;
+
         SkipIndexGranule ends;
         std::ranges::transform(granule.columns, std::back_inserter(ends.columns), least_and_greatest_of);
-        if (!extremes_.may_match(std::move(ends), leaves))
-            return false;
+        extremes_.judge_leaves(std::move(ends), leaves);
         const Block block = block_of_inputs(index().key.expressions, std::move(granule.columns));
         std::vector<Buffer<uint8_t>> truths;
         for (const ExprPtr& test : tests_)
@@ -123,17 +130,22 @@ MarkRanges SkipIndexPass::apply(const SkipCondition& condition, const MarkRanges
     MarkRanges kept;
     std::optional<size_t> judged;
     bool matches = true;
+    bool records = !possible_.empty();
     std::vector<bool> leaves;
     for (const MarkRange& range : ranges) {
         for (size_t granule = range.begin / span; granule * span < range.end; ++granule) {
             if (judged != granule) {
                 leaves.assign(leaf_count, true);
-                matches = granule >= reader->size() || condition.may_match(reader->read(granule), leaves);
+                SkipIndexGranule stored = granule < reader->size() ? reader->read(granule) : SkipIndexGranule{};
+                // ClickHouse takes no findings from a set index after its first overflow.
+                records = records && !has_overflowed(stored);
+                matches = has_overflowed(stored) || condition.may_match(std::move(stored), leaves);
+                matches = matches && (!records || condition.may_hold(leaves));
                 judged = granule;
             }
             const MarkRange marks{std::max(range.begin, granule * span), std::min(range.end, (granule + 1) * span)};
             // ClickHouse records the findings for the first of these marks only.
-            for (size_t leaf = 0; leaf < leaf_count && !possible_.empty(); ++leaf)
+            for (size_t leaf = 0; leaf < leaf_count && records; ++leaf)
                 if (!leaves[leaf])
                     possible_[marks.begin * leaf_count + leaf] = false;
             if (matches)

@@ -14,16 +14,16 @@ public:
 
     [[nodiscard]] const SkipIndexDefinition& index() const { return index_; }
 
-    /// Whether a row of the granule may pass the filter. Clears the entry of `leaves` for each leaf that is found
-    /// false on the whole granule.
+    /// Whether a row of the granule, which is not an overflowed set, may pass the filter. Clears the entry of `leaves`
+    /// for each leaf that is found false on the whole granule.
     [[nodiscard]] virtual bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const = 0;
+    /// Whether the filter can hold when only the leaves marked in `leaves` can.
+    [[nodiscard]] bool may_hold(const std::vector<bool>& leaves) const;
 
 protected:
     SkipCondition(const Filter& filter, const SkipIndexDefinition& index) : filter_(filter), index_(index) {}
 
     [[nodiscard]] const Filter& filter() const { return filter_; }
-    /// Whether the filter can hold when only the leaves marked in `leaves` can.
-    [[nodiscard]] bool may_hold(const std::vector<bool>& leaves) const;
 
 private:
     const Filter& filter_;

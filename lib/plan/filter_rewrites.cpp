@@ -73,22 +73,6 @@ ExprPtr fold_decided_logic(const ExprPtr& call, const Scope& /*scope*/) {
                                                                                                : call;
 }
 
-/// `ifNull(c, k) = v` as `c = v OR (c IS NULL AND k = v)`.
-ExprPtr split_null_fallback(const ExprPtr& call, const Scope& scope) {
-    const auto test = as_comparison(*call);
-    if (!test || (!test->subject->is_call("ifNull") && !test->subject->is_call("coalesce")))
-        return call;
-    std::vector<ExprPtr> alternatives;
-    std::vector<ExprPtr> earlier_are_null;
-    for (const ExprPtr& choice : test->subject->arguments) {
-        std::vector<ExprPtr> conjuncts = earlier_are_null;
-        conjuncts.push_back(call_expr(test->function, {choice, test->constant}, scope));
-        alternatives.push_back(joined_by("and", std::move(conjuncts), scope));
-        earlier_are_null.push_back(call_expr("isNull", {choice}, scope));
-    }
-    return joined_by("or", std::move(alternatives), scope);
-}
-
 /// `toYear(c) = 2024` as `c >= '2024-01-01' AND c < '2025-01-01'`, and likewise for toYYYYMM.
 ExprPtr as_date_range(const ExprPtr& call, const Scope& scope) {
     const auto test = as_comparison(*call);
@@ -189,7 +173,9 @@ ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
 
 /// The values that a comparison allows, with its open ends left open.
 std::optional<KeyRange> allowed_values(const Comparison& test, const ExprContext& context) {
-    if (is_null_constant(test.constant) || is_nullable(*test.subject->type))
+    const bool converts_decimal =
+        test.subject->type->id == TypeId::Decimal && test.constant->type->id != TypeId::Decimal;
+    if (is_null_constant(test.constant) || is_nullable(*test.subject->type) || converts_decimal)
         return std::nullopt;
     const auto value = comparable_constant(test.constant, bare_type(test.subject->type), context);
     if (!value)
@@ -292,9 +278,9 @@ ExprPtr rewrite_calls(const ExprPtr& expr, const Scope& scope, const std::functi
 
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope) {
     ExprPtr result = condition;
-    for (const auto pass : {as_subcolumn, exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test,
-                            add_implied_comparisons, prune_comparisons, gather_equalities, as_date_range,
-                            fold_decided_logic, split_null_fallback})
+    for (const auto pass :
+         {as_subcolumn, exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test,
+          add_implied_comparisons, prune_comparisons, gather_equalities, as_date_range, fold_decided_logic})
         result = rewrite_calls(result, scope, [&](const ExprPtr& call) { return pass(call, scope); });
     return result;
 }

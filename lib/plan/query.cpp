@@ -86,6 +86,8 @@ public:
         add_sort();
         describe_grouping();
         list_columns();
+        // Subcolumns are chosen before any part of the filter is folded away.
+        reads_.insert(reads_.end(), written_conditions_.begin(), written_conditions_.end());
         hide_subcolumn_reads(query_, reads_, table_);
         return std::move(query_);
     }
@@ -106,7 +108,8 @@ private:
     void add_condition(const AstPtr& written) {
         if (contains_aggregate(written))
             throw Error::usage("WHERE holds an aggregate function", "move that condition to HAVING");
-        const ExprPtr condition = rewrite_condition(bind_expression(*written, query_.scope), query_.scope);
+        written_conditions_.push_back(bound(written));
+        const ExprPtr condition = rewrite_condition(written_conditions_.back(), query_.scope);
         for (const ExprPtr& conjunct : operands_of("and", condition)) {
             const bool always = is_constant(conjunct) && true_rows(*conjunct->value)[0] != 0;
             if (calls_function(conjunct, array_join_item))
@@ -209,6 +212,7 @@ private:
     Query query_;
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
     AstPtr window_;              ///< The first one.
+    std::vector<ExprPtr> written_conditions_;
     size_t aggregate_calls_ = 0;
 };
 

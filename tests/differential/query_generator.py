@@ -55,7 +55,8 @@ COLUMNS = [
     Column("s", "String", f"if(h < 99, '', concat({WORDS}[1 + intDiv(h, 2000)], ' ', toString(h % 300)))", phrase),
     Column("c", "LowCardinality(String)", f"{WORDS}[1 + intDiv(h, 2000)]", lambda r: f"'{r.choice(WORDS + ['b'])}'"),
     Column("x", "FixedString(3)", "toString(intDiv(h, 20))", lambda r: f"'{r.randint(0, 520)}'"),
-    Column("ip", "IPv4", "toIPv4(toUInt32(167772160 + h))", lambda r: f"toIPv4('10.0.{r.randint(0, 40)}.{r.randint(0, 255)}')"),
+    Column("ip", "IPv4", "toIPv4(toUInt32(167772160 + h))",
+           lambda r: f"toIPv4('10.0.{r.randint(0, 40)}.{r.randint(0, 255)}')"),
 ]  # fmt: skip
 BY_NAME = {column.name: column for column in COLUMNS}
 
@@ -173,7 +174,8 @@ class Generator:
             *[f"{term} {r.choice(COMPARISONS)} {constant(r)}"] * 8,
             f"{constant(r)} {r.choice(COMPARISONS)} {term}",
             f"{term} BETWEEN {constant(r)} AND {constant(r)}",
-            *[f"{term} {r.choice(['IN', 'IN', 'NOT IN'])} ({', '.join(constant(r) for _ in range(r.randint(1, 4)))})"] * 3,
+            *[f"{term} {r.choice(['IN', 'IN', 'NOT IN'])} "
+              f"({', '.join(constant(r) for _ in range(r.randint(1, 4)))})"] * 3,
             f"({' OR '.join(f'{term} = {constant(r)}' for _ in range(3))})",
             f"({term}, {other.name}) IN ({', '.join(f'({constant(r)}, {other.constant(r)})' for _ in range(2))})",
         ]

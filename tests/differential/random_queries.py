@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 import tempfile
@@ -37,9 +38,9 @@ def check_table(parts: Program, seed: int, root: Path, tally: Counter[str]) -> N
             if (plan := engine_plan(engine, sql))["error"] in (None, *FORCED_FAILURES):
                 plans[sql] = plan
     for sql, theirs in plans.items():
-        command = ["explain-projection", root / "data/d/t", "--query", sql, "--clickhouse-version", "26.7"]
+        options = ["--query", sql, "--clickhouse-version", "26.7", "--format", "json"]
         try:
-            ours = parts.json(*command, exits=(0, 1))
+            ours = json.loads(parts.run("explain-projection", root / "data/d/t", *options, exits=(0, 1)).stdout)
             problem = difference(ours, theirs)
             outcome = "agreed" if not problem else "failed" if ours["exact"] else "differed but said so"
         except Failure as failure:

@@ -110,10 +110,11 @@ Binder to_unix_ticks(uint32_t scale) {
         call.require(call[0].id == TypeId::DateTime64);
         const uint32_t shared = std::min(scale, call[0].scale);
         const int64_t divisor = power_of_ten(call[0].scale - shared);
-        return integer_function(simple_type(TypeId::Int64),
-                                [divisor, multiplier = power_of_ten(scale - shared)](const Operands& in, size_t i) {
-                                    return wrapping_multiply(count_at(in[0], i) / divisor, multiplier);
-                                });
+        return monotonic(
+            integer_function(simple_type(TypeId::Int64),
+                             [divisor, multiplier = power_of_ten(scale - shared)](const Operands& in, size_t i) {
+                                 return wrapping_multiply(count_at(in[0], i) / divisor, multiplier);
+                             }));
     };
 }
 

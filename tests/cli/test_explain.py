@@ -1,0 +1,71 @@
+"""explain-projection and advise. The mark counts are those that ClickHouse 26.7 gives for the same table."""
+
+import os
+
+from harness import PartsTest, digest, table
+
+VISITS = table("visits")
+BY_CITY = "SELECT ms FROM visits WHERE city = 'Oslo'"
+BY_MS = "SELECT city FROM visits WHERE ms < 20"
+
+
+class ExplainTest(PartsTest):
+    def queries(self, text):
+        file = self.scratch / "queries.sql"
+        file.write_bytes(text.encode())
+        return file
+
+    def test_an_uncovered_part_counts_against_a_projection(self):
+        plan = self.json("explain-projection", VISITS, "--query", BY_CITY)
+        self.assertEqual((plan["chosen"], plan["marks"], plan["base_marks"], plan["exact"]), ("by_city", 26, 39, True))
+        self.assertEqual(plan["candidates"][0]["uncovered_parts"], ["all_1_1_0"])
+
+    def test_a_broken_projection_covers_nothing(self):
+        copy = self.copy_table("visits")
+        next(copy.glob("*/by_city.proj/count.txt")).unlink()
+        plan = self.json("explain-projection", copy, "--query", BY_CITY)
+        self.assertEqual((plan["chosen"], plan["marks"]), (None, 39))
+        self.assertEqual([part["is_broken"] for part in plan["candidates"][0]["uncovered"]], [False, True])
+
+    def test_the_text_view_fits_a_terminal(self):
+        text = self.parts("explain-projection", VISITS, "--query", BY_CITY, "--verbose").stdout
+        for fact in ("by_city: 26 marks", "█", "all_1_1_0 (23 marks)", "[0,23)", "use_query_condition_cache"):
+            self.assertIn(fact, text)
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+
+    def test_what_if_leaves_nothing_behind(self):
+        before = digest(VISITS)
+        what_if = ["--what-if", "PROJECTION by_ms (SELECT city ORDER BY ms)", "--expect", "by_ms"]
+        env = {**os.environ, "TMPDIR": str(self.scratch)}
+        done = self.parts("explain-projection", VISITS, "--query", BY_MS, *what_if, env=env)
+        self.assertIn("by_ms: 2 marks", done.stdout)
+        self.assertEqual((digest(VISITS), list(self.scratch.iterdir())), (before, []))
+        self.parts("explain-projection", VISITS, "--query", BY_MS, *what_if, "--memory-limit", "1MiB", exits=4)
+
+    def test_each_statement_of_a_file_has_its_own_expectation(self):
+        file = self.queries(f"\ufeff-- expect: by_city\r\n{BY_CITY};\r\n\r\n-- EXPECT: by_city \r\n{BY_MS};\r\n{BY_MS}")
+        answer = self.json("explain-projection", VISITS, "--query-file", file, "--expect", "none", exits=1)
+        verdicts = [(query["line"], query["ok"]) for query in answer["queries"]]
+        self.assertEqual(verdicts, [(2, True), (5, False), (6, True)])
+
+    def test_exit_codes(self):
+        for sql, exits, said in (
+            ("SELECT ms\nFROM visits WHERE", 2, "line 2, column 18"),
+            ("SELECT nothing FROM visits", 2, "nothing"),
+            ("SELECT ms FROM visits JOIN other USING ms", 4, "JOIN"),
+            ("SELECT ms FROM visits SETTINGS force_primary_key = 1", 1, "INDEX_NOT_USED"),
+        ):
+            with self.subTest(sql):
+                self.assertIn(said, self.parts("explain-projection", VISITS, "--query", sql, exits=exits).stderr)
+
+    def test_advice_is_a_statement_with_its_saving(self):
+        (advised,) = self.json("advise", VISITS, "--query-file", self.queries(BY_MS))["projections"]
+        self.assertEqual(
+            advised["statement"], "ALTER TABLE shop.visits ADD PROJECTION by_ms (SELECT city, ms ORDER BY ms)"
+        )
+        self.assertEqual(advised["marks_saved"], 39 - 2)
+        self.assertGreater(advised["bytes_added"], 0)
+
+    def test_no_advice_where_nothing_helps(self):
+        advice = self.json("advise", VISITS, "--query-file", self.queries("SELECT * FROM visits"))
+        self.assertEqual(advice["projections"], [])

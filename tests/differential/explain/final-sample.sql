@@ -1,0 +1,23 @@
+-- FINAL and SAMPLE, where rows of one key lie in several partitions.
+CREATE TABLE t (a UInt32, b UInt32, d Date, v UInt32, u UInt64, INDEX iv v TYPE minmax GRANULARITY 1, PROJECTION pv (SELECT * ORDER BY v)) ENGINE=ReplacingMergeTree PARTITION BY toYYYYMM(d) ORDER BY (a, cityHash64(u)) SAMPLE BY cityHash64(u) SETTINGS index_granularity=32, deduplicate_merge_projection_mode='rebuild';
+INSERT INTO t SELECT number%7, number, toDate('2025-01-01')+number%80, number%7*100+number%50, number FROM numbers(8000);
+INSERT INTO t SELECT number%7, number, toDate('2025-01-01')+number%40, number%5*100, number FROM numbers(3000);
+SELECT * FROM t FINAL WHERE d < '2025-01-20';
+SELECT * FROM t FINAL WHERE d < '2025-01-20' SETTINGS do_not_merge_across_partitions_select_final=1;
+SELECT * FROM t FINAL WHERE a = 3;
+SELECT * FROM t FINAL WHERE v = 620 SETTINGS use_skip_indexes_if_final=0;
+SELECT * FROM t FINAL WHERE v = 620 SETTINGS use_skip_indexes_if_final_exact_mode=0;
+SELECT * FROM t FINAL WHERE _partition_id = '202501';
+SELECT count() FROM t FINAL;
+SELECT * FROM t SAMPLE 0.1;
+SELECT * FROM t SAMPLE 1/10 OFFSET 1/2 WHERE a = 2;
+SELECT * FROM t SAMPLE 1000;
+SELECT * FROM t SAMPLE 500 WHERE a < 3;
+SELECT * FROM t SAMPLE 1 WHERE v = 5;
+SELECT * FROM t SAMPLE 0 WHERE v = 5;
+SELECT count() FROM t SAMPLE 0.5;
+SELECT * FROM t SAMPLE 0.5 SETTINGS force_primary_key=1;
+SELECT * FROM t WHERE a = 3 AND u = 10;
+SELECT * FROM t WHERE u IN (10, 11);
+SELECT * FROM t WHERE (a, u) IN ((3, 10), (4, 11));
+SELECT * FROM t WHERE a = 3 AND u != 10;

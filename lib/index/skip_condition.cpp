@@ -130,22 +130,23 @@ MarkRanges SkipIndexPass::apply(const SkipCondition& condition, const MarkRanges
     MarkRanges kept;
     std::optional<size_t> judged;
     bool matches = true;
-    bool records = !possible_.empty();
+    const bool combines = !possible_.empty();
+    bool given_up = false;
     std::vector<bool> leaves;
     for (const MarkRange& range : ranges) {
         for (size_t granule = range.begin / span; granule * span < range.end; ++granule) {
             if (judged != granule) {
                 leaves.assign(leaf_count, true);
                 SkipIndexGranule stored = granule < reader->size() ? reader->read(granule) : SkipIndexGranule{};
-                // ClickHouse takes no findings from a set index after its first overflow.
-                records = records && !has_overflowed(stored);
-                matches = has_overflowed(stored) || condition.may_match(std::move(stored), leaves);
-                matches = matches && (!records || condition.may_hold(leaves));
+                // Where leaves are combined, ClickHouse gives up on a set index at its first overflow in a part.
+                given_up = has_overflowed(stored) || (given_up && combines);
+                matches = given_up || condition.may_match(std::move(stored), leaves);
+                matches = matches && (!combines || condition.may_hold(leaves));
                 judged = granule;
             }
             const MarkRange marks{std::max(range.begin, granule * span), std::min(range.end, (granule + 1) * span)};
             // ClickHouse records the findings for the first of these marks only.
-            for (size_t leaf = 0; leaf < leaf_count && records; ++leaf)
+            for (size_t leaf = 0; leaf < leaf_count && combines; ++leaf)
                 if (!leaves[leaf])
                     possible_[marks.begin * leaf_count + leaf] = false;
             if (matches)

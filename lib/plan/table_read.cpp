@@ -206,8 +206,7 @@ private:
             if (std::ranges::none_of(conditions,
                                      [&](const auto& condition) { return condition->index().name == name; }))
                 fail("force_data_skipping_indices names " + name + ", which the filter does not use");
-        std::ranges::stable_partition(
-            conditions, [](const auto& condition) { return condition->index().kind == SkipIndexKind::minmax; });
+        std::ranges::stable_sort(conditions, {}, [](const auto& condition) { return condition->index().kind; });
         return conditions;
     }
 

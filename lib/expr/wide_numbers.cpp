@@ -37,7 +37,7 @@ bool store_big(const BigNumber& value, Column& out) {
     BigNumber bits = negative ? BigNumber(-value - 1) : value;
     const size_t width = out.type->width;
     const bool is_signed = out.type->stored_signed();
-    const bool fits = (is_signed || !negative) && bits >> (8 * width - (is_signed ? 1 : 0)) == 0;
+    const bool fits = (is_signed || !negative) && (bits >> (8 * width - (is_signed ? 1 : 0))) == 0;
     char* bytes = out.data.extend(width);
     for (size_t at = 0; at < width; at += 8, bits >>= 64) {
         const auto word = static_cast<uint64_t>(bits & ~uint64_t{0});

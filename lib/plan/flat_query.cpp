@@ -98,7 +98,8 @@ private:
     /// Aliases that each use the one before twice would otherwise grow without bound.
     void count_nodes(size_t count) {
         constexpr size_t most_nodes = 1'000'000;
-        if ((nodes_ += count) > most_nodes)
+        nodes_ += count;
+        if (nodes_ > most_nodes)
             throw Error::usage("the query has more than 1,000,000 nodes once its aliases are expanded",
                                "simplify the query");
     }

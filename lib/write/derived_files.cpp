@@ -72,7 +72,8 @@ void for_each_batch(const Part& part, const TableDefinition& table, const std::v
         visit(rows.read(part.granule_rows(granule)));
 }
 
-std::vector<const SkipIndexDefinition*> indexes_to_build(const TableDefinition& table, std::vector<std::string>& notices) {
+std::vector<const SkipIndexDefinition*> indexes_to_build(const TableDefinition& table,
+                                                         std::vector<std::string>& notices) {
     std::vector<const SkipIndexDefinition*> indexes;
     const std::string excluded = table.settings.text("exclude_materialize_skip_indexes_on_merge");
     for (const SkipIndexDefinition& index : table.indexes) {
@@ -91,17 +92,20 @@ void write_skip_index(const TableDefinition& table, const SkipIndexDefinition& i
                       const Sources& like, PartFiles& files) {
     const std::string stem = files.stem_of(skip_index_stem(index, table.settings));
     // Servers before 21.9 know a minmax index only as .idx. They allow no NULL in it, so the bytes are the same.
-    const bool old_name = std::ranges::all_of(like, [&](const Part* source) { return source->has_file(stem + ".idx"); }) &&
-                          std::ranges::none_of(index.key.types(), [](const TypePtr& type) { return is_nullable(*type); });
+    const bool old_name =
+        std::ranges::all_of(like, [&](const Part* source) { return source->has_file(stem + ".idx"); }) &&
+        std::ranges::none_of(index.key.types(), [](const TypePtr& type) { return is_nullable(*type); });
     const std::string extension(old_name ? ".idx" : skip_index_extension(index));
     const CodecChain& codec = files.layout().default_codec;
-    StreamWriter stream(files.directory() + "/" + stem + extension, Compressor(codec, codec, nullptr), files.layout().blocks);
+    StreamWriter stream(files.directory() + "/" + stem + extension, Compressor(codec, codec, nullptr),
+                        files.layout().blocks);
     const std::unique_ptr<SkipIndexBuilder> builder = SkipIndexBuilder::create(index);
     std::vector<uint64_t> mark_rows;
     size_t granules = 0;
     for_each_batch(part, table, index.key.columns, [&](const Block& block) {
         builder->add(skip_index_values(index, block), 0, block.rows);
-        if (++granules % index.granularity != 0 && granules != part.granule_count())
+        ++granules;
+        if (granules % index.granularity != 0 && granules != part.granule_count())
             return;
         stream.mark();
         mark_rows.push_back(1);

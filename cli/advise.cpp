@@ -53,7 +53,8 @@ void print_advice_text(const Advice& advice, const std::vector<WorkloadQuery>& w
         for (const QuerySaving& saving : projection.queries) {
             const WorkloadQuery& query = workload[saving.query];
             print_sql_comment(fmt::format("  line {}: {} -> {}  {}", query.line, format_count(saving.marks_before),
-                                          counted(saving.marks_after, "mark"), query_excerpt(query.text, excerpt_width)));
+                                          counted(saving.marks_after, "mark"),
+                                          query_excerpt(query.text, excerpt_width)));
         }
         print_line(printable(projection.add_statement) + ';');
         print_line(printable(projection.materialize_statement) + ";\n");

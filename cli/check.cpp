@@ -33,7 +33,8 @@ void write_finding(JsonWriter& json, const Finding& finding) {
     if (finding.bytes)
         json.field("bytes", finding.bytes);
     if (finding.shared_blocks)
-        json.field("min_block_number", finding.shared_blocks->first).field("max_block_number", finding.shared_blocks->second);
+        json.field("min_block_number", finding.shared_blocks->first)
+            .field("max_block_number", finding.shared_blocks->second);
     if (finding.rows_at_risk)
         json.field("rows_at_risk", finding.rows_at_risk);
     if (finding.duplicates_rows)
@@ -91,7 +92,8 @@ std::vector<Finding> with_like_faults_joined(const std::vector<Finding>& finding
     std::vector<Finding> joined;
     for (const Finding& finding : findings) {
         if (!joined.empty() && finding.kind == FindingKind::broken_file && joined.back().kind == finding.kind &&
-            joined.back().part == finding.part && joined.back().cause == finding.cause && joined.back().offset == finding.offset)
+            joined.back().part == finding.part && joined.back().cause == finding.cause &&
+            joined.back().offset == finding.offset)
             joined.back().file += ", " + finding.file;
         else
             joined.push_back(finding);
@@ -102,8 +104,8 @@ std::vector<Finding> with_like_faults_joined(const std::vector<Finding>& finding
 void print_check_report(const TableReport& report) {
     const size_t damage = report.count(Severity::damage);
     print_line(styled(printable(report.name), Style::bold) + ": " +
-               (damage == 0 ? styled("no damage", Style::green) : styled(counted(damage, "finding"), Style::red)) + " in " +
-               counted(report.parts, "part") +
+               (damage == 0 ? styled("no damage", Style::green) : styled(counted(damage, "finding"), Style::red)) +
+               " in " + counted(report.parts, "part") +
                (report.broken_parts != 0 ? ", " + format_count(report.broken_parts) + " broken" : "") + " (" +
                counted(report.rows, "row") + ", " + format_bytes(report.bytes) + ')');
     for (const SeverityView& view : severity_views) {
@@ -112,7 +114,8 @@ void print_check_report(const TableReport& report) {
         print_line();
         print_line(styled(view.title, view.style));
         for (const Finding& finding : with_like_faults_joined(report.findings))
- if (severity_of(finding.kind) == view.severity) print_finding(finding);
+            if (severity_of(finding.kind) == view.severity)
+                print_finding(finding);
     }
 }
 

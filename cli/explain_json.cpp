@@ -79,7 +79,8 @@ void write_plan_fields(JsonWriter& json, const TableIndexes& table, const Explai
 
 } // namespace
 
-void print_plans_json(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose, bool listed) {
+void print_plans_json(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose,
+                      bool listed) {
     JsonWriter json;
     json.begin_object().field("table", table.name);
     if (explained.size() == 1)

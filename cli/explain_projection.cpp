@@ -17,7 +17,8 @@ std::string dissatisfaction(const ExplainedQuery& explained) {
 int run_explain_projection(const Invocation& invocation) {
     std::vector<WorkloadQuery> workload = read_workload(invocation);
     const auto table = open_planned_table(invocation);
-    const Projections projections = projections_with(*table, invocation.values("--what-if"), what_if_memory(invocation));
+    const Projections projections =
+        projections_with(*table, invocation.values("--what-if"), what_if_memory(invocation));
     const PlanOptions options = plan_options(invocation);
     std::vector<ExplainedQuery> explained;
     for (WorkloadQuery& query : workload) {
@@ -55,7 +56,10 @@ Command explain_projection_command() {
         .options = with_planning_options({
             {"--query", "SQL", "The SELECT to plan"},
             {"--query-file", "FILE", "Statements to plan, each with an optional '-- expect: NAME' above it"},
-            {.name = "--what-if", .value = "DEFINITION", .help = "Plan as if every part had this projection", .repeatable = true},
+            {.name = "--what-if",
+             .value = "DEFINITION",
+             .help = "Plan as if every part had this projection",
+             .repeatable = true},
             {"--expect", "NAME", "Exit 1 unless this projection is chosen; 'none' for the table itself"},
             {"--verbose", "", "Show each pruning step and the mark ranges of each part"},
         }),

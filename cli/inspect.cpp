@@ -25,7 +25,11 @@ void show_draft(JsonWriter* json, const TableOverview& overview, const ExprConte
     if (json == nullptr)
         print(sql);
     else
-        json->begin_object().field("name", overview.table.name).field("path", overview.table.directory).field("draft_schema", sql).end();
+        json->begin_object()
+            .field("name", overview.table.name)
+            .field("path", overview.table.directory)
+            .field("draft_schema", sql)
+            .end();
 }
 
 int run_inspect(const Invocation& invocation) {
@@ -49,7 +53,8 @@ int run_inspect(const Invocation& invocation) {
         if (i != 0 && !invocation.wants_json())
             print_line();
         if (!invocation.has("--draft-schema"))
-            invocation.wants_json() ? write_table_overview(json, overview, details) : print_table_overview(overview, details);
+            invocation.wants_json() ? write_table_overview(json, overview, details)
+                                    : print_table_overview(overview, details);
         else if (tables.size() == 1 || overview.active_totals().rows != 0)
             show_draft(invocation.wants_json() ? &json : nullptr, overview, bind.context);
         is_well &= has_required_projections(overview, invocation.values("--require-projection"));

@@ -65,7 +65,8 @@ void write_part_shape(JsonWriter& json, const SeenPart& seen, const TableDefinit
         write_part_granules(json, seen, table);
 }
 
-void write_listed_part(JsonWriter& json, const ListedPart& listed, const TableDefinition* table, InspectDetails details) {
+void write_listed_part(JsonWriter& json, const ListedPart& listed, const TableDefinition* table,
+                       InspectDetails details) {
     const PartName& name = listed.found.place.name;
     json.begin_object().field("name", listed.found.entry).field("active", listed.active);
     if (!listed.found.covered_by.empty())

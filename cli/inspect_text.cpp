@@ -133,7 +133,8 @@ void print_inactive_parts(const TableOverview& overview, PartState state, const 
         std::string remark = listed.found.covered_by.empty() ? "" : "by " + printable(listed.found.covered_by);
         if (listed.seen.fault && state != PartState::temporary)
             remark = styled("broken", Style::red) + (remark.empty() ? "" : ", " + remark);
-        rows.add({printable(listed.found.entry), counted(listed.seen.part.rows, "row"), format_bytes(listed.seen.bytes), remark});
+        rows.add({printable(listed.found.entry), counted(listed.seen.part.rows, "row"), format_bytes(listed.seen.bytes),
+                  remark});
     }
     if (totals.parts != 0) {
         print_section(counted(totals.parts, noun) + ", " + format_bytes(totals.bytes));
@@ -165,7 +166,8 @@ void print_table_troubles(const TableOverview& overview) {
     if (!overview.mutations.empty())
         print_section("Pending mutations");
     for (const PendingMutation& mutation : overview.mutations)
-        print_list_item(std::to_string(mutation.number) + ", on " + counted(mutation.parts, "part") + ": " + mutation.commands);
+        print_list_item(std::to_string(mutation.number) + ", on " + counted(mutation.parts, "part") + ": " +
+                        mutation.commands);
 }
 
 void print_column_sizes(const TableOverview& overview) {
@@ -178,12 +180,14 @@ void print_column_sizes(const TableOverview& overview) {
     rows.print();
 }
 
-void print_part_details(const std::string& title, const SeenPart& seen, const TableDefinition* table, InspectDetails details) {
+void print_part_details(const std::string& title, const SeenPart& seen, const TableDefinition* table,
+                        InspectDetails details) {
     const Part& part = seen.part;
     if (details.files) {
         TextTable rows("rrl", {"size", "uncompressed", "file"});
         for (const FileChecksum& file : files_of(part))
-            rows.add({format_bytes(file.size), file.is_compressed ? format_bytes(file.uncompressed_size) : "-", printable(file.name)});
+            rows.add({format_bytes(file.size), file.is_compressed ? format_bytes(file.uncompressed_size) : "-",
+                      printable(file.name)});
         print_section("Files of " + printable(title));
         rows.print(list_indent);
     }

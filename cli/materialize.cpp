@@ -30,10 +30,12 @@ void print_materialized_text(const std::vector<MaterializedPart>& parts, bool dr
     }
     TextTable table("lrl", {"part", "rows", "built"});
     for (const MaterializedPart& part : parts)
-        table.add({printable(part.name.to_string()), format_count(part.rows), part.built.empty() ? "-" : printable(join(part.built))});
+        table.add({printable(part.name.to_string()), format_count(part.rows),
+                   part.built.empty() ? "-" : printable(join(part.built))});
     table.print();
     print_line(dry_run ? "Dry run: nothing was written."
-                       : fmt::format("Took {:.2f} s, with {} of memory at most.", effort.seconds(), format_bytes(peak_memory_bytes())));
+                       : fmt::format("Took {:.2f} s, with {} of memory at most.", effort.seconds(),
+                                     format_bytes(peak_memory_bytes())));
 }
 
 int run_materialize(const Invocation& invocation) {
@@ -42,7 +44,8 @@ int run_materialize(const Invocation& invocation) {
     const TableDefinitionPtr table = require_definition(found, invocation.bind_options());
     WriteOptions options;
     std::vector<MaterializedPart> parts;
-    run_writing(invocation, options, [&] { parts = materialize_projections(found, *table, invocation.values("--projection"), options); });
+    run_writing(invocation, options,
+                [&] { parts = materialize_projections(found, *table, invocation.values("--projection"), options); });
 
     std::vector<std::string> written;
     std::vector<std::string> sources;
@@ -50,7 +53,8 @@ int run_materialize(const Invocation& invocation) {
         written.push_back(part.name.to_string());
         sources.push_back(part.source);
         if (!part.dropped.empty())
-            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}", part.source, printable(join(part.dropped))));
+            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}", part.source,
+                                     printable(join(part.dropped))));
     }
     if (invocation.wants_json()) {
         print_materialized_json(parts, options.dry_run, effort);
@@ -67,8 +71,11 @@ Command materialize_command() {
     return {.name = "materialize",
             .summary = "Build the projections that parts lack, or have broken",
             .example = "parts materialize /var/lib/clickhouse/data/shop/events --projection by_city --in-place",
-            .options = with_write_options(
-                {{.name = "--projection", .value = "NAME", .help = "A declared projection to build", .repeatable = true, .required = true}}),
+            .options = with_write_options({{.name = "--projection",
+                                            .value = "NAME",
+                                            .help = "A declared projection to build",
+                                            .repeatable = true,
+                                            .required = true}}),
             .run = run_materialize};
 }
 

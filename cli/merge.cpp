@@ -86,8 +86,8 @@ void print_merged_part(const MergedPart& part) {
                                          counted(part.source_rows, "row"), format_bytes(part.source_bytes));
     print_line(styled(printable(part.name.to_string()), Style::bold) + "  " + from);
     if (part.rows && part.bytes_on_disk)
-        print_line(fmt::format("  wrote        {}, {}, {}", counted(*part.rows, "row"), format_bytes(*part.bytes_on_disk),
-                               part.compact ? "compact" : "wide"));
+        print_line(fmt::format("  wrote        {}, {}, {}", counted(*part.rows, "row"),
+                               format_bytes(*part.bytes_on_disk), part.compact ? "compact" : "wide"));
     print_line(fmt::format("  algorithm    {}: {}", algorithm_name(part), part.reason));
     std::vector<std::string> projections;
     projections.reserve(part.projections.size());
@@ -106,9 +106,10 @@ void print_merge_text(const MergeResult& result, bool dry_run, const Effort& eff
     else if (dry_run)
         print_line("Dry run: nothing was written.");
     else
-        print_line(fmt::format("Took {:.2f} s at {}/s uncompressed, with {} of memory at most.", effort.seconds(),
-                               format_bytes(static_cast<uint64_t>(static_cast<double>(source_plain_bytes(result)) / effort.seconds())),
-                               format_bytes(peak_memory_bytes())));
+        print_line(fmt::format(
+            "Took {:.2f} s at {}/s uncompressed, with {} of memory at most.", effort.seconds(),
+            format_bytes(static_cast<uint64_t>(static_cast<double>(source_plain_bytes(result)) / effort.seconds())),
+            format_bytes(peak_memory_bytes())));
 }
 
 int run_merge(const Invocation& invocation) {
@@ -150,7 +151,10 @@ Command merge_command() {
                 {"--now", "TIME", "The time for --apply-ttl: '2026-01-31 12:00:00' or Unix seconds"},
                 {"--cleanup", "", "Drop the rows that a ReplacingMergeTree marks as deleted"},
                 {"--deduplicate", "", "Keep only the first of identical rows"},
-                {.name = "--deduplicate-by", .value = "COLUMN", .help = "Deduplicate by these columns only", .repeatable = true},
+                {.name = "--deduplicate-by",
+                 .value = "COLUMN",
+                 .help = "Deduplicate by these columns only",
+                 .repeatable = true},
             }),
             .run = run_merge};
 }

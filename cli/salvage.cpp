@@ -9,7 +9,9 @@ namespace parts::cli {
 namespace {
 
 void write_damaged_rows(JsonWriter& json, const SalvageResult& result, bool filled) {
-    json.field(filled ? "filled_rows" : "lost_rows", result.damaged_rows(filled)).key(filled ? "filled" : "lost").begin_array();
+    json.field(filled ? "filled_rows" : "lost_rows", result.damaged_rows(filled))
+        .key(filled ? "filled" : "lost")
+        .begin_array();
     for (const DamagedRows& range : result.damage)
         if (range.filled == filled)
             json.begin_object()
@@ -43,20 +45,22 @@ void print_salvage_json(const SalvageResult& result) {
 void print_damaged_rows(const DamagedRows& range) {
     constexpr size_t indent = 2;
     print_line();
-    print_line(styled(range.filled ? "Filled with defaults" : "Lost", range.filled ? Style::yellow : Style::red) + ": rows " +
-               format_count(range.first_row) + " to " + format_count(range.first_row + range.rows - 1));
+    print_line(styled(range.filled ? "Filled with defaults" : "Lost", range.filled ? Style::yellow : Style::red) +
+               ": rows " + format_count(range.first_row) + " to " + format_count(range.first_row + range.rows - 1));
     std::vector<std::string> lines;
     if (!range.first_key.empty() || !range.last_key.empty())
         lines.push_back("keys from " + (range.first_key.empty() ? "the first" : range.first_key) + " to " +
                         (range.last_key.empty() ? "the last" : range.last_key));
     lines.push_back("damaged in " + join_first(range.columns));
-    lines.push_back(range.cause.file.empty() ? range.cause.cause : base_name(range.cause.file) + ": " + range.cause.cause);
+    lines.push_back(range.cause.file.empty() ? range.cause.cause
+                                             : base_name(range.cause.file) + ": " + range.cause.cause);
     for (const std::string& line : lines)
         print_line("  " + wrap(printable(line), indent));
 }
 
 void print_salvage_text(const SalvageResult& result) {
-    print_line(printable(result.source) + ": saved " + format_count(result.rows) + " of " + counted(result.source_rows, "row") +
+    print_line(printable(result.source) + ": saved " + format_count(result.rows) + " of " +
+               counted(result.source_rows, "row") +
                (result.path.empty() ? ", so no part was written" : " in " + printable(result.path)));
     for (const DamagedRows& range : result.damage)
         print_damaged_rows(range);
@@ -91,7 +95,10 @@ Command salvage_command() {
             .summary = "Write the rows of a damaged part that can still be read",
             .example = "parts salvage /var/lib/clickhouse/data/shop/events/202601_2_2_0 --output salvaged",
             .paths = PathCount::one,
-            .options = {{.name = "--output", .value = "DIR", .help = "Write the part here, for ALTER TABLE ... ATTACH PART", .required = true},
+            .options = {{.name = "--output",
+                         .value = "DIR",
+                         .help = "Write the part here, for ALTER TABLE ... ATTACH PART",
+                         .required = true},
                         {"--fill-defaults", "", "Keep damaged rows, with defaults in the damaged columns"},
                         {"--no-fsync", "", "Do not wait for the disk"}},
             .run = run_salvage};

@@ -54,7 +54,8 @@ void print_part_statements(const std::string& table, std::string_view action, co
     for (size_t i = 0; i < std::min(names.size(), statements_shown); ++i)
         print_line(printable(fmt::format("       ALTER TABLE {} {} PART {};", table, action, quote(names[i]))));
     if (names.size() > statements_shown)
-        print_line(fmt::format("       -- and {} more, which --format json lists", format_count(names.size() - statements_shown)));
+        print_line(fmt::format("       -- and {} more, which --format json lists",
+                               format_count(names.size() - statements_shown)));
 }
 
 } // namespace
@@ -117,14 +118,16 @@ void print_install_steps(const FoundTable& found, const TableDefinition& table, 
     }
     const std::string name = sql_table_name(found, table);
     print_line("To install:");
-    print_line(printable("  1. Move the parts from " + shell_quote(options.output) + " into the table's detached/ directory,"));
+    print_line(printable("  1. Move the parts from " + shell_quote(options.output) +
+                         " into the table's detached/ directory,"));
     print_line("     owned by the server's user.");
     print_line("  2. Attach them:");
     print_part_statements(name, "ATTACH", written);
     print_line("  3. Drop the sources, or their rows will be in the table twice:");
     print_part_statements(name, "DROP", sources);
     if (table.engine.kind != Engine::ordinary)
-        print_line(styled("Warning:", Style::yellow) + " ATTACH gives a part a new block number, so its rows count as newer\n" +
+        print_line(styled("Warning:", Style::yellow) +
+                   " ATTACH gives a part a new block number, so its rows count as newer\n" +
                    "than those of every other part when " + table.engine.name + " merges them.");
 }
 

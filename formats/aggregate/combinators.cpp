@@ -122,8 +122,8 @@ public:
             if (std::ranges::any_of(null_maps, [row](const char* nulls) { return nulls[row] != 0; }))
                 return false;
             if (!conditional || values.back()->data[row] != 0)
- seen(groups[row]) = true;
- return true;
+                seen(groups[row]) = true;
+            return true;
         });
     }
     void merge_state(uint32_t group, ByteReader& stored) override {

@@ -35,7 +35,7 @@ public:
         slot = static_cast<uint32_t>(elements_.size());
         if (!is_zero && size() > slots_.size() / 2)
             grow(slots_.size() * (slots_.size() >= size_t{1} << 23 ? 2 : 4));
-}
+    }
 
     template <class Visit>
     void for_each(Visit&& visit) const {

@@ -11,7 +11,8 @@ namespace {
 template <class Slots>
 class SlottedStates : public AggregateStates {
 public:
-    SlottedStates(const AggregateFunction& inner, Slots empty) : inner_(inner.create_states()), empty_(std::move(empty)) {}
+    SlottedStates(const AggregateFunction& inner, Slots empty)
+        : inner_(inner.create_states()), empty_(std::move(empty)) {}
 
     void resize(size_t groups) override {
         groups_.resize(groups, empty_);
@@ -24,9 +25,7 @@ public:
         return groups_.size() * sizeof(Slots) + inner_->size() * bytes_per_slot + inner_->memory_bytes();
     }
     void write_state(uint32_t group, Bytes& out) override { write_slots(group, Form::state, out); }
-    void write_canonical(uint32_t group, Bytes& out) override {
-        write_slots(group, Form::canonical, out);
-    }
+    void write_canonical(uint32_t group, Bytes& out) override { write_slots(group, Form::canonical, out); }
     void write_result(uint32_t group, Bytes& out) override { write_slots(group, Form::result, out); }
 
 protected:

@@ -137,7 +137,8 @@ bool BlockReader::stands_at(Position position) {
     if (buffered().empty() && position == Position{state.next_block, 0})
         return true;
     const uint64_t offset = state.plain.size() - buffered().size();
-    return state.loaded && (position == Position{state.block, offset} || (offset == 0 && position == state.end_of_previous));
+    return state.loaded &&
+           (position == Position{state.block, offset} || (offset == 0 && position == state.end_of_previous));
 }
 
 void BlockReader::hash_stored_bytes() {

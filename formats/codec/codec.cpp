@@ -10,8 +10,9 @@
 namespace parts {
 namespace {
 
-constexpr std::array codec_methods{&lz4_codec,     &zstd_codec, &none_codec, &lz4hc_codec, &delta_codec, &double_delta_codec,
-                                   &gorilla_codec, &t64_codec,  &gcd_codec,  &fpc_codec,   &alp_codec};
+constexpr std::array codec_methods{&lz4_codec,   &zstd_codec,         &none_codec,    &lz4hc_codec,
+                                   &delta_codec, &double_delta_codec, &gorilla_codec, &t64_codec,
+                                   &gcd_codec,   &fpc_codec,          &alp_codec};
 
 constexpr uint8_t chain_method = 0x91;
 /// A chain holds another only where "Default" stands for a chain.

@@ -19,7 +19,8 @@ class FpcPredictor {
 public:
     // The tables reach gigabytes at high levels, and calloc touches only the pages that are used.
     explicit FpcPredictor(int level)
-        : mask_((size_t{1} << level) - 1), tables_(static_cast<T*>(std::calloc(2 * (mask_ + 1), sizeof(T))), std::free) {
+        : mask_((size_t{1} << level) - 1),
+          tables_(static_cast<T*>(std::calloc(2 * (mask_ + 1), sizeof(T))), std::free) {
         if (!tables_)
             throw std::bad_alloc();
     }

@@ -183,7 +183,8 @@ StreamWriter::Written StreamWriter::finish() {
     block_offsets_.push_back(stored_hasher_.size());
     for (Position& mark : marks_)
         mark.block = block_offsets_[mark.block];
-    return {stored_hasher_.size(), stored_hasher_.hash(), plain_hasher_.size(), plain_hasher_.hash(), std::move(marks_)};
+    return {stored_hasher_.size(), stored_hasher_.hash(), plain_hasher_.size(), plain_hasher_.hash(),
+            std::move(marks_)};
 }
 
 } // namespace parts

@@ -16,12 +16,12 @@ struct T64Type {
 };
 
 constexpr auto t64_types = std::to_array<T64Type>({
-    {1, TypeId::UInt8, 1, false},   {2, TypeId::UInt16, 2, false},    {3, TypeId::UInt32, 4, false},
-    {4, TypeId::UInt64, 8, false},  {6, TypeId::Int8, 1, true},       {7, TypeId::Int16, 2, true},
-    {8, TypeId::Int32, 4, true},    {9, TypeId::Int64, 8, true},      {13, TypeId::Date, 2, false},
+    {1, TypeId::UInt8, 1, false},     {2, TypeId::UInt16, 2, false},     {3, TypeId::UInt32, 4, false},
+    {4, TypeId::UInt64, 8, false},    {6, TypeId::Int8, 1, true},        {7, TypeId::Int16, 2, true},
+    {8, TypeId::Int32, 4, true},      {9, TypeId::Int64, 8, true},       {13, TypeId::Date, 2, false},
     {14, TypeId::DateTime, 4, false}, {15, TypeId::DateTime64, 8, true}, {17, TypeId::Enum8, 1, false},
-    {18, TypeId::Enum16, 2, false}, {19, TypeId::Decimal, 4, true},   {20, TypeId::Decimal, 8, true},
-    {21, TypeId::IPv4, 4, false},   {22, TypeId::Date32, 4, true},    {23, TypeId::Time, 4, true},
+    {18, TypeId::Enum16, 2, false},   {19, TypeId::Decimal, 4, true},    {20, TypeId::Decimal, 8, true},
+    {21, TypeId::IPv4, 4, false},     {22, TypeId::Date32, 4, true},     {23, TypeId::Time, 4, true},
     {24, TypeId::Time64, 8, true},
 });
 
@@ -167,8 +167,9 @@ void decode_t64(std::string_view payload, std::span<char> plain) {
         std::memcpy(&planes, payload.data() + group * range.bits * 8, range.bits * 8);
         for (size_t byte = range.first_split_plane(type_byte); byte < range.byte_planes(); ++byte)
             join_bit_planes(planes[byte]);
-        with_item_type("T64", type.width,
-                       [&]<class T>(T) { decode_t64_group<T>(planes, range, min, plain.subspan(group * group_bytes)); });
+        with_item_type("T64", type.width, [&]<class T>(T) {
+            decode_t64_group<T>(planes, range, min, plain.subspan(group * group_bytes));
+        });
     }
 }
 

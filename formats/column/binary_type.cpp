@@ -38,8 +38,9 @@ constexpr auto plain_type_codes = std::to_array<PlainTypeCode>({
 });
 // clang-format on
 
-constexpr auto interval_units_by_code = std::to_array<std::string_view>(
-    {"Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour", "Day", "Week", "Month", "Quarter", "Year"});
+constexpr auto interval_units_by_code =
+    std::to_array<std::string_view>({"Nanosecond", "Microsecond", "Millisecond", "Second", "Minute", "Hour", "Day",
+                                     "Week", "Month", "Quarter", "Year"});
 
 enum ParameterCode : uint8_t { parameter_unsigned = 0x01, parameter_float = 0x07, parameter_string = 0x0C };
 
@@ -268,10 +269,14 @@ void write_binary_scalar(const Type& type, Bytes& out) {
     const auto put_small = [&out](auto... numbers) { (put(out, static_cast<uint8_t>(numbers)), ...); };
     switch (type.id) {
     case TypeId::DateTime: put_small(code_zoned_date_time); break;
-    case TypeId::DateTime64: put_small(type.timezone.empty() ? code_date_time64 : code_zoned_date_time64, type.scale); break;
+    case TypeId::DateTime64:
+        put_small(type.timezone.empty() ? code_date_time64 : code_zoned_date_time64, type.scale);
+        break;
     case TypeId::Time64: put_small(code_time64, type.scale); break;
     case TypeId::Dynamic: put_small(code_dynamic, type.max_dynamic_types); break;
-    case TypeId::Decimal: put_small(code_decimal32 + std::countr_zero(type.width / 4), type.precision, type.scale); break;
+    case TypeId::Decimal:
+        put_small(code_decimal32 + std::countr_zero(type.width / 4), type.precision, type.scale);
+        break;
     case TypeId::Interval: {
         const std::string_view unit = std::string_view(type.name).substr(std::string_view("Interval").size());
         put_small(code_interval, std::ranges::find(interval_units_by_code, unit) - interval_units_by_code.begin());

@@ -63,7 +63,8 @@ int compare_arrays(const Column& a, size_t row_a, const Column& b, size_t row_b)
 int compare_rows(const Column& a, size_t row_a, const Column& b, size_t row_b) {
     const Type& type = *a.type;
     switch (type.layout) {
-    case Layout::fixed: return compare_fixed(type, a.data.data() + row_a * type.width, b.data.data() + row_b * type.width);
+    case Layout::fixed:
+        return compare_fixed(type, a.data.data() + row_a * type.width, b.data.data() + row_b * type.width);
     case Layout::bytes: return three_way(a.bytes_at(row_a).compare(b.bytes_at(row_b)), 0);
     case Layout::array: return compare_arrays(a, row_a, b, row_b);
     case Layout::dictionary:

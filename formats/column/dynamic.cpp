@@ -19,9 +19,7 @@ const TypePtr& shared_variant_type() {
     return type;
 }
 
-TypePtr parse_member_type(const std::string& name) try {
-    return parse_type(name);
-} catch (const Error& error) {
+TypePtr parse_member_type(const std::string& name) try { return parse_type(name); } catch (const Error& error) {
     if (error.kind != ErrorKind::usage)
         throw;
     throw Error::damaged("a Dynamic column lists an invalid type: " + error.cause);
@@ -94,7 +92,8 @@ void DynamicStreams::read_prefix() {
         throw in.damaged("a Dynamic column lists too many types");
     std::vector<TypePtr> members(count);
     for (TypePtr& member : members) {
-        member = found.generation == binary_types_generation ? read_binary_type(in) : parse_member_type(in.read_string());
+        member =
+            found.generation == binary_types_generation ? read_binary_type(in) : parse_member_type(in.read_string());
         found.rows[member->name] = 0;
     }
     set_members(std::move(members));

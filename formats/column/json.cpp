@@ -139,7 +139,8 @@ private:
         for (const std::string& name : type_->child_names)
             sources.rows.erase(name);
         // A compact part repeats the structure in every granule, which a long list of shared paths would swell.
-        const auto [own, shared] = sources.choose(type_->max_dynamic_paths, streams_.compact ? 0 : max_shared_path_counts);
+        const auto [own, shared] =
+            sources.choose(type_->max_dynamic_paths, streams_.compact ? 0 : max_shared_path_counts);
         const JsonSharedData::Kind kind = sources.buckets == 0 ? JsonSharedData::map : JsonSharedData::bucketed;
         Bytes& out = streams_.get(structure_).out();
         put(out, json_versions.at(sources.generation));

@@ -37,8 +37,7 @@ private:
 /// Aggregate states lie back to back, so only their function knows where each ends.
 class StateSerialization final : public Serialization {
 public:
-    StateSerialization(const TypePtr& type, Stream& stream)
-        : function_(function_of(*type)), stream_(stream) {}
+    StateSerialization(const TypePtr& type, Stream& stream) : function_(function_of(*type)), stream_(stream) {}
 
     void read(size_t rows, Column& out) override {
         ByteReader& in = stream_.in();
@@ -138,7 +137,8 @@ SerializationPtr make_tuple_serialization(const Type& type, const StreamPath& pa
     for (size_t i = 0; i < type.children.size(); ++i) {
         const std::string name = type.child_names.empty() ? std::to_string(i + 1) : type.child_names[i];
         const SparseInfo* element = sparse == nullptr || sparse->elements.empty() ? nullptr : &sparse->elements[i];
-        tuple->add(make_serialization(type.children[i], path.child(escape_for_file_name("." + name)), streams, element));
+        tuple->add(
+            make_serialization(type.children[i], path.child(escape_for_file_name("." + name)), streams, element));
     }
     return tuple;
 }

@@ -30,7 +30,8 @@ std::vector<std::string> names_of(const std::vector<TypePtr>& types) {
 }
 
 TypePtr wrapper_type(TypeId id, Layout layout, const std::string& family, TypePtr inner) {
-    return shared({.id = id, .layout = layout, .name = call_text(family, {inner->name}), .children = {std::move(inner)}});
+    return shared(
+        {.id = id, .layout = layout, .name = call_text(family, {inner->name}), .children = {std::move(inner)}});
 }
 
 std::string aggregate_type_name(const std::string& family, const AggregateSignature& signature) {
@@ -118,7 +119,8 @@ TypePtr date_time64_type(uint32_t scale, std::string timezone) {
 
 TypePtr time64_type(uint32_t scale) {
     require_scale(scale);
-    return shared({.id = TypeId::Time64, .name = call_text("Time64", {std::to_string(scale)}), .width = 8, .scale = scale});
+    return shared(
+        {.id = TypeId::Time64, .name = call_text("Time64", {std::to_string(scale)}), .width = 8, .scale = scale});
 }
 
 TypePtr interval_type(std::string_view unit) {
@@ -128,7 +130,8 @@ TypePtr interval_type(std::string_view unit) {
 TypePtr fixed_string_type(size_t length) {
     if (length == 0 || length > 0xFFFFFF)
         throw Error::usage("a FixedString holds 1 to 16777215 bytes, not " + std::to_string(length));
-    return shared({.id = TypeId::FixedString, .name = call_text("FixedString", {std::to_string(length)}), .width = length});
+    return shared(
+        {.id = TypeId::FixedString, .name = call_text("FixedString", {std::to_string(length)}), .width = length});
 }
 
 TypePtr enum_type(TypeId id, std::vector<EnumItem> items) {

@@ -31,10 +31,27 @@ constexpr auto family_aliases = std::to_array<Spellings>({
                "VARCHAR|VARCHAR2|NVARCHAR|VARBINARY|CHAR VARYING|CHARACTER VARYING|NCHAR VARYING|BINARY VARYING"},
 });
 
-constexpr auto parameterized_families = std::to_array<std::string_view>(
-    {"Decimal32", "Decimal64", "Decimal128", "Decimal256", "DateTime64", "Time64", "Enum", "Enum8", "Enum16", "Nullable",
-     "Array", "Tuple", "Map", "Nested", "LowCardinality", "Variant", "Dynamic", "JSON", "QBit", "AggregateFunction",
-     "SimpleAggregateFunction"});
+constexpr auto parameterized_families = std::to_array<std::string_view>({"Decimal32",
+                                                                         "Decimal64",
+                                                                         "Decimal128",
+                                                                         "Decimal256",
+                                                                         "DateTime64",
+                                                                         "Time64",
+                                                                         "Enum",
+                                                                         "Enum8",
+                                                                         "Enum16",
+                                                                         "Nullable",
+                                                                         "Array",
+                                                                         "Tuple",
+                                                                         "Map",
+                                                                         "Nested",
+                                                                         "LowCardinality",
+                                                                         "Variant",
+                                                                         "Dynamic",
+                                                                         "JSON",
+                                                                         "QBit",
+                                                                         "AggregateFunction",
+                                                                         "SimpleAggregateFunction"});
 
 constexpr auto geo_types = std::to_array<Spellings>({
     {"Point", "Tuple(Float64, Float64)"},

@@ -56,7 +56,7 @@ InputFile::~InputFile() = default;
 
 uint64_t InputFile::size() const {
     const PooledDescriptor::Use use(*descriptor_, path_);
-    struct stat status {};
+    struct stat status{};
     if (use.descriptor() < 0 || fstat(use.descriptor(), &status) != 0)
         throw unreadable(path_);
     return status.st_size;
@@ -147,7 +147,7 @@ bool path_exists(const std::string& path) {
 }
 
 bool is_directory(const std::string& path) {
-    struct stat status {};
+    struct stat status{};
     return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 

@@ -71,13 +71,13 @@ BackupIndex BackupIndex::parse(std::string_view xml) {
     BackupIndex index;
     for (BackupElements::Entry& entry : elements.entries) {
         if (entry.use_base == "true" || parse_decimal<uint64_t>(entry.base_size).value_or(0) != 0)
- throw Error::refused("this is an incremental backup, which leaves files to its base", "RESTORE it on a server, or use a full backup");
-const auto size = parse_decimal<uint64_t>(entry.size);
+            throw Error::refused("this is an incremental backup, which leaves files to its base",
+                                 "RESTORE it on a server, or use a full backup");
+        const auto size = parse_decimal<uint64_t>(entry.size);
         if (!size)
             throw Error::damaged("the entry " + quote(entry.name) + " has no size", "use another backup");
         index.files[path_inside_backup(std::move(entry.name))] = {
-            .size = *size,
-            .data_file = entry.data_file.empty() ? "" : path_inside_backup(std::move(entry.data_file))};
+            .size = *size, .data_file = entry.data_file.empty() ? "" : path_inside_backup(std::move(entry.data_file))};
     }
     return index;
 }

@@ -11,7 +11,6 @@ struct BackupIndex {
     struct File {
         uint64_t size = 0;
         std::string data_file; ///< Where the bytes are, if not under the file's own name.
-        
     };
 
     std::string root;

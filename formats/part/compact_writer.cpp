@@ -100,7 +100,8 @@ private:
         Bytes stored;
         const std::vector<size_t>& begins = granule_.stream_begins;
         for (size_t i = 0; i < granule_.stretches.size(); ++i) {
-            const size_t end = i + 1 < granule_.stretches.size() ? granule_.stretches[i + 1].begin : granule_.plain.size();
+            const size_t end =
+                i + 1 < granule_.stretches.size() ? granule_.stretches[i + 1].begin : granule_.plain.size();
             for (size_t at = granule_.stretches[i].begin; at < end; at += column_.blocks.max) {
                 const size_t size = std::min(column_.blocks.max, end - at);
                 while (piece.marks.size() < begins.size() && begins[piece.marks.size()] < at + size)

@@ -79,8 +79,9 @@ std::string hashed_stream_name(std::string_view name) {
 
 Error size_mismatch(uint64_t found, uint64_t listed) {
     if (found == 0)
- return Error::damaged("the file is empty");
-return Error::damaged("the file has " + std::to_string(found) + " bytes, but checksums.txt lists " + std::to_string(listed));
+        return Error::damaged("the file is empty");
+    return Error::damaged("the file has " + std::to_string(found) + " bytes, but checksums.txt lists " +
+                          std::to_string(listed));
 }
 
 std::string Part::path_of(std::string_view file) const {

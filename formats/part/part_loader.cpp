@@ -131,7 +131,7 @@ private:
 
     void read_count() {
         const std::string text = part_.read("count.txt");
-const auto rows = parse_decimal<uint64_t>(text);
+        const auto rows = parse_decimal<uint64_t>(text);
         if (!rows || *rows > max_part_rows)
             throw TextScanner(text).damaged("the file does not hold a number of rows");
         part_.rows = *rows;
@@ -271,10 +271,11 @@ const auto rows = parse_decimal<uint64_t>(text);
 } // namespace
 
 bool is_unlisted_by_design(std::string_view file) {
-    constexpr std::string_view names[] = {
-        "checksums.txt",        "columns.txt",     "columns_substreams.txt", "default_compression_codec.txt",
-        "metadata_version.txt", "txn_version.txt", "txn_version.txt.tmp",    "delete-on-destroy.txt",
-        "frozen_metadata.txt",  "invalidated_system_columns.txt"};
+    constexpr std::string_view names[] = {"checksums.txt",          "columns.txt",
+                                          "columns_substreams.txt", "default_compression_codec.txt",
+                                          "metadata_version.txt",   "txn_version.txt",
+                                          "txn_version.txt.tmp",    "delete-on-destroy.txt",
+                                          "frozen_metadata.txt",    "invalidated_system_columns.txt"};
     // The first inverted indexes kept their .gin_* files out of the list.
     return std::ranges::find(names, file) != std::end(names) || file.find(".gin_") != std::string_view::npos;
 }

@@ -50,7 +50,8 @@ public:
 /// Adds files to a part's directory and keeps their checksums. Threads may share it.
 class PartFiles {
 public:
-    PartFiles(std::string directory, PartLayout layout) : directory_(std::move(directory)), layout_(std::move(layout)) {}
+    PartFiles(std::string directory, PartLayout layout)
+        : directory_(std::move(directory)), layout_(std::move(layout)) {}
 
     [[nodiscard]] const std::string& directory() const { return directory_; }
     [[nodiscard]] const PartLayout& layout() const { return layout_; }

@@ -74,7 +74,7 @@ double widened_float(std::string_view bytes) {
 FieldTag tag_of_stored_bytes(const Type& type) {
     switch (type.id) {
     case TypeId::IPv4: return FieldTag::ipv4;
- case TypeId::UUID:
+    case TypeId::UUID:
     case TypeId::UInt128: return FieldTag::uint128;
     case TypeId::Int128: return FieldTag::int128;
     case TypeId::UInt256: return FieldTag::uint256;

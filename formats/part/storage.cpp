@@ -42,7 +42,7 @@ std::string Storage::locate(std::string path) const {
     if (found == backup_->files.end())
         return path;
     const BackupIndex::File& file = found->second;
-    
+
     if (file.size == 0)
         return "/dev/null";
     return file.data_file.empty() ? path : backup_->root + '/' + file.data_file;
@@ -80,7 +80,7 @@ std::optional<uint64_t> Storage::file_size(const std::string& path) const {
     const std::string located = locate(path);
     if (located == "/dev/null")
         return 0;
-    struct stat status {};
+    struct stat status{};
     if (stat(located.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
         return std::nullopt;
     return status.st_size;

@@ -12,7 +12,7 @@ constexpr std::string_view ttl_header = "ttl format version: 1\n";
 
 struct TtlList {
     std::string_view key;
-    std::vector<TtlRange> TtlInfo::*ranges;
+    std::vector<TtlRange> TtlInfo::* ranges;
 };
 constexpr TtlList ttl_rule_lists[] = {{"moves", &TtlInfo::moves},
                                       {"recompression", &TtlInfo::recompression},

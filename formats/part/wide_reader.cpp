@@ -57,7 +57,8 @@ private:
     /// A dictionary is read long before its last row, and a prefix before the first.
     /// The list of pieces of shared JSON data has pieces without rows, which are passed only on the way to others.
     [[nodiscard]] bool follows_rows() const {
-        return has_rows_ && epoch_ == place_.epoch && !name_.name.ends_with(".dict") && !name_.name.ends_with(".structure");
+        return has_rows_ && epoch_ == place_.epoch && !name_.name.ends_with(".dict") &&
+               !name_.name.ends_with(".structure");
     }
 
     void open() {
@@ -98,7 +99,9 @@ class WideColumnReader final : public ColumnReader, public Streams {
 public:
     WideColumnReader(const Part& part, size_t column) : part_(part), column_(column) {}
 
-    Stream& get(const StreamName& name) override { return streams_.try_emplace(name.name, part_, name, place_).first->second; }
+    Stream& get(const StreamName& name) override {
+        return streams_.try_emplace(name.name, part_, name, place_).first->second;
+    }
     [[nodiscard]] bool has(const StreamName& name) const override { return part_.find_stream(name).has_value(); }
 
     void start() {

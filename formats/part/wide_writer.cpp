@@ -56,7 +56,8 @@ bool same_sparse_form(const SparseInfo& ours, const SparseInfo* theirs) {
 void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t rows) {
     ours.rows += rows;
     if (theirs != nullptr && theirs->rows != 0)
-        ours.defaults += static_cast<uint64_t>(__uint128_t{rows} * std::min(theirs->defaults, theirs->rows) / theirs->rows);
+        ours.defaults +=
+            static_cast<uint64_t>(__uint128_t{rows} * std::min(theirs->defaults, theirs->rows) / theirs->rows);
     for (size_t i = 0; i < ours.elements.size(); ++i)
         count_copied_defaults(ours.elements[i],
                               theirs != nullptr && i < theirs->elements.size() ? &theirs->elements[i] : nullptr, rows);
@@ -150,8 +151,8 @@ private:
                 return stream;
         }
         const Compressor compressor(column_.codec, part_.files.layout().default_codec, name.value_type.get());
-        stream.writer =
-            std::make_unique<StreamWriter>(part_.files.directory() + "/" + stream.stem + ".bin", compressor, column_.blocks);
+        stream.writer = std::make_unique<StreamWriter>(part_.files.directory() + "/" + stream.stem + ".bin", compressor,
+                                                       column_.blocks);
         return stream;
     }
 

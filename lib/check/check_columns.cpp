@@ -11,8 +11,9 @@ namespace {
 
 /// Streams of these types may start with a prefix, which their first mark steps over.
 bool may_have_prefix(const Type& type) {
-    return std::ranges::any_of(std::array{TypeId::LowCardinality, TypeId::Map, TypeId::Variant, TypeId::Dynamic, TypeId::JSON},
-                               [&](TypeId id) { return contains_type(type, id); });
+    return std::ranges::any_of(
+        std::array{TypeId::LowCardinality, TypeId::Map, TypeId::Variant, TypeId::Dynamic, TypeId::JSON},
+        [&](TypeId id) { return contains_type(type, id); });
 }
 
 /// What reading a stream from its start does not use: the number of marks, their row counts, and the first mark.

@@ -14,14 +14,14 @@ namespace {
 
 /// What is derived from the rows can disagree with them because it was derived under another definition.
 Error key_disagreement(const Part& part, std::string_view file, std::string cause) {
-    return Error::damaged(std::move(cause),
-                          "first make sure that the definition and --timezone are the server's")
+    return Error::damaged(std::move(cause), "first make sure that the definition and --timezone are the server's")
         .in(part.path_of(file));
 }
 
 /// Calls `visit(granule, block)` for each granule that has rows.
 template <class Visit>
-void for_each_key_granule(const Part& part, const TableDefinition& table, const std::vector<NameAndType>& columns, Visit visit) {
+void for_each_key_granule(const Part& part, const TableDefinition& table, const std::vector<NameAndType>& columns,
+                          Visit visit) {
     PartRows rows(part, &table, names_of(columns));
     for (size_t granule = 0; granule < part.granule_count(); ++granule)
         if (part.granule_rows(granule) != 0)
@@ -31,7 +31,8 @@ void for_each_key_granule(const Part& part, const TableDefinition& table, const 
 /// Follows a part's sorting key from granule to granule, and keeps the first fault of each kind.
 class KeyOrderCheck {
 public:
-    KeyOrderCheck(const Part& part, const TableDefinition& table, FindingLog& log) : part_(part), table_(table), log_(log) {
+    KeyOrderCheck(const Part& part, const TableDefinition& table, FindingLog& log)
+        : part_(part), table_(table), log_(log) {
         has_index_ = !table.primary_key.empty() && log.attempt(FindingKind::wrong_primary_index, [&] {
             for (const Column& element : part.read_primary_index(table.primary_key.types()))
                 index_.columns.push_back(std::make_shared<const Column>(element));
@@ -52,8 +53,10 @@ public:
 private:
     void verify_order(const KeyValues& keys, size_t granule, size_t rows) {
         const Key key = keys.key(table_.sorting_key.descending);
-        if (previous_rows_ != 0 && compare_keys(previous_.key(table_.sorting_key.descending), previous_rows_ - 1, key, 0) > 0)
-            return report_order(part_.granule_starts[granule], previous_.text(previous_rows_ - 1, table_.context), keys, 0);
+        if (previous_rows_ != 0 &&
+            compare_keys(previous_.key(table_.sorting_key.descending), previous_rows_ - 1, key, 0) > 0)
+            return report_order(part_.granule_starts[granule], previous_.text(previous_rows_ - 1, table_.context), keys,
+                                0);
         for (size_t row = 1; row < rows; ++row)
             if (compare_keys(key, row - 1, key, row) > 0)
                 return report_order(part_.granule_starts[granule] + row, keys.text(row - 1, table_.context), keys, row);
@@ -72,10 +75,11 @@ private:
         if (!has_index_ || compare_keys(index_.key(), mark, keys.key(), row) == 0)
             return;
         has_index_ = false;
-        log_.add(FindingKind::wrong_primary_index,
-                 key_disagreement(part_, part_.primary_index_file(),
-                                  fmt::format("the primary index has {} at mark {}, where the row has {}",
-                                              index_.text(mark, table_.context), mark, keys.text(row, table_.context))));
+        log_.add(
+            FindingKind::wrong_primary_index,
+            key_disagreement(part_, part_.primary_index_file(),
+                             fmt::format("the primary index has {} at mark {}, where the row has {}",
+                                         index_.text(mark, table_.context), mark, keys.text(row, table_.context))));
     }
 
     const Part& part_;
@@ -101,10 +105,11 @@ void verify_sorting_key(const Part& part, const TableDefinition& table, FindingL
 void verify_partition(const Part& part, const TableDefinition& table) {
     const std::vector<Column> stored = part.read_partition(table.partition_key.types());
     const bool is_nameless = !DetachedName::parse(base_name(part.directory)) && !part.name.is_date_named();
- if (const std::string id = partition_id(stored); id != part.name.partition && !is_nameless)
+    if (const std::string id = partition_id(stored); id != part.name.partition && !is_nameless)
         throw key_disagreement(part, stored.empty() ? "" : "partition.dat",
                                fmt::format("the part is named for partition {}, but {} {}", part.name.partition,
-                                           stored.empty() ? "a table without a key has only" : "this value has the id", id));
+                                           stored.empty() ? "a table without a key has only" : "this value has the id",
+                                           id));
     if (stored.empty())
         return;
     Key value;
@@ -134,9 +139,10 @@ bool is_comparable_bound(const Column& values, size_t row) {
 
 /// A range wider than the rows is no fault: servers leave such ranges after removing rows.
 void verify_min_max(const Part& part, const TableDefinition& table, const NameAndType& column) {
-    const std::string file = part.name.is_date_named()
-                                 ? ""
-                                 : part.find_min_max(column.name).value_or("minmax_" + escape_for_file_name(column.name) + ".idx");
+    const std::string file =
+        part.name.is_date_named()
+            ? ""
+            : part.find_min_max(column.name).value_or("minmax_" + escape_for_file_name(column.name) + ".idx");
     const std::optional<Column> stored = part.read_min_max(column);
     if (!stored)
         throw key_disagreement(part, file, "the partition key needs this file, but checksums.txt does not list it");
@@ -149,11 +155,12 @@ void verify_min_max(const Part& part, const TableDefinition& table, const NameAn
             const bool is_outside = (has_least && compare_rows(values, row, range, 0) < 0) ||
                                     (has_greatest && compare_rows(values, row, range, 1) > 0);
             if (is_outside && is_comparable_bound(values, row))
-                throw key_disagreement(part, file,
-                                       fmt::format("the recorded range of {} is {} to {}, but row {} has {}",
-                                                   quote_name_if_needed(column.name), value_text(range, 0, table.context),
-                                                   value_text(range, 1, table.context), part.granule_starts[granule] + row,
-                                                   value_text(values, row, table.context)));
+                throw key_disagreement(
+                    part, file,
+                    fmt::format("the recorded range of {} is {} to {}, but row {} has {}",
+                                quote_name_if_needed(column.name), value_text(range, 0, table.context),
+                                value_text(range, 1, table.context), part.granule_starts[granule] + row,
+                                value_text(values, row, table.context)));
         }
     });
 }

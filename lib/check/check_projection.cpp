@@ -116,7 +116,8 @@ std::string normal_disagreement(const ComparedPair& pair) {
 /// Aggregates both sides over one share of the keys.
 class AggregateComparison {
 public:
-    AggregateComparison(const ComparedPair& pair, uint64_t pass, uint64_t passes) : pair_(pair), pass_(pass), passes_(passes) {
+    AggregateComparison(const ComparedPair& pair, uint64_t pass, uint64_t passes)
+        : pair_(pair), pass_(pass), passes_(passes) {
         for (const size_t position : pair.aggregates) {
             expected_.push_back(pair.call(position).function->create_states());
             found_.push_back(pair.call(position).function->create_states());
@@ -127,10 +128,11 @@ public:
     std::string run(std::set<std::string>& undecided) {
         read_stored_rows(pair_, [&](const Block& block, std::span<const ColumnPtr> keys) { add_stored(block, keys); });
         // Without keys, a query gives its one row even for no rows.
-in_parent_.assign(keys_.size(), pair_.values.empty());
-for (const auto& states : expected_)
-    states->resize(keys_.size());
-        read_projected_rows(pair_, [&](const Block& block, std::span<const ColumnPtr> keys) { add_parent(block, keys); });
+        in_parent_.assign(keys_.size(), pair_.values.empty());
+        for (const auto& states : expected_)
+            states->resize(keys_.size());
+        read_projected_rows(pair_,
+                            [&](const Block& block, std::span<const ColumnPtr> keys) { add_parent(block, keys); });
         if (lacks_keys_)
             return "it lacks groups that the parent's rows form";
         if (const size_t surplus = std::ranges::count(in_parent_, false); surplus != 0)
@@ -226,10 +228,12 @@ bool can_compare_column(const ComparedPair& pair, size_t position) {
     const ColumnDefinition& column = pair.column(position);
     const auto stored = pair.stored.columns->find(column.name);
     if (!stored || column.obstacle || contains_type(*column.type, TypeId::JSON) ||
-        without_low_cardinality((*pair.stored.columns)[*stored].type)->name != without_low_cardinality(column.type)->name)
+        without_low_cardinality((*pair.stored.columns)[*stored].type)->name !=
+            without_low_cardinality(column.type)->name)
         return false;
-    const std::vector<ExprPtr> inputs =
-        position < pair.projection.values.size() ? std::vector{pair.projection.values[position]} : pair.call(position).arguments;
+    const std::vector<ExprPtr> inputs = position < pair.projection.values.size()
+                                            ? std::vector{pair.projection.values[position]}
+                                            : pair.call(position).arguments;
     return std::ranges::all_of(inputs, [](const ExprPtr& input) { return input->type && input->deterministic; }) &&
            stores_as_declared(pair.parent, required_columns(inputs));
 }
@@ -238,7 +242,8 @@ bool can_compare_column(const ComparedPair& pair, size_t position) {
 
 void check_projection_rows(const Part& parent, const TableDefinition& table, const ProjectionDefinition& projection,
                            const Part& stored, FindingLog& log) {
-    const std::string subject = "whether projection " + quote_name_if_needed(projection.name) + " agrees with its parent";
+    const std::string subject =
+        "whether projection " + quote_name_if_needed(projection.name) + " agrees with its parent";
     ComparedPair pair{parent, table, projection, stored, DeletedRows::drop};
     std::set<std::string> undecided;
     for (size_t position = 0; position < projection.table->columns.size(); ++position) {
@@ -249,8 +254,9 @@ void check_projection_rows(const Part& parent, const TableDefinition& table, con
     }
     const bool lacks_keys = projection.is_aggregate && pair.values.size() < projection.values.size();
     if (lacks_keys || (projection.where && !stores_as_declared(parent, required_columns(*projection.where))))
-        return log.not_checked(subject + ": " +
-                               (projection.obstacle ? projection.obstacle->cause : "a column was added or changed since"));
+        return log.not_checked(
+            subject + ": " +
+            (projection.obstacle ? projection.obstacle->cause : "a column was added or changed since"));
     log.attempt(FindingKind::projection_mismatch, [&] {
         std::string cause = projection_disagreement(pair, undecided);
         // Whether a projection keeps the rows of a lightweight DELETE depends on the server's version.

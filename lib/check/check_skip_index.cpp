@@ -11,7 +11,8 @@
 namespace parts {
 namespace {
 
-Error index_disagreement(const Part& part, const SkipIndexDefinition& index, const std::string& file, const std::string& cause) {
+Error index_disagreement(const Part& part, const SkipIndexDefinition& index, const std::string& file,
+                         const std::string& cause) {
     const std::string name = quote_name_if_needed(index.name);
     return Error::damaged(fmt::format("index {} {}", name, cause),
                           fmt::format("queries that use it can miss rows: ALTER TABLE ... CLEAR INDEX {0}, then "
@@ -34,20 +35,23 @@ Column searchable_values(const Column& column) {
 }
 
 /// Servers size these filters in different ways, so each value is looked up rather than the filter rebuilt.
-bool bloom_filters_admit(const SkipIndexDefinition& index, const SkipIndexGranule& stored, std::span<const ColumnPtr> values) {
+bool bloom_filters_admit(const SkipIndexDefinition& index, const SkipIndexGranule& stored,
+                         std::span<const ColumnPtr> values) {
     const size_t functions = bloom_shape(index.false_positives).hash_functions;
     for (size_t i = 0; i < values.size(); ++i) {
         const Column searchable = searchable_values(without_low_cardinality(*values[i]));
         Buffer<uint64_t> hashes;
         bloom_hashes(searchable, 0, searchable.size(), hashes);
-        if (!std::ranges::all_of(hashes, [&](uint64_t hash) { return bloom_may_contain(stored.filters[i], hash, functions); }))
+        if (!std::ranges::all_of(hashes,
+                                 [&](uint64_t hash) { return bloom_may_contain(stored.filters[i], hash, functions); }))
             return false;
     }
     return true;
 }
 
 /// Whether a search guided by `stored` finds each of the rows that lie before `end_row`.
-bool index_granule_admits(const SkipIndexDefinition& index, const SkipIndexGranule& stored, PartRows& rows, uint64_t end_row) {
+bool index_granule_admits(const SkipIndexDefinition& index, const SkipIndexGranule& stored, PartRows& rows,
+                          uint64_t end_row) {
     constexpr uint64_t batch_rows = 8192;
     const auto builder = index.kind == SkipIndexKind::bloom_filter ? nullptr : SkipIndexBuilder::create(index);
     while (rows.position() < end_row) {
@@ -66,17 +70,21 @@ bool index_granule_admits(const SkipIndexDefinition& index, const SkipIndexGranu
     return skip_granule_covers(index, stored, parse_skip_granule(index, rebuilt));
 }
 
-void verify_index_granules(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index, SkipIndexReader& stored) {
+void verify_index_granules(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index,
+                           SkipIndexReader& stored) {
     const size_t count = (part.granule_count() + index.granularity - 1) / index.granularity;
     // Some servers give an index a final mark too.
     if (stored.size() != count && stored.size() != count + 1)
-        throw index_disagreement(part, index, stored.file(), fmt::format("has {} granules, but the part needs {}", stored.size(), count));
+        throw index_disagreement(part, index, stored.file(),
+                                 fmt::format("has {} granules, but the part needs {}", stored.size(), count));
     PartRows rows(part, &table, names_of(index.key.columns));
     for (size_t number = 0; number < count; ++number) {
         const uint64_t first_row = rows.position();
-        const uint64_t end_row = part.granule_starts[std::min<uint64_t>((number + 1) * index.granularity, part.granule_count())];
+        const uint64_t end_row =
+            part.granule_starts[std::min<uint64_t>((number + 1) * index.granularity, part.granule_count())];
         if (first_row != end_row && !index_granule_admits(index, stored.read(number), rows, end_row))
-            throw index_disagreement(part, index, stored.file(), fmt::format("lacks values that rows {} to {} have", first_row, end_row - 1));
+            throw index_disagreement(part, index, stored.file(),
+                                     fmt::format("lacks values that rows {} to {} have", first_row, end_row - 1));
     }
 }
 
@@ -90,7 +98,8 @@ bool stores_as_declared(const Part& part, const std::vector<NameAndType>& column
     });
 }
 
-void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index, FindingLog& log) {
+void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index,
+                      FindingLog& log) {
     log.attempt(FindingKind::wrong_skip_index, [&] {
         if (part.rows == 0 || !part.find_skip_index(index.name))
             return;

@@ -14,10 +14,11 @@ Severity severity_of(FindingKind kind) {
 
 std::string_view name_of(FindingKind kind) {
     constexpr auto names = std::to_array<std::string_view>(
-        {"broken_file", "unlisted_file", "wrong_marks", "unsorted_rows", "wrong_primary_index", "wrong_partition",
-         "wrong_min_max", "wrong_skip_index", "undeclared_projection", "projection_mismatch", "broken_part",
-         "broken_projection", "broken_table_file", "intersecting_parts", "parts_to_keep", "covered_parts", "broken_covered_part",
-         "temporary_parts", "detached_part", "missing_projection", "harmless_fault", "not_checked"});
+        {"broken_file",     "unlisted_file",       "wrong_marks",       "unsorted_rows",         "wrong_primary_index",
+         "wrong_partition", "wrong_min_max",       "wrong_skip_index",  "undeclared_projection", "projection_mismatch",
+         "broken_part",     "broken_projection",   "broken_table_file", "intersecting_parts",    "parts_to_keep",
+         "covered_parts",   "broken_covered_part", "temporary_parts",   "detached_part",         "missing_projection",
+         "harmless_fault",  "not_checked"});
     static_assert(names.size() == static_cast<size_t>(FindingKind::not_checked) + 1);
     return names[static_cast<size_t>(kind)];
 }
@@ -30,7 +31,8 @@ void FindingLog::add(FindingKind kind, const Error& error) {
         return not_checked((file.empty() ? "" : file + ": ") + error.cause);
     const std::scoped_lock lock(mutex_);
     if (severity_of(kind) != Severity::damage || damaged_files_.insert(file).second || file.empty())
-        findings_.push_back({.kind = kind, .file = file, .offset = error.offset, .cause = error.cause, .remedy = error.remedy});
+        findings_.push_back(
+            {.kind = kind, .file = file, .offset = error.offset, .cause = error.cause, .remedy = error.remedy});
 }
 
 void FindingLog::not_checked(std::string what, std::string remedy) {

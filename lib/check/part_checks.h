@@ -21,7 +21,8 @@ bool check_columns(const Part& part, FindingLog& log);
 
 /// The order of the rows, the primary index, the partition and the min-max files.
 void check_keys(const Part& part, const TableDefinition& table, FindingLog& log);
-void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index, FindingLog& log);
+void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index,
+                      FindingLog& log);
 /// Whether `stored` holds what the projection's query gives for the parent's rows. `log` is the projection's.
 void check_projection_rows(const Part& parent, const TableDefinition& table, const ProjectionDefinition& projection,
                            const Part& stored, FindingLog& log);

@@ -59,7 +59,8 @@ void require_assumed_columns_fit(const Part& part, const Error& fault) {
 Part load_damaged_part(const PartPlace& place, const TableDefinition& table) {
     LenientPart loaded = load_part_leniently(place, index_granularity(table), declared_column_list(table));
     if (!loaded.readable) {
-        Error fault = loaded.faults.empty() ? Error::damaged("the part has no marks").in(place.directory) : loaded.faults.back();
+        Error fault =
+            loaded.faults.empty() ? Error::damaged("the part has no marks").in(place.directory) : loaded.faults.back();
         fault.cause += "; no row can be read without it";
         throw std::move(fault);
     }

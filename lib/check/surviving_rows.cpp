@@ -101,11 +101,13 @@ bool SurvivingRows::fill_failed_lanes(const std::vector<std::string>& failed, si
 
 void SurvivingRows::record_damage(size_t granule, std::vector<std::string> columns, bool filled, const Error& cause) {
     DamagedRange* last = damage_.empty() ? nullptr : &damage_.back();
-if (last == nullptr || last->end_granule != granule || last->filled != filled || (filled && last->columns != columns))
-    return damage_.push_back({granule, granule + 1, std::move(columns), filled, cause, last_key_});
-++last->end_granule;
-const std::set<std::string> known(last->columns.begin(), last->columns.end());
-std::ranges::copy_if(columns, std::back_inserter(last->columns), [&](const std::string& name) { return !known.contains(name); });
+    if (last == nullptr || last->end_granule != granule || last->filled != filled ||
+        (filled && last->columns != columns))
+        return damage_.push_back({granule, granule + 1, std::move(columns), filled, cause, last_key_});
+    ++last->end_granule;
+    const std::set<std::string> known(last->columns.begin(), last->columns.end());
+    std::ranges::copy_if(columns, std::back_inserter(last->columns),
+                         [&](const std::string& name) { return !known.contains(name); });
 }
 
 void SurvivingRows::record_keys(const Block& block) {

@@ -28,8 +28,9 @@ void note_leftover_parts(const CheckedTable& table, PartState state, std::vector
         bytes += space_held(table.found.parts[i].place);
     const bool is_covered = state == PartState::covered;
     Finding note{.kind = is_covered ? FindingKind::covered_parts : FindingKind::temporary_parts,
-                 .remedy = is_covered ? "none is needed: a server removes them once it has loaded the parts that cover them"
-                                      : "none is needed: a server removes them when it starts",
+                 .remedy = is_covered
+                               ? "none is needed: a server removes them once it has loaded the parts that cover them"
+                               : "none is needed: a server removes them when it starts",
                  .parts = table.entries_of(positions),
                  .bytes = bytes};
     note.cause = counted(positions.size(), is_covered ? "covered part" : "temporary part") +
@@ -71,7 +72,8 @@ public:
 
     [[nodiscard]] std::vector<std::string> overlapping(const PartName& name) const {
         auto next = std::ranges::partition_point(parts_, [&](const FoundPart* part) {
-            return std::tie(part->place.name.partition, part->place.name.min_block) <= std::tie(name.partition, name.max_block);
+            return std::tie(part->place.name.partition, part->place.name.min_block) <=
+                   std::tie(name.partition, name.max_block);
         });
         std::vector<std::string> entries;
         for (; next != parts_.begin(); --next) {
@@ -108,9 +110,11 @@ Finding detached_part_note(const FoundPart& part, const PartVerdict& verdict, co
         note.remedy = "leave it detached, unless it was taken out before those parts were merged";
     } else {
         note.cause += "no active part has its blocks, so attaching it adds rows that the table lacks";
-        note.remedy = verdict.is_broken ? "parts salvage recovers what can be read"
-                                        : "to have them back, " + std::string(part.reason.empty() ? "" : "take the prefix off its name and ") +
-                                              "run ALTER TABLE ... ATTACH PART " + quote(part.place.name.to_string());
+        note.remedy = verdict.is_broken
+                          ? "parts salvage recovers what can be read"
+                          : "to have them back, " +
+                                std::string(part.reason.empty() ? "" : "take the prefix off its name and ") +
+                                "run ALTER TABLE ... ATTACH PART " + quote(part.place.name.to_string());
     }
     return note;
 }
@@ -131,8 +135,9 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
             missing[projection.name];
     for (auto& [name, lacking] : missing) {
         const std::string& wanted = name;
-        std::ranges::copy_if(holders, std::back_inserter(lacking),
-                             [&](size_t i) { return std::ranges::count(table.verdicts[i].value().projections, wanted) == 0; });
+        std::ranges::copy_if(holders, std::back_inserter(lacking), [&](size_t i) {
+            return std::ranges::count(table.verdicts[i].value().projections, wanted) == 0;
+        });
         if (lacking.empty())
             continue;
         Finding note{.kind = FindingKind::missing_projection, .projection = name, .parts = table.entries_of(lacking)};
@@ -140,8 +145,8 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
                      ": " + join_first(note.parts);
         note.remedy = "backfill it with ALTER TABLE ... MATERIALIZE PROJECTION " + quote_name_if_needed(name) +
                       ", or here in a copy of the parts";
-        note.commands = {table.parts_command("materialize", table.found.directory) + " --projection " + shell_quote(name) +
-                         " --output materialized"};
+        note.commands = {table.parts_command("materialize", table.found.directory) + " --projection " +
+                         shell_quote(name) + " --output materialized"};
         findings.push_back(std::move(note));
     }
 }

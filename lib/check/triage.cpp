@@ -64,7 +64,8 @@ Finding broken_projection_finding(const CheckedTable& table, size_t part, const 
     const bool is_declared = !table.definition.table || table.definition.table->find_projection(projection) != nullptr;
     Finding finding{.kind = FindingKind::broken_projection,
                     .projection = projection,
-                    .cause = "projection " + quote_name_if_needed(projection) + " is broken, but its parent has every row",
+                    .cause =
+                        "projection " + quote_name_if_needed(projection) + " is broken, but its parent has every row",
                     .remedy = "merge the part, which drops the projection",
                     .rows_at_risk = false};
     if (is_declared) {
@@ -80,9 +81,11 @@ Finding broken_projection_finding(const CheckedTable& table, size_t part, const 
 /// Says each thing that was not checked once, with the parts it holds for.
 void add_not_checked(const CheckedTable& table, std::map<std::string, Finding> unchecked, TableReport& report) {
     const auto add = [&](std::string what, std::string remedy) {
-        report.findings.push_back({.kind = FindingKind::not_checked, .cause = std::move(what), .remedy = std::move(remedy)});
+        report.findings.push_back(
+            {.kind = FindingKind::not_checked, .cause = std::move(what), .remedy = std::move(remedy)});
     };
-    const std::string needs_definition = "sort order, indexes, partitions and whether projections agree with their parents";
+    const std::string needs_definition =
+        "sort order, indexes, partitions and whether projections agree with their parents";
     if (report.parts == 0)
         return;
     if (table.options.depth == CheckDepth::sizes)
@@ -128,9 +131,9 @@ TableReport report_on(CheckedTable& table) {
             finding.part = part.entry;
     }
     if (table.found.is_whole && !table.found.is_detached) {
-find_intersecting_parts(table, report.findings);
-check_table_files(table, report.findings);
-}
+        find_intersecting_parts(table, report.findings);
+        check_table_files(table, report.findings);
+    }
     add_table_notes(table, report.findings);
     add_not_checked(table, std::move(unchecked), report);
     return report;

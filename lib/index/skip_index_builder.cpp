@@ -177,7 +177,8 @@ bool index_holds_type(SkipIndexKind kind, const TypePtr& type) {
 /// At a rate that is exactly a step in ClickHouse's sizing table, its choice depends on how it rounds the literal.
 /// The common 0.001 is such a step, and is known to count as reached.
 bool has_certain_shape(double false_positives) {
-    return false_positives > 0.283 || false_positives == 0.001 || bloom_shape(false_positives) == bloom_shape(false_positives * (1 - 1e-9));
+    return false_positives > 0.283 || false_positives == 0.001 ||
+           bloom_shape(false_positives) == bloom_shape(false_positives * (1 - 1e-9));
 }
 
 } // namespace

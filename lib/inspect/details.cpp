@@ -90,7 +90,8 @@ std::vector<FileChecksum> files_of(const Part& part) {
     try {
         for (const DirectoryEntry& entry : part.storage.list(part.directory))
             if (!entry.is_directory && part.checksums.find(entry.name) == nullptr)
-                files.push_back({.name = entry.name, .size = part.storage.file_size(part.path_of(entry.name)).value_or(0)});
+                files.push_back(
+                    {.name = entry.name, .size = part.storage.file_size(part.path_of(entry.name)).value_or(0)});
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): the part is already shown as broken
     }
     return files;

@@ -63,7 +63,8 @@ std::optional<std::string> projected_expression(const std::string& name, const C
     }
 }
 
-std::optional<std::string> draft_projection_query(const Part& parent, const Part& projection, const ExprContext& context) {
+std::optional<std::string> draft_projection_query(const Part& parent, const Part& projection,
+                                                  const ExprContext& context) {
     std::vector<std::string> selected;
     std::vector<std::string> keys;
     for (const NameAndType& column : *projection.columns) {
@@ -106,7 +107,8 @@ void remark_on_files(const DraftParts& chosen, std::vector<std::string>& remarks
         for (const FileChecksum& file : seen->part.checksums.files()) {
             if (file.name == "ttl.txt")
                 found.insert("UNKNOWN: the TTL rules that ttl.txt records");
-            else if (file.name.starts_with(index_prefix) && (file.name.ends_with(".idx") || file.name.ends_with(".idx2")))
+            else if (file.name.starts_with(index_prefix) &&
+                     (file.name.ends_with(".idx") || file.name.ends_with(".idx2")))
                 found.insert("UNKNOWN: the expression and type of index " +
                              quote(unescape_file_name(
                                  file.name.substr(index_prefix.size(), file.name.find('.') - index_prefix.size()))));
@@ -120,9 +122,11 @@ std::string draft_partition_by(const DraftParts& chosen, const ExprContext& cont
     std::vector<const Part*> samples;
     std::set<std::string> partitions;
     for (const SeenPart* seen : chosen)
-        if (seen->part.rows != 0 && samples.size() < most_samples && partitions.insert(seen->part.name.partition).second)
+        if (seen->part.rows != 0 && samples.size() < most_samples &&
+            partitions.insert(seen->part.name.partition).second)
             samples.push_back(&seen->part);
-    if (samples.empty() || (samples.front()->checksums.find("partition.dat") == nullptr && !samples.front()->name.is_date_named()))
+    if (samples.empty() ||
+        (samples.front()->checksums.find("partition.dat") == nullptr && !samples.front()->name.is_date_named()))
         return {};
     if (const auto key = guess_partition_key(samples, context))
         return "PARTITION BY " + key_clause(*key) + " -- GUESSED: it gives the parts' partition ids\n";
@@ -146,7 +150,8 @@ uint64_t usual_granule_rows(const Part& part) {
     std::map<uint64_t, size_t> counts;
     for (size_t granule = 0; granule + 1 < part.granule_count(); ++granule)
         ++counts[part.granule_rows(granule)];
-    return counts.empty() ? 0 : std::ranges::max_element(counts, {}, [](const auto& item) { return item.second; })->first;
+    return counts.empty() ? 0
+                          : std::ranges::max_element(counts, {}, [](const auto& item) { return item.second; })->first;
 }
 
 std::string draft_table_name(const FoundTable& table) {
@@ -166,15 +171,17 @@ std::string draft_schema(const TableOverview& overview, const ExprContext& conte
     draft_projections(chosen, context, lines, remarks);
     remark_on_files(chosen, remarks);
 
-    std::string sql = "-- " + join(remarks, "\n-- ") + "\nCREATE TABLE " + draft_table_name(overview.table) + "\n(\n    " +
-                      join(lines, ",\n    ") + "\n)\nENGINE = MergeTree -- GUESSED: parts do not record their engine\n" +
+    std::string sql = "-- " + join(remarks, "\n-- ") + "\nCREATE TABLE " + draft_table_name(overview.table) +
+                      "\n(\n    " + join(lines, ",\n    ") +
+                      "\n)\nENGINE = MergeTree -- GUESSED: parts do not record their engine\n" +
                       draft_partition_by(chosen, context) + draft_order_by(largest, context);
     std::vector<std::string> settings;
     if (const uint64_t rows = usual_granule_rows(largest); rows != 0)
         settings.push_back("index_granularity = " + std::to_string(rows));
     if (!largest.mark_format.has_row_counts())
         settings.emplace_back("index_granularity_bytes = 0");
-    if (std::ranges::any_of(*largest.columns, [](const NameAndType& c) { return contains_type(*c.type, TypeId::Nullable); }))
+    if (std::ranges::any_of(*largest.columns,
+                            [](const NameAndType& c) { return contains_type(*c.type, TypeId::Nullable); }))
         settings.emplace_back("allow_nullable_key = 1");
     if (!settings.empty())
         sql += "SETTINGS " + join(settings) + " -- GUESSED\n";

@@ -60,7 +60,8 @@ void name_partitions(TableOverview& overview) {
     std::map<std::string, std::string> known;
     for (const ListedPart& listed : overview.parts)
         if (!listed.seen.fault && !known.contains(listed.found.place.name.partition))
-            known[listed.found.place.name.partition] = partition_text(listed.seen.part, overview.definition.table.get());
+            known[listed.found.place.name.partition] =
+                partition_text(listed.seen.part, overview.definition.table.get());
     for (ListedPart& listed : overview.parts) {
         const std::string& id = listed.found.place.name.partition;
         listed.partition = known.try_emplace(id, id).first->second;

@@ -23,8 +23,8 @@ struct MergeFootprint {
     size_t window_rows = 0;
     std::vector<uint64_t> horizontal_source_bytes, vertical_source_bytes; ///< For each source.
     uint64_t horizontal_writer_bytes = 0;
-    uint64_t thread_bytes = 0;           ///< The windows and buffers that each thread adds.
-    uint64_t vertical_reader_bytes = 0;  ///< And in a vertical merge its readers, for all sources.
+    uint64_t thread_bytes = 0;            ///< The windows and buffers that each thread adds.
+    uint64_t vertical_reader_bytes = 0;   ///< And in a vertical merge its readers, for all sources.
     std::vector<double> column_row_bytes; ///< For each output column, in the source where it is largest.
 };
 

@@ -50,8 +50,9 @@ Part merge_in_levels(RowMerge merge, const Strategy& strategy, bool rule_is_asso
     std::vector<std::unique_ptr<ScratchPart>> owned(merge.sources.size());
     for (size_t level = 0;; ++level) {
         const MergeFootprint footprint = estimate_footprint(merge, columns);
-        const std::vector<size_t> ends = group_sources(
-            merge.vertical ? footprint.vertical_source_bytes : footprint.horizontal_source_bytes, strategy.source_budget);
+        const std::vector<size_t> ends =
+            group_sources(merge.vertical ? footprint.vertical_source_bytes : footprint.horizontal_source_bytes,
+                          strategy.source_budget);
         if (ends.size() == 1)
             break;
         Sources results(ends.size());
@@ -70,7 +71,8 @@ Part merge_in_levels(RowMerge merge, const Strategy& strategy, bool rule_is_asso
                                 .vertical = merge.vertical,
                                 .structures = &structures,
                                 .advance = [&](uint64_t) { merge.advance(0); }};
-            next_owned[group] = merge_group(pass, columns, scratch.path() + "/" + std::to_string(level) + "_" + std::to_string(group));
+            next_owned[group] =
+                merge_group(pass, columns, scratch.path() + "/" + std::to_string(level) + "_" + std::to_string(group));
             results[group] = &next_owned[group]->part;
         };
         if (bulk_of(merge.sources, 0).bytes / ends.size() <= small_group_bytes)

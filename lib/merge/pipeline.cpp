@@ -14,7 +14,8 @@ namespace {
 /// No task ever waits for another: each one that ends starts those it has made possible.
 class PipelineRun {
 public:
-    explicit PipelineRun(const Pipeline& stages) : stages_(stages), next_of_lane_(stages.lanes), idle_lanes_(stages.lanes) {
+    explicit PipelineRun(const Pipeline& stages)
+        : stages_(stages), next_of_lane_(stages.lanes), idle_lanes_(stages.lanes) {
         std::iota(idle_lanes_.begin(), idle_lanes_.end(), 0);
     }
 

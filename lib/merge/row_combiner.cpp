@@ -42,7 +42,8 @@ RowCombiner::RowCombiner(const TableDefinition& table, Engine engine, const std:
         if (column->type->aggregate)
             treatment = Treatment::aggregate;
         else if (column->type->id == TypeId::Tuple && table.settings.flag("allow_tuple_element_aggregation", false))
-            throw Error::refused("allow_tuple_element_aggregation is not supported, and column " + name + " is a Tuple");
+            throw Error::refused("allow_tuple_element_aggregation is not supported, and column " + name +
+                                 " is a Tuple");
         else if (engine == Engine::coalescing)
             treatment = Treatment::last_not_null;
         else if (engine == Engine::summing && is_summable(column->type))
@@ -68,7 +69,8 @@ void RowCombiner::find_summed_maps(const TableDefinition& table, const std::vect
         for (const size_t member : members)
             described.push_back({columns[member], table.find_column(columns[member])->type});
         const std::vector<bool> is_key = summed_map_keys(described);
-        if (is_key.empty() || std::ranges::any_of(members, [&](size_t i) { return is_read_by_a_key(table, columns[i]); }))
+        if (is_key.empty() ||
+            std::ranges::any_of(members, [&](size_t i) { return is_read_by_a_key(table, columns[i]); }))
             continue;
         maps_.push_back({members, is_key});
         for (const size_t member : members)

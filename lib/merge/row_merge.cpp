@@ -135,7 +135,8 @@ private:
         if (*first != slice.begin || *last != slice.begin + slice.rows ||
             std::adjacent_find(first, last + 1, odd_size) != last + 1)
             return std::nullopt;
-        return CopiedGranules{static_cast<uint64_t>(first - starts.begin()), static_cast<uint64_t>(last - starts.begin())};
+        return CopiedGranules{static_cast<uint64_t>(first - starts.begin()),
+                              static_cast<uint64_t>(last - starts.begin())};
     }
 
     const RowMerge& merge_;

@@ -34,7 +34,8 @@ std::string horizontal_reason(const RowMerge& merge, const std::vector<OutputCol
         return "enable_vertical_merge_algorithm is off";
     if (compact)
         return "the result is compact";
-    if (const uint64_t least = settings.number("vertical_merge_algorithm_min_columns_to_activate", 11); gathered < least)
+    if (const uint64_t least = settings.number("vertical_merge_algorithm_min_columns_to_activate", 11);
+        gathered < least)
         return fmt::format("{} outside the key, fewer than {}", counted(gathered, "column"), least);
     if (const uint64_t least = settings.number("vertical_merge_algorithm_min_rows_to_activate", 131072); rows < least)
         return fmt::format("{}, fewer than {}", counted(rows, "row"), format_count(least));
@@ -90,11 +91,13 @@ Strategy choose_strategy(const RowMerge& merge, const std::vector<OutputColumn>&
     const uint64_t horizontal_bytes =
         costliest_group(footprint.horizontal_source_bytes, UINT64_MAX) + footprint.horizontal_writer_bytes;
     if (wanted == Algorithm::automatic) {
-        strategy.reason = whole_rows ? "whole rows are combined or compared" : horizontal_reason(merge, columns, compact);
+        strategy.reason =
+            whole_rows ? "whole rows are combined or compared" : horizontal_reason(merge, columns, compact);
         strategy.vertical = strategy.reason.empty();
         if (strategy.vertical) {
             strategy.reason = "many rows, and many columns outside the key";
-        } else if (!whole_rows && horizontal_bytes > (memory_limit ? strategy.source_budget : default_horizontal_bytes)) {
+        } else if (!whole_rows &&
+                   horizontal_bytes > (memory_limit ? strategy.source_budget : default_horizontal_bytes)) {
             strategy.vertical = true;
             strategy.reason = "a horizontal merge would need about " + format_bytes(horizontal_bytes);
         }

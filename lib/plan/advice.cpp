@@ -45,7 +45,8 @@ public:
         const TableDefinition& definition = *table_.definition;
         if (!advice_.projections.empty() && definition.engine.kind != Engine::ordinary &&
             definition.settings.text("deduplicate_merge_projection_mode", "throw") == "throw")
-            advice_.notes.push_back("a " + definition.engine.name + " table takes projections only after MODIFY SETTING "
+            advice_.notes.push_back("a " + definition.engine.name +
+                                    " table takes projections only after MODIFY SETTING "
                                     "deduplicate_merge_projection_mode = 'rebuild'");
         return std::move(advice_);
     }
@@ -62,7 +63,8 @@ private:
         std::vector<Query> queries;
         for (size_t i = 0; i < workload_.size(); ++i)
             if (advice_.before[i].marks.value_or(0) != 0)
-                queries.push_back(bind_query(workload_[i].select, *table_.definition, advice_.before[i].settings.final));
+                queries.push_back(
+                    bind_query(workload_[i].select, *table_.definition, advice_.before[i].settings.final));
         std::vector<Prospect> prospects;
         for (const std::string& text : propose_projections(*table_.definition, queries))
             if (auto definition = buildable_definition(text))
@@ -127,7 +129,8 @@ private:
         } else if (name == "_") {
             name = table_.name;
         }
-        return "ALTER TABLE " + (database.empty() ? "" : quote_name_if_needed(database) + '.') + quote_name_if_needed(name);
+        return "ALTER TABLE " + (database.empty() ? "" : quote_name_if_needed(database) + '.') +
+               quote_name_if_needed(name);
     }
 
     void adopt(const Prospect& prospect, std::vector<Plan> plans) {

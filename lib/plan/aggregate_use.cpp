@@ -47,7 +47,8 @@ bool move_constant_out(AggregateUse& use) {
     const ExprPtr inner = variable_argument(argument);
     const bool scales = argument.function == "multiply" || argument.function == "divide";
     const bool shifts = argument.function == "plus" || argument.function == "minus";
-    if (!inner || !is_one_of(use.function, {"sum", "min", "max", "avg"}) || !(scales || (shifts && use.function != "sum")))
+    if (!inner || !is_one_of(use.function, {"sum", "min", "max", "avg"}) ||
+        !(scales || (shifts && use.function != "sum")))
         return false;
     const bool constant_first = is_constant(argument.arguments[0]);
     const auto constant = constant_number(argument.arguments[constant_first ? 0 : 1]);
@@ -91,7 +92,8 @@ AggregateUse with_plain_count(AggregateUse use) {
 
 bool AggregateUse::is_served_by(const AggregateUse& stored) const {
     // The level of a quantile matters only when its state is finalized.
-    const bool same_state = parameters == stored.parameters || (function.starts_with("quantile") && function != "quantileGK");
+    const bool same_state =
+        parameters == stored.parameters || (function.starts_with("quantile") && function != "quantileGK");
     return function == stored.function && same_state &&
            std::ranges::equal(arguments, stored.arguments, {}, &Expr::name, &Expr::name);
 }
@@ -132,7 +134,8 @@ ExprPtr without_injective_wrappers(ExprPtr key) {
     return key;
 }
 
-std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys, const Scope& scope) {
+std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys,
+                                            const Scope& scope) {
     AggregateUse use = with_plain_count(std::move(written));
     move_condition_out(use, scope);
     if (is_one_of(use.function, {"uniq", "uniqExact", "uniqHLL12", "uniqCombined", "uniqCombined64", "uniqTheta"}))
@@ -142,7 +145,8 @@ std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vec
         return {use};
 
     const ExprPtr argument = use.arguments.front();
-    const ExprPtr shifted = argument->is_call("plus") || argument->is_call("minus") ? variable_argument(*argument) : nullptr;
+    const ExprPtr shifted =
+        argument->is_call("plus") || argument->is_call("minus") ? variable_argument(*argument) : nullptr;
     if (use.function == "sum" && shifted && shifted->kind == ExprKind::column && bare_type(shifted->type)->is_number())
         return {{"sum", {}, {shifted}}, with_plain_count({"count", {}, {shifted}})};
     while (move_constant_out(use)) {

@@ -98,7 +98,9 @@ void KeySorter::merge_runs(const Visitor& visit) {
     for (const std::vector<Spill::Record>& chunks : runs_)
         if (auto run = std::make_unique<SpilledRun>(SpilledRun{chunks, pending_}); run->load_chunk(spill_))
             heap.push_back(std::move(run));
-    const auto later = [](const auto& a, const auto& b) { return compare_key_rows(a->chunk, a->row, b->chunk, b->row) > 0; };
+    const auto later = [](const auto& a, const auto& b) {
+        return compare_key_rows(a->chunk, a->row, b->chunk, b->row) > 0;
+    };
     std::ranges::make_heap(heap, later);
     while (!heap.empty()) {
         std::ranges::pop_heap(heap, later);

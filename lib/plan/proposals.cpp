@@ -59,7 +59,8 @@ std::optional<std::string> key_for(const ExprPtr& conjunct, const Scope& scope) 
 /// The filter's keys, with those that it holds to single values first.
 SqlTexts filter_keys(const Query& query) {
     std::vector<ExprPtr> conjuncts = query.conjuncts;
-    std::ranges::stable_partition(conjuncts, [](const ExprPtr& c) { return c->function == "equals" || c->function == "in"; });
+    std::ranges::stable_partition(conjuncts,
+                                  [](const ExprPtr& c) { return c->function == "equals" || c->function == "in"; });
     SqlTexts keys;
     for (const ExprPtr& conjunct : conjuncts)
         if (const auto key = key_for(conjunct, query.scope))
@@ -144,7 +145,8 @@ std::vector<std::string> propose_projections(const TableDefinition& table, const
         taken.insert(projection.name);
     std::vector<std::string> definitions;
     for (const Proposal& proposal : merged)
-        definitions.push_back(quote_name_if_needed(unused_name(proposal, taken)) + " (" + proposal_select(proposal) + ')');
+        definitions.push_back(quote_name_if_needed(unused_name(proposal, taken)) + " (" + proposal_select(proposal) +
+                              ')');
     return definitions;
 }
 

@@ -79,7 +79,8 @@ RowSize sample_row_size(const TableIndexes& table, const ProjectionDefinition& p
     RowSize size;
     for (const Column& column : columns) {
         size.plain_bytes += static_cast<double>(byte_size(column)) / static_cast<double>(kept.size());
-        size.stored_bytes += static_cast<double>(compressed_size(column, compressor)) / static_cast<double>(kept.size());
+        size.stored_bytes +=
+            static_cast<double>(compressed_size(column, compressor)) / static_cast<double>(kept.size());
     }
     return size;
 }

@@ -40,8 +40,9 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
     const auto part = parent.load_projection_if_whole(projection.name, granule_row_limit(*projection.table));
     if (!part)
         return {ProjectionPart::State::broken};
-    const TableDefinitionPtr table =
-        projection.obstacle ? projection_table(projection, {part->columns->begin(), part->columns->end()}) : projection.table;
+    const TableDefinitionPtr table = projection.obstacle
+                                         ? projection_table(projection, {part->columns->begin(), part->columns->end()})
+                                         : projection.table;
     return {ProjectionPart::State::whole, load_sparse_index(*part, *table), part->columns, part->bytes_on_disk()};
 }
 
@@ -49,7 +50,8 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
 
 double unique_prefix_ratio(const TableDefinition& table) {
     // The setting is a 32-bit float, so 9 of 10 reaches 0.9.
-    return static_cast<float>(table.settings.ratio("primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns", 0.9));
+    return static_cast<float>(
+        table.settings.ratio("primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns", 0.9));
 }
 
 uint64_t granule_row_limit(const TableDefinition& table) {
@@ -72,8 +74,8 @@ TableIndexes::TableIndexes(const FoundTable& found, TableDefinitionPtr table_def
     });
     for (const ProjectionDefinition& projection : definition->projections) {
         const auto load = [this, &projection](size_t part) { return load_projection_part(parts[part], projection); };
-        projections.push_back(std::make_shared<const ProjectionIndexes>(
-            ProjectionIndexes{projection, false, {parts.size(), load}}));
+        projections.push_back(
+            std::make_shared<const ProjectionIndexes>(ProjectionIndexes{projection, false, {parts.size(), load}}));
     }
 }
 

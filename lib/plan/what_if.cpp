@@ -94,7 +94,8 @@ ProjectionPart imagine_part(const TableIndexes& table, size_t part, const Projec
         std::vector<TypePtr> types;
         for (const ExprPtr& column : projection_key(projection))
             types.push_back(type_of(*column));
-        const auto scratch = std::filesystem::temp_directory_path() / fmt::format("parts-what-if-{}-{}", getpid(), part);
+        const auto scratch =
+            std::filesystem::temp_directory_path() / fmt::format("parts-what-if-{}-{}", getpid(), part);
         KeySorter sorter(types, projection.is_aggregate, sorting_memory, scratch);
         feed_key_rows(table, table.parts[part], projection, sorter);
         result.index = index_of_sorted_rows(sorter, types, *projection.table, size);
@@ -110,9 +111,9 @@ std::shared_ptr<const ProjectionIndexes> imagine_projection(const TableIndexes& 
     const uint64_t threads = std::clamp<uint64_t>(table.parts.size(), 1, thread_count());
     const uint64_t least = what_if_overhead + threads * least_sorting_memory;
     if (memory_limit < least)
-        throw Error::refused(fmt::format("what-if on {} needs at least {} of memory", counted(threads, "thread"),
-                                         format_bytes(least)),
-                             "raise --memory-limit, or lower --threads");
+        throw Error::refused(
+            fmt::format("what-if on {} needs at least {} of memory", counted(threads, "thread"), format_bytes(least)),
+            "raise --memory-limit, or lower --threads");
     const uint64_t sorting_memory = (memory_limit - what_if_overhead) / threads / 2;
     const auto build = [&table, definition, size = sample_row_size(table, definition), sorting_memory](size_t part) {
         return imagine_part(table, part, definition, size, sorting_memory);

@@ -28,7 +28,8 @@ std::vector<WorkloadQuery> parse_workload(std::string_view script, const std::st
     try {
         std::vector<WorkloadQuery> queries;
         for (const ScriptStatement& statement : split_script(script))
-            queries.push_back({statement.text, file, statement.line, parse_select(statement), expectation_in(statement.comments)});
+            queries.push_back(
+                {statement.text, file, statement.line, parse_select(statement), expectation_in(statement.comments)});
         if (queries.empty())
             throw Error::usage("there is no query", "give a SELECT statement");
         return queries;

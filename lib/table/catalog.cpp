@@ -44,8 +44,6 @@ std::string qualified_table_name(const std::string& database, const std::string&
     return unescape_file_name(database) + '.' + unescape_file_name(table);
 }
 
-
-
 } // namespace
 
 const Catalog::TablesByUuid& Catalog::tables_of(const std::string& root) {
@@ -62,7 +60,8 @@ const Catalog::TablesByUuid& Catalog::tables_of(const std::string& root) {
         const std::string directory = definitions_directory(root, database) + '/';
         for (const std::string& table : sql_file_stems(directory)) {
             const std::string file = directory + table + std::string(sql_suffix);
-            found->second[declared_uuid(file)] = {.name = qualified_table_name(database, table), .definition_file = file};
+            found->second[declared_uuid(file)] = {.name = qualified_table_name(database, table),
+                                                  .definition_file = file};
         }
     }
     return found->second;
@@ -86,7 +85,7 @@ std::optional<TableIdentity> Catalog::identify(const std::string& directory, con
     } else if (area == "data" && storage.is_backup()) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = root + "/metadata/" + database + '/' + table + ".sql"; storage.exists(file))
- identity.definition_file = storage.locate(file);
+            identity.definition_file = storage.locate(file);
     } else if (area == "data" && (is_frozen || is_directory(root + "/metadata"))) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = definitions_directory(root, database) + '/' + table + ".sql"; path_exists(file))

@@ -99,7 +99,8 @@ private:
         if (failure || !path.storage.is_directory(path.real)) {
             if (!path_exists(argument))
                 real_path(argument); // Throws, with the system's reason.
-            throw Error::damaged("it is not a directory", "give a part's or a table's directory; unpack an archive first")
+            throw Error::damaged("it is not a directory",
+                                 "give a part's or a table's directory; unpack an archive first")
                 .in(argument);
         }
         return path;
@@ -137,23 +138,22 @@ private:
         const bool is_root = path.holds("metadata") && (path.holds("data") || path.holds("store"));
         bool found = false;
         for (const DirectoryEntry& entry : entries) {
-            const bool wanted = is_root ? entry.name == "data" || entry.name == "store"
-                                        : depth > 0 || leads_to_tables(entry.name);
+            const bool wanted =
+                is_root ? entry.name == "data" || entry.name == "store" : depth > 0 || leads_to_tables(entry.name);
             if (!entry.is_directory || !wanted || entry.name == "lost+found")
                 continue;
             const std::string child = path.real + '/' + entry.name;
-            found |= search({path.storage.is_backup() ? child : real_path(child), path.as_given + '/' + entry.name,
-                             path.storage},
-                            leads_to_tables(entry.name) ? table_search_depth : depth - 1, visited);
+            found |= search(
+                {path.storage.is_backup() ? child : real_path(child), path.as_given + '/' + entry.name, path.storage},
+                leads_to_tables(entry.name) ? table_search_depth : depth - 1, visited);
         }
         return found;
     }
 
     /// Tells a database from a table, where a table is named like a part: `events_1_2_3`.
     static bool holds_tables(const ResolvedPath& path, const std::vector<DirectoryEntry>& entries) {
-        const auto first = std::ranges::find_if(entries, [](const DirectoryEntry& entry) {
-            return entry.is_directory && DetachedName::parse(entry.name);
-        });
+        const auto first = std::ranges::find_if(
+            entries, [](const DirectoryEntry& entry) { return entry.is_directory && DetachedName::parse(entry.name); });
         return first != entries.end() && path.holds(first->name + "/format_version.txt");
     }
 
@@ -281,7 +281,7 @@ std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const
 }
 
 FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file) {
-    
+
     std::vector<FoundTable> tables = find_tables(paths, schema_file);
     if (tables.size() == 1)
         return std::move(tables.front());
@@ -289,7 +289,8 @@ FoundTable find_one_table(const std::vector<std::string>& paths, const std::stri
     shown.reserve(tables.size());
     for (const FoundTable& table : tables)
         shown.push_back(table.name + " in " + table.directory);
-    throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") + ": " + join_first(shown),
+    throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") +
+                           ": " + join_first(shown),
                        "give one table's directory; parts inspect lists them");
 }
 

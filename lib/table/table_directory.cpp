@@ -78,7 +78,8 @@ void sort_parts(std::vector<FoundPart>& found) {
 
 void list_table(FoundTable& table, const Storage& storage) {
     constexpr std::string_view mutation_prefix = "mutation_";
-    const int version = stated_format_version(table.is_detached ? parent_path(table.directory) : table.directory, storage);
+    const int version =
+        stated_format_version(table.is_detached ? parent_path(table.directory) : table.directory, storage);
     for (const DirectoryEntry& entry : storage.list(table.directory)) {
         const std::string path = table.directory + '/' + entry.name;
         if (!entry.is_directory) {

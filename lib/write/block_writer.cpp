@@ -20,7 +20,8 @@ void SortedBlockWriter::write(const Block& block) {
         bytes += byte_size(*column);
     const uint64_t row_bytes = bytes / block.rows;
     const std::vector<uint32_t> starts = granules_.add(block, static_cast<double>(row_bytes));
-    parallel_for(columns_.size(), [&](size_t i) { write_granules(*columns_[i], *block.columns[i], nullptr, block.rows, starts); });
+    parallel_for(columns_.size(),
+                 [&](size_t i) { write_granules(*columns_[i], *block.columns[i], nullptr, block.rows, starts); });
 }
 
 Part SortedBlockWriter::finish() {

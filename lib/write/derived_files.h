@@ -12,7 +12,8 @@ void for_each_batch(const Part& part, const TableDefinition& table, const std::v
                     const std::function<void(const Block&)>& visit);
 
 /// The table's skip indexes that a new part gets. The others are named in `notices`.
-std::vector<const SkipIndexDefinition*> indexes_to_build(const TableDefinition& table, std::vector<std::string>& notices);
+std::vector<const SkipIndexDefinition*> indexes_to_build(const TableDefinition& table,
+                                                         std::vector<std::string>& notices);
 /// `like` are parts whose server must be able to read the index.
 void write_skip_index(const TableDefinition& table, const SkipIndexDefinition& index, const Part& part,
                       const Sources& like, PartFiles& files);

@@ -28,7 +28,8 @@ const Part& largest_part(const Sources& parts) {
 BlockSizes block_sizes(const TableSettings& settings, BlockSizes fallback) {
     const uint64_t least = settings.number("min_compress_block_size", 0);
     const uint64_t most = settings.number("max_compress_block_size", 0);
-    return {least != 0 ? least : fallback.min, std::min<uint64_t>(most != 0 ? most : fallback.max, max_block_bytes / 2)};
+    return {least != 0 ? least : fallback.min,
+            std::min<uint64_t>(most != 0 ? most : fallback.max, max_block_bytes / 2)};
 }
 
 MarkFormat choose_marks(const TableSettings& settings, const Sources& like, const PartBulk& bulk) {
@@ -131,9 +132,10 @@ CodecChain default_codec_for(const TableDefinition& table, const Sources& source
 PartLayout choose_layout(const TableDefinition& table, const Sources& like, const PartBulk& bulk, CodecChain codec) {
     const TableSettings& settings = table.settings;
     PartLayout layout{.marks = choose_marks(settings, like, bulk), .default_codec = std::move(codec)};
-    layout.compressed_index = settings.flag("compress_primary_key", true) && any_part(like, [](const Part& part) {
-                                  return part.has_primary_index() ? part.has_file("primary.cidx") : part.mark_format.compressed;
-                              });
+    layout.compressed_index =
+        settings.flag("compress_primary_key", true) && any_part(like, [](const Part& part) {
+            return part.has_primary_index() ? part.has_file("primary.cidx") : part.mark_format.compressed;
+        });
     layout.lists_substreams = any_part(like, [](const Part& part) { return part.substreams != nullptr; });
     choose_serialization(settings, like, layout);
     layout.shares_nested_sizes = settings.flag("share_nested_offsets", true);

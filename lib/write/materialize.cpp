@@ -14,8 +14,9 @@
 namespace parts {
 namespace {
 
-constexpr auto unlisted_files = std::to_array<const char*>(
-    {"columns.txt", "columns_substreams.txt", "default_compression_codec.txt", "metadata_version.txt", "txn_version.txt"});
+constexpr auto unlisted_files =
+    std::to_array<const char*>({"columns.txt", "columns_substreams.txt", "default_compression_codec.txt",
+                                "metadata_version.txt", "txn_version.txt"});
 
 template <class Visit>
 void read_in_chunks(const std::string& path, Visit visit) {
@@ -83,7 +84,8 @@ struct Backfill {
 Backfill plan_backfill(const TableDefinition& table, const Part& part, const std::vector<std::string>& names) {
     Backfill plan{&part};
     for (const ProjectionDefinition& projection : table.projections) {
-        if (std::optional<Part> stored = sound_projection(part, projection.name, index_granularity(*projection.table))) {
+        if (std::optional<Part> stored =
+                sound_projection(part, projection.name, index_granularity(*projection.table))) {
             plan.kept.push_back(std::move(*stored));
         } else if (part.rows != 0 && std::ranges::count(names, projection.name) != 0) {
             require_buildable(projection);
@@ -117,7 +119,8 @@ void write_backfill(const Backfill& plan, const ProjectionWriter& writer, const 
 } // namespace
 
 std::vector<MaterializedPart> materialize_projections(const FoundTable& found, const TableDefinition& table,
-                                                      const std::vector<std::string>& names, const WriteOptions& options) {
+                                                      const std::vector<std::string>& names,
+                                                      const WriteOptions& options) {
     for (const std::string& name : names)
         if (table.find_projection(name) == nullptr)
             throw Error::usage("the table declares no projection " + quote_name_if_needed(name),
@@ -135,7 +138,8 @@ std::vector<MaterializedPart> materialize_projections(const FoundTable& found, c
         Backfill plan = plan_backfill(table, part, names);
         if (in_place && plan.missing.empty())
             continue;
-        MaterializedPart& entry = written.emplace_back(MaterializedPart{.name = part.name, .source = part.name.to_string(), .rows = part.rows});
+        MaterializedPart& entry = written.emplace_back(
+            MaterializedPart{.name = part.name, .source = part.name.to_string(), .rows = part.rows});
         // A higher level would cover the source too, but would promise that the engine's rule was applied.
         if (in_place)
             entry.name.mutation = std::max(part.name.max_block, part.name.mutation) + 1;

@@ -9,7 +9,7 @@ struct MaterializedPart {
     std::string path;
     std::string source;
     uint64_t rows = 0;
-    std::vector<std::string> built; ///< The projections that were missing or broken.
+    std::vector<std::string> built;   ///< The projections that were missing or broken.
     std::vector<std::string> dropped; ///< Those left out: undeclared, or broken and not asked for.
 };
 
@@ -17,6 +17,7 @@ struct MaterializedPart {
 /// or copied, never decoded anew. In place, a part that needs nothing is left alone, and the others get a higher
 /// data version, as after MATERIALIZE PROJECTION.
 std::vector<MaterializedPart> materialize_projections(const FoundTable& found, const TableDefinition& table,
-                                                      const std::vector<std::string>& names, const WriteOptions& options);
+                                                      const std::vector<std::string>& names,
+                                                      const WriteOptions& options);
 
 } // namespace parts

@@ -15,9 +15,10 @@ void require_disjoint(const std::vector<PartPlace>& places) {
         const PartName& before = places[i - 1].name;
         const PartName& name = places[i].name;
         if (before.partition == name.partition && name.min_block <= before.max_block)
-            throw Error::refused(fmt::format("parts {} and {} intersect: both hold block {}, so a merge would repeat rows",
-                                             before.to_string(), name.to_string(), name.min_block),
-                                 "name only one of them; parts check suggests which to keep");
+            throw Error::refused(
+                fmt::format("parts {} and {} intersect: both hold block {}, so a merge would repeat rows",
+                            before.to_string(), name.to_string(), name.min_block),
+                "name only one of them; parts check suggests which to keep");
     }
 }
 
@@ -36,8 +37,9 @@ void require_no_gap(const FoundTable& found, const std::vector<PartPlace>& place
         if (name.max_block < sources.front().name.min_block || name.min_block > sources.back().name.max_block ||
             std::ranges::any_of(sources, [&](const PartPlace& source) { return name.covers(source.name); }))
             continue;
-        throw Error::refused(fmt::format("the active part {} lies between the sources, and their merge would hide it", part.entry),
-                             "add it to the sources, or merge the parts on each side of it separately");
+        throw Error::refused(
+            fmt::format("the active part {} lies between the sources, and their merge would hide it", part.entry),
+            "add it to the sources, or merge the parts on each side of it separately");
     }
 }
 
@@ -50,7 +52,8 @@ void require_mergeable_engine(const TableDefinition& table, const MergeOptions& 
         throw Error::usage("--cleanup needs a ReplacingMergeTree with an is_deleted column");
     for (const std::string& name : options.deduplicate_by)
         if (table.find_column(name) == nullptr)
-            throw Error::usage("--deduplicate-by names " + quote_name_if_needed(name) + ", which the table does not store");
+            throw Error::usage("--deduplicate-by names " + quote_name_if_needed(name) +
+                               ", which the table does not store");
     for (const KeyDefinition* key : {&table.sorting_key, &table.partition_key})
         for (const NameAndType& column : key->columns)
             if (!options.deduplicate_by.empty() && std::ranges::count(options.deduplicate_by, column.name) == 0)
@@ -64,10 +67,12 @@ std::vector<PartPlace> select_sources(const FoundTable& found, const std::vector
         if (std::ranges::none_of(places, [&](const PartPlace& place) { return place.name.partition == wanted; }))
             throw Error::usage("there is no partition with the id " + quote(wanted), "parts inspect lists the ids");
     if (!partitions.empty())
-        std::erase_if(places, [&](const PartPlace& place) { return std::ranges::count(partitions, place.name.partition) == 0; });
+        std::erase_if(
+            places, [&](const PartPlace& place) { return std::ranges::count(partitions, place.name.partition) == 0; });
     for (const PartPlace& place : places)
         if (place.name.is_patch())
-            throw Error::refused("patch parts cannot be merged", "run ALTER TABLE ... APPLY PATCHES on a server").in(place.directory);
+            throw Error::refused("patch parts cannot be merged", "run ALTER TABLE ... APPLY PATCHES on a server")
+                .in(place.directory);
     require_disjoint(places);
     require_no_gap(found, places);
     return places;

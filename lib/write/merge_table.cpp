@@ -64,7 +64,8 @@ MergeResult merge_table(const FoundTable& found, const TableDefinition& table, c
         else
             merges[i]->write(directories[i], result.parts[i]);
     }
-    parallel_for(small.size(), [&](size_t i) { merges[small[i]]->write(directories[small[i]], result.parts[small[i]]); });
+    parallel_for(small.size(),
+                 [&](size_t i) { merges[small[i]]->write(directories[small[i]], result.parts[small[i]]); });
     // A server may have started meanwhile.
     output_directory(found, table, options);
     staging.publish(options.output.empty());

@@ -30,7 +30,8 @@ uint64_t write_part_from_blocks(const TableDefinition& table, const Part& like, 
                                 const std::vector<std::string>& projections, const std::string& directory,
                                 std::vector<std::string>& notices) {
     const Sources sources{&like};
-    const CodecChain codec = unless_damaged([&] { return default_codec_for(table, sources); }, CodecChain::parse("LZ4"));
+    const CodecChain codec =
+        unless_damaged([&] { return default_codec_for(table, sources); }, CodecChain::parse("LZ4"));
     PartFiles files(directory, choose_layout(table, sources, bulk_of(sources, like.name.level), codec));
     std::vector<OutputColumn> columns = output_columns(table, names, files.layout());
     choose_sparse(table, files.layout(), sources, columns);
@@ -44,7 +45,8 @@ uint64_t write_part_from_blocks(const TableDefinition& table, const Part& like, 
     part.name = like.name;
 
     const auto stored_partition = [&] { return std::optional(like.read("partition.dat")); };
-    write_partition_files(table, part, part.rows == 0 && !table.partition_key.empty() ? stored_partition() : std::nullopt, {}, files);
+    write_partition_files(
+        table, part, part.rows == 0 && !table.partition_key.empty() ? stored_partition() : std::nullopt, {}, files);
     write_ttl(measure_ttl(table, part, std::nullopt), files);
     if (part.rows != 0) {
         const std::vector<const SkipIndexDefinition*> indexes = indexes_to_build(table, notices);

@@ -15,7 +15,7 @@ struct ProjectionPlan {
 
 /// Leaves out the projections that no source has and that the result does not get. `reducing` says that the merge
 /// may change rows. Refuses sources with different sets of projections.
-std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const TableDefinition& table, const Sources& sources,
-                                             const RowRule& rule, bool reducing);
+std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const TableDefinition& table,
+                                             const Sources& sources, const RowRule& rule, bool reducing);
 
 } // namespace parts

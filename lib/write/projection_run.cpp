@@ -30,7 +30,8 @@ Block stored_values(const ProjectionDefinition& projection, const Block& input) 
     return block;
 }
 
-Column aggregate_groups(const AggregateCall& call, const Block& input, Groups groups, size_t count, const TypePtr& type) {
+Column aggregate_groups(const AggregateCall& call, const Block& input, Groups groups, size_t count,
+                        const TypePtr& type) {
     std::vector<ColumnPtr> values;
     std::vector<const Column*> arguments;
     arguments.reserve(call.arguments.size());

@@ -40,7 +40,8 @@ std::vector<size_t> run_ends(const ProjectionDefinition& projection, const Part&
     const auto rows = static_cast<uint64_t>(static_cast<double>(bytes) / bytes_per_row);
     std::vector<size_t> ends;
     for (size_t first = 0, granule = 1; granule <= parent.granule_count(); ++granule) {
-        if (granule == parent.granule_count() || parent.granule_starts[granule + 1] - parent.granule_starts[first] > rows) {
+        if (granule == parent.granule_count() ||
+            parent.granule_starts[granule + 1] - parent.granule_starts[first] > rows) {
             ends.push_back(granule);
             first = granule;
         }
@@ -70,7 +71,8 @@ public:
     }
 
     [[nodiscard]] Strategy strategy_of(const RowMerge& merge) const {
-        return choose_strategy(merge, columns_, files_.layout().marks.is_compact(), Algorithm::automatic, writer_.memory_limit);
+        return choose_strategy(merge, columns_, files_.layout().marks.is_compact(), Algorithm::automatic,
+                               writer_.memory_limit);
     }
 
     Part merge(const Sources& sources, bool is_rebuild) {
@@ -132,7 +134,8 @@ Strategy ProjectionWriter::merge_strategy(const ProjectionDefinition& projection
     return part.strategy_of(part.merge_of(stored, false));
 }
 
-void ProjectionWriter::merge(const ProjectionDefinition& projection, const Sources& stored, PartFiles& parent_files) const {
+void ProjectionWriter::merge(const ProjectionDefinition& projection, const Sources& stored,
+                             PartFiles& parent_files) const {
     const TableDefinitionPtr own = stored_table(projection, stored);
     ProjectionPart part(*this, projection, *own, bulk_of(stored, level), parent_files.directory());
     part.finish(part.merge(stored, false), parent_files);
@@ -146,7 +149,8 @@ uint64_t ProjectionWriter::rebuild_thread_bytes(const Sources& parents) const {
     return run_copies * run + 3 * BlockSizes{}.max;
 }
 
-bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Part& parent, PartFiles& parent_files) const {
+bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Part& parent,
+                               PartFiles& parent_files) const {
     require_buildable(projection);
     const TableDefinition& own = *projection.table;
     DynamicStructures structures;
@@ -160,7 +164,8 @@ bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Par
         const Block block = make_run(0);
         if (block.rows == 0)
             return false;
-        ProjectionPart part(*this, projection, own, {false, block_bytes(block), block.rows, level}, parent_files.directory());
+        ProjectionPart part(*this, projection, own, {false, block_bytes(block), block.rows, level},
+                            parent_files.directory());
         part.finish(part.write(block, structures), parent_files);
         return true;
     }
@@ -185,8 +190,9 @@ bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Par
 }
 
 bool has_current_columns(const ProjectionDefinition& projection, const Part& stored) {
-    return std::ranges::all_of(projection.table->columns,
-                               [&](const ColumnDefinition& column) { return stored.columns->find(column.name).has_value(); });
+    return std::ranges::all_of(projection.table->columns, [&](const ColumnDefinition& column) {
+        return stored.columns->find(column.name).has_value();
+    });
 }
 
 void require_buildable(const ProjectionDefinition& projection) {

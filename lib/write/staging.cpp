@@ -83,11 +83,11 @@ bool same_tree(const std::string& ours, const std::string& theirs) {
 
 /// A hard link shares its owner with the input file, which must not change.
 void give_to_owner_of(const std::string& directory, const std::vector<std::string>& paths) {
-    struct stat owner {};
+    struct stat owner{};
     if (stat(directory.c_str(), &owner) != 0 || owner.st_uid == geteuid() || geteuid() != 0)
         return;
     for (const std::string& path : paths) {
-        struct stat file {};
+        struct stat file{};
         if (stat(path.c_str(), &file) != 0 ||
             ((S_ISDIR(file.st_mode) || file.st_nlink == 1) && chown(path.c_str(), owner.st_uid, owner.st_gid) != 0))
             throw failed_to("change the owner", path);

@@ -34,8 +34,17 @@ private:
     std::map<std::string, MemoryStream> streams_;
 };
 
-constexpr std::array round_trip_leaves{"UInt8",  "Int64",          "Int256", "Float32", "Bool",         "Decimal(30, 4)",
-                                       "String", "FixedString(3)", "UUID",   "Date32",  "DateTime64(3, 'UTC')"};
+constexpr std::array round_trip_leaves{"UInt8",
+                                       "Int64",
+                                       "Int256",
+                                       "Float32",
+                                       "Bool",
+                                       "Decimal(30, 4)",
+                                       "String",
+                                       "FixedString(3)",
+                                       "UUID",
+                                       "Date32",
+                                       "DateTime64(3, 'UTC')"};
 constexpr std::array round_trip_dynamic_types{"Int64", "String", "Array(Nullable(String))", "Array(Dynamic)", "Point"};
 constexpr std::array round_trip_paths{"a", "b.c", "b.d", "id", "z z"};
 

@@ -32,7 +32,8 @@ TEST_CASE("metadata files are written as ClickHouse wrote them") {
         CHECK(part.serialization.serialize(*part.columns) == read_file(part.path_of("serialization.json")));
         CHECK(Checksums::parse(part.checksums.serialize()).files() == part.checksums.files());
         for (const std::string& name : part.projection_names())
-            CHECK(part.load_projection(name).checksums.as_projection_entry(name) == *part.checksums.find(name + ".proj"));
+            CHECK(part.load_projection(name).checksums.as_projection_entry(name) ==
+                  *part.checksums.find(name + ".proj"));
     }
 }
 
@@ -49,9 +50,11 @@ TEST_CASE("no listed name leads out of its directory") {
     for (const std::string name : {"../k.bin", "/etc/passwd", "..", "a/../../b", ""}) {
         CAPTURE(name);
         CHECK_THROWS_AS(Checksums({{.name = name}}), Error);
-        CHECK_THROWS_AS(BackupIndex::parse("<config><file><name>" + name + "</name><size>1</size></file></config>"), Error);
+        CHECK_THROWS_AS(BackupIndex::parse("<config><file><name>" + name + "</name><size>1</size></file></config>"),
+                        Error);
     }
-    CHECK_THROWS_AS(BackupIndex::parse("<c><file><name>a</name><size>1</size><data_file>../b</data_file></file></c>"), Error);
+    CHECK_THROWS_AS(BackupIndex::parse("<c><file><name>a</name><size>1</size><data_file>../b</data_file></file></c>"),
+                    Error);
 }
 
 TEST_CASE("a column's name may hold any bytes") {
@@ -69,9 +72,10 @@ TEST_CASE("an unknown serialization is refused") {
 }
 
 TEST_CASE("ttl.txt keeps every kind of rule") {
-    const std::string text = "ttl format version: 1\n"
-                             R"j({"columns":[{"name":"c","min":1,"max":2,"finished":0}],"table":{"min":3,"max":4,"finished":1},)j"
-                             R"j("rows_where":[{"expression":"d + toIntervalDay(1)","min":5,"max":6,"finished":0}]})j";
+    const std::string text =
+        "ttl format version: 1\n"
+        R"j({"columns":[{"name":"c","min":1,"max":2,"finished":0}],"table":{"min":3,"max":4,"finished":1},)j"
+        R"j("rows_where":[{"expression":"d + toIntervalDay(1)","min":5,"max":6,"finished":0}]})j";
     const TtlInfo info = TtlInfo::parse(text);
     CHECK(info.table == TtlRange{"", 3, 4, true});
     CHECK(info.rows_where.at(0).key == "d + toIntervalDay(1)");
@@ -80,12 +84,14 @@ TEST_CASE("ttl.txt keeps every kind of rule") {
 
 TEST_CASE("partition ids are those of partitionId()") {
     CHECK(partition_id({}) == "all");
-    CHECK(partition_id(std::vector{one_value<uint16_t>("Date", 18262), one_value<int8_t>("Int8", -3)}) == "20200101--3");
+    CHECK(partition_id(std::vector{one_value<uint16_t>("Date", 18262), one_value<int8_t>("Int8", -3)}) ==
+          "20200101--3");
     CHECK(partition_id(std::vector{one_value<int32_t>("Date32", 18262)}) == "18262");
     Column text(parse_type("String"));
-text.push_bytes("s");
-CHECK(partition_id(std::vector{one_value<uint32_t>("IPv4", 0x01020304), text}) == "616da321952d461cb253bb5d801049fa");
-Column array(parse_type("Array(UInt8)"));
+    text.push_bytes("s");
+    CHECK(partition_id(std::vector{one_value<uint32_t>("IPv4", 0x01020304), text}) ==
+          "616da321952d461cb253bb5d801049fa");
+    Column array(parse_type("Array(UInt8)"));
     put_bytes(array.children[0].data, "\1\2");
     array.offsets.push_back(2);
     CHECK(partition_id({&array, 1}) == "3f00cdd1684ab009c87e93c9e33ec12e");

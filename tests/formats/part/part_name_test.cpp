@@ -13,8 +13,8 @@ PartName named(std::string_view text, int format_version = 1) {
 } // namespace
 
 TEST_CASE("a part's name prints as it parses") {
-    for (const std::string text : {"all_1_1_0", "202401_3_9_2_14", "-5-20240101_0_0_0",
-                                   "patch-9834becdf7e2e15ad7c410ffd6a5a63c-all_3_3_0_2"})
+    for (const std::string text :
+         {"all_1_1_0", "202401_3_9_2_14", "-5-20240101_0_0_0", "patch-9834becdf7e2e15ad7c410ffd6a5a63c-all_3_3_0_2"})
         CHECK(named(text).to_string() == text);
     CHECK(named("20200105_20200109_1_4_1", 0).to_string() == "20200105_20200109_1_4_1");
     CHECK(named("20200105_20200109_1_4_1", 0).partition == "202001");
@@ -70,6 +70,7 @@ TEST_CASE("a detached part's name gives its reason") {
         CAPTURE(c.text);
         const DetachedName name = DetachedName::parse(c.text).value();
         CHECK(name.reason == c.reason);
-        CHECK(name.part.to_string() == c.part); }
-CHECK_FALSE(DetachedName::parse("20200105_20200109_1_1_0"));
+        CHECK(name.part.to_string() == c.part);
+    }
+    CHECK_FALSE(DetachedName::parse("20200105_20200109_1_1_0"));
 }

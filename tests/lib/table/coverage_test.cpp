@@ -30,8 +30,8 @@ TEST_CASE("covering and intersecting parts are those that comparing every pair f
         const std::vector<size_t> covering = find_covering(names);
         std::vector<PartName> active;
         for (size_t i = 0; i < names.size(); ++i) {
-            const bool is_covered =
-                std::ranges::any_of(names, [&](const PartName& other) { return other != names[i] && other.covers(names[i]); });
+            const bool is_covered = std::ranges::any_of(
+                names, [&](const PartName& other) { return other != names[i] && other.covers(names[i]); });
             REQUIRE((covering[i] != i) == is_covered);
             REQUIRE(names[covering[i]].covers(names[i]));
             REQUIRE(covering[covering[i]] == covering[i]);

@@ -41,7 +41,9 @@ refused.
 	the name of a declared one, to see it materialized everywhere. Repeatable.
 	This reads and sorts the columns of its key. Granule bounds can differ
 	from a real projection's where rows are wide enough for
-	*index_granularity_bytes* to apply.
+	*index_granularity_bytes* to apply. As in ClickHouse, a compact part with
+	deleted rows stays uncovered if *lightweight_mutation_projection_mode* is
+	*drop*.
 
 *--memory-limit* _SIZE_
 	The memory for *--what-if*; 256MiB by default. Keys beyond it are sorted

@@ -26,7 +26,7 @@ void feed_key_rows(const TableIndexes& table, const Part& part, const Projection
     std::vector<ExprPtr> needed = key;
     if (projection.where)
         needed.push_back(projection.where);
-    PartRows rows(part, table.definition.get(), names_of(required_columns(needed)), DeletedRows::drop);
+    PartRows rows(part, table.definition.get(), names_of(required_columns(needed)));
     while (rows.rows_left() != 0) {
         Block block = rows.read(batch_rows);
         if (projection.where)
@@ -85,8 +85,16 @@ SparseIndex index_of_sorted_rows(KeySorter& sorter, const std::vector<TypePtr>& 
     return SparseIndex::of(std::move(keys), std::move(starts), unique_prefix_ratio(table));
 }
 
+/// MATERIALIZE PROJECTION rewrites a compact part's delete mask, which in mode `drop` drops the projection again.
+bool would_stay_uncovered(const Part& part, const TableDefinition& table) {
+    return part.is_compact() && part.columns->find(std::string(row_exists_column)) &&
+           table.settings.text("lightweight_mutation_projection_mode") == "drop";
+}
+
 ProjectionPart imagine_part(const TableIndexes& table, size_t part, const ProjectionDefinition& projection,
                             const RowSize& size, uint64_t sorting_memory) {
+    if (would_stay_uncovered(table.parts[part], *table.definition))
+        return {};
     ProjectionPart result{ProjectionPart::State::whole};
     if (projection_key(projection).empty()) {
         result.index.granule_starts.push_back(1);

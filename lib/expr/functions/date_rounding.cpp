@@ -18,31 +18,40 @@ int64_t round_down(int64_t value, int64_t step) {
                          ", is not supported");
 }
 
-/// Maps the local day to another day, which a DateTime result gives as the time at which it starts.
+/// Maps a local day to another day, which a DateTime result gives as the time at which it starts.
+struct DayRounding {
+    TypePtr from;
+    TypePtr to;
+    std::function<int64_t(int64_t)> round;
+    const TimeZone* zone;
+    /// Whether a day before 1970 that a Date32 or DateTime64 rounds to becomes the first Date.
+    bool clamps;
+
+    [[nodiscard]] int64_t apply(int64_t local) const {
+        const int64_t day = floor_div(local, seconds_per_day);
+        // A DateTime64 keeps its day even where a DateTime cannot hold the start of it, which then wraps.
+        if (to->stored_signed() || (from->id == TypeId::DateTime64 && !is_date(*to)))
+            return is_date(*to) ? round(day) : zone->first_time_at(round(day) * seconds_per_day);
+        const int64_t rounded = round(from->stored_signed() ? day : std::max<int64_t>(day, 0));
+        const int64_t clamped = std::max<int64_t>(rounded, 0);
+        const int64_t result = is_date(*to) ? clamped : start_of_date(clamped, *zone);
+        const bool too_early = local < (is_date(*from) ? 0 : zone->to_local(0)) || (rounded < 0 && !clamps);
+        if (from->stored_signed() && (too_early || result > (is_date(*to) ? last_date : last_date_time)))
+            refuse_rounding(*from, *to);
+        return result;
+    }
+};
+
 BoundFunction bind_day_rounding(const Call& call, size_t zone_argument, const TypePtr& type,
                                 std::function<int64_t(int64_t)> round) {
     call.require(is_date_or_time(call[0]));
-    const TimeZone& zone = call.zone(zone_argument);
-    // West of Greenwich, time zero lies in 1969; most functions move that day to 1970.
-    const int64_t first_local = is_date(call[0]) || call.name == "toStartOfInterval" ? 0 : zone.to_local(0);
-    return monotonic(
-        {type, [type, round = std::move(round), &zone, first_local](const Operands& in) {
-             const Integers local = local_times(in[0], zone);
-             // A DateTime64 keeps its day even where a DateTime cannot hold the start of it, which then wraps.
-             const bool as_is = type->stored_signed() || (in[0].type().id == TypeId::DateTime64 && !is_date(*type));
-             const bool narrows = in[0].type().stored_signed() && !as_is;
-             const int64_t lowest = as_is ? INT64_MIN : 0;
-
-             return generate_integers(in.rows, type, [&](size_t i) {
-                 const int64_t day = std::max(round(std::max(floor_div(local[i], seconds_per_day), lowest)), lowest);
-                 int64_t result = day;
-                 if (!is_date(*type))
-                     result = as_is ? zone.first_time_at(day * seconds_per_day) : start_of_date(day, zone);
-                 if (narrows && (local[i] < first_local || result > (is_date(*type) ? last_date : last_date_time)))
-                     refuse_rounding(in[0].type(), *type);
-                 return result;
-             });
-         }});
+    const DayRounding rounding{call.types[0], type, std::move(round), &call.zone(zone_argument),
+                               call.name != "toStartOfInterval"};
+    const auto kernel = [rounding](const Operands& in) {
+        const Integers local = local_times(in[0], *rounding.zone);
+        return generate_integers(in.rows, rounding.to, [&](size_t i) { return rounding.apply(local[i]); });
+    };
+    return monotonic({type, kernel});
 }
 
 /// Steps of less than an hour count from the epoch where the zone's offsets allow, and otherwise from midnight.

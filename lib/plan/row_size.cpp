@@ -38,7 +38,13 @@ std::vector<Column> sample_states(const ProjectionDefinition& projection, const 
             pointers.push_back(&arguments.emplace_back(take(*evaluate(*argument, block), order.rows)));
         const auto states = call.function->create_states();
         states->resize(group_count);
-        states->add(pointers, groups);
+        try {
+            states->add(pointers, groups);
+        } catch (const Error& error) {
+            if (error.kind != ErrorKind::refused)
+                throw;
+            continue;
+        }
         states->write(columns.emplace_back(call.function->state_type()));
     }
     return columns;

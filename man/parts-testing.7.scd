@@ -8,8 +8,8 @@ parts-testing - how parts is tested, and how to run the tests
 
 Commands are given from the root of the source tree. *./bootstrap test* installs
 what it needs, builds, and runs the unit and command-line tests. *.ci/run* does
-that and the rest; name stages to run only those: *style*, *tests*,
-*differential*, *lint*, *sanitizers*.
+that and the rest; name stages to run only those: *style*, *lint*,
+*tests*, *differential*. The stage *sanitizers* runs only when named.
 
 Expected values come from ClickHouse. It wrote _testdata/server_ from
 _testdata/shop.sql_, by way of _tests/differential/make_testdata.py_.
@@ -45,7 +45,8 @@ cmake --workflow --preset asan    # all tests, under ASan and UBSan
 cmake --workflow --preset tsan    # the merge tests, under TSan
 ```
 
-CI runs *asan-short*.
+The stage *sanitizers* runs *asan-short*. The tests are not yet known to pass under
+any of these presets, and the fuzz targets have not been run.
 
 # FUZZING
 

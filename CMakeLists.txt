@@ -67,9 +67,8 @@ set_source_files_properties(
     formats/column/column.cpp formats/column/low_cardinality.cpp formats/column/serialization.cpp
     formats/column/sparse.cpp lib/merge/key_digits.cpp lib/merge/key_order.cpp lib/merge/window.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-# CLI11 takes twice as long to compile optimized, and runs only once.
-set_source_files_properties(cli/arguments.cpp PROPERTIES
-    COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")
+# No file of the program may be built with -O0: the linker would take its copies of std::string's members for all.
+set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")
 
 add_executable(parts cli/main.cpp)
 target_link_libraries(parts PRIVATE parts_cli)

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <memory>
+#include <unordered_map>
 
 namespace parts {
 namespace {
@@ -13,39 +13,58 @@ constexpr int max_fpc_level = 28;
 /// In an item's nibble: the residual is against the prediction from differences.
 constexpr unsigned fpc_by_difference = 8;
 
+/// 2^level slots, which start as zero. At high levels that is gigabytes, of which a block uses one slot an item.
+template <class T>
+class FpcTable {
+public:
+    FpcTable(int level, size_t items)
+        : mask_((size_t{1} << level) - 1), all_(mask_ / most_slots_per_item <= items ? mask_ + 1 : 0) {
+        move_to(0);
+    }
+
+    [[nodiscard]] T current() const { return *slot_; }
+    [[nodiscard]] size_t position() const { return position_; }
+
+    void store_and_move(T item, size_t hash) {
+        *slot_ = item;
+        move_to(hash & mask_);
+    }
+
+private:
+    static constexpr size_t most_slots_per_item = 64;
+
+    void move_to(size_t position) {
+        position_ = position;
+        slot_ = all_.empty() ? &used_[position] : &all_[position];
+    }
+
+    size_t mask_;
+    std::vector<T> all_;
+    std::unordered_map<size_t, T> used_;
+    size_t position_ = 0;
+    T* slot_ = nullptr;
+};
+
 /// Predicts the next item in two ways: from what followed the same items, and from what followed the same differences.
 template <class T>
 class FpcPredictor {
 public:
-    // The tables reach gigabytes at high levels, and calloc touches only the pages that are used.
-    explicit FpcPredictor(int level)
-        : mask_((size_t{1} << level) - 1),
-          tables_(static_cast<T*>(std::calloc(2 * (mask_ + 1), sizeof(T))), std::free) {
-        if (!tables_)
-            throw std::bad_alloc();
-    }
+    FpcPredictor(int level, size_t items) : values_(level, items), differences_(level, items) {}
 
-    [[nodiscard]] T by_value() { return value_slot(); }
-    [[nodiscard]] T by_difference() { return difference_slot() + last_; }
+    [[nodiscard]] T by_value() const { return values_.current(); }
+    [[nodiscard]] T by_difference() const { return differences_.current() + last_; }
 
     void learn(T item) {
         constexpr bool wide = sizeof(T) == 8;
         const T difference = item - last_;
-        value_slot() = item;
-        difference_slot() = difference;
         last_ = item;
-        value_hash_ = (value_hash_ << (wide ? 6 : 1) ^ item >> (wide ? 48 : 22)) & mask_;
-        difference_hash_ = (difference_hash_ << (wide ? 2 : 4) ^ difference >> (wide ? 40 : 23)) & mask_;
+        values_.store_and_move(item, values_.position() << (wide ? 6 : 1) ^ item >> (wide ? 48 : 22));
+        differences_.store_and_move(difference,
+                                    differences_.position() << (wide ? 2 : 4) ^ difference >> (wide ? 40 : 23));
     }
 
 private:
-    T& value_slot() { return tables_.get()[value_hash_]; }
-    T& difference_slot() { return tables_.get()[mask_ + 1 + difference_hash_]; }
-
-    size_t mask_;
-    std::unique_ptr<T, void (*)(void*)> tables_;
-    size_t value_hash_ = 0;
-    size_t difference_hash_ = 0;
+    FpcTable<T> values_, differences_;
     T last_ = 0;
 };
 
@@ -72,7 +91,7 @@ unsigned write_residual(T item, FpcPredictor<T>& predictor, Bytes& out) {
 
 template <class T>
 void encode_fpc_pairs(int level, std::string_view plain, Bytes& out) {
-    FpcPredictor<T> predictor(level);
+    FpcPredictor<T> predictor(level, plain.size() / sizeof(T));
     for (size_t at = 0; at < plain.size(); at += 2 * sizeof(T)) {
         std::array<T, 2> pair{};
         std::memcpy(pair.data(), &plain[at], std::min(sizeof(pair), plain.size() - at));
@@ -86,7 +105,7 @@ void encode_fpc_pairs(int level, std::string_view plain, Bytes& out) {
 
 template <class T>
 void decode_fpc_pairs(int level, std::string_view pairs, std::span<char> plain) {
-    FpcPredictor<T> predictor(level);
+    FpcPredictor<T> predictor(level, plain.size() / sizeof(T));
     size_t from = 0;
     // The last pair may reach into the padding of both buffers.
     for (size_t at = 0; at < plain.size();) {

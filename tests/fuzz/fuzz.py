@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run a libFuzzer target of the asan preset, starting from seeds made out of the sample tables.
+"""Run a libFuzzer target of the fuzz preset, starting from seeds made out of the sample tables.
 
 A finding is saved under regressions/, where CTest replays it from then on.
 """
@@ -16,7 +16,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-BUILD = ROOT / "build-asan/parts"
+BUILD = ROOT / "build-fuzz/parts"
+PARTS = ROOT / "build/parts"
 TABLES = ROOT / "testdata/server/data/shop"
 SCENARIOS = ROOT / "tests/differential"
 STATE_FUNCTIONS = """count sum avg min any anyLast uniq uniqExact uniqHLL12 uniqCombined uniqCombined64(12) groupArray
@@ -57,7 +58,7 @@ def native_columns(table: str, rows: int) -> Iterator[tuple[bytes, bytes]]:
     """Each column's type and its Native form, which is close to that of a compact part."""
 
     def parts(*args: str) -> bytes:
-        return subprocess.run([BUILD / "parts", *args, TABLES / table], capture_output=True, check=True).stdout
+        return subprocess.run([PARTS, *args, TABLES / table], capture_output=True, check=True).stdout
 
     for column in json.loads(parts("inspect", "--format=json"))["tables"][0]["parts"][-1]["columns"]:
         native = parts("cat", f"--columns={column['name']}", f"--limit={rows}", "--format=native")

@@ -31,6 +31,7 @@ const std::vector<CodecCase>& codec_cases() {
         {"GCD", {"Int128", "UInt256"}},
         {"FPC", floats},
         {"FPC(3)", floats},
+        {"FPC(28)", floats},
         {"ALP", floats},
         {"ALP(RD)", floats},
         {"ALP(AUTO)", floats},

@@ -8,7 +8,7 @@ CREATE TABLE t
     c2 Float64 CODEC(ALP(RD)),
     c3 Float32 CODEC(ALP(RD)),
     c4 Float64 CODEC(ALP),
-    c5 Float32 CODEC(FPC(8)),
+    c5 Float32 CODEC(FPC(20)),
     c6 Int128 CODEC(GCD, LZ4),
     c7 Int256 CODEC(GCD, LZ4),
     c8 Decimal(9, 2) CODEC(GCD, ZSTD),

@@ -16,6 +16,9 @@
 namespace parts {
 namespace {
 
+/// O_NONBLOCK keeps a FIFO that stands in a file's place from blocking forever.
+constexpr int stored_file_flags = O_RDONLY | O_NONBLOCK;
+
 std::string last_system_error() {
     return std::generic_category().message(errno);
 }
@@ -40,6 +43,32 @@ struct BriefDescriptor {
     }
 };
 
+/// `descriptor` is negative if opening has just failed.
+uint64_t size_of(int descriptor, const std::string& path) {
+    struct stat status{};
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        throw unreadable(path);
+    return status.st_size;
+}
+
+void read_exactly(int descriptor, const std::string& path, uint64_t offset, char* out, size_t count) {
+    for (size_t done = 0; done < count;) {
+        const ssize_t got = pread(descriptor, out + done, count - done, static_cast<off_t>(offset + done));
+        if (got == 0)
+            throw Error::damaged("the file ends too early").in(path).at(offset + done);
+        if (got < 0 && errno != EINTR)
+            throw unreadable(path).at(offset + done);
+        done += std::max<ssize_t>(got, 0);
+    }
+}
+
+void require_within_limit(uint64_t bytes, uint64_t max_bytes, const std::string& path) {
+    if (bytes > max_bytes)
+        throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
+                             "check that it is the right file")
+            .in(path);
+}
+
 std::string_view without_trailing_slashes(std::string_view path) {
     while (path.size() > 1 && path.back() == '/')
         path.remove_suffix(1);
@@ -48,32 +77,21 @@ std::string_view without_trailing_slashes(std::string_view path) {
 
 } // namespace
 
-// O_NONBLOCK keeps a FIFO that stands in a file's place from blocking forever.
 InputFile::InputFile(std::string path)
-    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_RDONLY | O_NONBLOCK)) {}
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(stored_file_flags)) {}
 
 InputFile::~InputFile() = default;
 
 uint64_t InputFile::size() const {
     const PooledDescriptor::Use use(*descriptor_, path_);
-    struct stat status{};
-    if (use.descriptor() < 0 || fstat(use.descriptor(), &status) != 0)
-        throw unreadable(path_);
-    return status.st_size;
+    return size_of(use.descriptor(), path_);
 }
 
 void InputFile::read(uint64_t offset, char* out, size_t count) const {
     const PooledDescriptor::Use use(*descriptor_, path_);
     if (use.descriptor() < 0)
         throw unreadable(path_);
-    for (size_t done = 0; done < count;) {
-        const ssize_t got = pread(use.descriptor(), out + done, count - done, static_cast<off_t>(offset + done));
-        if (got == 0)
-            throw Error::damaged("the file ends too early").in(path_).at(offset + done);
-        if (got < 0 && errno != EINTR)
-            throw unreadable(path_).at(offset + done);
-        done += std::max<ssize_t>(got, 0);
-    }
+    read_exactly(use.descriptor(), path_, offset, out, count);
 }
 
 OutputFile::OutputFile(std::string path)
@@ -99,24 +117,29 @@ void OutputFile::append(std::string_view bytes) {
 
 std::string read_file(const std::string& path, uint64_t max_bytes) {
     const BriefDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (file.number < 0)
-        throw unreadable(path);
-    const auto require_within_limit = [&](uint64_t bytes) {
-        if (bytes > max_bytes)
-            throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
-                                 "check that it is the right file")
-                .in(path);
-    };
-    if (struct stat status{}; fstat(file.number, &status) == 0)
-        require_within_limit(status.st_size);
+    require_within_limit(size_of(file.number, path), max_bytes, path);
     std::string content;
     std::array<char, 1 << 16> chunk; // NOLINT(*-member-init): read() fills what is used
     while (const ssize_t got = read(file.number, chunk.data(), chunk.size())) {
         if (got < 0 && errno != EINTR)
             throw unreadable(path);
         content.append(chunk.data(), std::max<ssize_t>(got, 0));
-        require_within_limit(content.size());
+        require_within_limit(content.size(), max_bytes, path);
     }
+    return content;
+}
+
+std::string read_stored_file(const std::string& path) {
+    const BriefDescriptor file{open(path.c_str(), stored_file_flags | O_CLOEXEC)};
+    // Most are smaller than a page. A read within one page falls short only at the end, so their size is not asked for.
+    std::array<char, 4096> page; // NOLINT(*-member-init): pread() fills what is used
+    const ssize_t got = file.number < 0 ? -1 : pread(file.number, page.data(), page.size(), 0);
+    if (got >= 0 && static_cast<size_t>(got) < page.size())
+        return {page.data(), static_cast<size_t>(got)};
+    const uint64_t size = size_of(file.number, path);
+    require_within_limit(size, max_whole_file_bytes, path);
+    std::string content(size, '\0');
+    read_exactly(file.number, path, 0, content.data(), content.size());
     return content;
 }
 

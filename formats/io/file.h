@@ -49,6 +49,9 @@ constexpr uint64_t max_whole_file_bytes = uint64_t{1} << 30;
 
 /// A whole file, or all that a pipe gives. Refuses more than `max_bytes`.
 std::string read_file(const std::string& path, uint64_t max_bytes = max_whole_file_bytes);
+/// The same for a file that a server wrote. It takes as many bytes as the file's size says, so a pipe or a device in
+/// its place reads as empty, and never blocks.
+std::string read_stored_file(const std::string& path);
 /// Creates a file, which must not exist.
 void write_file(const std::string& path, std::string_view bytes);
 

@@ -3,6 +3,7 @@
 #include "formats/column/type.h"
 #include "formats/io/error.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 namespace parts {
@@ -11,7 +12,13 @@ namespace {
 // The library accepts only UTF-8, so a byte above ASCII passes through it as a private-use character, U+E0xx.
 constexpr char private_use_lead = '\xEE';
 
+bool is_ascii(std::string_view bytes) {
+    return std::ranges::all_of(bytes, [](char c) { return static_cast<uint8_t>(c) < 0x80; });
+}
+
 std::string with_high_bytes_hidden(std::string_view bytes) {
+    if (is_ascii(bytes))
+        return std::string(bytes);
     std::string text;
     text.reserve(bytes.size());
     for (const char c : bytes) {
@@ -25,6 +32,8 @@ std::string with_high_bytes_hidden(std::string_view bytes) {
 }
 
 std::string with_high_bytes_restored(std::string_view text) {
+    if (is_ascii(text))
+        return std::string(text);
     std::string bytes;
     for (size_t i = 0; i < text.size(); ++i) {
         if (text[i] == private_use_lead && i + 2 < text.size()) {

@@ -113,7 +113,7 @@ std::string Part::read(std::string_view file) const {
         member.file->read(member.begin, bytes.data(), bytes.size());
         return bytes;
     }
-    std::string bytes = read_file(real_path_of(file));
+    std::string bytes = read_stored_file(real_path_of(file));
     if (bytes.size() != listed->size)
         throw size_mismatch(bytes.size(), listed->size).in(path_of(file));
     if (has_hashes && file_hash(bytes) != listed->hash)
@@ -129,7 +129,7 @@ Error hash_mismatch(bool only_zeros) {
 std::optional<std::string> Part::read_unlisted(std::string_view file) const {
     if (!storage.exists(path_of(file)))
         return std::nullopt;
-    return read_file(real_path_of(file));
+    return read_stored_file(real_path_of(file));
 }
 
 std::optional<std::string> Part::find_stream(const StreamName& stream) const {

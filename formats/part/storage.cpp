@@ -25,7 +25,7 @@ std::string backup_prefix(const BackupIndex& backup, std::string_view directory)
 Storage Storage::of_backup(const std::string& root) {
     const std::string path = root + "/.backup";
     try {
-        BackupIndex index = BackupIndex::parse(read_file(path));
+        BackupIndex index = BackupIndex::parse(read_stored_file(path));
         index.root = root;
         Storage storage;
         storage.backup_ = std::make_shared<const BackupIndex>(std::move(index));
@@ -42,7 +42,6 @@ std::string Storage::locate(std::string path) const {
     if (found == backup_->files.end())
         return path;
     const BackupIndex::File& file = found->second;
-
     if (file.size == 0)
         return "/dev/null";
     return file.data_file.empty() ? path : backup_->root + '/' + file.data_file;

@@ -18,7 +18,6 @@ public:
 
     [[nodiscard]] bool is_backup() const { return backup_ != nullptr; }
     /// Where the bytes of a file are; /dev/null for an empty file of a backup.
-
     [[nodiscard]] std::string locate(std::string path) const;
     /// Sorted by name.
     [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& directory) const;

@@ -7,7 +7,7 @@ void verify_format_version(const FoundTable& found) {
     const std::string path = found.directory + "/format_version.txt";
     if (!path_exists(path))
         return;
-    if (const std::string text = read_file(path); !text.starts_with('0') && !text.starts_with('1'))
+    if (const std::string text = read_stored_file(path); !text.starts_with('0') && !text.starts_with('1'))
         throw Error::damaged("the file does not hold a format version",
                              "write 1 into it, or 0 if the parts' names start with two dates")
             .in(path);
@@ -17,7 +17,7 @@ void verify_format_version(const FoundTable& found) {
 void verify_definition_is_not_blank(const CheckedTable& table) {
     const std::string& path = table.found.definition_file;
     if (table.definition.obstacle &&
-        read_file(path).find_first_not_of(std::string_view("\0\n ", 3)) == std::string::npos)
+        read_stored_file(path).find_first_not_of(std::string_view("\0\n ", 3)) == std::string::npos)
         throw Error::damaged("the table's definition is blank",
                              "restore it from a replica or a backup, or start from parts inspect --draft-schema")
             .in(path);

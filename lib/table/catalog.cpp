@@ -12,7 +12,7 @@ constexpr std::string_view sql_suffix = ".sql";
 /// The UUID in the first line of a metadata file; empty if it has none or cannot be read.
 std::string declared_uuid(const std::string& file) try {
     constexpr std::string_view marker = " UUID '";
-    const std::string text = read_file(file);
+    const std::string text = read_stored_file(file);
     const size_t at = text.find(marker);
     if (at == std::string::npos || at > text.find('\n'))
         return {};

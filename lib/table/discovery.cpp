@@ -238,7 +238,7 @@ void join_loose_parts(std::vector<FoundTable>& tables) {
 
 std::string Mutation::read_commands() const {
     constexpr std::string_view label = "\ncommands: ";
-    const std::string text = read_file(file);
+    const std::string text = read_stored_file(file);
     const size_t at = text.find(label);
     if (at == std::string::npos)
         throw Error::damaged("the mutation has no commands", "restore the file, or remove it to cancel the mutation")
@@ -281,7 +281,6 @@ std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const
 }
 
 FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file) {
-
     std::vector<FoundTable> tables = find_tables(paths, schema_file);
     if (tables.size() == 1)
         return std::move(tables.front());

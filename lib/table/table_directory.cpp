@@ -11,7 +11,7 @@ namespace {
 
 int stated_format_version(const std::string& directory, const Storage& storage) {
     const std::string path = directory + "/format_version.txt";
-    return storage.exists(path) && read_file(storage.locate(path)).starts_with('0') ? 0 : 1;
+    return storage.exists(path) && read_stored_file(storage.locate(path)).starts_with('0') ? 0 : 1;
 }
 
 /// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import resource
 import shutil
+import statistics
 import tempfile
 import time
 from collections.abc import Iterator
@@ -116,9 +117,13 @@ def opening(binary: Path) -> Figures:
         (["inspect"], "SELECT name, rows, marks, bytes_on_disk FROM system.parts WHERE database = 'd'"),
         (["explain-projection", "--query", query], f"EXPLAIN indexes = 1, projections = 1 {query}"),
     ):
-        theirs = in_new_process(open_and_query, table.parents[2], sql)
-        ours = sorted(run_parts(binary, *command, table)[0].wall for _ in range(3))[1]
-        figures[command[0]] = {"parts": round(ours, 3), "clickhouse": round(theirs, 2), "speedup": round(theirs / ours)}
+        turns = [
+            (run_parts(binary, *command, table)[0].wall, in_new_process(open_and_query, table.parents[2], sql))
+            for _ in range(5)
+        ]
+        ours, theirs = (statistics.median(times) for times in zip(*turns))
+        seconds = {"parts": round(ours, 3), "clickhouse": round(theirs, 2)}
+        figures[command[0]] = seconds | {"speedup": round(theirs / ours, 1)}
     return figures
 
 

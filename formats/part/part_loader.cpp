@@ -84,7 +84,9 @@ public:
     bool load(const std::shared_ptr<const ColumnList>& assumed_columns) {
         if (!step("checksums.txt", [&] { part_.checksums = Checksums::parse(unlisted("checksums.txt")); }))
             step("", [&] { list_files_on_disk(); });
-        has_count_ = step("count.txt", [&] { read_count(); });
+        // Servers that named parts by their dates wrote no count.txt.
+        if (!part_.name.is_date_named() || part_.checksums.find("count.txt") != nullptr)
+            has_count_ = step("count.txt", [&] { read_count(); });
         const bool has_format = step("checksums.txt", [&] { find_mark_format(); });
         const bool has_substreams = step("columns_substreams.txt", [&] { read_substreams(); });
         if (!step("columns.txt", [&] { read_columns(); }) && !assume(assumed_columns))
@@ -92,6 +94,7 @@ public:
         const bool has_forms = step("serialization.json", [&] { read_serialization(); });
         if (!has_format)
             return false;
+        has_count_ = has_count_ || (has_forms && count_by_column_size());
         if (!part_.is_compact())
             return read_wide_granules() && has_forms;
         return (has_substreams || part_.mark_format.version == 3) &&
@@ -116,7 +119,9 @@ private:
         faults_->push_back(std::move(error));
     }
 
-    [[nodiscard]] std::string unlisted(std::string_view file) const { return read_file(part_.real_path_of(file)); }
+    [[nodiscard]] std::string unlisted(std::string_view file) const {
+        return read_stored_file(part_.real_path_of(file));
+    }
 
     void list_files_on_disk() {
         part_.has_hashes = false;
@@ -135,6 +140,21 @@ private:
         if (!rows || *rows > max_part_rows)
             throw TextScanner(text).damaged("the file does not hold a number of rows");
         part_.rows = *rows;
+    }
+
+    /// Takes the rows from the recorded size of a dense column of fixed width, if a wide part has one.
+    bool count_by_column_size() {
+        for (size_t i = 0; i < part_.columns->size() && !part_.is_compact(); ++i) {
+            const Type& type = *(*part_.columns)[i].type;
+            const FileChecksum* file = part_.checksums.find(escape_for_file_name((*part_.columns)[i].name) + ".bin");
+            const SparseInfo* form = part_.sparse_info(i);
+            if (type.layout == Layout::fixed && type.width != 0 && (form == nullptr || !form->sparse) &&
+                file != nullptr && file->is_compressed && file->uncompressed_size <= max_part_rows) {
+                part_.rows = file->uncompressed_size / type.width;
+                return true;
+            }
+        }
+        return false;
     }
 
     void find_mark_format() {

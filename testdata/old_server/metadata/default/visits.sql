@@ -1,0 +1,7 @@
+ATTACH TABLE visits
+(
+    day Date, 
+    id UInt32, 
+    page String
+)
+ENGINE = MergeTree(day, id, 8)

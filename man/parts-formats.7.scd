@@ -93,7 +93,7 @@ The result of a merge is never in a newer layout than its sources.
 |  Dynamic, JSON
 :  v1, v2, v3
 |  Shared JSON data
-:  map, map_with_buckets; advanced is read, and written as map_with_buckets
+:  map, map_with_buckets; advanced is read, and written as one of those
 
 A merge gives streams of their own to the types and paths that the sources'
 statistics show as the most used, up to the column's limits. All other values go

@@ -141,7 +141,9 @@ private:
         // A compact part repeats the structure in every granule, which a long list of shared paths would swell.
         const auto [own, shared] =
             sources.choose(type_->max_dynamic_paths, streams_.compact ? 0 : max_shared_path_counts);
-        const JsonSharedData::Kind kind = sources.buckets == 0 ? JsonSharedData::map : JsonSharedData::bucketed;
+        // Each bucket costs 8 bytes a row. That pays only in a large part whose paths do not all get their own streams.
+        const bool spreads = sources.buckets != 0 && !streams_.compact && own.size() == type_->max_dynamic_paths;
+        const JsonSharedData::Kind kind = spreads ? JsonSharedData::bucketed : JsonSharedData::map;
         Bytes& out = streams_.get(structure_).out();
         put(out, json_versions.at(sources.generation));
         if (sources.generation == 0)

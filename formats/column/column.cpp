@@ -160,6 +160,13 @@ uint64_t byte_size(const Column& column) {
     return bytes;
 }
 
+uint64_t byte_size(const Block& block) {
+    uint64_t bytes = 0;
+    for (const ColumnPtr& column : block.columns)
+        bytes += byte_size(*column);
+    return bytes;
+}
+
 uint64_t memory_size(const Column& column) {
     uint64_t bytes = column.data.size() + column.offsets.size() * sizeof(uint64_t);
     for (const Column& child : column.children)

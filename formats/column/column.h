@@ -97,6 +97,9 @@ struct Block {
     [[nodiscard]] std::shared_ptr<const Column> find(std::string_view name) const;
 };
 
+/// The `byte_size` of all its columns.
+uint64_t byte_size(const Block& block);
+
 using ColumnPtr = std::shared_ptr<const Column>;
 
 struct NameAndType {

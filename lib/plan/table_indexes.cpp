@@ -55,7 +55,7 @@ double unique_prefix_ratio(const TableDefinition& table) {
 }
 
 uint64_t granule_row_limit(const TableDefinition& table) {
-    return std::max<uint64_t>(1, table.settings.number("index_granularity", 8192));
+    return index_granularity(table);
 }
 
 const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definition) {

@@ -4,6 +4,7 @@
 #include "formats/io/workers.h"
 #include "formats/part/column_list.h"
 #include "lib/table/discovery.h"
+#include "lib/table/known_definition.h"
 #include "lib/table/part_rows.h"
 
 #include <algorithm>
@@ -103,7 +104,7 @@ void print_rows(const FoundTable& table, const TableDefinition* definition, cons
         throw Error::usage("--projection differs from the projection that the path names");
     const ProjectionDefinition* declared = definition != nullptr ? definition->find_projection(projection) : nullptr;
     const TableDefinition* layout = declared != nullptr && declared->table ? declared->table.get() : definition;
-    const uint64_t granularity = layout != nullptr ? layout->settings.number("index_granularity", 8192) : 0;
+    const uint64_t granularity = index_granularity_of(layout);
     RowPrinter printer(options, emit);
     for (const PartPlace& place : table.selected_places()) {
         if (printer.done())

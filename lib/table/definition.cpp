@@ -178,6 +178,10 @@ const ProjectionDefinition* TableDefinition::find_projection(std::string_view na
     return found == projections.end() ? nullptr : &*found;
 }
 
+uint64_t index_granularity(const TableDefinition& table) {
+    return std::max<uint64_t>(table.settings.number("index_granularity", 8192), 1);
+}
+
 Scope TableDefinition::scope() const {
     const auto find = [this](const std::string& name) -> ExprPtr {
         if (const ColumnDefinition* column = find_column(name))

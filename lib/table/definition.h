@@ -166,6 +166,9 @@ struct TableDefinition {
     [[nodiscard]] Scope scope() const;
 };
 
+/// The most rows in a granule. Parts without row counts in their marks need it for loading.
+uint64_t index_granularity(const TableDefinition& table);
+
 /// What the command line adds to a definition.
 struct BindOptions {
     ExprContext context;

@@ -5,8 +5,7 @@
 namespace parts {
 
 uint64_t index_granularity_of(const TableDefinition* table) {
-    constexpr uint64_t server_default = 8192;
-    return table != nullptr ? table->settings.number("index_granularity", server_default) : 0;
+    return table != nullptr ? index_granularity(*table) : 0;
 }
 
 uint64_t KnownDefinition::index_granularity() const {

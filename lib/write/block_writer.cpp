@@ -15,10 +15,7 @@ SortedBlockWriter::SortedBlockWriter(const TableDefinition& table, PartFiles& fi
 void SortedBlockWriter::write(const Block& block) {
     if (block.rows == 0)
         return;
-    uint64_t bytes = 0;
-    for (const ColumnPtr& column : block.columns)
-        bytes += byte_size(*column);
-    const uint64_t row_bytes = bytes / block.rows;
+    const uint64_t row_bytes = byte_size(block) / block.rows;
     const std::vector<uint32_t> starts = granules_.add(block, static_cast<double>(row_bytes));
     parallel_for(columns_.size(),
                  [&](size_t i) { write_granules(*columns_[i], *block.columns[i], nullptr, block.rows, starts); });

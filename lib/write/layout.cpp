@@ -1,10 +1,9 @@
 #include "lib/write/layout.h"
 
-#include "formats/part/text_scanner.h"
-
 #include "formats/column/sparse.h"
 #include "formats/io/workers.h"
 #include "formats/part/column_reader.h"
+#include "formats/part/text_scanner.h"
 #include "lib/merge/footprint.h"
 
 #include <algorithm>
@@ -157,10 +156,6 @@ PartLayout scratch_layout(uint64_t plain_bytes) {
             .versions = {.string_sizes = true, .propagate = true},
             .shares_nested_sizes = false,
             .default_codec = CodecChain::parse(small ? "NONE" : "LZ4")};
-}
-
-uint64_t index_granularity(const TableDefinition& table) {
-    return std::max<uint64_t>(table.settings.number("index_granularity", 8192), 1);
 }
 
 GranuleLimits granule_limits(const TableDefinition& table, const PartLayout& layout) {

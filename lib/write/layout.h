@@ -25,8 +25,6 @@ PartLayout choose_layout(const TableDefinition& table, const Sources& like, cons
 PartLayout scratch_layout(uint64_t plain_bytes);
 
 GranuleLimits granule_limits(const TableDefinition& table, const PartLayout& layout);
-/// The table's index_granularity, which parts without row counts in their marks need for loading.
-uint64_t index_granularity(const TableDefinition& table);
 
 /// Dense columns with their declared codecs. A name is one of the table's or a hidden one.
 std::vector<OutputColumn> output_columns(const TableDefinition& table, const std::vector<std::string>& names,

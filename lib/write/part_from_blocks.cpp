@@ -18,7 +18,9 @@ template <class Read, class Result>
 Result unless_damaged(Read read, Result fallback) {
     try {
         return read();
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::damaged)
+            throw;
         return fallback;
     }
 }

@@ -110,13 +110,6 @@ TableDefinitionPtr stored_table(const ProjectionDefinition& projection, const So
     return projection_table(projection, {columns.begin(), columns.end()});
 }
 
-uint64_t block_bytes(const Block& block) {
-    uint64_t bytes = 0;
-    for (const ColumnPtr& column : block.columns)
-        bytes += byte_size(*column);
-    return bytes;
-}
-
 Part write_run(const TableDefinition& table, const Block& block, std::string directory, DynamicStructures& structures) {
     // Always wide: all runs are read at once, and a compact reader holds a whole granule of each column.
     PartFiles files(make_directory(std::move(directory)), scratch_layout(UINT64_MAX));
@@ -164,7 +157,7 @@ bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Par
         const Block block = make_run(0);
         if (block.rows == 0)
             return false;
-        ProjectionPart part(*this, projection, own, {false, block_bytes(block), block.rows, level},
+        ProjectionPart part(*this, projection, own, {false, byte_size(block), block.rows, level},
                             parent_files.directory());
         part.finish(part.write(block, structures), parent_files);
         return true;

@@ -9,10 +9,11 @@
 namespace parts {
 namespace {
 
-/// Something to look up in the filter of one of the index's expressions: a value's hash, or a token or n-gram.
+/// Something to look up in the filter of one of the index's expressions: any of some values' hashes, or a token or
+/// n-gram.
 struct BloomProbe {
     size_t column = 0;
-    uint64_t hash = 0;
+    std::vector<uint64_t> hashes;
     std::string term;
 };
 
@@ -25,6 +26,13 @@ BloomAlternatives all_of_alternatives(const BloomAlternatives& alternatives) {
     for (const std::vector<BloomProbe>& probes : alternatives)
         joined[0].insert(joined[0].end(), probes.begin(), probes.end());
     return joined;
+}
+
+BloomProbe any_hash_of(size_t column, const BloomAlternatives& alternatives) {
+    BloomProbe any{column};
+    for (const std::vector<BloomProbe>& probes : alternatives)
+        any.hashes.push_back(probes.front().hashes.front());
+    return any;
 }
 
 bool is_default_constant(const ExprPtr& constant, const TypePtr& type, const ExprContext& context) {
@@ -97,7 +105,7 @@ private:
             if (has_terms())
                 add_terms(column, values.bytes_at(row), false, false, alternatives[row]);
             else
-                alternatives[row].push_back({column, hashes[row]});
+                alternatives[row].push_back({column, {hashes[row]}});
         }
         return alternatives;
     }
@@ -137,8 +145,11 @@ private:
     [[nodiscard]] BloomTest equality(const ExprPtr& subject, const ExprPtr& constant) const {
         if (is_null_constant(constant) || bare_type(subject->type)->id == TypeId::Array)
             return std::nullopt;
-        if (!is_map_lookup(subject))
-            return any_value(subject, constant);
+        if (!is_map_lookup(subject)) {
+            // A constant that the type cannot hold is not looked up.
+            const BloomTest test = any_value(subject, constant);
+            return test && test->empty() ? std::nullopt : test;
+        }
         // A map gives the default for a key that it lacks, which no filter records.
         const ExprPtr& map = subject->arguments[0];
         if (is_default_constant(constant, subject->type, scope_.context))
@@ -160,14 +171,19 @@ private:
         std::vector<TypePtr> types;
         for (const ExprPtr& element : tuple->arguments)
             types.push_back(bare_type(element->type));
+        if (has_terms() && !std::ranges::all_of(types, &Type::is_string))
+            return std::nullopt;
         const Column members = set_members(*constant->value, tuple_type(types), scope_.context);
         for (size_t i = 0; i < types.size(); ++i) {
             const auto column = position_in(index_.key.expressions, *tuple->arguments[i]);
             if (!column)
                 continue;
-            const BloomAlternatives part = lookups(*column, members.children[i]);
+            BloomAlternatives part = lookups(*column, members.children[i]);
+            // A filter of values asks only whether each element has any of its own, whatever the tuples they stand in.
+            if (!has_terms())
+                part = {{any_hash_of(*column, part)}};
             if (!result)
-                result.emplace(members.size());
+                result.emplace(part.size());
             for (size_t row = 0; row < part.size(); ++row)
                 (*result)[row].insert((*result)[row].end(), part[row].begin(), part[row].end());
         }
@@ -221,7 +237,8 @@ public:
     bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
         const auto is_present = [&](const BloomProbe& probe) {
             const std::string& bits = granule.filters[probe.column];
-            return index().kind == SkipIndexKind::bloom_filter ? bloom_may_contain(bits, probe.hash, hash_functions_)
+            const auto holds = [&](uint64_t hash) { return bloom_may_contain(bits, hash, hash_functions_); };
+            return index().kind == SkipIndexKind::bloom_filter ? std::ranges::any_of(probe.hashes, holds)
                                                                : term_may_be_present(index(), bits, probe.term);
         };
         const auto all_present = [&](const std::vector<BloomProbe>& probes) {

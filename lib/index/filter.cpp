@@ -8,6 +8,14 @@ bool yields_truth_value(const Expr& expr) {
            !opposite_function(expr.function).empty();
 }
 
+/// `ifNull(p, 0)` or `p IS TRUE`, which pass the same rows as the condition p.
+bool is_truth_test(const Expr& expr) {
+    if (expr.arguments.size() != 2 || !yields_truth_value(*expr.arguments.front()))
+        return false;
+    const auto other = constant_number(expr.arguments.back());
+    return replaces_null(expr) ? other == 0.0 : expr.is_call("isNotDistinctFrom") && other == 1.0;
+}
+
 } // namespace
 
 std::string_view opposite_function(std::string_view function) {
@@ -35,6 +43,8 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
         if (const auto truth = constant_number(test->constant); truth == 1.0 || truth == 0.0)
             return add(test->subject, negated != ((truth == 0.0) == (function == "equals")));
 
+    if (!negated && is_truth_test(*condition))
+        return add(condition->arguments.front(), false);
     if (const auto test = as_comparison(*condition);
         test && !negated && replaces_null(*test->subject) && test->subject->arguments.size() > 1)
         return add_null_fallbacks(*test);

@@ -68,7 +68,7 @@ public:
         if (arguments.size() == 2 && bare_type(arguments[0]->type)->is_string())
             if (const auto pattern = constant_text(arguments[1]))
                 return pattern_atom(function, arguments[0], *pattern);
-        if (bare_type(leaf->type)->is_number())
+        if (bare_type(leaf->type)->is_number() && find_operand(leaf))
             return comparison_atom({"notEquals", leaf, truth_constant(false)});
         return {};
     }
@@ -160,6 +160,8 @@ private:
         const TypePtr constant_type = bare_type(test.constant->type);
         if (is_plain_integer(*type) && constant_type->is_float())
             return fraction_atom(*operand, test.function, constant_number(test.constant).value_or(0));
+        if (std::isnan(constant_number(test.constant).value_or(0)) && test.function != "equals")
+            return {};
         const bool direct = constant_type->is_string() || type->id == TypeId::Decimal ||
                             (type->id == TypeId::DateTime64 && constant_type->is_integer()) ||
                             (compares_as_integer(*type) && compares_as_integer(*constant_type) && !type->is_enum());

@@ -49,6 +49,15 @@ Column least_and_greatest_of(const Column& values) {
     return take(values, ends);
 }
 
+std::vector<Column> with_nulls_cleared(std::vector<Column> columns) {
+    for (Column& column : columns) {
+        column = without_low_cardinality(column);
+        if (column.type->layout == Layout::nullable)
+            std::ranges::fill(column.data, 0);
+    }
+    return columns;
+}
+
 /// Evaluates the leaves that read only the index's expressions on each stored row. For an OR across indexes it
 /// reports only what the least and the greatest value show, as ClickHouse does.
 class SetCondition : public SkipCondition {
@@ -56,16 +65,9 @@ public:
     SetCondition(const Filter& filter, const SkipIndexDefinition& index)
         : SkipCondition(filter, index), extremes_(filter, index) {
         for (const Filter::Leaf& leaf : filter.leaves()) {
-            // A negation counts as true where its operand is NULL.
-            const ExprPtr& whole = leaf.expression;
-            const bool negative =
-                whole->function == "notEquals" || whole->function == "notIn" || whole->function == "notLike";
-            const ExprPtr positive =
-                negative ? call_expr(opposite_function(whole->function), whole->arguments, filter.scope()) : whole;
-            const ExprPtr test = over_inputs(positive, index.key.expressions);
+            const ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
             const bool usable = test && test->kind != ExprKind::opaque && !required_columns(*test).empty();
             tests_.push_back(usable ? test : nullptr);
-            negated_.push_back(negative != leaf.negated);
         }
     }
 
@@ -74,17 +76,20 @@ public:
     }
 
     bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
-
         SkipIndexGranule ends;
         std::ranges::transform(granule.columns, std::back_inserter(ends.columns), least_and_greatest_of);
         extremes_.judge_leaves(std::move(ends), leaves);
-        const Block block = block_of_inputs(index().key.expressions, std::move(granule.columns));
+        const Block block = block_of_inputs(index().key.expressions, granule.columns);
+        // A test that would give NULL is judged by the value that is stored under the NULL.
+        const Block under_nulls = block_of_inputs(index().key.expressions, with_nulls_cleared(granule.columns));
         std::vector<Buffer<uint8_t>> truths;
         for (const ExprPtr& test : tests_)
-            truths.push_back(test ? true_rows(*evaluate(*test, block)) : Buffer<uint8_t>());
+            truths.push_back(test ? true_rows(*evaluate(*test, is_nullable(*test->type) ? under_nulls : block))
+                                  : Buffer<uint8_t>());
         for (size_t row = 0; row < block.rows; ++row)
-            if (!filter().can_exclude(
-                    [&](size_t leaf) { return tests_[leaf] && (truths[leaf][row] != 0) == negated_[leaf]; }))
+            if (!filter().can_exclude([&](size_t leaf) {
+                    return tests_[leaf] && (truths[leaf][row] != 0) == filter().leaves()[leaf].negated;
+                }))
                 return true;
         return false;
     }
@@ -92,7 +97,6 @@ public:
 private:
     MinMaxCondition extremes_;
     std::vector<ExprPtr> tests_; ///< For each leaf; null for one that the index cannot evaluate.
-    std::vector<bool> negated_;
 };
 
 template <class Condition>

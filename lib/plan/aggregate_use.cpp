@@ -1,5 +1,6 @@
 #include "lib/plan/aggregate_use.h"
 
+#include "formats/column/quoting.h"
 #include "formats/io/wording.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/sql/lexer.h"
@@ -10,18 +11,20 @@ namespace parts {
 namespace {
 
 // clang-format off
-/// In lower case, without combinators.
+/// In lower case, without combinators. The aliases of those whose states can be read are known to their registry.
 constexpr std::string_view aggregate_names[] = {
-    "any", "anyheavy", "anylast", "any_value", "argmax", "argmin", "array_agg", "avg", "avgweighted", "bit_and",
-    "bit_or", "bit_xor", "boundingratio", "contingency", "corr", "count", "deltasum", "deltasumtimestamp", "entropy",
-    "first_value", "histogram", "intervallengthsum", "last_value", "max", "maxintersections", "meanztest", "min",
-    "rankcorr", "retention", "simplelinearregression", "singlevalueornull", "sparkbar", "std", "studentttest", "sum",
-    "sumcount", "sumkahan", "summapfiltered", "summapwithoverflow", "sumwithoverflow", "theilsu", "var_pop", "var_samp",
-    "welchttest", "windowfunnel",
+    "analysisofvariance", "anova", "any", "anyheavy", "anylast", "argandmax", "argandmin", "argmax", "argmin", "avg",
+    "avgweighted", "boundingratio", "categoricalinformationvalue", "contingency", "corr", "corrmatrix", "corrstable",
+    "count", "deltasum", "deltasumtimestamp", "distinctdynamictypes", "entropy", "estimatecompressionratio",
+    "flamegraph", "group_concat", "groupformat", "groupnumericindexedvector", "histogram", "intervallengthsum",
+    "kolmogorovsmirnovtest", "largesttrianglethreebuckets", "lttb", "mannwhitneyutest", "max", "meanztest", "min",
+    "rankcorr", "retention", "simplelinearregression", "singlevalueornull", "sparkbar", "string_agg", "sum", "sumcount",
+    "sumkahan", "summapwithoverflow", "sumwithoverflow", "theilsu", "welchttest", "windowfunnel",
 };
 constexpr std::string_view aggregate_families[] = {
-    "approx_top_", "covar", "cramersv", "exponentialmovingaverage", "grouparray", "groupbit", "groupconcat",
-    "groupuniqarray", "kurt", "median", "quantile", "sequence", "skew", "stddev", "topk", "uniq", "varpop", "varsamp",
+    "approx_top_", "covar", "cramersv", "distinctjsonpaths", "exponentialmovingaverage", "exponentialtimedecayed",
+    "grouparray", "groupbit", "groupconcat", "groupuniqarray", "kurt", "maxintersections", "median", "quantile",
+    "sequence", "skew", "stddev", "stochastic", "studentttest", "summapfiltered", "topk", "uniq", "varpop", "varsamp",
 };
 constexpr std::string_view aggregate_combinators[] = {
     "if", "array", "map", "simplestate", "state", "merge", "foreach", "distinct", "ordefault", "ornull", "resample",
@@ -68,10 +71,14 @@ void move_condition_out(AggregateUse& use, const Scope& scope) {
         const auto is_skipped = [&](const ExprPtr& branch) {
             return is_null_constant(branch) || (use.function == "sum" && constant_number(branch) == 0.0);
         };
+        // The branch keeps the type of the whole, so one that stood beside NULL becomes Nullable.
+        const auto typed = [&, type = use.arguments[0]->type](const ExprPtr& branch) {
+            return cast_expr(branch, type, scope.context);
+        };
         if (is_skipped(branches[2]))
-            use = {use.function + "If", use.parameters, {branches[1], branches[0]}};
+            use = {use.function + "If", use.parameters, {typed(branches[1]), branches[0]}};
         else if (is_skipped(branches[1]))
-            use = {use.function + "If", use.parameters, {branches[2], call_expr("not", {branches[0]}, scope)}};
+            use = {use.function + "If", use.parameters, {typed(branches[2]), call_expr("not", {branches[0]}, scope)}};
     }
     if (use.function == "sumIf" && use.arguments.size() == 2 && constant_number(use.arguments[0]) &&
         use.arguments[0]->type->is_integer())
@@ -106,11 +113,12 @@ std::string AggregateUse::text() const {
 }
 
 bool is_aggregate_call(const Ast& node) {
-    return node.kind == AstKind::function && !node.is_operator && names_aggregate(to_lower_ascii(node.text));
+    return node.kind == AstKind::function && !node.is_operator &&
+           (names_aggregate(to_lower_ascii(node.text)) || canonical_aggregate_name(node.text));
 }
 
 bool contains_aggregate(const AstPtr& node) {
-    if (!node->is_call("over"))
+    if (!node->is_call("over") || node->parameters.empty())
         return is_aggregate_call(*node) || std::ranges::any_of(node->arguments, contains_aggregate);
     return std::ranges::any_of(node->arguments.front()->arguments, contains_aggregate) ||
            std::any_of(node->arguments.begin() + 1, node->arguments.end(), contains_aggregate);
@@ -118,14 +126,16 @@ bool contains_aggregate(const AstPtr& node) {
 
 AggregateUse aggregate_use(const Ast& call, std::vector<ExprPtr> arguments) {
     std::string name = call.text;
-    if (name.starts_with("countDistinct"))
-        name.replace(0, std::string_view("countDistinct").size(), "uniqExact");
+    if (name == "countDistinct")
+        name = "uniqExact";
+    if (equal_ignoring_case(name, "group_concat") || equal_ignoring_case(name, "string_agg"))
+        name = "groupConcat";
     if (name.starts_with("median"))
         name.replace(0, std::string_view("median").size(), "quantile");
     AggregateUse use{canonical_aggregate_name(name).value_or(name), {}, std::move(arguments)};
     for (const AstPtr& parameter : call.parameters)
         use.parameters.push_back(canonical_text(*parameter));
-    return use;
+    return use.function == "count" ? with_plain_count(std::move(use)) : use;
 }
 
 ExprPtr without_injective_wrappers(ExprPtr key) {

@@ -254,7 +254,7 @@ private:
 
     [[nodiscard]] std::string obstacle_to_normal_projections() const {
         const KeyDefinition& key = table_.definition->sorting_key;
-        if (settings_.optimize_aggregation_in_order && query_.groups && !key.empty() &&
+        if (settings_.optimize_aggregation_in_order && query_.groups && !query_.is_distinct && !key.empty() &&
             position_in(query_.keys, *key.expressions.front()))
             return "optimize_aggregation_in_order reads the table in the order of its own key";
         const bool sorts = !query_.sort.empty() && settings_.optimize_read_in_order;

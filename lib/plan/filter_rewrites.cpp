@@ -31,18 +31,6 @@ ExprPtr split_tuple_comparison(const ExprPtr& call, const Scope& scope) {
     return joined_by(test->function == "equals" ? "and" : "or", std::move(operands), scope);
 }
 
-/// `t.1` of a named tuple as the subcolumn `t.a`.
-ExprPtr as_subcolumn(const ExprPtr& call, const Scope& scope) {
-    if (!call->is_call("tupleElement") || call->arguments.size() != 2 || call->arguments[0]->kind != ExprKind::column)
-        return call;
-    const std::vector<std::string>& names = call->arguments[0]->type->child_names;
-    if (names.empty())
-        return call;
-    const auto position = constant_number(call->arguments[1]);
-    const ExprPtr name = position ? text_constant(names.at(static_cast<size_t>(*position) - 1)) : call->arguments[1];
-    return call_expr("getSubcolumn", {call->arguments[0], name}, scope);
-}
-
 /// `has([1, 2], x)` as `x IN [1, 2]`.
 ExprPtr has_as_membership(const ExprPtr& call, const Scope& scope) {
     if (!call->is_call("has") || !is_constant(call->arguments[0]) || call->arguments[0]->type->id != TypeId::Array)
@@ -103,12 +91,11 @@ ExprPtr as_date_range(const ExprPtr& call, const Scope& scope) {
     return bound(function.starts_with("less") ? "less" : "greaterOrEquals", from_start ? 0 : length);
 }
 
-/// Three or more `x = c` under OR as one IN, and as many `x != c` under AND as one NOT IN.
+/// Three or more `x = c` under OR as one IN, and as many `x != c` under AND as one NOT IN. For LowCardinality two do.
 ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
-    constexpr size_t shortest_chain = 3;
-    if (call->function != "or" && call->function != "and")
-        return call;
     const bool is_or = call->function == "or";
+    if (!is_or && (!call->is_call("and") || is_nullable(*call->type)))
+        return call;
     const auto link_of = [&](const ExprPtr& operand) {
         auto test = as_comparison(*operand);
         const bool links =
@@ -118,12 +105,14 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
     std::map<std::string, std::vector<ExprPtr>> constants;
     std::set<std::string> seen;
     for (const ExprPtr& operand : call->arguments)
-        if (const auto test = link_of(operand); test && seen.insert(operand->name).second)
+        if (const auto test = link_of(operand);
+            test && (seen.insert(operand->name).second || test->subject->type->id == TypeId::LowCardinality))
             constants[test->subject->name].push_back(test->constant);
     std::vector<ExprPtr> operands;
     for (const ExprPtr& operand : call->arguments) {
         const auto test = link_of(operand);
         std::vector<ExprPtr>* chain = test ? &constants[test->subject->name] : nullptr;
+        const size_t shortest_chain = test && test->subject->type->id == TypeId::LowCardinality ? 2 : 3;
         if (chain == nullptr || (!chain->empty() && chain->size() < shortest_chain)) {
             operands.push_back(operand);
         } else if (!chain->empty()) {
@@ -131,7 +120,48 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
             operands.push_back(call_expr(is_or ? "in" : "notIn", {test->subject, members}, scope));
         }
     }
-    return operands.size() == call->arguments.size() ? call : joined_by(call->function, std::move(operands), scope);
+    if (operands.size() == call->arguments.size())
+        return call;
+    const ExprPtr gathered = joined_by(call->function, std::move(operands), scope);
+    // A lone NOT IN over LowCardinality is cast back to the type of the AND, and no index sees through that.
+    return is_or ? gathered : cast_expr(gathered, call->type, scope.context);
+}
+
+/// `(a AND b) OR (a AND c)` as `a AND (b OR c)`.
+ExprPtr with_common_conjuncts_first(const ExprPtr& call, const Scope& scope) {
+    if (call->function != "or")
+        return call;
+    std::vector<std::vector<ExprPtr>> branches;
+    std::map<std::string_view, size_t> branches_with;
+    for (const ExprPtr& branch : operands_of("or", call)) {
+        for (const ExprPtr& conjunct : branches.emplace_back(operands_of("and", branch)))
+            if (size_t& count = branches_with[conjunct->name]; count + 1 == branches.size())
+                ++count;
+    }
+    const auto is_common = [&](const ExprPtr& conjunct) { return branches_with.at(conjunct->name) == branches.size(); };
+    std::vector<ExprPtr> conjuncts;
+    std::ranges::copy_if(branches.front(), std::back_inserter(conjuncts), is_common);
+    if (conjuncts.empty())
+        return call;
+    std::vector<ExprPtr> rests;
+    for (std::vector<ExprPtr> branch : branches) {
+        std::erase_if(branch, is_common);
+        if (branch.empty())
+            return joined_by("and", std::move(conjuncts), scope);
+        rests.push_back(joined_by("and", std::move(branch), scope));
+    }
+    conjuncts.push_back(joined_by("or", std::move(rests), scope));
+    return joined_by("and", std::move(conjuncts), scope);
+}
+
+/// ClickHouse looks for common conjuncts only in the condition itself and in the operands of its outermost AND.
+ExprPtr extract_common_conjuncts(const ExprPtr& condition, const Scope& scope) {
+    if (condition->function != "and")
+        return with_common_conjuncts_first(condition, scope);
+    std::vector<ExprPtr> operands = condition->arguments;
+    for (ExprPtr& operand : operands)
+        operand = with_common_conjuncts_first(operand, scope);
+    return operands == condition->arguments ? condition : call_expr("and", std::move(operands), scope);
 }
 
 /// The comparison that `a <first> b AND b <second> c` implies between a and c; empty if there is none.
@@ -207,6 +237,24 @@ std::optional<bool> outcome_by_type(const Comparison& test) {
     return holds(least) == holds(greatest) ? std::optional(holds(least)) : std::nullopt;
 }
 
+/// `x > 2.5` as `x >= 3` for an integer x, which ClickHouse writes only in an AND.
+ExprPtr round_fractions(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("and") || is_nullable(*call->type))
+        return call;
+    std::vector<ExprPtr> operands = call->arguments;
+    for (ExprPtr& operand : operands) {
+        const auto test = as_comparison(*operand);
+        const auto number = test ? constant_number(test->constant) : std::nullopt;
+        if (!number || *number == std::floor(*number) || std::isnan(*number) || test->function == "equals" ||
+            test->function == "notEquals" || !bare_type(test->subject->type)->is_integer())
+            continue;
+        const bool upper = test->function.starts_with("less");
+        const ExprPtr whole = call_expr(upper ? "floor" : "ceil", {test->constant}, scope);
+        operand = call_expr(upper ? "lessOrEquals" : "greaterOrEquals", {test->subject, whole}, scope);
+    }
+    return operands == call->arguments ? call : call_expr("and", std::move(operands), scope);
+}
+
 /// In one AND, contradictory comparisons of an expression make it false, and the weaker of two is dropped.
 ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     if (!call->is_call("and") || is_nullable(*call->type))
@@ -279,10 +327,10 @@ ExprPtr rewrite_calls(const ExprPtr& expr, const Scope& scope, const std::functi
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope) {
     ExprPtr result = condition;
     for (const auto pass :
-         {as_subcolumn, exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test,
-          add_implied_comparisons, prune_comparisons, gather_equalities, as_date_range, fold_decided_logic})
+         {exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test, add_implied_comparisons,
+          round_fractions, prune_comparisons, gather_equalities, as_date_range, fold_decided_logic})
         result = rewrite_calls(result, scope, [&](const ExprPtr& call) { return pass(call, scope); });
-    return result;
+    return extract_common_conjuncts(result, scope);
 }
 
 } // namespace parts

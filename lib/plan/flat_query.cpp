@@ -1,7 +1,9 @@
 #include "lib/plan/flat_query.h"
 
 #include "lib/plan/aggregate_use.h"
+#include "lib/plan/windows.h"
 #include "lib/sql/parser.h"
+#include "lib/table/column_matchers.h"
 
 #include <algorithm>
 #include <map>
@@ -20,7 +22,30 @@ struct QueryLayer {
     FlatQuery flat;
     std::vector<NamedOutput> visible;
     bool sealed = false; ///< Queries further out no longer bear on the read.
+    /// The keys of LIMIT BY, and none for LIMIT.
+    std::vector<AstList> limits;
 };
+
+AstList windows_of(const FlatQuery& flat) {
+    AstList windows;
+    for (const AstList* clause : {&flat.outputs, &flat.other_reads})
+        for (const AstPtr& item : *clause)
+            collect_windows(item, windows);
+    for (const OrderItem& item : flat.order_by)
+        collect_windows(item.expression, windows);
+    return windows;
+}
+
+/// Gives the layer a condition that stands above it.
+void push_down(const AstPtr& condition, QueryLayer& layer) {
+    std::vector<AstList> barriers = layer.limits;
+    for (const AstPtr& window : windows_of(layer.flat))
+        barriers.push_back(partition_keys(*window));
+    if (barriers.empty())
+        layer.flat.having.push_back(condition);
+    else
+        layer.flat.outer_conditions.push_back({condition, std::move(barriers)});
+}
 
 /// `(SELECT 1)` as its value and `(SELECT arrayJoin([1, 2]))` as its array; any other subquery as it is.
 AstPtr constant_of_subquery(const AstPtr& subquery) {
@@ -48,7 +73,7 @@ public:
         for (const AstList* clause : {&select.with, &select.columns, &select.group_by})
             for (const AstPtr& item : *clause)
                 declare_aliases(item);
-        for (const AstPtr& clause : {select.prewhere, select.where, select.having})
+        for (const AstPtr& clause : {select.prewhere, select.where, select.having, select.qualify})
             declare_aliases(clause);
         if (source != nullptr)
             for (const NamedOutput& output : source->visible)
@@ -155,27 +180,31 @@ private:
             for (const AstPtr& parameter : node->parameters)
                 parameters_.push_back(parameter->text);
         AstList arguments;
-        for (const AstPtr& argument : node->arguments)
-            arguments.push_back(resolve(argument));
+        for (const AstPtr& argument : node->arguments) {
+            std::vector<NamedOutput> matched;
+            if (argument->kind == AstKind::asterisk)
+                expand_asterisk(*argument, matched);
+            else
+                arguments.push_back(resolve(argument));
+            std::ranges::transform(matched, std::back_inserter(arguments), &NamedOutput::expression);
+        }
         parameters_.resize(outer_parameters);
         if (node->text == "globalIn" || node->text == "globalNotIn")
             return make_function(node->text == "globalIn" ? "in" : "notIn", std::move(arguments));
+        // A CASE with one WHEN.
+        if (node->text == "multiIf" && arguments.size() == 3)
+            return make_function("if", std::move(arguments));
         return with_arguments(*node, std::move(arguments));
     }
 
     void expand_asterisk(const Ast& asterisk, std::vector<NamedOutput>& out) {
-        const auto add = [&](const std::string& name) {
-            if (std::ranges::find(asterisk.arguments, name, &Ast::text) == asterisk.arguments.end())
-                out.push_back({name, source_column(name)});
-        };
-        if (source_ != nullptr) {
-            for (const NamedOutput& output : source_->visible)
-                add(output.name);
-            return;
-        }
-        for (const ColumnDefinition& column : table_.columns)
-            if (column.default_kind != DefaultKind::materialized)
-                add(column.name);
+        std::vector<std::string> provided;
+        if (source_ != nullptr)
+            std::ranges::transform(source_->visible, std::back_inserter(provided), &NamedOutput::name);
+        for (const auto& [name, expression] :
+             source_ != nullptr ? match_columns(asterisk, provided) : match_columns(asterisk, table_))
+            out.push_back({name, expression->kind == AstKind::identifier ? source_column(expression->text)
+                                                                         : resolve(expression)});
     }
 
     const Select& select_;
@@ -207,8 +236,20 @@ void resolve_keys(const Select& select, NameResolver& names, FlatQuery& flat) {
     for (const OrderItem& item : select.order_by) {
         const bool all = item.expression->kind == AstKind::identifier && item.expression->text == "ALL";
         for (const AstPtr& key : all ? flat.outputs : tuple_elements(resolve_key(item.expression, flat.outputs, names)))
-            flat.order_by.push_back({key, item.descending, item.has_modifier});
+            flat.order_by.emplace_back(item).expression = key;
     }
+}
+
+void resolve_qualify_and_limits(const Select& select, NameResolver& names, QueryLayer& layer) {
+    AstList& reads = layer.flat.other_reads;
+    if (select.qualify)
+        push_down(reads.emplace_back(names.resolve(select.qualify)), layer);
+    if (!select.limit_by.empty())
+        layer.limits.emplace_back();
+    for (const AstPtr& key : select.limit_by)
+        layer.limits.back().push_back(reads.emplace_back(names.resolve(key)));
+    if (select.limit || select.offset)
+        layer.limits.emplace_back();
 }
 
 QueryLayer resolve_layer(const Select& select, NameResolver& names) {
@@ -223,8 +264,7 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
         flat.having.push_back(names.resolve(select.having));
     resolve_keys(select, names, flat);
     flat.other_reads = names.array_items();
-    for (const AstPtr& key : select.limit_by)
-        flat.other_reads.push_back(names.resolve(key));
+    resolve_qualify_and_limits(select, names, layer);
 
     flat.aggregates = !flat.group_by.empty() || std::ranges::any_of(flat.outputs, contains_aggregate) ||
                       std::ranges::any_of(flat.having, contains_aggregate);
@@ -232,7 +272,7 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
     flat.with_totals = select.with_totals;
     flat.distinct = select.distinct;
     flat.limited = select.limit || select.offset || !select.limit_by.empty();
-    flat.has_window = select.has_window;
+    flat.has_window = !windows_of(flat).empty();
     flat.array_joined = !select.array_join.empty();
     flat.final = select.final;
     flat.sample = select.sample;
@@ -243,6 +283,7 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
 /// Makes `outer` read the table itself, through the filters of the plain subquery `inner`.
 void merge_subquery(const FlatQuery& inner, FlatQuery& outer) {
     outer.conditions.insert(outer.conditions.begin(), inner.conditions.begin(), inner.conditions.end());
+    outer.conditions.insert(outer.conditions.end(), inner.having.begin(), inner.having.end());
     outer.other_reads.insert(outer.other_reads.end(), inner.other_reads.begin(), inner.other_reads.end());
     if (outer.order_by.empty() && !outer.aggregates)
         outer.order_by = inner.order_by;
@@ -266,18 +307,19 @@ QueryLayer flatten_layer(const Select& select, const TableDefinition& table, siz
     NameResolver names(select, table, &inner);
     QueryLayer outer = resolve_layer(select, names);
     FlatQuery& read = inner.flat;
-    if (!inner.sealed && !read.aggregates && !read.distinct && !read.limited && !read.has_window) {
-        merge_subquery(read, outer.flat);
-        return outer;
-    }
-    if (!inner.sealed && !read.limited && !read.has_window)
-        read.having.insert(read.having.end(), outer.flat.conditions.begin(), outer.flat.conditions.end());
     if (!inner.sealed && !read.distinct) {
         read.outputs.clear();
         for (const NamedOutput& output : inner.visible)
             if (names.uses(output.name))
                 read.outputs.push_back(output.expression);
+        read.has_window = !windows_of(read).empty();
     }
+    if (!inner.sealed && !read.aggregates && !read.distinct && !read.limited && !read.has_window) {
+        merge_subquery(read, outer.flat);
+        return outer;
+    }
+    for (const AstPtr& condition : inner.sealed ? AstList{} : outer.flat.conditions)
+        push_down(condition, inner);
     return {std::move(read), std::move(outer.visible), true};
 }
 

@@ -7,6 +7,13 @@ namespace parts {
 /// The function that stands for an item of an ARRAY JOIN clause.
 constexpr std::string_view array_join_item = "arrayJoinItem";
 
+/// A condition above windows or limits.
+struct OuterCondition {
+    AstPtr condition;
+    /// The keys of each. ClickHouse moves a conjunct below one only if it can be computed from them.
+    std::vector<AstList> barriers;
+};
+
 /// The layers of a query that decide its read, as one SELECT over the table's own columns: aliases, positions and
 /// asterisks are resolved, and plain subqueries are merged with the query around them.
 struct FlatQuery {
@@ -15,7 +22,7 @@ struct FlatQuery {
     AstList group_by;
     AstList having; ///< With the WHERE of enclosing queries, where ClickHouse pushes it down.
     std::vector<OrderItem> order_by;
-    AstList other_reads; ///< From ARRAY JOIN and LIMIT BY.
+    AstList other_reads; ///< From ARRAY JOIN, QUALIFY and LIMIT BY.
 
     bool aggregates = false; ///< It has GROUP BY or an aggregate function.
     std::string group_modifier;
@@ -23,6 +30,7 @@ struct FlatQuery {
     bool through_subquery = false;
     bool final = false;
     AstPtr sample, sample_offset;
+    std::vector<OuterCondition> outer_conditions;
 };
 
 /// Throws a usage Error for a name that a subquery does not provide.

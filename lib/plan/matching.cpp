@@ -46,7 +46,8 @@ bool follows_monotonically(const ExprPtr& term, const Expr& key) {
     if (term->name == key.name)
         return true;
     const ExprPtr inner = variable_argument(*term);
-    return inner && inner->name == key.name && has_monotonicity(*term) && monotonicity(*term).monotonic;
+    const Monotonicity shape = monotonicity(*term);
+    return inner && inner->name == key.name && shape.monotonic && (shape.increasing || shape.always);
 }
 
 bool is_fixed_by_filter(const Expr& key, const Query& query) {

@@ -18,6 +18,7 @@ constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
     {"optimize_trivial_count_query", &PlanSettings::optimize_trivial_count_query},
     {"optimize_read_in_order", &PlanSettings::optimize_read_in_order},
     {"optimize_aggregation_in_order", &PlanSettings::optimize_aggregation_in_order},
+    {"optimize_functions_to_subcolumns", &PlanSettings::optimize_functions_to_subcolumns},
     {"aggregate_functions_null_for_empty", &PlanSettings::aggregate_functions_null_for_empty},
     {"apply_patch_parts", &PlanSettings::apply_patch_parts},
     {"final", &PlanSettings::final},
@@ -61,10 +62,22 @@ constexpr std::string_view harmless_setting_starts[] = {
     "index_granularity",
     "primary_key_ratio_",
     "optimize_move_to_prewhere",
+    "join_",
+    "http_",
+    "enable_http_",
+    "date_time_output_",
+    "distributed_",
+    "load_balancing",
+    "memory_",
+    "network_",
+    "os_thread_",
+    "query_profiler_",
+    "read_overflow_mode",
+    "skip_unavailable_shards",
 };
 
 bool is_harmless_setting(std::string_view name) {
-    const bool reads_in_parallel = name == "max_parallel_replicas";
+    const bool reads_in_parallel = name == "max_parallel_replicas" || name.starts_with("distributed_index");
     return !reads_in_parallel && std::ranges::any_of(harmless_setting_starts,
                                                      [&](std::string_view start) { return name.starts_with(start); });
 }

@@ -53,6 +53,8 @@ struct PlanSettings {
     /// A given setting that this version of ClickHouse does not have; empty if there is none.
     std::string unknown;
 
+    bool optimize_functions_to_subcolumns = true;
+
     /// Later settings replace earlier ones. Throws a usage Error for a value of the wrong kind.
     static PlanSettings from(const std::vector<Setting>& given, PlannerVersion version);
 };

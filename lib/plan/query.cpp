@@ -4,6 +4,7 @@
 #include "lib/plan/filter_rewrites.h"
 #include "lib/plan/flat_query.h"
 #include "lib/plan/subcolumn_reads.h"
+#include "lib/plan/windows.h"
 #include "lib/table/binding.h"
 
 #include <algorithm>
@@ -45,6 +46,12 @@ AstList ast_conjuncts(const AstPtr& condition) {
     return conjuncts;
 }
 
+bool reads_single_rows(const AstPtr& node) {
+    AstList windows;
+    collect_windows(node, windows);
+    return windows.empty() && !contains_aggregate(node);
+}
+
 long double sample_ratio(const Ast& ratio) {
     if (ratio.is_call("divide"))
         return sample_ratio(*ratio.arguments[0]) / sample_ratio(*ratio.arguments[1]);
@@ -69,7 +76,7 @@ public:
         query_.part_constants = part_constant_columns(table);
     }
 
-    Query bind(bool final_by_setting) {
+    Query bind(bool final_by_setting, bool reads_subcolumns) {
         query_.final = flat_.final || (final_by_setting && table_.engine.kind != Engine::ordinary);
         if (flat_.sample)
             query_.sample = sample_clause(flat_, table_);
@@ -78,6 +85,8 @@ public:
         for (const AstPtr& condition : flat_.conditions)
             add_condition(condition);
         add_having();
+        for (const OuterCondition& outer : flat_.outer_conditions)
+            add_outer_condition(outer);
         for (const AstList* clause : {&flat_.outputs, &flat_.other_reads})
             for (const AstPtr& item : *clause)
                 add_read(item);
@@ -88,7 +97,8 @@ public:
         list_columns();
         // Subcolumns are chosen before any part of the filter is folded away.
         reads_.insert(reads_.end(), written_conditions_.begin(), written_conditions_.end());
-        hide_subcolumn_reads(query_, reads_, table_);
+        if (reads_subcolumns)
+            hide_subcolumn_reads(query_, reads_, table_);
         return std::move(query_);
     }
 
@@ -101,7 +111,7 @@ private:
 
     void add_key(const AstPtr& written) {
         const ExprPtr key = bound(written);
-        const bool plain = flat_.aggregates && flat_.group_modifier.empty() && !flat_.with_totals;
+        const bool plain = flat_.aggregates && groups_plainly();
         query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
     }
 
@@ -119,8 +129,26 @@ private:
         }
     }
 
+    [[nodiscard]] bool groups_plainly() const { return flat_.group_modifier.empty() && !flat_.with_totals; }
+
+    void add_outer_condition(const OuterCondition& outer) {
+        const auto passes = [&](const ExprPtr& conjunct) {
+            return !is_constant(conjunct) && std::ranges::all_of(outer.barriers, [&](const AstList& barrier) {
+                std::vector<ExprPtr> keys;
+                for (const AstPtr& key : barrier)
+                    keys.push_back(bound(key));
+                return !keys.empty() && over_inputs(conjunct, keys) != nullptr;
+            });
+        };
+        for (const AstPtr& piece :
+             reads_single_rows(outer.condition) ? AstList{outer.condition} : ast_conjuncts(outer.condition))
+            if (groups_plainly() && reads_single_rows(piece))
+                std::ranges::copy_if(operands_of("and", rewrite_condition(bound(piece), query_.scope)),
+                                     std::back_inserter(query_.conjuncts), passes);
+    }
+
     void add_having() {
-        const bool pushes_down = flat_.group_modifier.empty() && !flat_.with_totals;
+        const bool pushes_down = groups_plainly();
         for (const AstPtr& clause : flat_.having) {
             if (pushes_down && !contains_aggregate(clause)) {
                 add_condition(clause);
@@ -140,8 +168,10 @@ private:
         std::vector<ExprPtr> arguments;
         for (const AstPtr& argument : call.arguments)
             arguments.push_back(bound(argument));
-        const std::vector<ExprPtr> keys =
-            flat_.group_modifier.empty() && !flat_.with_totals ? query_.keys : std::vector<ExprPtr>{};
+        // count(x) matches as count() where x is never NULL, but x is read all the same.
+        if (call.is_call("count") && arguments.size() == 1 && arguments[0]->type && !is_nullable(*arguments[0]->type))
+            reads_.push_back(arguments[0]);
+        const std::vector<ExprPtr> keys = groups_plainly() ? query_.keys : std::vector<ExprPtr>{};
         for (AggregateUse& use : rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope)) {
             const auto is_same = [&](const AggregateUse& known) { return use.is_served_by(known); };
             if (std::ranges::none_of(query_.aggregates, is_same))
@@ -156,8 +186,8 @@ private:
                 reads_.push_back(bound(make_identifier(name)));
         } else if (is_aggregate_call(*node)) {
             add_aggregate(*node);
-        } else if (node->is_call("over")) {
-            window_ = window_ ? window_ : node;
+        } else if (node->is_call("over") && !node->parameters.empty()) {
+            windows_.push_back(node);
             std::ranges::for_each(node->arguments.front()->arguments, [&](const AstPtr& item) { add_read(item); });
             std::for_each(node->arguments.begin() + 1, node->arguments.end(),
                           [&](const AstPtr& item) { add_read(item); });
@@ -171,17 +201,21 @@ private:
     void add_sort() {
         if (flat_.aggregates || flat_.distinct)
             return;
-        if (window_) {
-            for (size_t i = 1; i < window_->arguments.size(); ++i)
-                query_.sort.push_back(bound(window_->arguments[i]));
+        if (!windows_.empty()) {
+            for (const AstPtr& term : first_window_sort(windows_))
+                query_.sort.push_back(bound(term));
             return;
         }
-        for (const OrderItem& item : flat_.order_by)
-            query_.sort.push_back(bound(item.expression));
-        // A collation changes only the order of strings, and NULLS FIRST only that of NULL and NaN.
-        if (const TypePtr type = query_.sort.empty() ? nullptr : query_.sort.front()->type;
-            type && flat_.order_by.front().has_modifier)
-            query_.sort_can_follow_key = !is_nullable(*type) && !bare_type(type)->is_string() && !type->is_float();
+        for (const OrderItem& item : flat_.order_by) {
+            const ExprPtr term = bound(item.expression);
+            if (is_constant(term))
+                continue;
+            // A key holds NULL and NaN last, so read backwards it gives them first.
+            const bool has_nulls = term->type && (is_nullable(*term->type) || bare_type(term->type)->is_float());
+            if (query_.sort.empty())
+                query_.sort_can_follow_key = !item.collated && (!has_nulls || item.descending == item.nulls_first);
+            query_.sort.push_back(term);
+        }
     }
 
     void describe_grouping() {
@@ -211,7 +245,7 @@ private:
     const TableDefinition& table_;
     Query query_;
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
-    AstPtr window_;              ///< The first one.
+    AstList windows_;
     std::vector<ExprPtr> written_conditions_;
     size_t aggregate_calls_ = 0;
 };
@@ -228,8 +262,8 @@ std::vector<ExprPtr> part_constant_columns(const TableDefinition& table) {
     return columns;
 }
 
-Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting) {
-    return QueryBinder(flatten_query(select, table), table).bind(final_by_setting);
+Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting, bool reads_subcolumns) {
+    return QueryBinder(flatten_query(select, table), table).bind(final_by_setting, reads_subcolumns);
 }
 
 } // namespace parts

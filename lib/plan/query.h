@@ -30,7 +30,8 @@ struct Query {
 };
 
 /// `table` outlives the result. Throws a usage Error for an unknown column or wrong arguments.
-Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting = false);
+Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting = false,
+                 bool reads_subcolumns = true);
 
 /// The virtual columns that are the same for all rows of a part: _part, _partition_id and, in a partitioned table,
 /// _partition_value.

@@ -37,8 +37,11 @@ struct Ast {
     /// is floating), a float for strtod, or a string's bytes. identifier: the name, its parts joined by dots.
     /// function: the name, in ClickHouse's letter case where SQL ignores case. subquery: its text.
     std::string text;
-    AstList arguments;  ///< Of a lambda: its body alone. Of an asterisk: the identifiers after EXCEPT.
-    AstList parameters; ///< The first list of `quantile(0.9)(x)`. Of a lambda: its identifiers.
+    /// Of a lambda: its body alone. Of an asterisk: the identifiers or the regular expression after EXCEPT.
+    AstList arguments;
+    /// The first list of `quantile(0.9)(x)`. Of a lambda: its identifiers. Of an asterisk: the call COLUMNS(...) if its
+    /// text is "COLUMNS", then an aliased expression for each REPLACE and a lambda for each APPLY.
+    AstList parameters;
     std::string alias;
     uint32_t depth = 1;
 
@@ -74,8 +77,9 @@ struct Setting {
 struct OrderItem {
     AstPtr expression;
     bool descending = false;
-    /// Has COLLATE, WITH FILL or NULLS FIRST, which no stored order provides.
-    bool has_modifier = false;
+    bool has_modifier = false; ///< COLLATE, WITH FILL or NULLS FIRST.
+    bool collated = false;
+    bool nulls_first = false;
 };
 
 /// A query of one table. Absent clauses are null or empty.
@@ -95,10 +99,12 @@ struct Select {
     AstPtr having;
     std::vector<OrderItem> order_by;
     AstList limit_by;
-    AstPtr limit, offset;
+    AstPtr limit, offset; ///< The offset of LIMIT BY counts as one.
     AstList array_join;
-    bool has_window = false; ///< A window function appears as `over(f(x), keys...)`.
+    /// A window function appears as `over(n)(f(x), keys...)`, where the first n keys are those of PARTITION BY.
+    bool has_window = false;
     std::vector<Setting> settings;
+    AstPtr qualify;
 };
 
 } // namespace parts

@@ -110,20 +110,6 @@ AstPtr special_call(TokenCursor& in, const std::string& name) {
     return nullptr;
 }
 
-/// `over(function, first sort key, other expressions...)`, which keeps what a read depends on.
-AstPtr window_call(TokenCursor& in, AstPtr function) {
-    AstList arguments{std::move(function)};
-    if (!in.accept("("))
-        in.fail("named windows are not supported; write the window in parentheses");
-    for (const std::string_view clause : {"PARTITION BY", "ORDER BY"})
-        for (bool more = in.accept(clause); more; more = in.accept(","))
-            arguments.push_back(order_item(in).expression);
-    while (!in.at(")") && !in.at_end())
-        in.take();
-    in.expect(")");
-    return make_function("over", std::move(arguments));
-}
-
 } // namespace
 
 AstPtr call(TokenCursor& in) {
@@ -133,6 +119,8 @@ AstPtr call(TokenCursor& in) {
     in.expect("(");
     if (AstPtr special = special_call(in, name))
         return special;
+    if (in.at("ALL") && !in.at(",", 1) && !in.at(")", 1) && in.at_name(1))
+        in.take();
     bool distinct = in.accept("DISTINCT");
     AstList arguments = expressions_until(in, ")");
     AstList parameters;

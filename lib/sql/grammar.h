@@ -4,6 +4,8 @@
 #include "lib/sql/create.h"
 #include "lib/sql/token_cursor.h"
 
+#include <functional>
+
 // The grammar's rules, shared by the parser's files. Each reads from the cursor and leaves it after what it read.
 namespace parts::grammar {
 
@@ -32,6 +34,10 @@ AstList expressions_until(TokenCursor& in, std::string_view closer);
 /// An expression without operators around it.
 AstPtr operand(TokenCursor& in);
 AstPtr call(TokenCursor& in);
+/// `function` over the window that follows OVER.
+AstPtr window_call(TokenCursor& in, AstPtr function);
+/// Reads an optional WINDOW clause. The result writes out the named windows in an expression.
+std::function<AstPtr(const AstPtr&)> window_clause(TokenCursor& in);
 AstPtr number(TokenCursor& in, bool negative);
 AstPtr operator_call(std::string name, AstList operands);
 /// "toIntervalDay" for "day", "DAYS" or "dd"; empty for what is no unit.

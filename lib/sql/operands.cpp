@@ -14,13 +14,38 @@ bool at_reserved_word(const TokenCursor& in) {
     return std::ranges::any_of(reserved, [&](std::string_view phrase) { return in.at(phrase); });
 }
 
-AstPtr asterisk(TokenCursor& in) {
+/// One item, or several in parentheses.
+AstList matcher_items(TokenCursor& in, AstPtr (*item)(TokenCursor&)) {
+    return in.accept("(") ? expressions_until(in, ")") : AstList{item(in)};
+}
+
+/// The function after APPLY, as a lambda.
+AstPtr applied_function(const AstPtr& written) {
+    if (written->kind == AstKind::lambda)
+        return written;
+    const AstPtr column = make_identifier("column");
+    return with_arguments({.kind = AstKind::lambda, .text = "lambda", .parameters = {column}},
+                          {make_function(written->text, {column}, written->arguments)});
+}
+
+/// What follows `*`, or the call `columns`.
+AstPtr asterisk(TokenCursor& in, const AstPtr& columns = nullptr) {
+    const TokenCursor::Level level(in);
+    Ast matcher{.kind = AstKind::asterisk, .text = columns ? "COLUMNS" : "*"};
+    if (columns)
+        matcher.parameters.push_back(columns);
     AstList excluded;
-    if (in.accept("EXCEPT"))
-        excluded = in.accept("(") ? expressions_until(in, ")") : AstList{make_identifier(in.take_name())};
-    if (in.at("REPLACE") || in.at("APPLY"))
-        throw Error::refused("REPLACE and APPLY after * are not supported", "list the columns");
-    return with_arguments({.kind = AstKind::asterisk, .text = "*"}, std::move(excluded));
+    for (;;) {
+        if (in.accept("EXCEPT STRICT") || (!in.at("EXCEPT SELECT") && in.accept("EXCEPT")))
+            std::ranges::copy(matcher_items(in, operand), std::back_inserter(excluded));
+        else if (in.accept("REPLACE STRICT") || in.accept("REPLACE"))
+            std::ranges::copy(matcher_items(in, aliased_expression), std::back_inserter(matcher.parameters));
+        else if (in.accept("APPLY"))
+            std::ranges::transform(matcher_items(in, [](TokenCursor& from) { return expression(from); }),
+                                   std::back_inserter(matcher.parameters), applied_function);
+        else
+            return with_arguments(matcher, std::move(excluded));
+    }
 }
 
 AstPtr dotted_name(TokenCursor& in) {
@@ -86,9 +111,10 @@ AstPtr interval_literal(TokenCursor& in) {
     AstPtr count = number(inside, inside.accept("-"));
     if (inside.at_end())
         return interval_unit(in, count);
-    AstPtr result = interval_unit(inside, count);
-    inside.expect_end();
-    return result;
+    AstList intervals{interval_unit(inside, count)};
+    while (!inside.at_end())
+        intervals.push_back(interval_unit(inside, number(inside, inside.accept("-"))));
+    return intervals.size() == 1 ? intervals.front() : operator_call("tuple", std::move(intervals));
 }
 
 /// INTERVAL is also a common column name.
@@ -120,6 +146,8 @@ AstPtr word_operand(TokenCursor& in) {
     }
     if (at_reserved_word(in))
         in.fail_expecting("an expression");
+    if (in.accept("COLUMNS ("))
+        return asterisk(in, make_function("COLUMNS", expressions_until(in, ")")));
     return in.at("(", 1) ? call(in) : dotted_name(in);
 }
 

@@ -17,6 +17,9 @@ constexpr InfixOperator infix_operators[] = {
     {"OR", Binding::disjunction, "or"},
     {"AND", Binding::conjunction, "and"},
     {"IS NULL", Binding::null_test, "isNull"}, {"IS NOT NULL", Binding::null_test, "isNotNull"},
+    {"IS UNKNOWN", Binding::null_test, "isNull"}, {"IS NOT UNKNOWN", Binding::null_test, "isNotNull"},
+    {"IS TRUE", Binding::null_test, "isNotDistinctFrom"}, {"IS NOT TRUE", Binding::null_test, "isDistinctFrom"},
+    {"IS FALSE", Binding::null_test, "isNotDistinctFrom"}, {"IS NOT FALSE", Binding::null_test, "isDistinctFrom"},
     {"IS NOT DISTINCT FROM", Binding::null_test, "isNotDistinctFrom"},
     {"IS DISTINCT FROM", Binding::null_test, "isDistinctFrom"},
     {"BETWEEN", Binding::between, "and"}, {"NOT BETWEEN", Binding::between, "or"},
@@ -94,7 +97,15 @@ AstPtr applied_operator(TokenCursor& in, const AstPtr& left, const InfixOperator
         operands.push_back(expression(in));
         in.expect(":");
         operands.push_back(expression(in));
-    } else if (!op.phrase.ends_with("NULL")) {
+    } else if (op.phrase.ends_with("TRUE") || op.phrase.ends_with("FALSE")) {
+        operands.push_back(make_literal(LiteralKind::boolean, op.phrase.ends_with("TRUE") ? "true" : "false"));
+    } else if (op.binding == Binding::comparison && (in.at("ANY ( SELECT") || in.at("ALL ( SELECT"))) {
+        const bool any = in.at("ANY");
+        in.take();
+        if (op.function == (any ? "equals" : "notEquals"))
+            return operator_call(any ? "in" : "notIn", {left, operand(in)});
+        operands.push_back(operand(in));
+    } else if (op.function != "isNull" && op.function != "isNotNull") {
         const bool chains = op.function == "and" || op.function == "or" || op.function == "concat";
         operands.push_back(expression(in, op.binding));
         while (chains && in.accept(op.phrase))

@@ -14,7 +14,7 @@ constexpr std::string_view join_words[] = {"JOIN", "INNER", "LEFT", "RIGHT", "FU
                                            "ANY",  "ALL",   "ASOF", "SEMI",  "ANTI", "PASTE"};
 constexpr std::string_view clause_words[] = {"FROM",      "FINAL",  "SAMPLE", "ARRAY",  "PREWHERE", "WHERE",  "GROUP",
                                              "HAVING",    "ORDER",  "LIMIT",  "OFFSET", "SETTINGS", "FORMAT", "UNION",
-                                             "INTERSECT", "EXCEPT", "WITH",   "WINDOW", "QUALIFY",  "INTO"};
+                                             "INTERSECT", "EXCEPT", "WITH",   "WINDOW", "QUALIFY",  "INTO",   "SELECT"};
 
 template <size_t Count>
 bool at_any_of(const TokenCursor& in, const std::string_view (&phrases)[Count]) {
@@ -68,12 +68,18 @@ void select_list(TokenCursor& in, Select& query) {
     if (in.accept("DISTINCT ON ("))
         query.limit_by = expressions_until(in, ")");
     query.distinct = in.accept("DISTINCT");
+    if (in.at("ALL") && !in.at(",", 1) && !in.at("FROM", 1))
+        in.take();
+    if (in.at("TOP") && in.peek(1).kind == TokenKind::number) {
+        in.take();
+        query.limit = number(in, false);
+        in.accept("WITH TIES");
+    }
     for (bool more = true; more; more = in.accept(",") && !in.at("FROM")) {
         const AstPtr column = expression(in);
         std::string alias = optional_alias(in);
         query.columns.push_back(alias.empty() ? column : with_alias(column, std::move(alias)));
     }
-    query.has_window = std::ranges::any_of(query.columns, contains_window);
 }
 
 void from_clause(TokenCursor& in, Select& query, const NamedQueries& named) {
@@ -129,7 +135,7 @@ void limit_clauses(TokenCursor& in, Select& query) {
         in.accept("WITH TIES");
         if (in.accept("BY")) {
             query.limit_by = expression_list(in);
-            query.limit = query.offset = nullptr;
+            query.limit = nullptr;
         }
     }
     if (in.accept("OFFSET")) {
@@ -137,6 +143,34 @@ void limit_clauses(TokenCursor& in, Select& query) {
         if (!in.accept("ROWS"))
             in.accept("ROW");
     }
+    if (in.accept("FETCH FIRST") || in.accept("FETCH NEXT")) {
+        query.limit = expression(in);
+        if (!in.accept("ROWS"))
+            in.expect("ROW");
+        if (!in.accept("WITH TIES"))
+            in.expect("ONLY");
+    }
+}
+
+/// WINDOW, QUALIFY and ORDER BY.
+void clauses_with_windows(TokenCursor& in, Select& query) {
+    const auto resolve = window_clause(in);
+    if (in.accept("QUALIFY"))
+        query.qualify = aliased_expression(in);
+    for (bool more = in.accept("ORDER BY"); more; more = in.accept(","))
+        query.order_by.push_back(order_item(in));
+    if (in.accept("INTERPOLATE") && in.at("("))
+        in.take_parenthesized();
+    const auto write_out_windows = [&](AstPtr& node) {
+        if (node && contains_window(node)) {
+            node = resolve(node);
+            query.has_window = true;
+        }
+    };
+    std::ranges::for_each(query.with, write_out_windows);
+    std::ranges::for_each(query.columns, write_out_windows);
+    write_out_windows(query.qualify);
+    std::ranges::for_each(query.order_by, write_out_windows, &OrderItem::expression);
 }
 
 Select select_seeing(TokenCursor& in, NamedQueries named) {
@@ -145,8 +179,11 @@ Select select_seeing(TokenCursor& in, NamedQueries named) {
         return *nested_select(in, named);
     Select query;
     with_clause(in, query, named);
+    const bool starts_with_from = in.accept("FROM");
+    if (starts_with_from)
+        from_clause(in, query, named);
     select_list(in, query);
-    if (in.accept("FROM"))
+    if (!starts_with_from && in.accept("FROM"))
         from_clause(in, query, named);
     if (in.accept("PREWHERE"))
         query.prewhere = aliased_expression(in);
@@ -157,14 +194,13 @@ Select select_seeing(TokenCursor& in, NamedQueries named) {
     query.with_totals = in.accept("WITH TOTALS");
     if (in.accept("HAVING"))
         query.having = aliased_expression(in);
-    for (bool more = in.accept("ORDER BY"); more; more = in.accept(","))
-        query.order_by.push_back(order_item(in));
+    clauses_with_windows(in, query);
     limit_clauses(in, query);
     if (in.accept("SETTINGS"))
         query.settings = settings(in);
-    for (const std::string clause : {"UNION", "INTERSECT", "EXCEPT", "WINDOW", "QUALIFY"})
+    for (const std::string clause : {"UNION", "INTERSECT", "EXCEPT"})
         if (in.at(clause))
-            throw Error::refused(clause + " is not supported", "explain each SELECT without it");
+            throw Error::refused(clause + " is not supported", "explain each SELECT by itself");
     return query;
 }
 
@@ -212,11 +248,11 @@ OrderItem order_item(TokenCursor& in) {
     item.descending = in.accept("DESC") || in.accept("DESCENDING");
     if (!item.descending && !in.accept("ASC"))
         in.accept("ASCENDING");
-    item.has_modifier = in.accept("NULLS FIRST");
+    item.has_modifier = item.nulls_first = in.accept("NULLS FIRST");
     in.accept("NULLS LAST");
     if (in.accept("COLLATE")) {
         in.take_string();
-        item.has_modifier = true;
+        item.has_modifier = item.collated = true;
     }
     if (in.accept("WITH FILL")) {
         while (in.accept("FROM") || in.accept("TO") || in.accept("STEP") || in.accept("STALENESS"))

@@ -1,5 +1,6 @@
 #include "formats/column/quoting.h"
 #include "lib/table/binding.h"
+#include "lib/table/column_matchers.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -94,10 +95,8 @@ private:
 
     void add_read_columns(const AstPtr& item, std::unordered_set<std::string>& read) const {
         if (item->kind == AstKind::asterisk) {
-            for (const ColumnDefinition& column : parent_.columns) {
-                if (column.default_kind != DefaultKind::materialized)
-                    read.insert(column.name);
-            }
+            for (const MatchedColumn& column : match_columns(*item, parent_))
+                add_read_columns(column.expression, read);
             return;
         }
         for (const std::string& name : identifiers_in(*expanded(item)))

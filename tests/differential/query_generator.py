@@ -83,7 +83,9 @@ PARTITIONS = ["tuple()", "tuple()", "toYYYYMM(d)", "toYYYYMM(ts)", "a % 3", "e",
 AGGREGATES = ["count()", "sum(b)", "min(i)", "max(i)", "avg(b)", "uniq(u)", "count(n)", "sumIf(b, a > 3)", "max(d)",
               "quantile(0.5)(b)", "countIf(a > 3)", "uniqExact(c)", "min(ts)"]  # fmt: skip
 REWRITTEN = ["sum(b * 2)", "sum(b + 1)", "min(i + 1)", "max(5 - i)", "count(b)", "sum(if(a > 3, 1, 0))", "median(b)",
-             "sum(if(a > 3, b, 0))", "count(DISTINCT c)", "quantile(0.9)(b)", "sum(1)", "avg(b / 2)"]  # fmt: skip
+             "sum(if(a > 3, b, 0))", "count(DISTINCT c)", "quantile(0.9)(b)", "sum(1)", "avg(b / 2)",
+             "sum(CASE WHEN a > 3 THEN b ELSE 0 END)", "sum(if(a > 3, b, NULL))"]  # fmt: skip
+ORDERS = ["", "", " DESC LIMIT 5", " DESC NULLS FIRST", " NULLS FIRST"]
 SETTINGS = ["force_optimize_projection = 1", "force_primary_key = 1", "optimize_use_implicit_projections = 0",
             "optimize_use_projection_filtering = 0", "use_skip_indexes = 0", "use_partition_pruning = 0",
             "merge_tree_min_rows_for_seek = 40", "merge_tree_coarse_index_granularity = 3", "use_primary_key = 0",
@@ -176,7 +178,9 @@ class Generator:
             f"{term} BETWEEN {constant(r)} AND {constant(r)}",
             *[f"{term} {r.choice(['IN', 'IN', 'NOT IN'])} "
               f"({', '.join(constant(r) for _ in range(r.randint(1, 4)))})"] * 3,
-            f"({' OR '.join(f'{term} = {constant(r)}' for _ in range(3))})",
+            f"({' OR '.join(f'{term} = {constant(r)}' for _ in range(r.randint(2, 3)))})",
+            f"({' AND '.join(f'{term} != {constant(r)}' for _ in range(r.randint(2, 3)))})",
+            r.choice(["ifNull({}, 0)", "({}) IS TRUE"]).format(f"{term} {r.choice(COMPARISONS)} {constant(r)}"),
             f"({term}, {other.name}) IN ({', '.join(f'({constant(r)}, {other.constant(r)})' for _ in range(2))})",
         ]
         if name in ("s", "c"):
@@ -193,6 +197,9 @@ class Generator:
             return self.leaf(terms)
         if shape < 0.47:
             return f"NOT ({self.condition(terms, depth - 1)})"
+        if shape < 0.5:
+            common = self.leaf(terms)
+            return f"(({common} AND {self.leaf(terms)}) OR ({self.leaf(terms)} AND {common}))"
         operands = [self.condition(terms, depth - 1) for _ in range(self.r.choice([2, 2, 3]))]
         return f"({(' AND ' if shape < 0.8 else ' OR ').join(operands)})"
 
@@ -214,8 +221,12 @@ class Generator:
             sql = f"SELECT {columns} FROM t WHERE {self.condition()}"
         elif shape < 0.65:
             where = r.choice(["", f" WHERE {self.leaf(None)}"])
-            sql = f"SELECT {columns} FROM t{where} ORDER BY {', '.join(self.key(2))}{r.choice(['', ' DESC LIMIT 5'])}"
-        elif shape < 0.77:
+            sql = f"SELECT {columns} FROM t{where} ORDER BY {', '.join(self.key(2))}{r.choice(ORDERS)}"
+        elif shape < 0.68:
+            first, second = r.sample(self.names, 2)
+            inner = r.choice([f", rank() OVER (PARTITION BY {first}) FROM t", f" FROM t LIMIT 1 BY {first}"])
+            sql = f"SELECT * FROM (SELECT {first}, {second}{inner}) WHERE {self.condition([first, second], 1)}"
+        elif shape < 0.79:
             sql = f"SELECT count() FROM t WHERE {self.condition(depth=1)}"
         else:
             sql = self.aggregation()

@@ -193,8 +193,6 @@ struct ArithmeticMonotonicity {
 
     /// A product may wrap any number of times, so the order of its ends proves nothing.
     [[nodiscard]] bool product_wraps(const Operand& value) const {
-        if (!function.type->is_integer())
-            return false;
         const double exact = doubles(value)[0] * doubles(constant)[0];
         return std::abs(doubles(apply(value))[0] - exact) > std::abs(exact) / 1e9;
     }
@@ -214,7 +212,9 @@ struct ArithmeticMonotonicity {
         if (divides)
             return {.monotonic = sign_of(low) * sign_of(high) == 1, .increasing = sign < 0};
         if (operation == Arithmetic::multiply)
-            return {.monotonic = !product_wraps(low) && !product_wraps(high), .increasing = sign > 0, .strict = true};
+            return {.monotonic = function.type->is_integer() && !product_wraps(low) && !product_wraps(high),
+                    .increasing = sign > 0,
+                    .strict = true};
         const bool increasing = operation == Arithmetic::plus || !constant_first;
         const bool keeps_order = (order == -1) == (compare_operands(apply(low), apply(high))[0] == -1);
         return {.monotonic = keeps_order == increasing, .increasing = increasing, .strict = keeps_order == increasing};
@@ -259,7 +259,11 @@ BoundFunction bind_negate(const Call& call) {
         std::ranges::transform(values, values.begin(), std::negate());
         return from_doubles(values, type);
     };
-    return {type, kernel, [](RangeEnd, RangeEnd) { return Monotonicity{true, false, true, true}; }, true};
+    return {type, kernel, [](RangeEnd, RangeEnd) { return Monotonicity{true, false, false, true}; }, true};
+}
+
+BoundFunction bind_sign(const Call& call) {
+    return monotonic(bind_formula("toInt8(multiIf(_1 < 0, -1, _1 = 0, 0, 1))", call), increasing_but_not_always);
 }
 
 BoundFunction bind_abs(const Call& call) {
@@ -327,7 +331,7 @@ Functions arithmetic_functions() {
         {"intDivOrZero", 2, 2, typed_like(Arithmetic::int_div, "intDiv(_1, bitOr(_2, _2 = 0)) * (_2 != 0)")},
         {"moduloOrZero", 2, 2, typed_like(Arithmetic::modulo, "_1 % bitOr(_2, _2 = 0)")},
         {"bitTest", 2, 2, formula("toUInt8(bitAnd(bitShiftRight(_1, _2), 1))")},
-        {"sign", 1, 1, formula("toInt8(multiIf(_1 < 0, -1, _1 = 0, 0, 1))"), any_case},
+        {"sign", 1, 1, bind_sign, any_case},
     };
 }
 

@@ -238,7 +238,7 @@ MonotonicityRule conversion_monotonicity(const TypePtr& from, const TypePtr& to)
     if (to->id == TypeId::String && from->is_integer() && !from->is_bool && from->width <= 8)
         return digits_monotonicity;
     if (to->id == TypeId::String)
-        return fixed({.monotonic = from->id == TypeId::Date || from->id == TypeId::DateTime});
+        return fixed({.monotonic = from->id == TypeId::Date || from->id == TypeId::DateTime || from->is_string()});
     if (!numeric || to->is_bool)
         return nullptr;
     if (to->is_float() || is_date_time(*to) || (is_date(*to) && (is_date_or_time(*from) || from->width <= 2)))
@@ -265,7 +265,10 @@ Functions conversion_functions() {
         {"toBool", 1, 1, converter(fixed_target(bool_type()), OnFailure::error), plain_result},
         {"toUnixTimestamp", 1, 2, bind_to_unix_timestamp},
         {"toNullable", 1, 1, wrapped_in(nullable_if_possible), sees_nulls},
-        {"toLowCardinality", 1, 1, wrapped_in(as_low_cardinality), sees_all},
+        {"toLowCardinality", 1, 1,
+         [](const Call& call) { return monotonic(wrapped_in(as_low_cardinality)(call), nullptr); }, sees_all},
+        {"DATE", 1, 2, converter(fixed_target(simple_type(TypeId::Date)), OnFailure::error), any_case},
+        {"timestamp", 1, 1, formula("toDateTime64(_1, 6)"), any_case},
         {"defaultValueOfTypeName", 1, 1,
          [](const Call& call) { return constant_function(default_values(parse_type(call.text(0)), 1)); }},
     };

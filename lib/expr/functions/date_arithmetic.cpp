@@ -155,7 +155,7 @@ Functions date_arithmetic_functions() {
          1,
          [](const Call& call) { return bind_now(call, date_time_type(call.zone_name(0))); },
          reads_clock | any_case,
-         {"current_timestamp"}},
+         {"current_timestamp", "localtimestamp"}},
         {"now64", 0, 2, bind_now64, reads_clock | any_case},
         {"today", 0, 0, formula("toDate(now())"), reads_clock, {"curdate", "current_date"}},
         {"yesterday", 0, 0, formula("today() - 1"), reads_clock},

@@ -96,6 +96,11 @@ inline BoundFunction injective(BoundFunction function) {
     return function;
 }
 
+/// Of a function that never decreases, but that ClickHouse does not follow into a key's own expression.
+inline Monotonicity increasing_but_not_always(RangeEnd /*left*/, RangeEnd /*right*/) {
+    return {.monotonic = true};
+}
+
 inline BoundFunction monotonic(BoundFunction function, MonotonicityRule rule = always_increasing) {
     function.monotonicity = std::move(rule);
     return function;

@@ -124,7 +124,7 @@ Functions math_functions() {
         {"floor", 1, 2, rounder(Rounding::floor), any_case},
         {"ceil", 1, 2, rounder(Rounding::ceil), any_case, {"ceiling"}},
         {"trunc", 1, 2, rounder(Rounding::trunc), any_case, {"truncate"}},
-        {"roundToExp2", 1, 1, bind_round_to_power_of_two},
+        {"roundToExp2", 1, 1, [](const Call& call) { return monotonic(bind_round_to_power_of_two(call)); }},
         {"roundDown", 2, 2,
          formula("CAST(arrayMax(arrayFilter(at -> at <= _1 OR at = arrayMin(_2), _2)), toTypeName([_1, _2[1]][1]))")},
         {"sqrt", 1, 1, exact_math([](double x) { return std::sqrt(x); }), any_case},

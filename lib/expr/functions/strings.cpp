@@ -243,7 +243,7 @@ std::pair<size_t, size_t> slice_bounds(size_t size, const Operands& in, size_t i
 
 Functions string_functions() {
     return {
-        {"length", 1, 1, bind_length, any_case, {"octet_length"}},
+        {"length", 1, 1, bind_length, any_case, {"octet_length", "cardinality"}},
         {"lengthUTF8", 1, 1, bind_length_utf8, 0, {"char_length", "character_length"}},
         {"empty", 1, 1, emptiness(true)},
         {"notEmpty", 1, 1, emptiness(false)},
@@ -276,7 +276,7 @@ Functions string_functions() {
          tokenizer([](unsigned char c) { return std::isspace(c) == 0 && std::ispunct(c) == 0; })},
         {"alphaTokens", 1, 1, tokenizer([](unsigned char c) { return std::isalpha(c) != 0; }), 0, {"splitByAlpha"}},
         {"tokens", 1, 1, tokenizer(belongs_to_token)},
-        {"arrayStringConcat", 1, 2, bind_array_string_concat},
+        {"arrayStringConcat", 1, 2, bind_array_string_concat, 0, {"array_to_string"}},
         {"ascii", 1, 1, formula("toInt32(reinterpretAsInt8(_1))"), any_case},
     };
 }

@@ -19,9 +19,9 @@ and the rows come from elsewhere), or *unused*. In the chart, the solid part of
 a bar is the projection's own marks; the shaded part is read from the table, in
 the parts that lack the projection or have it broken.
 
-The query reads one table, directly or through subqueries and WITH. The name
-after FROM is not compared with _PATH_. JOIN, UNION and table functions are
-refused.
+The query reads one table, directly or through subqueries and WITH, and may start
+with EXPLAIN. The name after FROM is not compared with _PATH_. JOIN, UNION and
+table functions are refused.
 
 # OPTIONS
 
@@ -30,7 +30,8 @@ refused.
 
 *--query-file* _FILE_
 	Statements separated by semicolons; *-* is standard input. A comment
-	*-- expect:* _NAME_ above a statement sets its expectation.
+	*-- expect:* _NAME_ above a statement sets its expectation. A SET holds for
+	the statements after it, and USE is skipped.
 
 *--expect* _NAME_
 	Exit 1 unless this projection is chosen; *none* is the table itself. It
@@ -76,13 +77,24 @@ A projection costs its own marks plus the table's in the parts that it does not
 cover; another projection may be picked for those. Each conjunct of its WHERE
 must appear in the filter exactly. FINAL and SAMPLE read no projection.
 
+ClickHouse rewrites a query before it looks at indexes, and definitions are not
+rewritten. So these can miss a key or a projection that is spelt the same way:
+
+- _m['key']_, _t.1_, *length(s)* and *x IS NULL* read a subcolumn. The reason then
+  names the setting that prevents it.
+- *c != 'a' AND c != 'b'* on a LowCardinality column uses no key when it stands
+  alone or in parentheses. *c NOT IN ('a', 'b')* does.
+- A descending sort of a Nullable or Float column follows a key only with NULLS
+  FIRST.
+
 # SETTINGS
 
 These are modelled, with ClickHouse's defaults:
 
 - optimize_use_projections, optimize_use_implicit_projections,
   optimize_use_projection_filtering, optimize_trivial_count_query,
-  optimize_read_in_order, optimize_aggregation_in_order
+  optimize_read_in_order, optimize_aggregation_in_order,
+  optimize_functions_to_subcolumns
 - force_optimize_projection, force_optimize_projection_name,
   prefer_optimize_projection, preferred_optimize_projection_name
 - force_primary_key, force_index_by_date, force_data_skipping_indices
@@ -103,8 +115,9 @@ when the last of them would change a default server's choice.
 
 The result is marked *inexact*, with the cause, when something that is not
 modelled could change it: an unknown function or a subquery over an indexed
-column, a text or vector index, another setting, or FINAL together with a skip index. Row policies and a server profile's settings
-are not seen.
+column, a text or vector index, another setting, or FINAL together with a skip
+index. Row policies and a server profile's settings are not seen. A query that
+ClickHouse rejects for its types may still get a plan.
 
 # VERSIONS
 

@@ -70,6 +70,8 @@ The result of a merge is never in a newer layout than its sources.
 :[ *Forms*
 |  Part
 :  wide, compact, empty
+|  Part names
+:  by partition, or by dates and without count.txt
 |  Marks
 :  .mrk, .mrk2, .mrk3, .mrk4 and their compressed forms
 |  Primary index

@@ -85,7 +85,7 @@ subtractQuarters, toIntervalQuarter, addYears, subtractYears, toIntervalYear,
 toUnixTimestamp64Second, fromUnixTimestamp64Second, toUnixTimestamp64Milli,
 fromUnixTimestamp64Milli, toUnixTimestamp64Micro, fromUnixTimestamp64Micro,
 toUnixTimestamp64Nano, fromUnixTimestamp64Nano, formatDateTime,
-fromUnixTimestamp, monthName, UUIDv7ToDateTime, makeDate.
+fromUnixTimestamp, monthName, UUIDv7ToDateTime, makeDate, DATE, timestamp.
 
 Zones come from this machine's tzdata. Rounding a Date32 or DateTime64 is
 refused where the result does not fit its type.

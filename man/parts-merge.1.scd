@@ -100,8 +100,8 @@ left out, with a notice; the server supplies them in its next merge.
 
 Exit 4, with the remedy, for: sources that intersect or skip an active part; a
 pending mutation; an unapplied patch part; an uncommitted transaction;
-GraphiteMergeTree;
-allow_tuple_element_aggregation on a Tuple column; a sign other than 1 and -1; a
+GraphiteMergeTree; allow_tuple_element_aggregation on a Tuple column;
+a sign other than 1 and -1; a
 definition whose keys do not fit the files; a function, aggregate or codec that
 the merge needs and *parts* does not know.
 

@@ -1,7 +1,7 @@
 #include "lib/plan/workload.h"
 
+#include "lib/sql/grammar.h"
 #include "lib/sql/parser.h"
-#include "lib/sql/token_cursor.h"
 
 namespace parts {
 namespace {
@@ -18,6 +18,19 @@ std::optional<std::string> expectation_in(const std::vector<std::string>& commen
     return expected;
 }
 
+/// Whether the statement is a USE, which changes nothing here, or a SET.
+bool apply_session_statement(const ScriptStatement& statement, std::vector<Setting>& session) {
+    TokenCursor in(statement.text, statement.line, statement.column);
+    if (!in.accept("SET"))
+        return in.at("USE");
+    for (Setting& setting : grammar::settings(in)) {
+        std::erase_if(session, [&](const Setting& earlier) { return earlier.name == setting.name; });
+        session.push_back(std::move(setting));
+    }
+    in.expect_end();
+    return true;
+}
+
 } // namespace
 
 bool WorkloadQuery::is_satisfied_by(const Plan& plan) const {
@@ -27,9 +40,14 @@ bool WorkloadQuery::is_satisfied_by(const Plan& plan) const {
 std::vector<WorkloadQuery> parse_workload(std::string_view script, const std::string& file) {
     try {
         std::vector<WorkloadQuery> queries;
-        for (const ScriptStatement& statement : split_script(script))
-            queries.push_back(
-                {statement.text, file, statement.line, parse_select(statement), expectation_in(statement.comments)});
+        std::vector<Setting> session;
+        for (const ScriptStatement& statement : split_script(script)) {
+            if (apply_session_statement(statement, session))
+                continue;
+            Select select = parse_select(statement);
+            select.settings.insert(select.settings.begin(), session.begin(), session.end());
+            queries.push_back({statement.text, file, statement.line, select, expectation_in(statement.comments)});
+        }
         if (queries.empty())
             throw Error::usage("there is no query", "give a SELECT statement");
         return queries;

@@ -59,6 +59,9 @@ Select parse_select(std::string_view text) {
 
 Select parse_select(const ScriptStatement& statement) {
     TokenCursor in(statement.text, statement.line, statement.column);
+    if (in.accept("EXPLAIN"))
+        while (!in.at_end() && !in.at("SELECT") && !in.at("WITH") && !in.at("FROM") && !in.at("("))
+            in.take();
     Select query = grammar::select(in);
     if (in.accept("FORMAT"))
         in.take_name();

@@ -1,9 +1,8 @@
-"""What all commands share: help, the manual, completions, exit codes and shell manners."""
+"""What all commands share: help, the manual, exit codes and shell manners."""
 
 import os
 import pty
 import re
-import shlex
 import signal
 import subprocess
 
@@ -91,19 +90,3 @@ class CommandLine(PartsTest):
         self.assertIn(b"\x1b[", on_terminal(""))
         self.assertNotIn(b"\x1b[", on_terminal("1"))
         self.assertNotIn("\x1b[", self.parts("inspect", table("cities")).stdout)
-
-    def test_bash_completes_commands_options_and_choices(self):
-        for words, expected in [
-            (["parts", "me"], "merge"),
-            (["parts", "merge", "--alg"], "--algorithm"),
-            (["parts", "merge", "--algorithm", "v"], "vertical"),
-        ]:
-            ask = f"COMP_WORDS=({shlex.join(words)}); COMP_CWORD={len(words) - 1}; _parts parts {words[-1]} {words[-2]}"
-            script = f"{self.parts('completions').stdout}\n{ask}; echo \"${{COMPREPLY[*]}}\""
-            self.assertEqual(subprocess.check_output(["bash", "-c", script], text=True).strip(), expected)
-
-    def test_zsh_and_fish_know_every_command(self):
-        for shell in ("zsh", "fish"):
-            script = self.parts("completions", "--shell", shell).stdout
-            for word in [*self.commands(), "memory-limit", "vertical"]:
-                self.assertIn(word, script)

@@ -48,6 +48,20 @@ class ExplainTest(PartsTest):
         verdicts = [(query["line"], query["ok"]) for query in answer["queries"]]
         self.assertEqual(verdicts, [(2, True), (5, False), (6, True)])
 
+    def test_a_file_may_be_a_session_with_SET_and_EXPLAIN(self):
+        session = f"USE shop; EXPLAIN indexes = 1 {BY_CITY}; SET optimize_use_projections = 0; {BY_CITY}; "
+        file = self.queries(f"{session} {BY_CITY} SETTINGS optimize_use_projections = 1")
+        answer = self.json("explain-projection", VISITS, "--query-file", file)
+        self.assertEqual([query["chosen"] for query in answer["queries"]], ["by_city", None, "by_city"])
+
+    def test_a_projection_that_loses_to_a_subcolumn_says_so(self):
+        what_if = ["--what-if", "PROJECTION p (SELECT length(city), count() GROUP BY length(city))"]
+        schema = self.scratch / "t.sql"
+        schema.write_text("CREATE TABLE t (user_id UInt64, city String) ORDER BY tuple()")
+        query = "SELECT length(city), count() FROM t GROUP BY 1"
+        plan = self.json("explain-projection", VISITS, "--schema", schema, *what_if, "--query", query)
+        self.assertIn("optimize_functions_to_subcolumns = 0", plan["candidates"][0]["remedy"])
+
     def test_exit_codes(self):
         for sql, exits, said in (
             ("SELECT ms\nFROM visits WHERE", 2, "line 2, column 18"),

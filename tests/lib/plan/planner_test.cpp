@@ -130,7 +130,7 @@ TEST_CASE("what is not modelled makes a plan inexact only where it could matter"
         {"WHERE user_id IN (SELECT id FROM other)", false},
         {"WHERE user_id IN (SELECT 7)", true},
         {"SETTINGS max_threads = 2", true},
-        {"SETTINGS optimize_functions_to_subcolumns = 0", false},
+        {"SETTINGS transform_null_in = 1", false},
         {"SETTINGS use_query_condition_cache = 1", false},
     };
     for (const auto& c : cases) {

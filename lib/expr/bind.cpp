@@ -81,6 +81,20 @@ ExprPtr bind_lambda(const Ast& ast, const std::vector<ExprPtr>& containers, cons
     return std::make_shared<const Expr>(std::move(lambda));
 }
 
+/// Lists of the same members make equal expressions, as in ClickHouse.
+void put_members_in_order(std::vector<ExprPtr>& arguments, const Scope& scope) {
+    const auto is_tuple = [](const ExprPtr& expr) { return !expr->type || expr->type->id == TypeId::Tuple; };
+    if (arguments.size() != 2 || is_tuple(arguments[0]) || !arguments[1]->value || !is_tuple(arguments[1]))
+        return;
+    std::vector<ExprPtr> members;
+    for (const Column& member : arguments[1]->value->children)
+        members.push_back(constant_expr(member));
+    if (members.size() < 2 || !arguments[1]->deterministic)
+        return;
+    std::ranges::sort(members, {}, &Expr::name);
+    arguments[1] = call_expr("tuple", std::move(members), scope);
+}
+
 ExprPtr bind_function(const Ast& ast, const Scope& scope) {
     const Function* function = find_function(ast.text);
     const bool has_lambda = !ast.arguments.empty() && ast.arguments.front()->kind == AstKind::lambda;
@@ -89,6 +103,8 @@ ExprPtr bind_function(const Ast& ast, const Scope& scope) {
     std::vector<ExprPtr> arguments;
     for (size_t i = has_lambda ? 1 : 0; i < ast.arguments.size(); ++i)
         arguments.push_back(bind_expression(*ast.arguments[i], scope));
+    if (ast.text == "in" || ast.text == "notIn")
+        put_members_in_order(arguments, scope);
     if (has_lambda)
         arguments.insert(arguments.begin(), bind_lambda(*ast.arguments.front(), arguments, scope));
     return call_expr(ast.text, std::move(arguments), scope);

@@ -53,8 +53,9 @@ public:
             return position_test(*test);
         if (const auto test = as_comparison(leaf))
             return test->function == "equals" ? equality(test->subject, test->constant) : std::nullopt;
-        const ExprPtr& subject = leaf.arguments[0];
-        const ExprPtr& constant = leaf.arguments[1];
+        const bool is_mirrored = leaf.function == "hasAny" && is_constant(leaf.arguments[0]);
+        const ExprPtr& subject = leaf.arguments[is_mirrored ? 1 : 0];
+        const ExprPtr& constant = leaf.arguments[is_mirrored ? 0 : 1];
         if (!is_constant(constant) || is_null_constant(constant))
             return std::nullopt;
         const std::string& function = leaf.function;
@@ -68,7 +69,7 @@ public:
         if (function == "has" || function.starts_with("mapContains"))
             return containment(function, subject, constant);
         if (function == "hasAny" || function == "hasAll") {
-            const BloomTest any = any_value(subject, constant);
+            const BloomTest any = every_value(subject, constant);
             return any && function == "hasAll" ? all_of_alternatives(*any) : any;
         }
         const auto column = position_in(index_.key.expressions, *subject);
@@ -118,6 +119,13 @@ private:
         return lookups(*column, set_members(*constant->value, value_type(*column), scope_.context));
     }
 
+    /// The same, but nothing if the index's type cannot hold one of the values: only IN leaves those out.
+    [[nodiscard]] BloomTest every_value(const ExprPtr& subject, const ExprPtr& constant) const {
+        const BloomTest test = any_value(subject, constant);
+        const size_t values = constant->type->id == TypeId::Array ? constant->value->children.front().size() : 1;
+        return test && test->size() < values ? std::nullopt : test;
+    }
+
     /// Whether `subject` is `map['key']`, and is not itself indexed.
     [[nodiscard]] bool is_map_lookup(const ExprPtr& subject) const {
         return subject->is_call("arrayElement") && subject->arguments[0]->type->id == TypeId::Map &&
@@ -145,11 +153,8 @@ private:
     [[nodiscard]] BloomTest equality(const ExprPtr& subject, const ExprPtr& constant) const {
         if (is_null_constant(constant) || bare_type(subject->type)->id == TypeId::Array)
             return std::nullopt;
-        if (!is_map_lookup(subject)) {
-            // A constant that the type cannot hold is not looked up.
-            const BloomTest test = any_value(subject, constant);
-            return test && test->empty() ? std::nullopt : test;
-        }
+        if (!is_map_lookup(subject))
+            return every_value(subject, constant);
         // A map gives the default for a key that it lacks, which no filter records.
         const ExprPtr& map = subject->arguments[0];
         if (is_default_constant(constant, subject->type, scope_.context))
@@ -162,7 +167,7 @@ private:
         if (function.ends_with("Like"))
             return std::nullopt;
         if (subject->type->id != TypeId::Map)
-            return any_value(subject, item);
+            return every_value(subject, item);
         return any_value(call_expr(function == "mapContainsValue" ? "mapValues" : "mapKeys", {subject}, scope_), item);
     }
 

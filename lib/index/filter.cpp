@@ -8,12 +8,16 @@ bool yields_truth_value(const Expr& expr) {
            !opposite_function(expr.function).empty();
 }
 
-/// `ifNull(p, 0)` or `p IS TRUE`, which pass the same rows as the condition p.
+/// `ifNull(p, 0)`, `p IS TRUE` or `p != 0`, where ClickHouse sees that they pass the same rows as the condition p.
 bool is_truth_test(const Expr& expr) {
-    if (expr.arguments.size() != 2 || !yields_truth_value(*expr.arguments.front()))
+    if (expr.arguments.size() != 2 || expr.arguments.front()->kind != ExprKind::call)
         return false;
+    const Expr& condition = *expr.arguments.front();
     const auto other = constant_number(expr.arguments.back());
-    return replaces_null(expr) ? other == 0.0 : expr.is_call("isNotDistinctFrom") && other == 1.0;
+    if (replaces_null(expr))
+        return other == 0.0;
+    return (yields_truth_value(condition) || condition.function == "has" || condition.function == "match") &&
+           ((expr.is_call("isNotDistinctFrom") && other == 1.0) || (expr.is_call("notEquals") && other == 0.0));
 }
 
 } // namespace
@@ -40,7 +44,7 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
         return add(condition->arguments.front(), !negated);
     if (const auto test = as_comparison(*condition);
         test && (function == "equals" || function == "notEquals") && yields_truth_value(*test->subject))
-        if (const auto truth = constant_number(test->constant); truth == 1.0 || truth == 0.0)
+        if (const auto truth = constant_number(test->constant); truth == 0.0 || (truth == 1.0 && function == "equals"))
             return add(test->subject, negated != ((truth == 0.0) == (function == "equals")));
 
     if (!negated && is_truth_test(*condition))

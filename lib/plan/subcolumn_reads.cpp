@@ -59,6 +59,8 @@ public:
         std::vector<const KeyDefinition*> keys{&table.primary_key, &table.partition_key};
         for (const SkipIndexDefinition& index : table.indexes)
             keys.push_back(&index.key);
+        for (const ExprPtr& column : query.part_constants)
+            indexed_.insert(column->name);
         for (const KeyDefinition* key : keys)
             for (const ExprPtr& expr : key->expressions)
                 add_indexed_columns(expr, indexed_);

@@ -48,7 +48,7 @@ TokenKind Lexer::scan() {
     const std::string_view rest = text_.substr(position_);
     const char c = rest.front();
     if (rest.starts_with("--") || rest.starts_with("//") || rest.starts_with("# ") || rest.starts_with("#!")) {
-        position_ = std::min(text_.find('\n', position_), text_.size());
+        position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
         return TokenKind::comment;
     }
     if (rest.starts_with("/*"))

@@ -93,6 +93,10 @@ TEST_CASE("an error gives its line and column in the script") {
     CHECK(parse_failure([] { parse_expression("a = 'open"); }).cause.starts_with("line 1, column 5"));
 }
 
+TEST_CASE("a comment ends at any kind of line end") {
+    CHECK(split_script("SELECT 1;\r-- two\rSELECT 2;\r\n-- three\r\nSELECT 3").size() == 3);
+}
+
 TEST_CASE("depth is limited, in brackets and in chains, and length is not") {
     std::string chain = "1";
     std::string disjunction = "a";

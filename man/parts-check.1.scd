@@ -47,7 +47,8 @@ The options that all commands share are in *parts*(1).
 
 *broken_part*
 	Sums up a part's faults, and says whether healthy parts on disk cover its
-	blocks or its rows are at risk.
+	blocks or its rows are at risk. A gap between those parts is no loss if their
+	rows add up, or if other partitions or mutations took its block numbers.
 
 *broken_projection*
 	Sums up the faults of a projection whose parent is healthy.

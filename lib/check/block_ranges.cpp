@@ -25,12 +25,48 @@ std::vector<size_t> best_sound_parts(const CheckedTable& table, std::vector<size
     return best;
 }
 
+/// Who is known to have taken which block numbers. Unless a table is replicated, all its partitions and its mutations
+/// draw on one counter, so a number that one has taken is in no other.
+class BlockOwners {
+public:
+    explicit BlockOwners(const CheckedTable& table) {
+        if (!table.definition.table || table.definition.table->engine.replicated)
+            return;
+        for (const FoundPart& part : table.found.parts)
+            if (part.state == PartState::active || part.state == PartState::covered)
+                for (const int64_t block : {part.place.name.min_block, part.place.name.max_block})
+                    add(block, part.place.name.partition);
+        for (const Mutation& mutation : table.found.mutations)
+            add(mutation.number, {});
+    }
+
+    [[nodiscard]] bool are_foreign(int64_t first, int64_t last, std::string_view partition) const {
+        auto owner = owners_.lower_bound(first);
+        for (int64_t block = first; is_one_counter_ && owner != owners_.end(); ++block, ++owner) {
+            if (owner->first != block || owner->second == partition)
+                return false;
+            if (block == last)
+                return true;
+        }
+        return false;
+    }
+
+private:
+    void add(int64_t block, std::string_view partition) {
+        is_one_counter_ &= owners_.emplace(block, partition).first->second == partition;
+    }
+
+    std::map<int64_t, std::string_view> owners_;
+    bool is_one_counter_ = true; ///< False where parts were copied in from elsewhere.
+};
+
 /// The blocks of a part that none of `inner`, which lie within it in order, holds.
-std::vector<std::string> blocks_left_out(const PartName& outer, const std::vector<PartName>& inner) {
+std::vector<std::string> blocks_left_out(const PartName& outer, const std::vector<PartName>& inner,
+                                         const BlockOwners& owners) {
     std::vector<std::string> gaps;
     int64_t next = outer.min_block;
     for (const PartName& name : inner) {
-        if (name.min_block > next)
+        if (name.min_block > next && !owners.are_foreign(next, name.min_block - 1, outer.partition))
             gaps.push_back(block_range_text(next, name.min_block - 1));
         if (name.max_block == outer.max_block)
             return gaps;
@@ -47,12 +83,13 @@ uint64_t rows_in_parts(const CheckedTable& table, const std::vector<size_t>& pos
     return rows;
 }
 
-Finding judge_broken_part(const CheckedTable& table, size_t part, const std::vector<size_t>& covered) {
+Finding judge_broken_part(const CheckedTable& table, size_t part, const std::vector<size_t>& covered,
+                          const BlockOwners& owners) {
     const FoundPart& found = table.found.parts[part];
     const PartVerdict& verdict = table.verdicts[part].value();
     const std::vector<size_t> sources = best_sound_parts(table, covered);
-    const std::vector<std::string> gaps = blocks_left_out(found.place.name, table.names_of(sources));
-    // Other partitions and mutations take block numbers too, so a gap is no loss if the rows add up.
+    const std::vector<std::string> gaps = blocks_left_out(found.place.name, table.names_of(sources), owners);
+    // Not every number's owner is known, so a gap is no loss if the rows add up.
     const bool rows_add_up = !sources.empty() && verdict.rows == rows_in_parts(table, sources);
     Finding finding{.kind = FindingKind::broken_part, .parts = table.entries_of(sources)};
     finding.rows_at_risk = !gaps.empty() && !rows_add_up && verdict.rows != 0;
@@ -99,13 +136,14 @@ std::map<size_t, Finding> judge_broken_parts(const CheckedTable& table) {
         else if (part.state == PartState::active && table.is_broken(i))
             broken_entries.insert(part.entry);
     }
+    const BlockOwners owners(table);
     std::map<size_t, Finding> judgements;
     for (size_t i = 0; i < table.found.parts.size(); ++i) {
         const FoundPart& part = table.found.parts[i];
         if (table.is_broken(i) && part.state != PartState::detached)
             judgements[i] = part.state == PartState::covered
                                 ? judge_covered_part(part, broken_entries.contains(part.covered_by))
-                                : judge_broken_part(table, i, covered_by[part.entry]);
+                                : judge_broken_part(table, i, covered_by[part.entry], owners);
     }
     return judgements;
 }

@@ -64,6 +64,16 @@ class Check(PartsTest):
         (verdict,) = self.of_kind(self.report(cities), "broken_part")
         self.assertEqual((verdict["rows_at_risk"], verdict["parts"]), (True, ["all_1_1_0"]))
 
+    def test_a_block_of_another_partition_is_no_gap_among_the_sources(self):
+        events = self.copy_table("events")
+        for file in shutil.copytree(events / "202601_3_3_0", events / "202601_2_5_1").glob("*.*[!j]"):
+            file.write_bytes(b"")
+        for gone, at_risk in ((None, False), ("202602_4_4_0", True)):
+            if gone:
+                shutil.rmtree(events / gone)
+            (verdict,) = self.of_kind(self.report(events), "broken_part")
+            self.assertEqual(verdict["rows_at_risk"], at_risk)
+
     def test_intersecting_parts_come_with_a_set_to_keep_and_safe_commands(self):
         home = self.scratch / "it's $(here)"
         (home / "detached").mkdir(parents=True)

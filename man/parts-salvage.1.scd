@@ -18,15 +18,16 @@ with the steps to attach the part.
 A damaged block costs the granules that it holds. Nothing is lost with
 _checksums.txt_, _count.txt_, the primary index, the partition and min-max
 files, skip indexes or projections. A lost _columns.txt_ is replaced by the
-definition, if all columns then read whole.
+definition, and a lost _serialization.json_ by what the streams' names show, if all
+columns then read whole.
 
 Rows removed by a lightweight DELETE stay out. No other row is dropped or
 combined, whatever the engine. Columns added since the part was written get
 their defaults, as in a merge.
 
 The new part is checked before it appears: rows that are out of key order are
-refused. A part cannot be salvaged without _serialization.json_, or if it is compact,
-without its marks or _columns_substreams.txt_.
+refused. A compact part cannot be salvaged without its marks or
+_columns_substreams.txt_.
 
 # OPTIONS
 

@@ -9,10 +9,11 @@ parts-testing - how parts is tested, and how to run the tests
 Commands are given from the root of the source tree. *./bootstrap test* installs
 what it needs, builds, and runs the unit and command-line tests. *.ci/run* does
 that and the rest; name stages to run only those: *style*, *lint*,
-*tests*, *differential*. The stage *sanitizers* runs only when named.
+*tests*, *differential*, *sanitizers*.
 
 Expected values come from ClickHouse. It wrote _testdata/server_ from
-_testdata/shop.sql_, by way of _tests/differential/make_testdata.py_.
+_testdata/shop.sql_, by way of _tests/differential/make_testdata.py_, and release
+18.16 wrote _testdata/old_server_.
 
 # AGAINST CLICKHOUSE
 
@@ -36,6 +37,10 @@ call while a second one writes to the same directory. The sources must be
 unchanged, no partial part may be visible, and a rerun must give the bytes of an
 undisturbed run.
 
+_tests/cli/test_damage_sweep.py_ flips, cuts, empties and removes each file of
+some sample parts, under a memory cap. *check* must name the file, and *salvage*
+must write no row that the part did not have.
+
 # SANITIZERS
 
 ```
@@ -45,15 +50,17 @@ cmake --workflow --preset asan    # all tests, under ASan and UBSan
 cmake --workflow --preset tsan    # the merge tests, under TSan
 ```
 
-The stage *sanitizers* runs *asan-short*. The tests are not yet known to pass under
-any of these presets, and the fuzz targets have not been run.
+*asan* takes about a quarter of an hour on 2 cores. CI runs *asan-short*: the
+merge tests, every command on every sample table, and the fuzzers' findings.
 
 # FUZZING
 
-The *asan* preset builds five libFuzzer targets: *sql*, *metadata*, *codecs*,
-*serializations* and *states*. They start behind the checksums.
+There are five libFuzzer targets: *sql*, *metadata*, *codecs*, *serializations* and
+*states*. They start behind the checksums, and run under ASan and UBSan.
 
 ```
+./bootstrap build
+(cd tests/presets && cmake --workflow --preset fuzz)
 tests/fuzz/fuzz.py codecs --seconds 600
 ```
 

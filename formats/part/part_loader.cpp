@@ -1,6 +1,6 @@
 #include "formats/column/quoting.h"
 #include "formats/io/workers.h"
-#include "formats/part/part.h"
+#include "formats/part/inferred_forms.h"
 #include "formats/part/text_scanner.h"
 
 #include <algorithm>
@@ -91,7 +91,7 @@ public:
         const bool has_substreams = step("columns_substreams.txt", [&] { read_substreams(); });
         if (!step("columns.txt", [&] { read_columns(); }) && !assume(assumed_columns))
             return false;
-        const bool has_forms = step("serialization.json", [&] { read_serialization(); });
+        const bool has_forms = step("serialization.json", [&] { read_serialization(); }) || infer_forms();
         if (!has_format)
             return false;
         has_count_ = has_count_ || (has_forms && count_by_column_size());
@@ -210,6 +210,16 @@ private:
     void read_serialization() {
         if (part_.checksums.find("serialization.json") != nullptr)
             part_.serialization = SerializationInfo::parse(part_.read("serialization.json"), *part_.columns);
+        else if (!part_.has_hashes && !infer_serialization(part_).columns.empty())
+            throw Error::damaged("the file is missing");
+    }
+
+    /// A form that is refused stays unknown.
+    bool infer_forms() {
+        if (faults_->back().kind != ErrorKind::damaged)
+            return false;
+        part_.serialization = infer_serialization(part_);
+        return true;
     }
 
     void read_compact_granules() {

@@ -29,11 +29,17 @@ const FoundPart& the_selected_part(const FoundTable& found) {
     return part;
 }
 
-std::shared_ptr<const ColumnList> declared_column_list(const TableDefinition& table) {
+std::shared_ptr<const ColumnList> declared_column_list(const PartPlace& place, const TableDefinition& table) {
     std::vector<NameAndType> columns;
     columns.reserve(table.columns.size());
     for (const ColumnDefinition& column : table.columns)
         columns.push_back({column.name, column.type});
+    // Without the mask, deleted rows would come back.
+    const auto has_file = [&](const std::string& name) { return place.storage.exists(place.directory + '/' + name); };
+    for (const std::string_view hidden : {row_exists_column, block_number_column, block_offset_column})
+        if (const std::string name(hidden);
+            table.find_column(name) == nullptr && (has_file(name + ".bin") || has_file("columns_substreams.txt")))
+            columns.push_back({name, hidden_column_type(name)});
     return std::make_shared<const ColumnList>(std::move(columns));
 }
 
@@ -47,17 +53,18 @@ void accept_sizes_on_disk(Part& part) {
     part.drop_cache();
 }
 
-/// Types taken from the definition may not be the stored ones, and then would turn bytes into values that never were.
-void require_assumed_columns_fit(const Part& part, const Error& fault) {
+/// Types taken from the definition, and forms taken from the streams' names, may not be the stored ones. They would
+/// then turn bytes into values that never were.
+void require_assumptions_fit(const Part& part, const Error& fault) {
     FindingLog log(part.directory);
     if (!check_columns(part, log) || log.has_damage())
-        throw Error::damaged(fault.cause + ", and the data does not read whole with the definition's columns",
-                             "copy columns.txt from a part of the same age")
+        throw Error::damaged(fault.cause + ", and without it the data does not read whole",
+                             "restore this file; a part of the same age has the same columns.txt")
             .in(fault.file);
 }
 
 Part load_damaged_part(const PartPlace& place, const TableDefinition& table) {
-    LenientPart loaded = load_part_leniently(place, index_granularity(table), declared_column_list(table));
+    LenientPart loaded = load_part_leniently(place, index_granularity(table), declared_column_list(place, table));
     if (!loaded.readable) {
         Error fault =
             loaded.faults.empty() ? Error::damaged("the part has no marks").in(place.directory) : loaded.faults.back();
@@ -65,8 +72,9 @@ Part load_damaged_part(const PartPlace& place, const TableDefinition& table) {
         throw std::move(fault);
     }
     for (const Error& fault : loaded.faults)
-        if (fault.kind == ErrorKind::damaged && fault.file == loaded.part.path_of("columns.txt"))
-            require_assumed_columns_fit(loaded.part, fault);
+        if (fault.kind == ErrorKind::damaged && (fault.file == loaded.part.path_of("columns.txt") ||
+                                                 fault.file == loaded.part.path_of("serialization.json")))
+            require_assumptions_fit(loaded.part, fault);
     accept_sizes_on_disk(loaded.part);
     return std::move(loaded.part);
 }

@@ -52,6 +52,14 @@ class Salvage(PartsTest):
             self.salvage(name, exits=0)
             self.assertEqual(self.rows(self.out / name), self.rows(table("events") / name))
 
+    def test_sparse_columns_are_not_misread_when_their_forms_are_lost(self):
+        for name in (WIDE, COMPACT):
+            self.assertIn("Sparse", (self.events / name / "serialization.json").read_text())
+            for file in ("serialization.json", "checksums.txt"):
+                (self.events / name / file).unlink()
+                self.salvage(name, exits=0)
+                self.assertEqual(self.rows(self.out / name), self.rows(table("events") / name))
+
     def test_defaults_are_filled_in_only_on_request(self):
         (self.events / WIDE / "url.bin").unlink()
         self.assertEqual(self.salvage(WIDE, exits=1)["parts"], [])
@@ -66,8 +74,11 @@ class Salvage(PartsTest):
         self.assertEqual(self.salvage(WIDE, "--fill-defaults", exits=1)["parts"], [])
 
     def test_deleted_rows_stay_deleted(self):
-        self.parts("salvage", table("orders") / "all_1_1_1_2", "--output", self.out)
-        self.assertEqual(self.rows(self.out / "all_1_1_1_2", "--columns", "id"), ["1", "3"])
+        part = self.copy_table("orders") / "all_1_1_1_2"
+        for out in (self.scratch / "with_columns_txt", self.scratch / "without"):
+            self.parts("salvage", part, "--output", out)
+            self.assertEqual(self.rows(out / part.name, "--columns", "id"), ["1", "3"])
+            (part / "columns.txt").unlink(missing_ok=True)
 
     def test_rows_out_of_order_are_refused(self):
         (self.scratch / "t.sql").write_text("CREATE TABLE t (id UInt32, city String) ENGINE = MergeTree ORDER BY city")

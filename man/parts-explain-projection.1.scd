@@ -75,15 +75,20 @@ tokenbf_v1 and ngrambf_v1 indexes. Then the first of these that applies decides:
 
 A projection costs its own marks plus the table's in the parts that it does not
 cover; another projection may be picked for those. Each conjunct of its WHERE
-must appear in the filter exactly. FINAL and SAMPLE read no projection.
+must appear in the filter exactly, and one with IN, a lambda or a computed
+constant matches no query. FINAL and SAMPLE read no projection, nor does a query
+that calls *arrayJoin* before it aggregates, sorts or limits.
 
 ClickHouse rewrites a query before it looks at indexes, and definitions are not
-rewritten. So these can miss a key or a projection that is spelt the same way:
+rewritten. So these can miss a key or a projection that is spelt the same way.
+The remedy names the setting that prevents the rewrite, if there is one.
 
-- _m['key']_, _t.1_, *length(s)* and *x IS NULL* read a subcolumn. The reason then
-  names the setting that prevents it.
-- *c != 'a' AND c != 'b'* on a LowCardinality column uses no key when it stands
-  alone or in parentheses. *c NOT IN ('a', 'b')* does.
+- _m['key']_, _t.1_, *length(s)* and *x IS NULL* read a subcolumn.
+- *s LIKE 'a%'* becomes *startsWith*, *toYear(d) = 2025* a range, *sum(if(...))* a
+  *sumIf*, and *quantile* at two levels a *quantiles*.
+- Ten LIKE patterns joined by OR use no projection's key.
+- An AND on a LowCardinality column uses no key if it reduces to one test:
+  *c != 'a' AND c != 'b'*, or *c > 'a' AND c > 'b'*. *c NOT IN ('a', 'b')* does.
 - A descending sort of a Nullable or Float column follows a key only with NULLS
   FIRST.
 
@@ -93,8 +98,16 @@ These are modelled, with ClickHouse's defaults:
 
 - optimize_use_projections, optimize_use_implicit_projections,
   optimize_use_projection_filtering, optimize_trivial_count_query,
-  optimize_read_in_order, optimize_aggregation_in_order,
-  optimize_functions_to_subcolumns
+  optimize_read_in_order, optimize_aggregation_in_order
+- optimize_functions_to_subcolumns, optimize_empty_string_comparisons,
+  optimize_or_like_chain, optimize_rewrite_like_perfect_affix,
+  optimize_rewrite_regexp_functions, optimize_time_filter_with_preimage,
+  optimize_injective_functions_in_group_by,
+  optimize_injective_functions_inside_uniq,
+  optimize_rewrite_aggregate_function_with_if,
+  optimize_rewrite_sum_if_to_count_if,
+  optimize_arithmetic_operations_in_aggregate_functions,
+  optimize_aggregators_of_group_by_keys, optimize_syntax_fuse_functions
 - force_optimize_projection, force_optimize_projection_name,
   prefer_optimize_projection, preferred_optimize_projection_name
 - force_primary_key, force_index_by_date, force_data_skipping_indices
@@ -115,8 +128,8 @@ when the last of them would change a default server's choice.
 
 The result is marked *inexact*, with the cause, when something that is not
 modelled could change it: an unknown function or a subquery over an indexed
-column, a text or vector index, another setting, or FINAL together with a skip
-index. Row policies and a server profile's settings are not seen. A query that
+column, a text or vector index, another setting, a read past max_rows_to_read
+or max_partitions_to_read, or FINAL together with a skip index. Row policies and a server profile's settings are not seen. A query that
 ClickHouse rejects for its types may still get a plan.
 
 # VERSIONS

@@ -85,7 +85,8 @@ subtractQuarters, toIntervalQuarter, addYears, subtractYears, toIntervalYear,
 toUnixTimestamp64Second, fromUnixTimestamp64Second, toUnixTimestamp64Milli,
 fromUnixTimestamp64Milli, toUnixTimestamp64Micro, fromUnixTimestamp64Micro,
 toUnixTimestamp64Nano, fromUnixTimestamp64Nano, formatDateTime,
-fromUnixTimestamp, monthName, UUIDv7ToDateTime, makeDate, DATE, timestamp.
+fromUnixTimestamp, monthName, UUIDv7ToDateTime, makeDate, makeDateTime,
+YYYYMMDDToDate, timestamp.
 
 Zones come from this machine's tzdata. Rounding a Date32 or DateTime64 is
 refused where the result does not fit its type.
@@ -101,7 +102,8 @@ arrayStringConcat, ascii, like, notLike, ilike, notILike, match,
 multiMatchAny, extract, regexpExtract, extractAll, splitByRegexp,
 replaceRegexpOne, replaceRegexpAll, startsWith, endsWith, position,
 positionCaseInsensitive, positionUTF8, positionCaseInsensitiveUTF8, locate,
-countSubstrings, hasToken, hasTokenCaseInsensitive, multiSearchAny,
+countSubstrings, hasToken, hasTokenOrNull,
+hasTokenCaseInsensitive, multiSearchAny,
 multiSearchAnyCaseInsensitive, protocol, domain, domainWithoutWWW,
 topLevelDomain, path, pathFull, queryString, firstSignificantSubdomain,
 cutToFirstSignificantSubdomainWithWWW, cutToFirstSignificantSubdomain,
@@ -109,7 +111,8 @@ queryStringAndFragment, fragment, basename, cutQueryString, cutFragment,
 cutQueryStringAndFragment, extractURLParameter, decodeURLComponent,
 decodeURLFormComponent, hex, unhex, base64Encode, base64Decode,
 IPv4NumToString, IPv4StringToNum, IPv4StringToNumOrDefault,
-IPv4StringToNumOrNull, IPv4ToIPv6, IPv6NumToString, IPv6StringToNum,
+IPv4StringToNumOrNull, IPv4ToIPv6, IPv4CIDRToRange,
+IPv6NumToString, IPv6StringToNum,
 IPv6StringToNumOrDefault, IPv6StringToNumOrNull, toIPv4OrDefault,
 toIPv6OrDefault, isIPv4String, isIPv6String, UUIDStringToNum, UUIDToNum,
 UUIDNumToString.

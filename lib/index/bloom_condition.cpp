@@ -47,6 +47,8 @@ public:
     BloomTestBuilder(const SkipIndexDefinition& index, const Scope& scope) : index_(index), scope_(scope) {}
 
     [[nodiscard]] BloomTest build(const Expr& leaf) const {
+        if (leaf.kind == ExprKind::constant && true_rows(*leaf.value)[0] == 0)
+            return BloomAlternatives{};
         if (leaf.kind != ExprKind::call || leaf.arguments.size() != 2 || !variable_argument(leaf))
             return std::nullopt;
         if (const auto test = as_comparison(leaf); test && test->subject->is_call("indexOf"))

@@ -95,6 +95,10 @@ std::vector<ExprPtr> operands_of(std::string_view function, const ExprPtr& expr)
     return operands;
 }
 
+ExprPtr joined_by(std::string_view function, std::vector<ExprPtr> operands, const Scope& scope) {
+    return operands.size() == 1 ? operands.front() : call_expr(function, std::move(operands), scope);
+}
+
 ExprPtr find_node(const ExprPtr& expr, const std::function<bool(const Expr&)>& wanted) {
     if (wanted(*expr))
         return expr;

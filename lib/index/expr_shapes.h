@@ -27,6 +27,8 @@ inline bool replaces_null(const Expr& expr) {
 ExprPtr variable_argument(const Expr& expr);
 /// The arguments of `function`, through any nesting of it; else the expression alone.
 std::vector<ExprPtr> operands_of(std::string_view function, const ExprPtr& expr);
+/// The reverse: a call of `function`, or the only operand itself.
+ExprPtr joined_by(std::string_view function, std::vector<ExprPtr> operands, const Scope& scope);
 /// The first node, outermost first, that satisfies `wanted`; null if none does.
 ExprPtr find_node(const ExprPtr& expr, const std::function<bool(const Expr&)>& wanted);
 std::optional<size_t> position_in(std::span<const ExprPtr> list, const Expr& expr);

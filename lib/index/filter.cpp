@@ -58,6 +58,7 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
         // An empty AND is true, and an empty OR is false.
         const bool holds = !is_null_constant(condition) && (true_rows(*condition->value)[0] != 0) != negated;
         node.kind = holds ? Node::Kind::all : Node::Kind::any;
+        node.is_negated_constant = negated;
         return node;
     }
     if (function != "and" && function != "or" && function != "indexHint")
@@ -75,10 +76,11 @@ Filter::Node Filter::add_null_fallbacks(const Comparison& test) {
     Node earlier_are_null;
     for (const ExprPtr& choice : test.subject->arguments) {
         alternatives.children.push_back(earlier_are_null);
+        const ExprPtr passes = call_expr(test.function, {choice, test.constant}, scope_);
+        alternatives.children.back().children.push_back(is_constant(choice) ? add_leaf(passes, false)
+                                                                            : add(passes, false));
         if (is_constant(choice))
             break;
-        alternatives.children.back().children.push_back(
-            add(call_expr(test.function, {choice, test.constant}, scope_), false));
         earlier_are_null.children.push_back(add(call_expr("isNull", {choice}, scope_), false));
     }
     return alternatives;
@@ -93,14 +95,15 @@ Filter::Node Filter::add_leaf(const ExprPtr& condition, bool negated) {
     return {Node::Kind::leaf, leaves_.size() - 1};
 }
 
-Verdict Filter::evaluate(const Node& node, const std::function<Verdict(size_t)>& judge) {
+Verdict Filter::evaluate(const Node& node, const std::function<Verdict(size_t)>& judge, bool overlooks_not) {
     if (node.kind == Node::Kind::leaf)
         return judge(node.leaf);
     // An OR is the negation of the AND of its negated operands.
-    const bool is_or = node.kind == Node::Kind::any;
+    const bool is_or = (node.kind == Node::Kind::any) != (overlooks_not && node.is_negated_constant);
     Verdict all{true, false};
     for (const Node& child : node.children) {
-        const Verdict one = is_or ? evaluate(child, judge).negated() : evaluate(child, judge);
+        const Verdict verdict = evaluate(child, judge, overlooks_not);
+        const Verdict one = is_or ? verdict.negated() : verdict;
         all = {all.can_be_true && one.can_be_true, all.can_be_false || one.can_be_false};
         if (!all.can_be_true && all.can_be_false)
             break;
@@ -114,6 +117,10 @@ bool Filter::is_false() const {
 
 bool Filter::can_exclude(const std::function<bool(size_t)>& is_known) const {
     return !evaluate([&](size_t leaf) { return Verdict{!is_known(leaf), true}; }).can_be_true;
+}
+
+bool Filter::seems_to_exclude(const std::function<bool(size_t)>& is_known) const {
+    return !evaluate(root_, [&](size_t leaf) { return Verdict{!is_known(leaf), true}; }, true).can_be_true;
 }
 
 } // namespace parts

@@ -39,19 +39,23 @@ public:
     [[nodiscard]] Verdict evaluate(const std::function<Verdict(size_t)>& judge) const { return evaluate(root_, judge); }
     /// Whether the leaves for which `is_known` holds can ever rule rows out.
     [[nodiscard]] bool can_exclude(const std::function<bool(size_t)>& is_known) const;
+    /// The same as ClickHouse judges it before it uses an index, where it overlooks the NOT over a constant.
+    [[nodiscard]] bool seems_to_exclude(const std::function<bool(size_t)>& is_known) const;
 
 private:
     struct Node {
         enum class Kind : uint8_t { all, any, leaf } kind = Kind::all;
         size_t leaf = 0;
         std::vector<Node> children;
+        bool is_negated_constant = false;
     };
 
     Node add(const ExprPtr& condition, bool negated);
-    /// `ifNull(c, k) = v` as `c = v OR c IS NULL`, whatever k is.
+    /// `ifNull(c, k) = v` as `c = v OR (c IS NULL AND k = v)`. The last test stays a leaf, which keys do not know.
     Node add_null_fallbacks(const Comparison& test);
     Node add_leaf(const ExprPtr& condition, bool negated);
-    [[nodiscard]] static Verdict evaluate(const Node& node, const std::function<Verdict(size_t)>& judge);
+    [[nodiscard]] static Verdict evaluate(const Node& node, const std::function<Verdict(size_t)>& judge,
+                                          bool overlooks_not = false);
 
     Scope scope_;
     std::vector<Leaf> leaves_;

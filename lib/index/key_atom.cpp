@@ -62,7 +62,9 @@ public:
         if ((function == "in" || function == "notIn") && is_constant(arguments[1]))
             return set_atom(arguments[0], *arguments[1]->value, function == "notIn");
         if (function == "isNull" || function == "isNotNull")
-            return range_atom(arguments[0], KeyRange::whole(false), function == "isNull");
+            return position_in(key_, *arguments[0])
+                       ? range_atom(arguments[0], KeyRange::whole(false), function == "isNull")
+                       : KeyAtom{};
         if ((function == "empty" || function == "notEmpty") && bare_type(arguments[0]->type)->id == TypeId::String)
             return range_atom(arguments[0], KeyRange::point(KeyValue::of_text("")), function == "notEmpty");
         if (arguments.size() == 2 && bare_type(arguments[0]->type)->is_string())
@@ -197,7 +199,7 @@ private:
         constexpr double beyond_any_key = 1e30;
         const bool is_order = function != "equals" && function != "notEquals";
         if (std::isnan(bound) || (!is_order && bound != std::floor(bound)))
-            return {KeyAtom::Kind::never, function == "notEquals"};
+            return function == "notEquals" ? KeyAtom{} : KeyAtom{KeyAtom::Kind::never};
         if (bound != std::floor(bound)) {
             const bool upper = function.starts_with("less");
             bound = upper ? std::floor(bound) : std::ceil(bound);

@@ -29,7 +29,7 @@ KeyCondition::KeyCondition(const Filter& filter, std::vector<ExprPtr> key, KeyUs
 }
 
 bool KeyCondition::is_useless() const {
-    return !filter_.can_exclude([this](size_t leaf) { return knows_leaf(leaf); });
+    return !filter_.seems_to_exclude([this](size_t leaf) { return knows_leaf(leaf); });
 }
 
 bool KeyCondition::is_exact() const {
@@ -97,40 +97,38 @@ std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const 
     return range;
 }
 
-Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box) const {
-    std::vector<KeyValue> low;
-    std::vector<KeyValue> high;
-    bool low_closed = true;
-    bool high_closed = true;
+Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const {
+    std::vector<KeyRange> ranges;
     for (const KeyOperand& operand : atom.operands) {
-        const auto range = range_of(operand, box);
+        const KeyRange& stored = box[operand.column];
+        const bool is_free = operand.column >= loaded && stored.left.is_infinite() && stored.right.is_infinite();
+        const auto range = is_free ? KeyRange::whole(true) : range_of(operand, box);
         if (!range)
             return {};
-        low.push_back(range->left);
-        high.push_back(range->right);
-        low_closed &= range->left_closed;
-        high_closed &= range->right_closed;
+        ranges.push_back(*range);
     }
-    const auto& members = atom.members;
-    auto first = std::ranges::lower_bound(members, low, member_less);
-    const auto last = std::ranges::lower_bound(members, high, member_less);
-    const bool holds_high = high_closed && last != members.end() && *last == high;
-    if (low == high)
-        return {holds_high && low_closed, !(holds_high && low_closed)};
-    if (first > last)
-        return {false, true};
-    if (!low_closed && first < last && *first == low)
-        ++first;
-    return {first < last || holds_high, true};
+    // Members are compared with a corner of the box element by element, and an open end settles a tie.
+    const auto is_outside = [&](const std::vector<KeyValue>& member, bool left) {
+        for (size_t i = 0; i < ranges.size(); ++i) {
+            const auto order = compare(member[i], left ? ranges[i].left : ranges[i].right);
+            if (order != 0 || !(left ? ranges[i].left_closed : ranges[i].right_closed))
+                return left ? order <= 0 : order >= 0;
+        }
+        return false;
+    };
+    const auto first = std::ranges::partition_point(atom.members, [&](const auto& m) { return is_outside(m, true); });
+    const auto last = std::ranges::partition_point(atom.members, [&](const auto& m) { return !is_outside(m, false); });
+    const bool is_point = std::ranges::all_of(ranges, [](const KeyRange& range) { return range.left == range.right; });
+    return {first < last, !is_point || first >= last};
 }
 
-Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box) const {
+Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) const {
     const KeyAtom& atom = atoms_[leaf];
     Verdict verdict;
     if (atom.kind == KeyAtom::Kind::never) {
         verdict.can_be_true = false;
     } else if (atom.kind == KeyAtom::Kind::set) {
-        verdict = judge_set(atom, box);
+        verdict = judge_set(atom, box, loaded);
     } else if (atom.kind == KeyAtom::Kind::range) {
         if (const auto range = range_of(atom.operands.front(), box))
             verdict = {atom.range.meets(*range), !atom.range.contains(*range)};
@@ -139,8 +137,8 @@ Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box) const {
     return atom.negated ? verdict.negated() : verdict;
 }
 
-Verdict KeyCondition::judge(const KeyBox& box) const {
-    return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, box); });
+Verdict KeyCondition::judge(const KeyBox& box, size_t loaded) const {
+    return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, box, loaded); });
 }
 
 KeyBox box_between_rows(std::vector<Column> least_and_greatest) {

@@ -22,13 +22,14 @@ public:
     /// Whether the keys that satisfy it lie side by side, so that a binary search finds them.
     [[nodiscard]] bool selects_one_run() const;
 
-    [[nodiscard]] Verdict judge(const KeyBox& box) const;
-    [[nodiscard]] Verdict judge_leaf(size_t leaf, const KeyBox& box) const;
+    /// The index holds only the first `loaded` columns of the key.
+    [[nodiscard]] Verdict judge(const KeyBox& box, size_t loaded = SIZE_MAX) const;
+    [[nodiscard]] Verdict judge_leaf(size_t leaf, const KeyBox& box, size_t loaded = SIZE_MAX) const;
 
 private:
     /// Nothing if a function is not monotonic on the way.
     [[nodiscard]] std::optional<KeyRange> range_of(const KeyOperand& operand, const KeyBox& box) const;
-    [[nodiscard]] Verdict judge_set(const KeyAtom& atom, const KeyBox& box) const;
+    [[nodiscard]] Verdict judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const;
 
     const Filter& filter_;
     std::vector<ExprPtr> key_;

@@ -1,5 +1,7 @@
 #include "lib/index/mark_search.h"
 
+#include "lib/expr/operand.h"
+
 #include <algorithm>
 
 namespace parts {
@@ -46,7 +48,7 @@ private:
         for (; column < loaded && value(column, Side::first) == value(column, Side::last); ++column)
             box_[column] = KeyRange::point(value(column, Side::first));
         if (column == loaded)
-            return search_.key->judge(box_);
+            return search_.key->judge(box_, loaded);
 
         const bool is_last = column + 1 == box_.size();
         const Side low = is_descending(column) ? Side::last : Side::first;
@@ -92,7 +94,7 @@ private:
     void add_box() {
         if (verdict_.can_be_true && verdict_.can_be_false)
             return;
-        const Verdict one = search_.key->judge(box_);
+        const Verdict one = search_.key->judge(box_, index_.columns.size());
         verdict_ = {verdict_.can_be_true || one.can_be_true, verdict_.can_be_false || one.can_be_false};
     }
 
@@ -200,8 +202,10 @@ SparseIndex SparseIndex::of(std::vector<Column> keys, std::vector<uint64_t> gran
     for (Column& key : keys) {
         const size_t marks = key.size();
         size_t changes = 0;
+        // ClickHouse sees no change to or from a NULL.
         for (size_t row = 1; row < marks; ++row)
-            changes += compare_rows(key, row, key, row - 1) != 0 ? 1 : 0;
+            if (!is_null_at(key, row) && !is_null_at(key, row - 1) && compare_rows(key, row, key, row - 1) != 0)
+                ++changes;
         index.columns.push_back(std::make_shared<const Column>(std::move(key)));
         if (unique_ratio > 0 && unique_ratio < 1 &&
             static_cast<double>(changes) / static_cast<double>(marks) >= unique_ratio)

@@ -66,13 +66,14 @@ public:
         : SkipCondition(filter, index), extremes_(filter, index) {
         for (const Filter::Leaf& leaf : filter.leaves()) {
             const ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
-            const bool usable = test && test->kind != ExprKind::opaque && !required_columns(*test).empty();
+            const bool usable =
+                test && test->kind != ExprKind::opaque && (is_constant(test) || !required_columns(*test).empty());
             tests_.push_back(usable ? test : nullptr);
         }
     }
 
     [[nodiscard]] bool is_useful() const {
-        return std::ranges::any_of(tests_, [](const ExprPtr& test) { return test != nullptr; });
+        return std::ranges::any_of(tests_, [](const ExprPtr& test) { return test && !is_constant(test); });
     }
 
     bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const override {
@@ -99,6 +100,11 @@ private:
     std::vector<ExprPtr> tests_; ///< For each leaf; null for one that the index cannot evaluate.
 };
 
+/// Whether an OR across indexes takes an index's finding for the leaf.
+bool has_own_verdict(const Filter::Leaf& leaf) {
+    return !leaf.negated && !is_constant(leaf.expression);
+}
+
 template <class Condition>
 std::unique_ptr<SkipCondition> condition_if_useful(const Filter& filter, const SkipIndexDefinition& index) {
     auto condition = std::make_unique<Condition>(filter, index);
@@ -110,10 +116,13 @@ std::unique_ptr<SkipCondition> condition_if_useful(const Filter& filter, const S
 std::unique_ptr<SkipCondition> SkipCondition::create(const Filter& filter, const SkipIndexDefinition& index) {
     if (!skip_index_obstacle(index).empty())
         return nullptr;
-    if (index.kind == SkipIndexKind::minmax)
-        return condition_if_useful<MinMaxCondition>(filter, index);
     if (index.kind == SkipIndexKind::set)
         return condition_if_useful<SetCondition>(filter, index);
+    // Only a set index is used for a filter that seems to be false by its constants alone.
+    if (!filter.is_false() && filter.seems_to_exclude([](size_t) { return false; }))
+        return nullptr;
+    if (index.kind == SkipIndexKind::minmax)
+        return condition_if_useful<MinMaxCondition>(filter, index);
     return create_bloom_condition(filter, index);
 }
 
@@ -151,7 +160,7 @@ MarkRanges SkipIndexPass::apply(const SkipCondition& condition, const MarkRanges
             const MarkRange marks{std::max(range.begin, granule * span), std::min(range.end, (granule + 1) * span)};
             // ClickHouse records the findings for the first of these marks only.
             for (size_t leaf = 0; leaf < leaf_count && combines; ++leaf)
-                if (!leaves[leaf])
+                if (!leaves[leaf] && has_own_verdict(filter_.leaves()[leaf]))
                     possible_[marks.begin * leaf_count + leaf] = false;
             if (matches)
                 append_range(kept, marks, seek_gap_);

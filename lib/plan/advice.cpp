@@ -63,8 +63,7 @@ private:
         std::vector<Query> queries;
         for (size_t i = 0; i < workload_.size(); ++i)
             if (advice_.before[i].marks.value_or(0) != 0)
-                queries.push_back(
-                    bind_query(workload_[i].select, *table_.definition, advice_.before[i].settings.final));
+                queries.push_back(bind_query(workload_[i].select, *table_.definition, advice_.before[i].settings));
         std::vector<Prospect> prospects;
         for (const std::string& text : propose_projections(*table_.definition, queries))
             if (auto definition = buildable_definition(text))

@@ -6,6 +6,7 @@
 #include "lib/sql/lexer.h"
 
 #include <algorithm>
+#include <map>
 
 namespace parts {
 namespace {
@@ -55,9 +56,11 @@ bool move_constant_out(AggregateUse& use) {
         return false;
     const bool constant_first = is_constant(argument.arguments[0]);
     const auto constant = constant_number(argument.arguments[constant_first ? 0 : 1]);
-    if (!constant || (constant_first && argument.function == "divide"))
+    const bool by_interval =
+        shifts && use.function != "avg" && !constant_first && argument.arguments[1]->type->id == TypeId::Interval;
+    if ((!constant && !by_interval) || (constant_first && argument.function == "divide"))
         return false;
-    const bool reverses = scales ? *constant < 0 : constant_first && argument.function == "minus";
+    const bool reverses = scales ? constant < 0.0 : constant_first && argument.function == "minus";
     if (reverses && (use.function == "min" || use.function == "max"))
         use.function = use.function == "min" ? "max" : "min";
     use.arguments = {inner};
@@ -65,9 +68,13 @@ bool move_constant_out(AggregateUse& use) {
 }
 
 /// sum(if(p, x, 0)) is sumIf(x, p), and sumIf(1, p) is countIf(p).
-void move_condition_out(AggregateUse& use, const Scope& scope) {
-    if (use.arguments.size() == 1 && use.arguments[0]->is_call("if") && !use.function.ends_with("If")) {
-        const std::vector<ExprPtr> branches = use.arguments[0]->arguments;
+void move_condition_out(AggregateUse& use, const Scope& scope, const PlanSettings& settings) {
+    const bool has_branches = use.arguments.size() == 1 && use.arguments[0]->is_call("if");
+    const std::vector<ExprPtr> branches = has_branches ? use.arguments[0]->arguments : std::vector<ExprPtr>{};
+    const bool counts = has_branches && settings.optimize_rewrite_sum_if_to_count_if && use.function == "sum" &&
+                        constant_number(branches[1]) && constant_number(branches[2]);
+    if (counts ||
+        (has_branches && settings.optimize_rewrite_aggregate_function_with_if && !use.function.ends_with("If"))) {
         const auto is_skipped = [&](const ExprPtr& branch) {
             return is_null_constant(branch) || (use.function == "sum" && constant_number(branch) == 0.0);
         };
@@ -80,8 +87,8 @@ void move_condition_out(AggregateUse& use, const Scope& scope) {
         else if (is_skipped(branches[1]))
             use = {use.function + "If", use.parameters, {typed(branches[2]), call_expr("not", {branches[0]}, scope)}};
     }
-    if (use.function == "sumIf" && use.arguments.size() == 2 && constant_number(use.arguments[0]) &&
-        use.arguments[0]->type->is_integer())
+    if (settings.optimize_rewrite_sum_if_to_count_if && use.function == "sumIf" && use.arguments.size() == 2 &&
+        constant_number(use.arguments[0]) && use.arguments[0]->type->is_integer())
         use = {"countIf", {}, {use.arguments[1]}};
 }
 
@@ -103,6 +110,15 @@ bool AggregateUse::is_served_by(const AggregateUse& stored) const {
         parameters == stored.parameters || (function.starts_with("quantile") && function != "quantileGK");
     return function == stored.function && same_state &&
            std::ranges::equal(arguments, stored.arguments, {}, &Expr::name, &Expr::name);
+}
+
+bool AggregateUse::depends_on_order() const {
+    constexpr std::string_view families[] = {
+        "any", "approx_top_", "arg", "deltaSum", "estimate", "groupArray", "groupConcat", "groupUniqArray", "topK"};
+    if (function.starts_with("sum") && !arguments.empty() && arguments[0]->type)
+        return bare_type(arguments[0]->type)->is_float();
+    return !function.starts_with("groupArraySorted") && !function.starts_with("groupArrayInsertAt") &&
+           std::ranges::any_of(families, [&](std::string_view family) { return function.starts_with(family); });
 }
 
 std::string AggregateUse::text() const {
@@ -144,11 +160,12 @@ ExprPtr without_injective_wrappers(ExprPtr key) {
     return key;
 }
 
-std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys,
-                                            const Scope& scope) {
+std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys, const Scope& scope,
+                                            const PlanSettings& settings) {
     AggregateUse use = with_plain_count(std::move(written));
-    move_condition_out(use, scope);
-    if (is_one_of(use.function, {"uniq", "uniqExact", "uniqHLL12", "uniqCombined", "uniqCombined64", "uniqTheta"}))
+    move_condition_out(use, scope, settings);
+    if (settings.optimize_injective_functions_inside_uniq &&
+        is_one_of(use.function, {"uniq", "uniqExact", "uniqHLL12", "uniqCombined", "uniqCombined64", "uniqTheta"}))
         for (ExprPtr& argument : use.arguments)
             argument = without_injective_wrappers(argument);
     if (use.arguments.size() != 1)
@@ -157,13 +174,36 @@ std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vec
     const ExprPtr argument = use.arguments.front();
     const ExprPtr shifted =
         argument->is_call("plus") || argument->is_call("minus") ? variable_argument(*argument) : nullptr;
-    if (use.function == "sum" && shifted && shifted->kind == ExprKind::column && bare_type(shifted->type)->is_number())
+    const bool moves_constants = settings.optimize_arithmetic_operations_in_aggregate_functions;
+    if (moves_constants && use.function == "sum" && shifted && shifted->kind == ExprKind::column &&
+        bare_type(shifted->type)->is_number())
         return {{"sum", {}, {shifted}}, with_plain_count({"count", {}, {shifted}})};
-    while (move_constant_out(use)) {
+    while (moves_constants && move_constant_out(use)) {
     }
-    if (is_one_of(use.function, {"min", "max", "any", "anyLast"}) && position_in(keys, *use.arguments.front()))
+    if (settings.optimize_aggregators_of_group_by_keys && is_one_of(use.function, {"min", "max", "any", "anyLast"}) &&
+        position_in(keys, *use.arguments.front()))
         return {};
     return {use};
+}
+
+void fuse_quantiles(std::vector<AggregateUse>& uses) {
+    const auto can_fuse = [](const AggregateUse& use) {
+        return use.function == "quantile" && use.arguments.size() == 1 && use.arguments[0]->type &&
+               !is_nullable(*use.arguments[0]->type);
+    };
+    std::map<std::string, std::map<double, std::string>> levels;
+    for (const AggregateUse& use : uses) {
+        const std::string level = use.parameters.empty() ? "0.5" : use.parameters.front();
+        if (can_fuse(use))
+            levels[use.arguments[0]->name].emplace(std::strtod(level.c_str(), nullptr), level);
+    }
+    for (AggregateUse& use : uses) {
+        if (!can_fuse(use) || levels.at(use.arguments[0]->name).size() == 1)
+            continue;
+        use = {"quantiles", {}, use.arguments};
+        for (const auto& level : levels.at(use.arguments[0]->name))
+            use.parameters.push_back(level.second);
+    }
 }
 
 } // namespace parts

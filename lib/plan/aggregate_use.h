@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/plan/plan_settings.h"
 #include "lib/table/definition.h"
 
 namespace parts {
@@ -13,6 +14,8 @@ struct AggregateUse {
     /// Whether this function's states can be taken from those of `stored`.
     [[nodiscard]] bool is_served_by(const AggregateUse& stored) const;
     [[nodiscard]] bool is_plain_count() const { return function == "count" && arguments.empty(); }
+    /// Whether ClickHouse holds that the order of the rows can change its result.
+    [[nodiscard]] bool depends_on_order() const;
     /// As SQL.
     [[nodiscard]] std::string text() const;
 };
@@ -24,7 +27,10 @@ bool contains_aggregate(const AstPtr& node);
 
 AggregateUse aggregate_use(const Ast& call, std::vector<ExprPtr> arguments);
 /// What ClickHouse computes for `written` in a query grouped by `keys`: nothing, itself, or simpler aggregates.
-std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys, const Scope& scope);
+std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vector<ExprPtr>& keys, const Scope& scope,
+                                            const PlanSettings& settings = {});
+/// Replaces `quantile` of one value at several levels by a single `quantiles`.
+void fuse_quantiles(std::vector<AggregateUse>& uses);
 /// `key` without the injective functions around it, which do not change the groups.
 ExprPtr without_injective_wrappers(ExprPtr key);
 

@@ -2,6 +2,7 @@
 
 #include "formats/io/wording.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/plan/call_rewrites.h"
 #include "lib/plan/matching.h"
 #include "lib/plan/projection_cost.h"
 
@@ -18,12 +19,22 @@ struct Contender {
     bool order_helps = false;
 };
 
+/// A projection's key sees an indexHint only if the query reads none of its columns.
+std::vector<ExprPtr> conjuncts_for_projections(const Query& query) {
+    const auto is_read = [&](const NameAndType& column) { return std::ranges::count(query.columns, column.name) != 0; };
+    std::vector<ExprPtr> conjuncts = query.conjuncts;
+    for (ExprPtr& conjunct : conjuncts)
+        if (std::ranges::any_of(required_columns(*conjunct), is_read))
+            conjunct = without_hints(conjunct, query.scope);
+    return conjuncts;
+}
+
 class ReadChooser {
 public:
     ReadChooser(const TableIndexes& table, const Projections& projections, const Query& query,
                 const PlanSettings& settings, const TableRead& table_read)
         : table_(table), projections_(projections), query_(query), settings_(settings),
-          filter_(query.conjuncts, query.scope), base_(table_read.parts) {
+          filter_(conjuncts_for_projections(query), query.scope), base_(table_read.parts) {
         plan_.settings = settings;
         plan_.steps = table_read.steps;
         plan_.total_marks = table_read.steps.front().marks;
@@ -50,8 +61,8 @@ public:
                 pick_projections();
             explain_rest(obstacle.empty() ? "no part is left to read" : obstacle);
             finish_reads();
+            check_forced_projection();
         }
-        check_forced_projection();
         return std::move(plan_);
     }
 
@@ -77,9 +88,6 @@ private:
     }
 
     [[nodiscard]] std::string obstacle_to_projections() const {
-        const auto joins_array = [](const ExprPtr& conjunct) {
-            return find_node(conjunct, [](const Expr& node) { return node.function == "arrayJoin"; }) != nullptr;
-        };
         if (!settings_.optimize_use_projections)
             return "optimize_use_projections is 0";
         if (query_.final || query_.sample)
@@ -88,7 +96,8 @@ private:
             return "the table has patch parts from a lightweight UPDATE, which projections do not reflect";
         if (settings_.aggregate_functions_null_for_empty)
             return "aggregate_functions_null_for_empty is 1";
-        return std::ranges::any_of(query_.conjuncts, joins_array) ? "the filter calls arrayJoin" : "";
+        return query_.multiplies_rows ? "the query calls arrayJoin as it reads; an ARRAY JOIN clause is no obstacle"
+                                      : "";
     }
 
     void fail(std::string code, std::string cause) {

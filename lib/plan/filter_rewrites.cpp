@@ -14,8 +14,11 @@
 namespace parts {
 namespace {
 
-ExprPtr joined_by(std::string_view function, std::vector<ExprPtr> operands, const Scope& scope) {
-    return operands.size() == 1 ? operands.front() : call_expr(function, std::move(operands), scope);
+/// What is left of an AND. A lone test of LowCardinality is cast back to the AND's type, and no index sees through
+/// that.
+ExprPtr in_place_of(const ExprPtr& conjunction, std::vector<ExprPtr> operands, const Scope& scope) {
+    const ExprPtr rest = joined_by("and", std::move(operands), scope);
+    return rest->type->id == TypeId::LowCardinality ? cast_expr(rest, conjunction->type, scope.context) : rest;
 }
 
 /// `(a, b) = (1, 2)` as `a = 1 AND b = 2`.
@@ -114,7 +117,8 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
         std::vector<ExprPtr>* chain = test ? &constants[test->subject->name] : nullptr;
         const size_t shortest_chain = test && test->subject->type->id == TypeId::LowCardinality ? 2 : 3;
         if (chain == nullptr || (!chain->empty() && chain->size() < shortest_chain)) {
-            operands.push_back(operand);
+            if (!test || seen.erase(operand->name) != 0)
+                operands.push_back(operand);
         } else if (!chain->empty()) {
             const ExprPtr members = call_expr("tuple", std::exchange(*chain, {}), scope);
             operands.push_back(call_expr(is_or ? "in" : "notIn", {test->subject, members}, scope));
@@ -122,9 +126,7 @@ ExprPtr gather_equalities(const ExprPtr& call, const Scope& scope) {
     }
     if (operands.size() == call->arguments.size())
         return call;
-    const ExprPtr gathered = joined_by(call->function, std::move(operands), scope);
-    // A lone NOT IN over LowCardinality is cast back to the type of the AND, and no index sees through that.
-    return is_or ? gathered : cast_expr(gathered, call->type, scope.context);
+    return is_or ? joined_by("or", std::move(operands), scope) : in_place_of(call, std::move(operands), scope);
 }
 
 /// `(a AND b) OR (a AND c)` as `a AND (b OR c)`.
@@ -302,35 +304,24 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     }
     if (std::erase(operands, nullptr) == 0)
         return call;
-    return operands.empty() ? truth_constant(true) : joined_by("and", std::move(operands), scope);
+    return operands.empty() ? truth_constant(true) : in_place_of(call, std::move(operands), scope);
 }
 
 } // namespace
 
-ExprPtr as_emptiness_test(const ExprPtr& call, const Scope& scope) {
-    const auto test = as_comparison(*call);
-    if (!test || (test->function != "equals" && test->function != "notEquals") || !test->subject->type->is_string() ||
-        constant_text(test->constant) != "")
-        return call;
-    return call_expr(test->function == "equals" ? "empty" : "notEmpty", {test->subject}, scope);
-}
-
-ExprPtr rewrite_calls(const ExprPtr& expr, const Scope& scope, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
-    if (expr->arguments.empty() || expr->kind == ExprKind::lambda)
-        return expr;
-    std::vector<ExprPtr> arguments;
-    for (const ExprPtr& argument : expr->arguments)
-        arguments.push_back(rewrite_calls(argument, scope, rewrite));
-    return rewrite(arguments == expr->arguments ? expr : call_expr(expr->function, std::move(arguments), scope));
-}
-
-ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope) {
-    ExprPtr result = condition;
-    for (const auto pass :
-         {exists_as_has, has_as_membership, split_tuple_comparison, as_emptiness_test, add_implied_comparisons,
-          round_fractions, prune_comparisons, gather_equalities, as_date_range, fold_decided_logic})
-        result = rewrite_calls(result, scope, [&](const ExprPtr& call) { return pass(call, scope); });
-    return extract_common_conjuncts(result, scope);
+ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope, const PlanSettings& settings) {
+    const ExprPtr result = rewritten_by({{exists_as_has},
+                                         {has_as_membership},
+                                         {split_tuple_comparison},
+                                         {as_emptiness_test, settings.optimize_empty_string_comparisons},
+                                         {as_date_range, settings.optimize_time_filter_with_preimage},
+                                         {add_implied_comparisons},
+                                         {round_fractions},
+                                         {prune_comparisons},
+                                         {gather_equalities},
+                                         {fold_decided_logic}},
+                                        condition, scope);
+    return rewritten_by({{fold_decided_logic}}, extract_common_conjuncts(result, scope), scope);
 }
 
 } // namespace parts

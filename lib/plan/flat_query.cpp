@@ -1,21 +1,13 @@
 #include "lib/plan/flat_query.h"
 
+#include "formats/column/quoting.h"
 #include "lib/plan/aggregate_use.h"
 #include "lib/plan/windows.h"
-#include "lib/sql/parser.h"
-#include "lib/table/column_matchers.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
 
 namespace parts {
 namespace {
-
-struct NamedOutput {
-    std::string name;
-    AstPtr expression;
-};
 
 /// A query as the one around it sees it.
 struct QueryLayer {
@@ -36,6 +28,10 @@ AstList windows_of(const FlatQuery& flat) {
     return windows;
 }
 
+bool calls_array_join(const AstPtr& node) {
+    return node->is_call("arrayJoin") || std::ranges::any_of(node->arguments, calls_array_join);
+}
+
 /// Gives the layer a condition that stands above it.
 void push_down(const AstPtr& condition, QueryLayer& layer) {
     std::vector<AstList> barriers = layer.limits;
@@ -47,176 +43,6 @@ void push_down(const AstPtr& condition, QueryLayer& layer) {
         layer.flat.outer_conditions.push_back({condition, std::move(barriers)});
 }
 
-/// `(SELECT 1)` as its value and `(SELECT arrayJoin([1, 2]))` as its array; any other subquery as it is.
-AstPtr constant_of_subquery(const AstPtr& subquery) {
-    try {
-        const Select inner = parse_select(subquery->text);
-        const auto is_constant = [](const AstPtr& column) { return identifiers_in(*column).empty(); };
-        if (!inner.table.empty() || inner.source || inner.where || !std::ranges::all_of(inner.columns, is_constant))
-            return subquery;
-        const AstPtr& first = inner.columns.front();
-        if (inner.columns.size() > 1)
-            return make_function("tuple", inner.columns);
-        return first->is_call("arrayJoin") && first->arguments.size() == 1 ? first->arguments.front() : first;
-    } catch (const Error& error) {
-        if (error.kind != ErrorKind::refused)
-            throw;
-        return subquery;
-    }
-}
-
-/// Replaces the names in one SELECT by expressions over the table's columns.
-class NameResolver {
-public:
-    NameResolver(const Select& select, const TableDefinition& table, const QueryLayer* source)
-        : select_(select), table_(table), source_(source) {
-        for (const AstList* clause : {&select.with, &select.columns, &select.group_by})
-            for (const AstPtr& item : *clause)
-                declare_aliases(item);
-        for (const AstPtr& clause : {select.prewhere, select.where, select.having, select.qualify})
-            declare_aliases(clause);
-        if (source != nullptr)
-            for (const NamedOutput& output : source->visible)
-                provided_.emplace(output.name, output.expression);
-        for (const AstPtr& item : select.array_join) {
-            array_items_.push_back(make_function(std::string(array_join_item), {resolve(with_alias(item, ""))}));
-            provided_[item->alias.empty() ? item->text : item->alias] = array_items_.back();
-        }
-    }
-
-    [[nodiscard]] const AstList& array_items() const { return array_items_; }
-    [[nodiscard]] bool uses(const std::string& source_column) const { return used_.contains(source_column); }
-
-    AstPtr resolve(const AstPtr& node) {
-        if (++depth_ > 2 * max_expression_depth)
-            throw Error::usage("the query's aliases nest too deeply", "simplify the query");
-        count_nodes(1);
-        const bool hides_alias = !node->alias.empty() && expanding_.insert(node->alias).second;
-        AstPtr result = resolve_unaliased(node);
-        if (hides_alias)
-            expanding_.erase(node->alias);
-        --depth_;
-        return with_alias(result, "");
-    }
-
-    std::vector<NamedOutput> outputs() {
-        std::vector<NamedOutput> result;
-        for (const AstPtr& column : select_.columns) {
-            if (column->kind == AstKind::asterisk)
-                expand_asterisk(*column, result);
-            else
-                result.push_back({output_name(*column), resolve(column)});
-        }
-        return result;
-    }
-
-private:
-    void declare_aliases(const AstPtr& node) {
-        if (!node)
-            return;
-        if (!node->alias.empty())
-            aliases_.emplace(node->alias, node);
-        for (const AstPtr& argument : node->arguments)
-            declare_aliases(argument);
-    }
-
-    /// Aliases that each use the one before twice would otherwise grow without bound.
-    void count_nodes(size_t count) {
-        constexpr size_t most_nodes = 1'000'000;
-        nodes_ += count;
-        if (nodes_ > most_nodes)
-            throw Error::usage("the query has more than 1,000,000 nodes once its aliases are expanded",
-                               "simplify the query");
-    }
-
-    void count_tree(const Ast& node) {
-        count_nodes(1);
-        for (const AstPtr& argument : node.arguments)
-            count_tree(*argument);
-    }
-
-    [[nodiscard]] std::string unqualified(const std::string& name) const {
-        if (table_.find_column(name) != nullptr)
-            return name;
-        for (const std::string& qualifier :
-             {select_.table_alias, select_.database + '.' + select_.table, select_.table})
-            if (name.starts_with(qualifier + '.') && table_.find_column(qualifier) == nullptr)
-                return name.substr(qualifier.size() + 1);
-        return name;
-    }
-
-    [[nodiscard]] std::string output_name(const Ast& column) const {
-        if (!column.alias.empty())
-            return column.alias;
-        return column.kind == AstKind::identifier ? unqualified(column.text) : canonical_text(column);
-    }
-
-    AstPtr source_column(const std::string& name) {
-        if (const auto found = provided_.find(name); found != provided_.end()) {
-            used_.insert(name);
-            count_tree(*found->second);
-            return found->second;
-        }
-        if (source_ != nullptr)
-            throw Error::usage("the subquery has no column " + name, "add it to the subquery's SELECT list");
-        return make_identifier(name);
-    }
-
-    AstPtr resolve_unaliased(const AstPtr& node) {
-        if (node->kind == AstKind::subquery)
-            return constant_of_subquery(node);
-        if (node->kind == AstKind::identifier) {
-            if (std::ranges::find(parameters_, node->text.substr(0, node->text.find('.'))) != parameters_.end())
-                return node;
-            const auto alias = aliases_.find(node->text);
-            if (alias != aliases_.end() && !expanding_.contains(node->text))
-                return resolve(alias->second);
-            return source_column(unqualified(node->text));
-        }
-        if (node->arguments.empty())
-            return node;
-        const size_t outer_parameters = parameters_.size();
-        if (node->kind == AstKind::lambda)
-            for (const AstPtr& parameter : node->parameters)
-                parameters_.push_back(parameter->text);
-        AstList arguments;
-        for (const AstPtr& argument : node->arguments) {
-            std::vector<NamedOutput> matched;
-            if (argument->kind == AstKind::asterisk)
-                expand_asterisk(*argument, matched);
-            else
-                arguments.push_back(resolve(argument));
-            std::ranges::transform(matched, std::back_inserter(arguments), &NamedOutput::expression);
-        }
-        parameters_.resize(outer_parameters);
-        if (node->text == "globalIn" || node->text == "globalNotIn")
-            return make_function(node->text == "globalIn" ? "in" : "notIn", std::move(arguments));
-        // A CASE with one WHEN.
-        if (node->text == "multiIf" && arguments.size() == 3)
-            return make_function("if", std::move(arguments));
-        return with_arguments(*node, std::move(arguments));
-    }
-
-    void expand_asterisk(const Ast& asterisk, std::vector<NamedOutput>& out) {
-        std::vector<std::string> provided;
-        if (source_ != nullptr)
-            std::ranges::transform(source_->visible, std::back_inserter(provided), &NamedOutput::name);
-        for (const auto& [name, expression] :
-             source_ != nullptr ? match_columns(asterisk, provided) : match_columns(asterisk, table_))
-            out.push_back({name, expression->kind == AstKind::identifier ? source_column(expression->text)
-                                                                         : resolve(expression)});
-    }
-
-    const Select& select_;
-    const TableDefinition& table_;
-    const QueryLayer* source_;
-    std::map<std::string, AstPtr> aliases_, provided_;
-    std::set<std::string> expanding_, used_;
-    std::vector<std::string> parameters_;
-    AstList array_items_;
-    size_t nodes_ = 0, depth_ = 0;
-};
-
 /// An item of GROUP BY or ORDER BY, which may be a position in the SELECT list.
 AstPtr resolve_key(const AstPtr& item, const AstList& outputs, NameResolver& names) {
     if (item->kind != AstKind::literal || item->literal != LiteralKind::integer)
@@ -227,17 +53,23 @@ AstPtr resolve_key(const AstPtr& item, const AstList& outputs, NameResolver& nam
     return outputs[position - 1];
 }
 
+/// An item of ORDER BY or LIMIT BY, which may also be a tuple or ALL.
+AstList resolve_terms(const AstPtr& item, const AstList& outputs, NameResolver& names) {
+    const bool all = item->kind == AstKind::identifier && equal_ignoring_case(item->text, "ALL");
+    return all ? outputs : tuple_elements(resolve_key(item, outputs, names));
+}
+
 void resolve_keys(const Select& select, NameResolver& names, FlatQuery& flat) {
     for (const AstPtr& key : select.group_by)
         for (const AstPtr& element : tuple_elements(key))
             flat.group_by.push_back(resolve_key(element, flat.outputs, names));
+    if (flat.group_by.empty() && !select.group_by.empty())
+        flat.group_by.push_back(make_literal(LiteralKind::integer, "0"));
     if (select.group_by_all)
         std::ranges::remove_copy_if(flat.outputs, std::back_inserter(flat.group_by), contains_aggregate);
-    for (const OrderItem& item : select.order_by) {
-        const bool all = item.expression->kind == AstKind::identifier && item.expression->text == "ALL";
-        for (const AstPtr& key : all ? flat.outputs : tuple_elements(resolve_key(item.expression, flat.outputs, names)))
+    for (const OrderItem& item : select.order_by)
+        for (const AstPtr& key : resolve_terms(item.expression, flat.outputs, names))
             flat.order_by.emplace_back(item).expression = key;
-    }
 }
 
 void resolve_qualify_and_limits(const Select& select, NameResolver& names, QueryLayer& layer) {
@@ -246,8 +78,9 @@ void resolve_qualify_and_limits(const Select& select, NameResolver& names, Query
         push_down(reads.emplace_back(names.resolve(select.qualify)), layer);
     if (!select.limit_by.empty())
         layer.limits.emplace_back();
-    for (const AstPtr& key : select.limit_by)
-        layer.limits.back().push_back(reads.emplace_back(names.resolve(key)));
+    for (const AstPtr& item : select.limit_by)
+        for (const AstPtr& key : resolve_terms(item, layer.flat.outputs, names))
+            layer.limits.back().push_back(reads.emplace_back(key));
     if (select.limit || select.offset)
         layer.limits.emplace_back();
 }
@@ -260,6 +93,7 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
     for (const AstPtr& condition : {select.prewhere, select.where})
         if (condition)
             flat.conditions.push_back(names.resolve(condition));
+    flat.own_conditions = flat.conditions.size();
     if (select.having)
         flat.having.push_back(names.resolve(select.having));
     resolve_keys(select, names, flat);
@@ -268,7 +102,9 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
 
     flat.aggregates = !flat.group_by.empty() || std::ranges::any_of(flat.outputs, contains_aggregate) ||
                       std::ranges::any_of(flat.having, contains_aggregate);
-    flat.group_modifier = select.group_modifier;
+    if (select.group_modifier != "GROUPING SETS" || select.group_by.size() > 1)
+        flat.group_modifier = select.group_modifier;
+    flat.has_prewhere = select.prewhere != nullptr;
     flat.with_totals = select.with_totals;
     flat.distinct = select.distinct;
     flat.limited = select.limit || select.offset || !select.limit_by.empty();
@@ -285,8 +121,10 @@ void merge_subquery(const FlatQuery& inner, FlatQuery& outer) {
     outer.conditions.insert(outer.conditions.begin(), inner.conditions.begin(), inner.conditions.end());
     outer.conditions.insert(outer.conditions.end(), inner.having.begin(), inner.having.end());
     outer.other_reads.insert(outer.other_reads.end(), inner.other_reads.begin(), inner.other_reads.end());
-    if (outer.order_by.empty() && !outer.aggregates)
-        outer.order_by = inner.order_by;
+    outer.source_order = inner.order_by.empty() ? inner.source_order : inner.order_by;
+    std::ranges::copy_if(inner.outputs, std::back_inserter(outer.other_reads), calls_array_join);
+    outer.own_conditions = inner.own_conditions;
+    outer.source_outputs = inner.through_subquery ? inner.source_outputs : inner.outputs;
     outer.array_joined |= inner.array_joined;
     outer.through_subquery = true;
     outer.final = inner.final;
@@ -304,13 +142,13 @@ QueryLayer flatten_layer(const Select& select, const TableDefinition& table, siz
         return resolve_layer(select, names);
     }
     QueryLayer inner = flatten_layer(*select.source, table, depth + 1);
-    NameResolver names(select, table, &inner);
+    NameResolver names(select, table, &inner.visible);
     QueryLayer outer = resolve_layer(select, names);
     FlatQuery& read = inner.flat;
     if (!inner.sealed && !read.distinct) {
         read.outputs.clear();
         for (const NamedOutput& output : inner.visible)
-            if (names.uses(output.name))
+            if (names.uses(output.name) || calls_array_join(output.expression))
                 read.outputs.push_back(output.expression);
         read.has_window = !windows_of(read).empty();
     }
@@ -324,6 +162,15 @@ QueryLayer flatten_layer(const Select& select, const TableDefinition& table, siz
 }
 
 } // namespace
+
+AstList ast_conjuncts(const AstPtr& condition) {
+    if (!condition->is_call("and"))
+        return {condition};
+    AstList conjuncts;
+    for (const AstPtr& operand : condition->arguments)
+        std::ranges::copy(ast_conjuncts(operand), std::back_inserter(conjuncts));
+    return conjuncts;
+}
 
 FlatQuery flatten_query(const Select& select, const TableDefinition& table) {
     return flatten_layer(select, table, 0).flat;

@@ -1,11 +1,8 @@
 #pragma once
 
-#include "lib/table/definition.h"
+#include "lib/plan/name_resolver.h"
 
 namespace parts {
-
-/// The function that stands for an item of an ARRAY JOIN clause.
-constexpr std::string_view array_join_item = "arrayJoinItem";
 
 /// A condition above windows or limits.
 struct OuterCondition {
@@ -31,7 +28,16 @@ struct FlatQuery {
     bool final = false;
     AstPtr sample, sample_offset;
     std::vector<OuterCondition> outer_conditions;
+    bool has_prewhere = false;
+    /// The ORDER BY of a subquery, which ClickHouse drops where it cannot show in the result.
+    std::vector<OrderItem> source_order;
+    /// How many of the conditions stand in the SELECT that names the table, and what that SELECT passes on.
+    size_t own_conditions = 0;
+    AstList source_outputs;
 };
+
+/// The operands of AND, through any nesting of it; else the condition alone.
+AstList ast_conjuncts(const AstPtr& condition);
 
 /// Throws a usage Error for a name that a subquery does not provide.
 FlatQuery flatten_query(const Select& select, const TableDefinition& table);

@@ -2,15 +2,12 @@
 
 #include "formats/io/wording.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/plan/implication.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
-
-std::vector<ExprPtr> where_conjuncts(const ProjectionDefinition& projection) {
-    return projection.where ? operands_of("and", projection.where) : std::vector<ExprPtr>{};
-}
 
 std::string readable_list(const std::vector<ExprPtr>& expressions) {
     std::vector<std::string> texts;
@@ -35,7 +32,7 @@ std::optional<Mismatch> grouping_mismatch(const std::vector<ExprPtr>& keys, cons
     if (!missing.empty())
         return Mismatch{"it does not store " + join(missing), "add " + join(missing) + " to its SELECT list"};
     for (const ExprPtr& conjunct : conjuncts)
-        if (!over_inputs(conjunct, inputs))
+        if (conjunct->function != "indexHint" && !over_inputs(conjunct, inputs))
             return Mismatch{"the filter " + readable_text(*conjunct) + " cannot be computed from its keys (" +
                                 readable_list(keys) + ')',
                             "filter on those keys, or add what the filter reads to its GROUP BY"};
@@ -47,24 +44,37 @@ bool follows_monotonically(const ExprPtr& term, const Expr& key) {
         return true;
     const ExprPtr inner = variable_argument(*term);
     const Monotonicity shape = monotonicity(*term);
-    return inner && inner->name == key.name && shape.monotonic && (shape.increasing || shape.always);
+    const bool mirrors = term->is_call("negate") && !bare_type(inner->type)->is_unsigned_integer();
+    return inner && shape.monotonic && (shape.increasing || shape.always || mirrors) &&
+           follows_monotonically(inner, key);
 }
 
-bool is_fixed_by_filter(const Expr& key, const Query& query) {
-    return std::ranges::any_of(query.conjuncts, [&](const ExprPtr& conjunct) {
-        const auto test = as_comparison(*conjunct);
-        return test && test->function == "equals" && without_injective_wrappers(test->subject)->name == key.name;
-    });
+/// The expressions that the filter holds to one value.
+std::vector<ExprPtr> fixed_by_filter(const Query& query) {
+    std::vector<ExprPtr> fixed;
+    for (const ExprPtr& conjunct : query.conjuncts)
+        if (const auto test = as_comparison(*conjunct); test && test->function == "equals")
+            fixed.push_back(without_injective_wrappers(test->subject));
+    return fixed;
 }
 
 } // namespace
 
 std::optional<Mismatch> where_mismatch(const ProjectionDefinition& projection, const Query& query) {
-    for (const ExprPtr& conjunct : where_conjuncts(projection))
-        if (!position_in(query.conjuncts, *conjunct))
-            return Mismatch{"it holds only rows with " + readable_text(*conjunct) +
-                                ", which is not a conjunct of the query's filter",
-                            "add AND " + readable_text(*conjunct) + " to the query, in exactly that form"};
+    for (const AstPtr& written : where_conjuncts(projection)) {
+        const std::string text = formatted_text(*written);
+        if (!projection.syntax.query.with.empty())
+            return Mismatch{"ClickHouse matches no query to a projection with both WITH and WHERE",
+                            "declare it without WITH"};
+        if (const std::string piece = never_matched_piece(written); !piece.empty())
+            return Mismatch{
+                "ClickHouse matches no query to its condition " + text + ", which holds " + piece,
+                "declare it with a condition that only compares columns, or functions of them, with literals"};
+        const auto matches = [&](const ExprPtr& conjunct) { return is_written_as(conjunct, *written, query.scope); };
+        if (std::ranges::none_of(query.conjuncts, matches))
+            return Mismatch{"it holds only rows with " + text + ", which is not a conjunct of the query's filter",
+                            "add AND " + text + " to the query, in exactly that form"};
+    }
     return std::nullopt;
 }
 
@@ -86,9 +96,10 @@ std::optional<Mismatch> aggregate_mismatch(const ProjectionDefinition& projectio
     std::vector<AggregateUse> stored;
     for (const AggregateCall& call : projection.aggregates)
         stored.push_back(aggregate_use(*call.syntax, call.arguments));
-    const std::vector<ExprPtr> implied = where_conjuncts(projection);
     std::vector<ExprPtr> conjuncts = query.conjuncts;
-    std::erase_if(conjuncts, [&](const ExprPtr& conjunct) { return position_in(implied, *conjunct).has_value(); });
+    for (const AstPtr& implied : where_conjuncts(projection))
+        std::erase_if(conjuncts,
+                      [&](const ExprPtr& conjunct) { return is_written_as(conjunct, *implied, query.scope); });
     return grouping_mismatch(projection.values, stored, conjuncts, query);
 }
 
@@ -112,10 +123,16 @@ bool matches_min_max_count(const TableDefinition& table, const Query& query) {
 bool order_helps(const std::vector<ExprPtr>& key, const Query& query) {
     if (query.sort.empty() || !query.sort_can_follow_key)
         return false;
-    for (const ExprPtr& column : key) {
-        if (follows_monotonically(query.sort.front(), *column))
-            return true;
-        if (!is_fixed_by_filter(*column, query))
+    const std::vector<ExprPtr> fixed = fixed_by_filter(query);
+    // What the filter holds to one value is stepped over, in the sort as in the key.
+    for (const ExprPtr& term : query.sort) {
+        for (const ExprPtr& column : key) {
+            if (follows_monotonically(term, *column))
+                return true;
+            if (!position_in(fixed, *column))
+                break;
+        }
+        if (!over_inputs(term, fixed))
             break;
     }
     return false;

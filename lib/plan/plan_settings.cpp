@@ -10,7 +10,7 @@
 namespace parts {
 namespace {
 
-constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
+constexpr PlanFlag plan_flags[] = {
     {"optimize_use_projections", &PlanSettings::optimize_use_projections},
     {"allow_experimental_projection_optimization", &PlanSettings::optimize_use_projections},
     {"optimize_use_implicit_projections", &PlanSettings::optimize_use_implicit_projections},
@@ -18,7 +18,6 @@ constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
     {"optimize_trivial_count_query", &PlanSettings::optimize_trivial_count_query},
     {"optimize_read_in_order", &PlanSettings::optimize_read_in_order},
     {"optimize_aggregation_in_order", &PlanSettings::optimize_aggregation_in_order},
-    {"optimize_functions_to_subcolumns", &PlanSettings::optimize_functions_to_subcolumns},
     {"aggregate_functions_null_for_empty", &PlanSettings::aggregate_functions_null_for_empty},
     {"apply_patch_parts", &PlanSettings::apply_patch_parts},
     {"final", &PlanSettings::final},
@@ -30,12 +29,34 @@ constexpr std::pair<std::string_view, bool PlanSettings::*> plan_flags[] = {
     {"force_index_by_date", &PlanSettings::force_index_by_date},
     {"use_primary_key", &PlanSettings::use_primary_key},
     {"use_partition_pruning", &PlanSettings::use_partition_pruning},
+    {"use_partition_key", &PlanSettings::use_partition_pruning},
     {"use_partition_minmax_for_primary_key_pruning", &PlanSettings::use_partition_minmax_for_primary_key_pruning},
     {"use_skip_indexes", &PlanSettings::use_skip_indexes},
     {"use_skip_indexes_if_final", &PlanSettings::use_skip_indexes_if_final},
     {"use_skip_indexes_for_disjunctions", &PlanSettings::use_skip_indexes_for_disjunctions},
     {"use_skip_indexes_on_data_read", &PlanSettings::use_skip_indexes_on_data_read},
 };
+
+constexpr PlanFlag flags_of_rewrites[] = {
+    {"optimize_functions_to_subcolumns", &PlanSettings::optimize_functions_to_subcolumns},
+    {"optimize_empty_string_comparisons", &PlanSettings::optimize_empty_string_comparisons},
+    {"optimize_or_like_chain", &PlanSettings::optimize_or_like_chain},
+    {"optimize_rewrite_like_perfect_affix", &PlanSettings::optimize_rewrite_like_perfect_affix},
+    {"optimize_rewrite_regexp_functions", &PlanSettings::optimize_rewrite_regexp_functions},
+    {"optimize_time_filter_with_preimage", &PlanSettings::optimize_time_filter_with_preimage},
+    {"optimize_injective_functions_in_group_by", &PlanSettings::optimize_injective_functions_in_group_by},
+    {"optimize_injective_functions_inside_uniq", &PlanSettings::optimize_injective_functions_inside_uniq},
+    {"optimize_rewrite_aggregate_function_with_if", &PlanSettings::optimize_rewrite_aggregate_function_with_if},
+    {"optimize_rewrite_sum_if_to_count_if", &PlanSettings::optimize_rewrite_sum_if_to_count_if},
+    {"optimize_arithmetic_operations_in_aggregate_functions",
+     &PlanSettings::optimize_arithmetic_operations_in_aggregate_functions},
+    {"optimize_aggregators_of_group_by_keys", &PlanSettings::optimize_aggregators_of_group_by_keys},
+    {"optimize_syntax_fuse_functions", &PlanSettings::optimize_syntax_fuse_functions},
+};
+
+/// Taken as on, which is their default.
+constexpr std::string_view settings_assumed_on[] = {"enable_analyzer", "allow_experimental_analyzer",
+                                                    "enable_positional_arguments", "enable_global_with_statement"};
 
 constexpr std::string_view settings_assumed_off[] = {
     "use_query_condition_cache",  "use_skip_indexes_on_data_read", "use_statistics_for_part_pruning",
@@ -74,6 +95,12 @@ constexpr std::string_view harmless_setting_starts[] = {
     "query_profiler_",
     "read_overflow_mode",
     "skip_unavailable_shards",
+    "select_sequential_consistency",
+    "enable_filesystem_cache",
+    "cancel_http_",
+    "add_http_",
+    "wait_end_of_query",
+    "extremes",
 };
 
 bool is_harmless_setting(std::string_view name) {
@@ -92,6 +119,10 @@ std::vector<std::string> index_names_in(const std::string& list) {
 
 } // namespace
 
+std::span<const PlanFlag> rewrite_flags() {
+    return flags_of_rewrites;
+}
+
 PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersion version) {
     TableSettings values;
     values.apply(given);
@@ -99,8 +130,9 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
     const auto known = [&](std::string_view name) { return *modelled.insert(name).first; };
 
     PlanSettings result{.version = version};
-    for (const auto& [name, member] : plan_flags)
-        result.*member = values.flag(known(name), result.*member);
+    for (const auto flags : {std::span<const PlanFlag>(plan_flags), rewrite_flags()})
+        for (const auto& [name, member] : flags)
+            result.*member = values.flag(known(name), result.*member);
     result.force_optimize_projection_name = values.text(known("force_optimize_projection_name"));
     result.preferred_optimize_projection_name = values.text(known("preferred_optimize_projection_name"));
     result.force_data_skipping_indices = index_names_in(values.text(known("force_data_skipping_indices")));
@@ -111,6 +143,13 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
     if (result.merge_tree_coarse_index_granularity < 2)
         throw Error::usage("merge_tree_coarse_index_granularity must be greater than 1", "set it to 2 or more");
 
+    result.max_rows_to_read = values.number("max_rows_to_read", 0);
+    if (!values.text("max_partitions_to_read").starts_with('-'))
+        result.max_partitions_to_read = values.number("max_partitions_to_read", 0);
+
+    for (const std::string_view name : settings_assumed_on)
+        if (values.flag(name, true))
+            known(name);
     for (const std::string_view name : settings_assumed_off)
         if (!values.flag(name, false))
             result.assumed_off.emplace_back(known(name));

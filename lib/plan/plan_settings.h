@@ -2,6 +2,8 @@
 
 #include "lib/sql/ast.h"
 
+#include <span>
+
 namespace parts {
 
 /// Whose rules a plan follows.
@@ -54,9 +56,31 @@ struct PlanSettings {
     std::string unknown;
 
     bool optimize_functions_to_subcolumns = true;
+    bool optimize_empty_string_comparisons = true;
+    bool optimize_or_like_chain = true;
+    bool optimize_rewrite_like_perfect_affix = true;
+    bool optimize_rewrite_regexp_functions = true;
+    bool optimize_time_filter_with_preimage = true;
+    bool optimize_injective_functions_in_group_by = true;
+    bool optimize_injective_functions_inside_uniq = true;
+    bool optimize_rewrite_aggregate_function_with_if = true;
+    bool optimize_rewrite_sum_if_to_count_if = true;
+    bool optimize_arithmetic_operations_in_aggregate_functions = true;
+    bool optimize_aggregators_of_group_by_keys = true;
+    bool optimize_syntax_fuse_functions = true;
+
+    uint64_t max_rows_to_read = 0;
+    uint64_t max_partitions_to_read = 0;
 
     /// Later settings replace earlier ones. Throws a usage Error for a value of the wrong kind.
     static PlanSettings from(const std::vector<Setting>& given, PlannerVersion version);
 };
+
+struct PlanFlag {
+    std::string_view name;
+    bool PlanSettings::* member;
+};
+/// The settings that turn off a rewrite of the query.
+std::span<const PlanFlag> rewrite_flags();
 
 } // namespace parts

@@ -4,6 +4,7 @@
 #include "lib/index/skip_index.h"
 #include "lib/plan/choice.h"
 #include "lib/plan/flat_query.h"
+#include "lib/plan/rewrite_blame.h"
 
 #include <algorithm>
 #include <set>
@@ -62,36 +63,18 @@ std::vector<std::string> unmodelled_influences(const TableIndexes& table, const 
     }
     for (const std::string& name : settings.unmodelled)
         found.insert("the setting " + name + " is not modelled");
+    std::set<std::string_view> partitions;
+    for (const PartRead& part : read.parts)
+        partitions.insert(table.parts[part.part].name.partition);
+    for (const auto& [name, limit, used] :
+         {std::tuple("max_rows_to_read", settings.max_rows_to_read, count_rows(read.parts)),
+          std::tuple("max_partitions_to_read", settings.max_partitions_to_read, partitions.size())})
+        if (limit != 0 && used > limit)
+            found.insert(std::string("the table's own read is over ") + name +
+                         ", which can fail the query or change its plan");
     if (query.final && read.skip_indexes_pruned && settings.use_skip_indexes_if_final_exact_mode)
         found.insert("FINAL also reads the granules whose keys overlap those that a skip index keeps");
     return {found.begin(), found.end()};
-}
-
-std::vector<std::string> expression_names(const Query& query) {
-    std::vector<std::string> names;
-    for (const auto* list : {&query.conjuncts, &query.keys, &query.sort})
-        std::ranges::transform(*list, std::back_inserter(names), &Expr::name);
-    for (const AggregateUse& use : query.aggregates)
-        std::ranges::transform(use.arguments, std::back_inserter(names), &Expr::name);
-    return names;
-}
-
-/// A projection that is written just like the query, and still not matched, needs this said.
-void blame_subcolumns(const TableIndexes& table, const Projections& projections, const Query& query,
-                      const Query& as_written, Plan& plan) {
-    if (expression_names(query) == expression_names(as_written))
-        return;
-    const Plan other =
-        choose_reads(table, projections, as_written, plan.settings, prune_table(table, as_written, plan.settings));
-    const std::string remedy = "add SETTINGS optimize_functions_to_subcolumns = 0 to the query";
-    for (Candidate& candidate : plan.candidates) {
-        if (candidate.name == other.chosen && candidate.role != ProjectionRole::read) {
-            candidate.reason = "ClickHouse makes the query read a subcolumn, which matches none of its expressions";
-            candidate.remedy = remedy;
-        }
-    }
-    if (other.base_marks < plan.base_marks)
-        plan.warnings.push_back("the query reads a subcolumn, which an index of the table does not match; " + remedy);
 }
 
 } // namespace
@@ -101,8 +84,7 @@ Plan plan_query(const TableIndexes& table, const Projections& projections, const
     std::vector<Setting> given = settings_of(select);
     given.insert(given.end(), options.settings.begin(), options.settings.end());
     const PlanSettings settings = PlanSettings::from(given, options.version);
-    const Query query =
-        bind_query(select, *table.definition, settings.final, settings.optimize_functions_to_subcolumns);
+    const Query query = bind_query(select, *table.definition, settings);
     const TableRead read = prune_table(table, query, settings);
 
     Plan plan = choose_reads(table, projections, query, settings, read);
@@ -120,8 +102,7 @@ Plan plan_query(const TableIndexes& table, const Projections& projections, const
                                     "without skip indexes and reads " +
                                     other.chosen.value_or("the table"));
     }
-    if (settings.optimize_functions_to_subcolumns)
-        blame_subcolumns(table, projections, query, bind_query(select, *table.definition, settings.final, false), plan);
+    blame_rewrites(table, projections, select, query, plan);
     return plan;
 }
 

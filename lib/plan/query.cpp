@@ -37,15 +37,6 @@ bool calls_function(const ExprPtr& expr, std::string_view function) {
     return find_node(expr, [&](const Expr& node) { return node.function == function; }) != nullptr;
 }
 
-AstList ast_conjuncts(const AstPtr& condition) {
-    if (!condition->is_call("and"))
-        return {condition};
-    AstList conjuncts;
-    for (const AstPtr& operand : condition->arguments)
-        std::ranges::copy(ast_conjuncts(operand), std::back_inserter(conjuncts));
-    return conjuncts;
-}
-
 bool reads_single_rows(const AstPtr& node) {
     AstList windows;
     collect_windows(node, windows);
@@ -71,47 +62,53 @@ SampleClause sample_clause(const FlatQuery& flat, const TableDefinition& table) 
 
 class QueryBinder {
 public:
-    QueryBinder(FlatQuery flat, const TableDefinition& table) : flat_(std::move(flat)), table_(table) {
+    QueryBinder(FlatQuery flat, const TableDefinition& table, const PlanSettings& settings)
+        : flat_(std::move(flat)), table_(table), settings_(settings) {
         query_.scope = query_scope(table);
         query_.part_constants = part_constant_columns(table);
     }
 
-    Query bind(bool final_by_setting, bool reads_subcolumns) {
-        query_.final = flat_.final || (final_by_setting && table_.engine.kind != Engine::ordinary);
+    Query bind() {
+        query_.final = flat_.final || (settings_.final && table_.engine.kind != Engine::ordinary);
         if (flat_.sample)
             query_.sample = sample_clause(flat_, table_);
         for (const AstPtr& key : flat_.aggregates ? flat_.group_by : flat_.distinct ? flat_.outputs : AstList{})
             add_key(key);
-        for (const AstPtr& condition : flat_.conditions)
-            add_condition(condition);
+        for (size_t i = 0; i < flat_.conditions.size(); ++i) {
+            add_condition(flat_.conditions[i]);
+            own_conjuncts_ = i < flat_.own_conditions ? query_.conjuncts.size() : own_conjuncts_;
+        }
+        // A hint does not reach into a subquery.
+        for (size_t i = own_conjuncts_; i < query_.conjuncts.size(); ++i)
+            query_.conjuncts[i] = without_hints(query_.conjuncts[i], query_.scope);
         add_having();
         for (const OuterCondition& outer : flat_.outer_conditions)
             add_outer_condition(outer);
         for (const AstList* clause : {&flat_.outputs, &flat_.other_reads})
             for (const AstPtr& item : *clause)
                 add_read(item);
-        for (const OrderItem& item : flat_.order_by)
-            add_read(item.expression);
+        read_order_by();
+        finish_aggregates();
         add_sort();
         describe_grouping();
         list_columns();
         // Subcolumns are chosen before any part of the filter is folded away.
         reads_.insert(reads_.end(), written_conditions_.begin(), written_conditions_.end());
-        if (reads_subcolumns)
-            hide_subcolumn_reads(query_, reads_, table_);
+        for (const AstPtr& output : flat_.source_outputs)
+            reads_.push_back(bound(output));
+        if (settings_.optimize_functions_to_subcolumns)
+            hide_subcolumn_reads(query_, reads_, table_, flat_.through_subquery ? own_conjuncts_ : SIZE_MAX);
         return std::move(query_);
     }
 
 private:
     [[nodiscard]] ExprPtr bound(const AstPtr& node) const {
-        const Scope& scope = query_.scope;
-        return rewrite_calls(bind_expression(*node, scope), scope,
-                             [&](const ExprPtr& call) { return as_emptiness_test(call, scope); });
+        return rewrite_expression(bind_expression(*node, query_.scope), query_.scope, settings_);
     }
 
     void add_key(const AstPtr& written) {
         const ExprPtr key = bound(written);
-        const bool plain = flat_.aggregates && groups_plainly();
+        const bool plain = flat_.aggregates && groups_plainly() && settings_.optimize_injective_functions_in_group_by;
         query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
     }
 
@@ -119,7 +116,7 @@ private:
         if (contains_aggregate(written))
             throw Error::usage("WHERE holds an aggregate function", "move that condition to HAVING");
         written_conditions_.push_back(bound(written));
-        const ExprPtr condition = rewrite_condition(written_conditions_.back(), query_.scope);
+        const ExprPtr condition = rewrite_condition(written_conditions_.back(), query_.scope, settings_);
         for (const ExprPtr& conjunct : operands_of("and", condition)) {
             const bool always = is_constant(conjunct) && true_rows(*conjunct->value)[0] != 0;
             if (calls_function(conjunct, array_join_item))
@@ -143,7 +140,7 @@ private:
         for (const AstPtr& piece :
              reads_single_rows(outer.condition) ? AstList{outer.condition} : ast_conjuncts(outer.condition))
             if (groups_plainly() && reads_single_rows(piece))
-                std::ranges::copy_if(operands_of("and", rewrite_condition(bound(piece), query_.scope)),
+                std::ranges::copy_if(operands_of("and", rewrite_condition(bound(piece), query_.scope, settings_)),
                                      std::back_inserter(query_.conjuncts), passes);
     }
 
@@ -172,10 +169,31 @@ private:
         if (call.is_call("count") && arguments.size() == 1 && arguments[0]->type && !is_nullable(*arguments[0]->type))
             reads_.push_back(arguments[0]);
         const std::vector<ExprPtr> keys = groups_plainly() ? query_.keys : std::vector<ExprPtr>{};
-        for (AggregateUse& use : rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope)) {
-            const auto is_same = [&](const AggregateUse& known) { return use.is_served_by(known); };
-            if (std::ranges::none_of(query_.aggregates, is_same))
-                query_.aggregates.push_back(std::move(use));
+        std::ranges::move(rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope, settings_),
+                          std::back_inserter(aggregates_));
+    }
+
+    void finish_aggregates() {
+        if (settings_.optimize_syntax_fuse_functions)
+            fuse_quantiles(aggregates_);
+        for (const AggregateUse& use : aggregates_)
+            if (std::ranges::none_of(query_.aggregates, [&](const auto& known) { return use.is_served_by(known); }))
+                query_.aggregates.push_back(use);
+    }
+
+    /// Terms after those that tell all groups apart are dropped.
+    void read_order_by() {
+        const bool truncates = !flat_.group_by.empty() && flat_.group_modifier.empty() &&
+                               std::ranges::none_of(flat_.order_by, &OrderItem::has_modifier);
+        std::vector<ExprPtr> seen;
+        const auto is_decided = [&](const ExprPtr& key) { return over_inputs(key, seen) != nullptr; };
+        for (const OrderItem& item : flat_.order_by) {
+            add_read(item.expression);
+            if (!truncates || !reads_single_rows(item.expression))
+                continue;
+            seen.push_back(without_injective_wrappers(bound(item.expression)));
+            if (std::ranges::all_of(query_.keys, is_decided))
+                break;
         }
     }
 
@@ -198,15 +216,33 @@ private:
         }
     }
 
+    [[nodiscard]] bool keeps_source_order() const {
+        if (flat_.source_order.empty())
+            return false;
+        if (flat_.aggregates)
+            return std::ranges::any_of(query_.aggregates, &AggregateUse::depends_on_order);
+        return windows_.empty() ? flat_.order_by.empty() : first_window_sort(windows_).empty();
+    }
+
     void add_sort() {
-        if (flat_.aggregates || flat_.distinct)
-            return;
-        if (!windows_.empty()) {
-            for (const AstPtr& term : first_window_sort(windows_))
+        if (keeps_source_order()) {
+            sort_by(flat_.source_order);
+            reads_.insert(reads_.end(), query_.sort.begin(), query_.sort.end());
+            // A constant filter stays above the sort.
+            std::vector<ExprPtr>& conjuncts = query_.conjuncts;
+            conjuncts.erase(std::remove_if(conjuncts.begin() + static_cast<ptrdiff_t>(own_conjuncts_), conjuncts.end(),
+                                           is_constant),
+                            conjuncts.end());
+        } else if (!flat_.aggregates && !flat_.distinct) {
+            for (const AstPtr& term : windows_.empty() ? AstList{} : first_window_sort(windows_))
                 query_.sort.push_back(bound(term));
-            return;
+            if (windows_.empty())
+                sort_by(flat_.order_by);
         }
-        for (const OrderItem& item : flat_.order_by) {
+    }
+
+    void sort_by(const std::vector<OrderItem>& order) {
+        for (const OrderItem& item : order) {
             const ExprPtr term = bound(item.expression);
             if (is_constant(term))
                 continue;
@@ -218,16 +254,30 @@ private:
         }
     }
 
+    [[nodiscard]] bool multiplies_rows() const {
+        std::vector<ExprPtr> early = query_.conjuncts;
+        for (const auto* list : {&query_.keys, &query_.sort})
+            early.insert(early.end(), list->begin(), list->end());
+        for (const AggregateUse& use : query_.aggregates)
+            early.insert(early.end(), use.arguments.begin(), use.arguments.end());
+        const bool waits = flat_.aggregates || flat_.distinct || flat_.has_window || !flat_.order_by.empty();
+        for (const AstPtr& output : waits ? flat_.source_outputs : flat_.limited ? flat_.outputs : AstList{})
+            early.push_back(bound(output));
+        return std::ranges::any_of(early, [](const ExprPtr& expr) { return calls_function(expr, "arrayJoin"); });
+    }
+
     void describe_grouping() {
-        const auto multiplies_rows = [](const ExprPtr& expr) { return calls_function(expr, "arrayJoin"); };
-        const bool direct = !flat_.array_joined && std::ranges::none_of(query_.keys, multiplies_rows) &&
-                            flat_.group_modifier != "GROUPING SETS";
+        query_.multiplies_rows = multiplies_rows();
+        const bool direct = !flat_.array_joined && !query_.multiplies_rows && flat_.group_modifier != "GROUPING SETS" &&
+                            !keeps_source_order();
         query_.groups = direct && (flat_.aggregates || (flat_.distinct && !flat_.has_window));
         query_.is_distinct = query_.groups && !flat_.aggregates;
-        query_.is_trivial_count = query_.groups && query_.conjuncts.empty() && aggregate_calls_ == 1 &&
-                                  flat_.group_by.empty() && !flat_.through_subquery && !query_.final &&
-                                  !query_.sample && query_.aggregates.size() == 1 &&
-                                  query_.aggregates.front().is_plain_count();
+        // A NOT over what only a rewrite makes constant is still a filter.
+        const bool filters =
+            !query_.conjuncts.empty() || std::ranges::count(written_conditions_, "not", &Expr::function) != 0;
+        query_.is_trivial_count = query_.groups && !filters && aggregate_calls_ == 1 && flat_.group_by.empty() &&
+                                  !flat_.through_subquery && !flat_.has_prewhere && !query_.final && !query_.sample &&
+                                  query_.aggregates.size() == 1 && query_.aggregates.front().is_plain_count();
     }
 
     void list_columns() {
@@ -236,6 +286,8 @@ private:
             all.insert(all.end(), list->begin(), list->end());
         for (const AggregateUse& use : query_.aggregates)
             all.insert(all.end(), use.arguments.begin(), use.arguments.end());
+        for (ExprPtr& expr : all)
+            expr = without_hints(expr, query_.scope);
         for (const NameAndType& column : required_columns(all))
             if (table_.find_column(column.name) != nullptr)
                 query_.columns.push_back(column.name);
@@ -243,11 +295,14 @@ private:
 
     FlatQuery flat_;
     const TableDefinition& table_;
+    const PlanSettings& settings_;
     Query query_;
+    std::vector<AggregateUse> aggregates_; ///< As they are met, some more than once.
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
     AstList windows_;
     std::vector<ExprPtr> written_conditions_;
     size_t aggregate_calls_ = 0;
+    size_t own_conjuncts_ = 0; ///< The first conjuncts, which stand in the SELECT that names the table.
 };
 
 } // namespace
@@ -263,7 +318,11 @@ std::vector<ExprPtr> part_constant_columns(const TableDefinition& table) {
 }
 
 Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting, bool reads_subcolumns) {
-    return QueryBinder(flatten_query(select, table), table).bind(final_by_setting, reads_subcolumns);
+    return bind_query(select, table, {.final = final_by_setting, .optimize_functions_to_subcolumns = reads_subcolumns});
+}
+
+Query bind_query(const Select& select, const TableDefinition& table, const PlanSettings& settings) {
+    return QueryBinder(flatten_query(select, table), table, settings).bind();
 }
 
 } // namespace parts

@@ -27,9 +27,13 @@ struct Query {
     bool sort_can_follow_key = true;
     bool final = false;
     std::optional<SampleClause> sample;
+    /// Whether arrayJoin is called in the filter, or before the first aggregation, sort or limit.
+    bool multiplies_rows = false;
 };
 
 /// `table` outlives the result. Throws a usage Error for an unknown column or wrong arguments.
+Query bind_query(const Select& select, const TableDefinition& table, const PlanSettings& settings);
+/// With all other settings at their defaults.
 Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting = false,
                  bool reads_subcolumns = true);
 

@@ -1,7 +1,7 @@
 #include "lib/plan/subcolumn_reads.h"
 
 #include "lib/index/expr_shapes.h"
-#include "lib/plan/filter_rewrites.h"
+#include "lib/plan/call_rewrites.h"
 
 #include <set>
 
@@ -66,9 +66,11 @@ public:
                 add_indexed_columns(expr, indexed_);
     }
 
-    void rewrite(std::vector<ExprPtr>& expressions, bool in_filter = false) const {
-        for (ExprPtr& expr : expressions)
-            expr = rewrite_calls(expr, scope_, [&](const ExprPtr& call) { return rewritten(call, in_filter); });
+    /// The first `in_filter` expressions stand in the table's own filter.
+    void rewrite(std::vector<ExprPtr>& expressions, size_t in_filter = 0) const {
+        for (size_t i = 0; i < expressions.size(); ++i)
+            expressions[i] = rewrite_calls(expressions[i], scope_,
+                                           [&](const ExprPtr& call) { return rewritten(call, i < in_filter); });
     }
 
     /// The arguments with the column under its subcolumn's name, if that is what `function` reads.
@@ -105,11 +107,12 @@ private:
 
 } // namespace
 
-void hide_subcolumn_reads(Query& query, const std::vector<ExprPtr>& other_reads, const TableDefinition& table) {
+void hide_subcolumn_reads(Query& query, const std::vector<ExprPtr>& other_reads, const TableDefinition& table,
+                          size_t own_conjuncts) {
     if (query.final)
         return;
     const SubcolumnRewriter rewriter(query, other_reads, table);
-    rewriter.rewrite(query.conjuncts, true);
+    rewriter.rewrite(query.conjuncts, own_conjuncts);
     rewriter.rewrite(query.keys);
     rewriter.rewrite(query.sort);
     for (AggregateUse& use : query.aggregates) {

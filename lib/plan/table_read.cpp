@@ -141,7 +141,7 @@ private:
             fail("force_index_by_date is set, but the filter uses neither the partition key nor its columns");
         if (!settings_.use_partition_pruning || final_merges_partitions())
             return;
-        if (settings_.use_skip_indexes && !min_max.is_useless())
+        if (settings_.use_skip_indexes && filter_.can_exclude([&](size_t leaf) { return min_max.knows_leaf(leaf); }))
             keep_parts("part min-max", [&](size_t part) { return min_max.judge(table_.min_max[part]).can_be_true; });
         if (!partition.is_useless() && !definition_.old_syntax)
             keep_parts("partition key",

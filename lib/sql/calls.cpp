@@ -38,6 +38,8 @@ AstPtr cast_call(TokenCursor& in) {
 }
 
 AstPtr extract_call(TokenCursor& in) {
+    if (in.accept("EPOCH FROM"))
+        return make_function("toUnixTimestamp", expressions_until(in, ")"));
     const std::string interval = interval_function(in.peek().text);
     if (interval.empty())
         in.fail_expecting("a unit of time");
@@ -106,6 +108,8 @@ AstPtr special_call(TokenCursor& in, const std::string& name) {
             continue;
         if (in.at(",", 1) && !interval_function(in.peek().text).empty() && (verb == "diff" || !in.at("INTERVAL", 2)))
             return date_unit_call(in, verb);
+        if (verb != "diff")
+            return make_function(verb == "add" ? "plus" : "minus", expressions_until(in, ")"));
     }
     return nullptr;
 }

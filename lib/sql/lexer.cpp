@@ -55,6 +55,15 @@ TokenKind Lexer::scan() {
         return scan_block_comment();
     if (c == '\'' || c == '"' || c == '`')
         return scan_quoted();
+    // The quotes that word processors put in. They have no escapes.
+    if (rest.starts_with("\u2018") || rest.starts_with("\u201C")) {
+        const bool is_string = rest.starts_with("\u2018");
+        const size_t end = rest.find(is_string ? "\u2019" : "\u201D");
+        position_ += end == std::string_view::npos ? rest.size() : end + typographic_quote_size;
+        return end == std::string_view::npos ? TokenKind::unclosed
+               : is_string                   ? TokenKind::string
+                                             : TokenKind::quoted_name;
+    }
     const bool touches_operand =
         previous_.offset + previous_.text.size() == position_ &&
         (previous_.kind == TokenKind::word || previous_.kind == TokenKind::quoted_name ||

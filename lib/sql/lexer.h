@@ -8,6 +8,9 @@ namespace parts {
 
 enum class TokenKind : uint8_t { end, word, quoted_name, string, number, symbol, comment, unclosed };
 
+/// The bytes of a curly quote.
+constexpr size_t typographic_quote_size = 3;
+
 struct Token {
     TokenKind kind = TokenKind::end;
     std::string_view text; ///< As written, quotes included.

@@ -144,6 +144,8 @@ AstPtr word_operand(TokenCursor& in) {
         in.take();
         return make_function(function, {operand(in)});
     }
+    if (in.peek(1).kind == TokenKind::string && in.accept("x"))
+        return make_function("unhex", {operand(in)});
     if (at_reserved_word(in))
         in.fail_expecting("an expression");
     if (in.accept("COLUMNS ("))

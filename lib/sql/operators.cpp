@@ -55,6 +55,8 @@ AstPtr with_suffixes(TokenCursor& in, AstPtr node) {
         } else if (in.accept(".")) {
             AstPtr element = in.at_name() ? make_literal(LiteralKind::string, in.take_name()) : number(in, false);
             node = operator_call("tupleElement", {node, element});
+        } else if (in.accept("AT TIME ZONE")) {
+            node = make_function("toTimeZone", {node, operand(in)});
         } else if (in.accept("::")) {
             // A number is cast from its digits, so that 0.1::Decimal never passes through a float.
             if (node->kind == AstKind::literal &&
@@ -110,6 +112,8 @@ AstPtr applied_operator(TokenCursor& in, const AstPtr& left, const InfixOperator
         operands.push_back(expression(in, op.binding));
         while (chains && in.accept(op.phrase))
             operands.push_back(expression(in, op.binding));
+        if (op.phrase.ends_with("LIKE") && in.accept("ESCAPE"))
+            return make_function(std::string(op.function), {left, operands.back(), operand(in)});
     }
     return operator_call(std::string(op.function), std::move(operands));
 }

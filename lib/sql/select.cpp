@@ -40,6 +40,25 @@ bool contains_window(const AstPtr& node) {
 
 Select select_seeing(TokenCursor& in, NamedQueries named);
 
+/// `query` with its columns under the names of a list such as `(a, b)`.
+std::shared_ptr<const Select> with_column_names(const Select& query, const AstList& names) {
+    Select renamed = query;
+    for (size_t i = 0; i < std::min(names.size(), renamed.columns.size()); ++i) {
+        if (!renamed.columns[i]->alias.empty())
+            renamed.with.push_back(renamed.columns[i]);
+        renamed.columns[i] = with_alias(renamed.columns[i], names[i]->text);
+    }
+    return std::make_shared<const Select>(std::move(renamed));
+}
+
+/// `name AS (` or `name (a, b) AS (`.
+bool at_named_query(const TokenCursor& in) {
+    size_t ahead = 1;
+    while (in.at(ahead == 1 ? "(" : ",", ahead) && in.at_name(ahead + 1))
+        ahead += 2;
+    return in.at_name() && in.at(ahead == 1 ? "AS (" : ") AS (", ahead);
+}
+
 std::shared_ptr<const Select> nested_select(TokenCursor& in, const NamedQueries& named) {
     in.expect("(");
     auto query = std::make_shared<const Select>(select_seeing(in, named));
@@ -50,15 +69,16 @@ std::shared_ptr<const Select> nested_select(TokenCursor& in, const NamedQueries&
 void with_clause(TokenCursor& in, Select& query, NamedQueries& named) {
     constexpr size_t most_named_queries = 100;
     for (bool more = in.accept("WITH"); more; more = in.accept(",")) {
-        if (!in.at_name() || !in.at("AS (", 1)) {
+        if (!at_named_query(in)) {
             query.with.push_back(aliased_expression(in));
             continue;
         }
         if (named.size() == most_named_queries)
             in.fail("WITH names more than " + std::to_string(most_named_queries) + " queries");
         const std::string name = in.take_name();
+        const AstList columns = in.accept("(") ? expressions_until(in, ")") : AstList{};
         in.expect("AS");
-        auto nested = nested_select(in, named);
+        auto nested = with_column_names(*nested_select(in, named), columns);
         named[name] = std::move(nested);
     }
 }
@@ -95,6 +115,8 @@ void from_clause(TokenCursor& in, Select& query, const NamedQueries& named) {
             throw Error::refused("the table function " + query.table + " is not supported", "query the table itself");
     }
     query.table_alias = optional_alias(in);
+    if (query.source && in.accept("("))
+        query.source = with_column_names(*query.source, expressions_until(in, ")"));
     query.final = in.accept("FINAL");
     if (in.accept("SAMPLE")) {
         query.sample = expression(in);

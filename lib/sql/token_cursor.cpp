@@ -8,6 +8,16 @@
 #include <fmt/core.h>
 
 namespace parts {
+namespace {
+
+std::string token_content(std::string_view quoted) {
+    if (quoted.starts_with('\xE2'))
+        return std::string(quoted.substr(typographic_quote_size, quoted.size() - 2 * typographic_quote_size));
+    size_t position = 0;
+    return unquote(quoted, position);
+}
+
+} // namespace
 
 void advance_place(std::string_view text, size_t& line, size_t& column) {
     if (text.starts_with("\xEF\xBB\xBF"))
@@ -87,15 +97,13 @@ std::string TokenCursor::take_name() {
     if (!at_name())
         fail_expecting("a name");
     const Token& token = take();
-    size_t position = 0;
-    return token.kind == TokenKind::word ? std::string(token.text) : unquote(token.text, position);
+    return token.kind == TokenKind::word ? std::string(token.text) : token_content(token.text);
 }
 
 std::string TokenCursor::take_string() {
     if (peek().kind != TokenKind::string)
         fail_expecting("a string");
-    size_t position = 0;
-    return unquote(take().text, position);
+    return token_content(take().text);
 }
 
 std::string TokenCursor::take_parenthesized() {

@@ -62,6 +62,26 @@ class ExplainTest(PartsTest):
         plan = self.json("explain-projection", VISITS, "--schema", schema, *what_if, "--query", query)
         self.assertIn("optimize_functions_to_subcolumns = 0", plan["candidates"][0]["remedy"])
 
+    def test_the_remedy_for_a_rewrite_names_only_the_setting_that_is_needed(self):
+        levels = "quantile(0.5)(ms), quantile(0.9)(ms)"
+        what_if = ["--what-if", f"PROJECTION p (SELECT city, {levels} GROUP BY city)"]
+        query = f"SELECT city, {levels} FROM visits WHERE city LIKE 'O%' GROUP BY city"
+        plan = self.json("explain-projection", VISITS, *what_if, "--query", query)
+        remedy = plan["candidates"][-1]["remedy"]
+        self.assertEqual(remedy, "add SETTINGS optimize_syntax_fuse_functions = 0 to the query")
+
+    def test_a_condition_that_no_query_matches_is_named(self):
+        for condition, piece in (("ms IN (1, 2)", "IN"), ("ms > 1 + 1", "the computed constant 1 + 1")):
+            what_if = ["--what-if", f"PROJECTION p (SELECT ms WHERE {condition} ORDER BY ms)"]
+            query = f"SELECT ms FROM visits WHERE {condition}"
+            plan = self.json("explain-projection", VISITS, *what_if, "--query", query)
+            self.assertIn(f"which holds {piece}", plan["candidates"][-1]["reason"])
+
+    def test_a_read_past_a_limit_is_inexact(self):
+        for limit, exact in ((1, False), (10**9, True)):
+            query = f"SELECT ms FROM visits SETTINGS max_rows_to_read = {limit}, enable_analyzer = 1"
+            self.assertEqual(self.json("explain-projection", VISITS, "--query", query)["exact"], exact)
+
     def test_exit_codes(self):
         for sql, exits, said in (
             ("SELECT ms\nFROM visits WHERE", 2, "line 2, column 18"),

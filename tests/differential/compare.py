@@ -96,6 +96,8 @@ def same_projections(engine: Engine) -> None:
 def same_queries(engine: Engine, queries: list[str]) -> None:
     """Each query gives the same answer, and prunes about as well."""
     engine.raw("SET optimize_use_projections = 1, use_query_condition_cache = 0, use_skip_indexes_on_data_read = 0")
+    # A merge by parts leaves column statistics to the server.
+    engine.raw("SET use_statistics_for_part_pruning = 0")
     for sql in queries:
         answers, marks = [], []
         for db in ("o", "d"):

@@ -84,13 +84,18 @@ AGGREGATES = ["count()", "sum(b)", "min(i)", "max(i)", "avg(b)", "uniq(u)", "cou
               "quantile(0.5)(b)", "countIf(a > 3)", "uniqExact(c)", "min(ts)"]  # fmt: skip
 REWRITTEN = ["sum(b * 2)", "sum(b + 1)", "min(i + 1)", "max(5 - i)", "count(b)", "sum(if(a > 3, 1, 0))", "median(b)",
              "sum(if(a > 3, b, 0))", "count(DISTINCT c)", "quantile(0.9)(b)", "sum(1)", "avg(b / 2)",
-             "sum(CASE WHEN a > 3 THEN b ELSE 0 END)", "sum(if(a > 3, b, NULL))"]  # fmt: skip
+             "sum(CASE WHEN a > 3 THEN b ELSE 0 END)", "sum(if(a > 3, b, NULL))", "quantile(0.2)(b), median(b)",
+             "uniqExact(toString(c))", "sum(if(a > 3, 0, 1))", "sum(if(1, b, b + 1))"]  # fmt: skip
 ORDERS = ["", "", " DESC LIMIT 5", " DESC NULLS FIRST", " NULLS FIRST"]
 SETTINGS = ["force_optimize_projection = 1", "force_primary_key = 1", "optimize_use_implicit_projections = 0",
             "optimize_use_projection_filtering = 0", "use_skip_indexes = 0", "use_partition_pruning = 0",
             "merge_tree_min_rows_for_seek = 40", "merge_tree_coarse_index_granularity = 3", "use_primary_key = 0",
             "optimize_read_in_order = 0", "preferred_optimize_projection_name = 'p1'", "force_index_by_date = 1",
             "force_optimize_projection_name = 'p0'", "optimize_aggregation_in_order = 1"]  # fmt: skip
+REWRITES = ["functions_to_subcolumns", "empty_string_comparisons", "or_like_chain", "rewrite_like_perfect_affix",
+            "time_filter_with_preimage", "injective_functions_in_group_by", "injective_functions_inside_uniq",
+            "rewrite_aggregate_function_with_if", "rewrite_sum_if_to_count_if", "aggregators_of_group_by_keys",
+            "arithmetic_operations_in_aggregate_functions", "syntax_fuse_functions"]  # fmt: skip
 
 
 class Generator:
@@ -160,7 +165,8 @@ class Generator:
             f"{name} LIKE '{word[:3]}%'", f"{name} NOT LIKE '{word[:3]}%'", f"{name} LIKE '%{word} 1%'",
             f"{name} LIKE '{word}_2%'", f"startsWith({name}, '{word}')", f"endsWith({name}, 'a 17')",
             f"match({name}, '^{word} 1+')", f"hasToken({name}, '{word}')", f"{name} = ''", f"notEmpty({name})",
-            f"multiSearchAny({name}, ['{word}', 'a 25'])",
+            f"multiSearchAny({name}, ['{word}', 'a 25'])", f"{name} LIKE '%a 17'",
+            "(" + " OR ".join(f"{name} LIKE '{word} {n}%'" for n in range(20, self.r.choice([24, 30]))) + ")",
         ])  # fmt: skip
 
     def leaf(self, terms: list[str] | None) -> str:
@@ -185,8 +191,7 @@ class Generator:
         ]
         if name in ("s", "c"):
             shapes += [self.text_test(name)] * 10
-        if name == "n":
-            shapes += ["n IS NULL", "n IS NOT NULL"] * 2
+        shapes += [f"{name} IS {r.choice(['NULL', 'NOT NULL'])}"] * (4 if name == "n" else 1)
         if name in ("a", "b", "i"):
             shapes += [f"{name} {r.choice(COMPARISONS)} {BY_NAME[name].constant(r)}.5", name]
         return r.choice(shapes)
@@ -197,7 +202,10 @@ class Generator:
             return self.leaf(terms)
         if shape < 0.47:
             return f"NOT ({self.condition(terms, depth - 1)})"
-        if shape < 0.5:
+        if shape < 0.49:
+            inner = self.condition(terms, depth - 1)
+            return self.r.choice([f"if(1 = 2, 1, {inner})", f"(1 = 1 AND {inner})", f"('a' = '' OR {inner})"])
+        if shape < 0.52:
             common = self.leaf(terms)
             return f"(({common} AND {self.leaf(terms)}) OR ({self.leaf(terms)} AND {common}))"
         operands = [self.condition(terms, depth - 1) for _ in range(self.r.choice([2, 2, 3]))]
@@ -211,7 +219,10 @@ class Generator:
         if keys and r.random() < 0.15:
             return f"SELECT DISTINCT {', '.join(keys)} FROM t{where}"
         aggregates = r.sample(self.stored[which], r.randint(1, 2)) + r.choice([[], [], [r.choice(REWRITTEN)]])
-        return f"SELECT {', '.join(keys + aggregates)} FROM t{where}" + (f" GROUP BY {', '.join(keys)}" if keys else "")
+        source = f"(SELECT * FROM t ORDER BY {self.key(1)[0]})" if r.random() < 0.1 else "t"
+        aggregates += ["any(a)"] if source != "t" and r.random() < 0.5 else []
+        groups = f" GROUP BY {', '.join(keys)}" if keys else ""
+        return f"SELECT {', '.join(keys + aggregates)} FROM {source}{where}{groups}"
 
     def query(self) -> str:
         r = self.r
@@ -230,4 +241,5 @@ class Generator:
             sql = f"SELECT count() FROM t WHERE {self.condition(depth=1)}"
         else:
             sql = self.aggregation()
-        return sql + (f" SETTINGS {r.choice(SETTINGS)}" if r.random() < 0.15 else "")
+        rewrites_off = ", ".join(f"optimize_{name} = 0" for name in r.sample(REWRITES, 6))
+        return sql + (f" SETTINGS {r.choice([r.choice(SETTINGS)] * 3 + [rewrites_off])}" if r.random() < 0.2 else "")

@@ -6,6 +6,8 @@
 
 #include <cmath>
 
+#include <algorithm>
+
 namespace parts {
 namespace {
 
@@ -267,7 +269,6 @@ Functions conversion_functions() {
         {"toNullable", 1, 1, wrapped_in(nullable_if_possible), sees_nulls},
         {"toLowCardinality", 1, 1,
          [](const Call& call) { return monotonic(wrapped_in(as_low_cardinality)(call), nullptr); }, sees_all},
-        {"DATE", 1, 2, converter(fixed_target(simple_type(TypeId::Date)), OnFailure::error), any_case},
         {"timestamp", 1, 1, formula("toDateTime64(_1, 6)"), any_case},
         {"defaultValueOfTypeName", 1, 1,
          [](const Call& call) { return constant_function(default_values(parse_type(call.text(0)), 1)); }},
@@ -276,6 +277,7 @@ Functions conversion_functions() {
          {"UInt8", "UInt16", "UInt32", "UInt64", "UInt128", "UInt256", "Int8", "Int16", "Int32", "Int64", "Int128",
           "Int256", "Float32", "Float64", "Date", "Date32", "UUID", "IPv4", "IPv6"})
         add_converters(functions, std::string("to") + name, fixed_target(parse_type(name)));
+    std::ranges::find(functions, "toDate", &Function::name)->aliases = {"date"};
     for (const char* name : {"UInt8", "UInt16", "UInt32", "UInt64", "UInt128", "UInt256", "Int8", "Int16", "Int32",
                              "Int64", "Int128", "Int256", "Float32", "Float64", "UUID", "String"})
         functions.push_back({std::string("reinterpretAs") + name, 1, 1, reinterpreter(parse_type(name))});

@@ -1,7 +1,9 @@
 #include "lib/expr/cast_scalar.h"
 #include "lib/expr/functions/families.h"
 #include "lib/expr/scalar_text.h"
+#include "lib/expr/time_zone.h"
 
+#include <algorithm>
 #include <array>
 
 // Dates and times to and from text and their fields.
@@ -99,6 +101,22 @@ BoundFunction bind_make_date(const Call& call) {
     });
 }
 
+BoundFunction bind_make_date_time(const Call& call) {
+    call.require(std::all_of(call.types.begin(), call.types.begin() + 6, std::mem_fn(&Type::is_integer)));
+    const TypePtr type = date_time_type(call.zone_name(6));
+    return integer_function(type, [&zone = TimeZone::of(*type, call.context)](const Operands& in, size_t i) {
+        constexpr std::pair<int64_t, int64_t> ranges[] = {{1971, 2105}, {1, 12}, {1, 31}, {0, 23}, {0, 59}, {0, 59}};
+        std::array<int64_t, std::size(ranges)> fields{};
+        for (size_t field = 0; field < fields.size(); ++field) {
+            fields[field] = count_at(in[field], i);
+            if (fields[field] < ranges[field].first || fields[field] > ranges[field].second)
+                throw Error::refused("makeDateTime is supported only for valid times from 1971 to 2105");
+        }
+        const auto [year, month, day, hour, minute, second] = fields;
+        return zone.to_time(day_number({year, month, day}) * seconds_per_day + hour * 3600 + minute * 60 + second);
+    });
+}
+
 } // namespace
 
 Functions date_text_functions() {
@@ -110,6 +128,8 @@ Functions date_text_functions() {
          formula("fromUnixTimestamp64Milli(toInt64(bitShiftRight(toUInt128(_1), 80)) * (substring(toString(_1), 15, 1) "
                  "= '7'))")},
         {"makeDate", 3, 3, bind_make_date, any_case},
+        {"makeDateTime", 6, 7, bind_make_date_time, any_case},
+        {"YYYYMMDDToDate", 1, 1, formula("makeDate(intDiv(_1, 10000), intDiv(_1, 100) % 100, _1 % 100)"), any_case},
     };
 }
 

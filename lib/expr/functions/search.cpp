@@ -244,6 +244,7 @@ Functions search_functions() {
         {"locate", 2, 2, formula("position(_2, _1)"), any_case},
         {"countSubstrings", 2, 2, measure(count_type(), count_occurrences), any_case},
         {"hasToken", 2, 2, measure(flag_type(), holds_token)},
+        {"hasTokenOrNull", 2, 2, formula("if(tokens(_2) = [_2], hasToken(_1, tokens(_2)[1]), NULL)")},
         {"hasTokenCaseInsensitive", 2, 2, measure(flag_type(), holds_token, true)},
         {"multiSearchAny", 2, 2, formula("arrayExists(needle -> position(_1, needle) > 0, _2)")},
         {"multiSearchAnyCaseInsensitive", 2, 2,

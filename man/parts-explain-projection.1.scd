@@ -149,7 +149,7 @@ follows, and have unit tests only.
 |  force_primary_key, unused projection key
 :  the query fails
 :  the projection is skipped
-|  Projection part lacks a needed column
+|  A part and its projection lack a needed column
 :  covered
 :  uncovered
 |  Part with exactly counted granules

@@ -152,7 +152,8 @@ arrayExists, arrayAll, arrayCount, arrayFirstIndex, arrayLastIndex,
 arrayFirst, arrayLast, arraySort, arrayReverseSort, arraySum, arrayAvg,
 arrayMin, arrayMax, mapFilter, mapSort, mapExists, mapAll, mapApply, tuple,
 tupleElement, getSubcolumn, map, mapFromArrays, mapKeys, mapValues,
-mapContainsKey, mapContainsValue, mapContainsKeyLike, mapConcat, JSONAllPaths.
+mapContainsKey, mapContainsValue, mapContainsKeyLike, mapContainsValueLike,
+mapConcat, JSONAllPaths.
 
 Subcolumns work as in SQL: _t.a_, _n.null_, _list.size0_, _m.keys_, _doc.path_ and
 _doc.path.:Int64_. A Variant or Dynamic value must be cast, or read through a

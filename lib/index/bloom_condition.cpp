@@ -74,8 +74,13 @@ public:
             const BloomTest any = every_value(subject, constant);
             return any && function == "hasAll" ? all_of_alternatives(*any) : any;
         }
-        const auto column = position_in(index_.key.expressions, *subject);
-        return column && has_terms() ? text_search(function, *column, constant) : std::nullopt;
+        if (!is_map_lookup(subject))
+            return text_search(function, subject, constant);
+        // With the keys in the filter, ClickHouse searches them for the key, as the function would search a value.
+        const ExprPtr keys = call_expr("mapKeys", {subject->arguments[0]}, scope_);
+        if (position_in(index_.key.expressions, *keys))
+            return text_search(function, keys, subject->arguments[1]);
+        return text_search(function, call_expr("mapValues", {subject->arguments[0]}, scope_), constant);
     }
 
 private:
@@ -166,11 +171,15 @@ private:
     }
 
     [[nodiscard]] BloomTest containment(std::string_view function, const ExprPtr& subject, const ExprPtr& item) const {
-        if (function.ends_with("Like"))
-            return std::nullopt;
         if (subject->type->id != TypeId::Map)
             return every_value(subject, item);
-        return any_value(call_expr(function == "mapContainsValue" ? "mapValues" : "mapKeys", {subject}, scope_), item);
+        const ExprPtr side =
+            call_expr(function.starts_with("mapContainsValue") ? "mapValues" : "mapKeys", {subject}, scope_);
+        // A filter of terms that holds the keys is never asked for values.
+        if (has_terms() && side->function == "mapValues" &&
+            position_in(index_.key.expressions, *call_expr("mapKeys", {subject}, scope_)))
+            return std::nullopt;
+        return function.ends_with("Like") ? text_search("like", side, item) : any_value(side, item);
     }
 
     [[nodiscard]] BloomTest tuple_membership(const ExprPtr& tuple, const ExprPtr& constant) const {
@@ -204,7 +213,12 @@ private:
         return alternatives;
     }
 
-    [[nodiscard]] BloomTest text_search(std::string_view function, size_t column, const ExprPtr& constant) const {
+    [[nodiscard]] BloomTest text_search(std::string_view function, const ExprPtr& subject,
+                                        const ExprPtr& constant) const {
+        const auto position = position_in(index_.key.expressions, *subject);
+        if (!position || !has_terms())
+            return std::nullopt;
+        const size_t column = *position;
         if (function == "multiSearchAny") {
             const Column needles = set_members(*constant->value, simple_type(TypeId::String), scope_.context);
             std::vector<std::string> texts;

@@ -40,10 +40,6 @@ private:
         box_ = domains_;
         verdict_ = {false, false};
         const size_t loaded = index_.columns.size();
-        if (loaded > 0 && marks.end >= index_.columns.front()->size()) {
-            add_side(0, Side::first); // Without a final mark, nothing bounds the last granule.
-            return verdict_;
-        }
         size_t column = 0;
         for (; column < loaded && value(column, Side::first) == value(column, Side::last); ++column)
             box_[column] = KeyRange::point(value(column, Side::first));
@@ -103,7 +99,11 @@ private:
     }
 
     [[nodiscard]] KeyValue value(size_t column, Side side) const {
-        return KeyValue::of(index_.columns[column], side == Side::first ? marks_.begin : marks_.end);
+        const size_t mark = side == Side::first ? marks_.begin : marks_.end;
+        // Without a final mark, the last granule reaches to infinity and includes it.
+        if (mark == index_.columns[column]->size())
+            return is_descending(column) ? KeyValue::minus_infinity() : KeyValue::plus_infinity();
+        return KeyValue::of(index_.columns[column], mark);
     }
 
     const SparseIndex& index_;

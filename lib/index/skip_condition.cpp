@@ -68,7 +68,9 @@ public:
             const ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
             const bool usable =
                 test && test->kind != ExprKind::opaque && (is_constant(test) || !required_columns(*test).empty());
-            tests_.push_back(usable ? test : nullptr);
+            // ClickHouse does not take a LowCardinality(Nullable) result for a truth value.
+            const bool is_truth = usable && (test->type->id != TypeId::LowCardinality || !is_nullable(*test->type));
+            tests_.push_back(is_truth ? test : nullptr);
         }
     }
 

@@ -60,6 +60,14 @@ ExprPtr merge_like_chains(const ExprPtr& call, const Scope& scope) {
     return keeps_hint ? call_expr("and", {merged, call_expr("indexHint", {call}, scope)}, scope) : merged;
 }
 
+/// A column, or what is read as a subcolumn of one.
+bool is_stored(const Expr& expr) {
+    const bool is_lookup = expr.is_call("arrayElement") && expr.arguments[0]->type->id == TypeId::Map;
+    if (is_lookup || expr.is_call("getSubcolumn"))
+        return is_constant(expr.arguments[1]) && expr.arguments[0]->kind == ExprKind::column;
+    return expr.kind == ExprKind::column;
+}
+
 /// `c LIKE 'a%'` as `startsWith(c, 'a')` and `c LIKE '%a'` as `endsWith(c, 'a')`, for a column c.
 ExprPtr like_as_affix_test(const ExprPtr& call, const Scope& scope) {
     if (!call->is_call("like") && !call->is_call("notLike"))
@@ -70,7 +78,7 @@ ExprPtr like_as_affix_test(const ExprPtr& call, const Scope& scope) {
     const bool one_text = std::ranges::count(like.pieces, "") + 1 == std::ssize(like.pieces);
     const bool is_prefix = !like.pieces.front().empty();
     const bool is_suffix = !like.pieces.back().empty() && type.id == TypeId::String;
-    if (column->kind != ExprKind::column || !type.is_string() || !like.only_percent || like.is_literal() || !one_text ||
+    if (!is_stored(*column) || !type.is_string() || !like.only_percent || like.is_literal() || !one_text ||
         (!is_prefix && !is_suffix))
         return call;
     const ExprPtr affix = text_constant(is_prefix ? like.pieces.front() : like.pieces.back());

@@ -84,7 +84,17 @@ private:
 
     [[nodiscard]] bool is_min_max_count() const {
         return may_use_implicit() && matches_min_max_count(*table_.definition, query_) &&
-               any_partition_passes(table_, query_);
+               any_partition_passes(table_, query_) && !needs_missing_final_mark();
+    }
+
+    /// The greatest value of the primary key stands in the final mark.
+    [[nodiscard]] bool needs_missing_final_mark() const {
+        const std::vector<ExprPtr>& key = table_.definition->primary_key.expressions;
+        const auto is_greatest_key = [&](const AggregateUse& use) {
+            return use.function == "max" && position_in(key, *use.arguments.front()) == 0;
+        };
+        return std::ranges::any_of(query_.aggregates, is_greatest_key) &&
+               !std::ranges::all_of(table_.parts, &Part::has_final_mark);
     }
 
     [[nodiscard]] std::string obstacle_to_projections() const {
@@ -330,7 +340,7 @@ private:
     }
 
     void check_forced_projection() {
-        if (!settings_.optimize_use_projections)
+        if (!settings_.optimize_use_projections || table_.parts.empty())
             return;
         if (settings_.force_optimize_projection && !plan_.chosen)
             fail("PROJECTION_NOT_USED", "force_optimize_projection is set, but no projection is read");

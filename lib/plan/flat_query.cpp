@@ -178,8 +178,17 @@ FlatQuery flatten_query(const Select& select, const TableDefinition& table) {
 
 std::vector<Setting> settings_of(const Select& select) {
     std::vector<Setting> settings;
-    for (const Select* layer = &select; layer != nullptr; layer = layer->source.get())
-        settings.insert(settings.end(), layer->settings.begin(), layer->settings.end());
+    // Projections are chosen for the plan as a whole, by the outermost query's settings.
+    constexpr std::string_view outermost_only[] = {"optimize_use_projections", "optimize_use_implicit_projections",
+                                                   "force_optimize_projection", "force_optimize_projection_name"};
+    for (const Select* layer = &select; layer != nullptr; layer = layer->source.get()) {
+        for (const Setting& setting : layer->settings) {
+            if (equal_ignoring_case(setting.value, "DEFAULT"))
+                std::erase_if(settings, [&](const Setting& earlier) { return earlier.name == setting.name; });
+            else if (layer == &select || std::ranges::count(outermost_only, setting.name) == 0)
+                settings.push_back(setting);
+        }
+    }
     return settings;
 }
 

@@ -77,16 +77,27 @@ std::vector<std::string> unmodelled_influences(const TableIndexes& table, const 
     return {found.begin(), found.end()};
 }
 
-} // namespace
+/// A function can refuse a value that an index holds. Each conjunct that meets this becomes one that cannot be
+/// computed.
+void set_aside_refused_conjuncts(const TableIndexes& table, const Projections& projections, Query& query,
+                                 const PlanSettings& settings) {
+    Query alone = query;
+    for (ExprPtr& conjunct : query.conjuncts) {
+        try {
+            alone.conjuncts = {conjunct};
+            choose_reads(table, projections, alone, settings, prune_table(table, alone, settings));
+        } catch (const Error& error) {
+            if (error.kind != ErrorKind::refused)
+                throw;
+            conjunct = std::make_shared<const Expr>(Expr{
+                .kind = ExprKind::opaque, .name = conjunct->name, .arguments = {conjunct}, .obstacle = error.cause});
+        }
+    }
+}
 
-Plan plan_query(const TableIndexes& table, const Projections& projections, const Select& select,
-                const PlanOptions& options) {
-    std::vector<Setting> given = settings_of(select);
-    given.insert(given.end(), options.settings.begin(), options.settings.end());
-    const PlanSettings settings = PlanSettings::from(given, options.version);
-    const Query query = bind_query(select, *table.definition, settings);
+Plan plan_bound_query(const TableIndexes& table, const Projections& projections, const Query& query,
+                      const PlanSettings& settings) {
     const TableRead read = prune_table(table, query, settings);
-
     Plan plan = choose_reads(table, projections, query, settings, read);
     if (!settings.unknown.empty())
         plan.failure = {"UNKNOWN_SETTING", "ClickHouse 26.7 has no setting " + settings.unknown};
@@ -102,8 +113,27 @@ Plan plan_query(const TableIndexes& table, const Projections& projections, const
                                     "without skip indexes and reads " +
                                     other.chosen.value_or("the table"));
     }
-    blame_rewrites(table, projections, select, query, plan);
     return plan;
+}
+
+} // namespace
+
+Plan plan_query(const TableIndexes& table, const Projections& projections, const Select& select,
+                const PlanOptions& options) {
+    std::vector<Setting> given = settings_of(select);
+    given.insert(given.end(), options.settings.begin(), options.settings.end());
+    const PlanSettings settings = PlanSettings::from(given, options.version);
+    Query query = bind_query(select, *table.definition, settings);
+    try {
+        Plan plan = plan_bound_query(table, projections, query, settings);
+        blame_rewrites(table, projections, select, query, plan);
+        return plan;
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::refused)
+            throw;
+    }
+    set_aside_refused_conjuncts(table, projections, query, settings);
+    return plan_bound_query(table, projections, query, settings);
 }
 
 } // namespace parts

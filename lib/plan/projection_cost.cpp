@@ -8,10 +8,13 @@
 namespace parts {
 namespace {
 
-/// Whether the part was written before the table got a column that the query needs from the projection.
-bool lacks_needed_column(const ProjectionPart& part, const ProjectionDefinition& projection, const Query& query) {
+/// Whether the part was written before the table got a column that the query needs from the projection. To
+/// 26.7 that matters only if its parent has got the column since.
+bool lacks_needed_column(const ProjectionPart& part, const ProjectionDefinition& projection, const Query& query,
+                         bool is_new) {
     return part.columns && !projection.is_aggregate && std::ranges::any_of(query.columns, [&](const std::string& name) {
-               return projection.table->find_column(name) != nullptr && !part.columns->find(name);
+               return projection.table->find_column(name) != nullptr && !part.columns->find(name) &&
+                      (is_new || (part.parent_columns && part.parent_columns->find(name)));
            });
 }
 
@@ -21,12 +24,12 @@ ProjectionCost cost_projection(const ProjectionIndexes& projection, const KeyCon
                                const PlanSettings& settings, PartReads& base) {
     const MarkSearch search = mark_search_for(condition, *projection.definition.table, settings);
     const bool searches = settings.use_primary_key && !condition.is_useless();
+    const bool is_new = settings.version == PlannerVersion::v26_10;
     std::vector<std::optional<PartRead>> reads(base.size());
     parallel_for(base.size(), [&](size_t i) {
         const ProjectionPart& part = projection.parts[base[i].part];
-        if (part.state != ProjectionPart::State::whole ||
-            (settings.version == PlannerVersion::v26_10 &&
-             (!base[i].exact.empty() || lacks_needed_column(part, projection.definition, query))))
+        if (part.state != ProjectionPart::State::whole || (is_new && !base[i].exact.empty()) ||
+            lacks_needed_column(part, projection.definition, query, is_new))
             return;
         MarkRanges ranges;
         if (part.index.granules() != 0)

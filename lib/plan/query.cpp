@@ -22,10 +22,15 @@ Scope query_scope(const TableDefinition& table) {
                 return column;
         if (name == part_offset_column)
             return column_expr(name, simple_type(TypeId::UInt64));
-        constexpr std::string_view unmodelled[] = {"_part_index",    "_part_starting_offset",
-                                                   "_part_uuid",     "_part_data_version",
-                                                   "_sample_factor", "_disk_name",
-                                                   "_table",         "_database"};
+        constexpr std::string_view unmodelled[] = {"_part_index",
+                                                   "_part_starting_offset",
+                                                   "_part_uuid",
+                                                   "_part_data_version",
+                                                   "_sample_factor",
+                                                   "_disk_name",
+                                                   "_table",
+                                                   "_database",
+                                                   "_part_granule_offset"};
         if (std::ranges::find(unmodelled, name) == std::end(unmodelled))
             return nullptr;
         return opaque_expr(name, "the virtual column " + name + " is not modelled");
@@ -109,7 +114,8 @@ private:
     void add_key(const AstPtr& written) {
         const ExprPtr key = bound(written);
         const bool plain = flat_.aggregates && groups_plainly() && settings_.optimize_injective_functions_in_group_by;
-        query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
+        if (!plain || !is_constant(key))
+            query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
     }
 
     void add_condition(const AstPtr& written) {

@@ -43,7 +43,8 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
     const TableDefinitionPtr table = projection.obstacle
                                          ? projection_table(projection, {part->columns->begin(), part->columns->end()})
                                          : projection.table;
-    return {ProjectionPart::State::whole, load_sparse_index(*part, *table), part->columns, part->bytes_on_disk()};
+    return {ProjectionPart::State::whole, load_sparse_index(*part, *table), part->columns, part->bytes_on_disk(),
+            parent.columns};
 }
 
 } // namespace

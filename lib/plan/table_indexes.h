@@ -27,8 +27,9 @@ struct ProjectionPart {
 
     State state = State::missing;
     SparseIndex index;
-    std::shared_ptr<const ColumnList> columns; ///< Null if it has all that the definition names.
-    uint64_t bytes = 0;                        ///< On disk; an estimate for a hypothetical one.
+    std::shared_ptr<const ColumnList> columns;        ///< Null if it has all that the definition names.
+    uint64_t bytes = 0;                               ///< On disk; an estimate for a hypothetical one.
+    std::shared_ptr<const ColumnList> parent_columns; ///< Set together with `columns`.
 };
 
 struct ProjectionIndexes {

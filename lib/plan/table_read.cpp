@@ -87,6 +87,7 @@ public:
         if (filter_.is_false())
             keep_parts("a filter that is never true", [](size_t) { return false; });
         by_part_names();
+        consults_indexes_ = !read_.parts.empty();
         by_partition();
         by_primary_key("primary key", filter_);
         if (query_.sample)
@@ -103,7 +104,7 @@ private:
     }
 
     void fail(std::string cause) {
-        if (!read_.failure)
+        if (consults_indexes_ && !read_.failure)
             read_.failure = {"INDEX_NOT_USED", std::move(cause)};
     }
 
@@ -245,6 +246,7 @@ private:
     const PlanSettings& settings_;
     Filter filter_;
     TableRead read_;
+    bool consults_indexes_ = true; ///< With no part left, no force_* setting fails.
 };
 
 } // namespace

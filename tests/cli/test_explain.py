@@ -77,6 +77,13 @@ class ExplainTest(PartsTest):
             plan = self.json("explain-projection", VISITS, *what_if, "--query", query)
             self.assertIn(f"which holds {piece}", plan["candidates"][-1]["reason"])
 
+    def test_a_function_that_refuses_a_key_s_value_makes_the_plan_inexact(self):
+        old = "toDate32('1950-01-01') + ms"
+        what_if = ["--what-if", f"PROJECTION p (SELECT ms ORDER BY {old})"]
+        query = f"SELECT ms FROM visits WHERE toStartOfMonth({old}) = '1985-03-01'"
+        plan = self.json("explain-projection", VISITS, *what_if, "--query", query)
+        self.assertIn("rounding a Date32 before 1970", plan["inexact"][0])
+
     def test_a_read_past_a_limit_is_inexact(self):
         for limit, exact in ((1, False), (10**9, True)):
             query = f"SELECT ms FROM visits SETTINGS max_rows_to_read = {limit}, enable_analyzer = 1"

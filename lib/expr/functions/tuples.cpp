@@ -208,6 +208,7 @@ Functions tuple_functions() {
         {"mapValues", 1, 1, map_side("values")},
         {"mapContainsKey", 2, 2, formula("has(mapKeys(_1), _2)"), sees_nulls, {"mapContains"}},
         {"mapContainsValue", 2, 2, formula("has(mapValues(_1), _2)"), sees_nulls},
+        {"mapContainsValueLike", 2, 2, formula("arrayExists(value -> value LIKE _2, mapValues(_1))")},
         {"mapContainsKeyLike", 2, 2, formula("arrayExists(key -> key LIKE _2, mapKeys(_1))")},
         {"mapConcat", 2, 2,
          formula("mapFromArrays(arrayConcat(mapKeys(_1), mapKeys(_2)), arrayConcat(mapValues(_1), mapValues(_2)))")},

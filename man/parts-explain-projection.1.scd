@@ -91,6 +91,8 @@ The remedy names the setting that prevents the rewrite, if there is one.
   *c != 'a' AND c != 'b'*, or *c > 'a' AND c > 'b'*. *c NOT IN ('a', 'b')* does.
 - A descending sort of a Nullable or Float column follows a key only with NULLS
   FIRST.
+- No index follows a conversion of a Nullable column, as in *toDate(ts)*, nor a
+  comparison that widens a Decimal or a Nullable column.
 
 # SETTINGS
 

@@ -37,7 +37,8 @@ struct BoundFunction {
     Kernel kernel;
     MonotonicityRule monotonicity;
     bool injective = false;
-    unsigned traits = 0; ///< Copied from the Function.
+    unsigned traits = 0;   ///< Copied from the Function.
+    bool converts = false; ///< It is CAST, or a function named after its result type.
 };
 
 /// What is known of a call when it is bound. Types and constants are as the kernel will get them.

@@ -2,6 +2,8 @@
 
 #include "formats/io/wording.h"
 #include "lib/expr/cast.h"
+#include "lib/expr/function.h"
+#include "lib/expr/operand.h"
 #include "lib/expr/value_text.h"
 
 #include <algorithm>
@@ -81,6 +83,22 @@ ExprPtr truth_constant(bool truth) {
     Column column(simple_type(TypeId::UInt8));
     column.extend<uint8_t>(1)[0] = truth ? 1 : 0;
     return constant_expr(std::move(column));
+}
+
+Monotonicity known_monotonicity(const Expr& call, RangeEnd left, RangeEnd right, bool in_min_max) {
+    if (call.kind != ExprKind::call)
+        return {};
+    const Type& from = *call.arguments.front()->type;
+    const Type& to = *bare_type(call.type);
+    if (replaces_null(call))
+        return {.monotonic = !is_nullable(from), .always = !is_nullable(from)};
+    const bool prints = to.id == TypeId::String && !bare_type(call.arguments.front()->type)->is_string();
+    const bool converts = call.bound->converts && (call.function != "CAST" || from.name != call.type->name);
+    const bool needs_both_ends = (converts && prints) || call.function == "negate" || call.function == "abs";
+    const bool lacks_end = left.column == nullptr || right.column == nullptr;
+    const bool hidden = is_nullable(from) ? (needs_both_ends ? lacks_end : converts)
+                                          : converts && from.id == TypeId::LowCardinality && is_date(to) && !in_min_max;
+    return hidden ? Monotonicity{} : monotonicity(call, left, right);
 }
 
 ExprPtr variable_argument(const Expr& expr) {

@@ -23,6 +23,10 @@ inline bool replaces_null(const Expr& expr) {
     return expr.is_call("ifNull") || expr.is_call("coalesce") || expr.is_call("assumeNotNull");
 }
 
+/// The monotonicity that ClickHouse finds, which a Nullable or LowCardinality argument can hide. Min-max files hold
+/// their columns without LowCardinality.
+Monotonicity known_monotonicity(const Expr& call, RangeEnd left = {}, RangeEnd right = {}, bool in_min_max = false);
+
 /// The argument of a call whose other arguments are all constant; otherwise null.
 ExprPtr variable_argument(const Expr& expr);
 /// The arguments of `function`, through any nesting of it; else the expression alone.

@@ -2,6 +2,7 @@
 
 #include "formats/io/error.h"
 #include "lib/expr/cast.h"
+#include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/patterns.h"
 
@@ -36,6 +37,26 @@ bool is_same_key_expression(const Expr& key, const Expr& expr) {
 
 bool has_modulo(const ExprPtr& key) {
     return find_node(key, [](const Expr& node) { return node.function.starts_with("modulo"); }) != nullptr;
+}
+
+/// ClickHouse follows a date into a DateTime only where a comparison implies the cast.
+bool spells_date_as_time(const Expr& call) {
+    return call.function == "toDateTime" && is_date(*bare_type(call.arguments[0]->type));
+}
+
+/// The type in which a key is compared with a constant; null if the index cannot compare them.
+TypePtr comparison_type(const TypePtr& key, const TypePtr& constant) {
+    if (constant->is_string() || key->name == constant->name ||
+        (key->id == TypeId::DateTime64 && constant->is_integer()) ||
+        (compares_as_integer(*key) && compares_as_integer(*constant) && !key->is_enum()))
+        return key;
+    if (is_plain_integer(*key) && constant->id == TypeId::DateTime64)
+        return constant;
+    const TypePtr common = common_type({as_number(key), constant});
+    if (key->id != TypeId::Decimal)
+        return common;
+    // No cast of a Decimal to another width or scale counts as monotonic.
+    return common && common->width == key->width && common->scale == key->scale ? key : nullptr;
 }
 
 /// A key column that is a function of the query's expression.
@@ -81,14 +102,12 @@ private:
             return !is_constant(call.arguments.front());
         if (use_ == KeyUse::points)
             return call.deterministic;
-        // ClickHouse follows a Date into a DateTime only where a comparison implies the cast.
-        return has_monotonicity(call) &&
-               (call.function != "toDateTime" || bare_type(call.arguments[0]->type)->id != TypeId::Date);
+        return has_monotonicity(call) && !spells_date_as_time(call);
     }
 
     [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
         for (size_t column = 0; column < key_.size(); ++column)
-            if (key_[column]->name == expr->name && (use_ == KeyUse::ranges || !has_modulo(expr)))
+            if (key_[column]->name == expr->name && (use_ != KeyUse::points || !has_modulo(expr)))
                 return KeyOperand{column};
         const ExprPtr inner = variable_argument(*expr);
         if (!inner || expr->arguments.size() > 2 || !may_follow(*expr))
@@ -107,7 +126,8 @@ private:
             return std::nullopt;
         for (ExprPtr step = derived.formula; step && step->kind == ExprKind::call; step = variable_argument(*step)) {
             const bool single = variable_argument(*step) != nullptr;
-            const Monotonicity shape = single && has_monotonicity(*step) ? monotonicity(*step) : Monotonicity{};
+            const Monotonicity shape =
+                single && !spells_date_as_time(*step) ? known_monotonicity(*step) : Monotonicity{};
             derived.monotonic &= shape.always || step->function == "assumeNotNull";
             derived.increasing = derived.increasing == shape.increasing;
             derived.injective &= single && is_injective(*step);
@@ -164,20 +184,17 @@ private:
             return fraction_atom(*operand, test.function, constant_number(test.constant).value_or(0));
         if (std::isnan(constant_number(test.constant).value_or(0)) && test.function != "equals")
             return {};
-        const bool direct = constant_type->is_string() || type->id == TypeId::Decimal ||
-                            (type->id == TypeId::DateTime64 && constant_type->is_integer()) ||
-                            (compares_as_integer(*type) && compares_as_integer(*constant_type) && !type->is_enum());
-        if (type->id == TypeId::Decimal && (constant_type->is_float() || constant_type->scale > type->scale))
-            return {};
-        const TypePtr common =
-            direct || type->name == constant_type->name ? type : common_type({as_number(type), constant_type});
+        const TypePtr common = comparison_type(type, constant_type);
         if (!common)
             return {};
         const auto differs = [&](const TypePtr& other) {
             return common->id != other->id || common->scale != other->scale;
         };
         if (differs(type)) {
-            const ExprPtr cast = cast_expr(column_expr("key", type), common, context_);
+            // Only among times and ticks does a Nullable key not matter.
+            const bool is_scaled =
+                common->id == TypeId::DateTime64 && constant_type->id == common->id && !is_date(*type);
+            const ExprPtr cast = cast_expr(column_expr("key", is_scaled ? type : test.subject->type), common, context_);
             if (!may_follow(*cast))
                 return {};
             operand->functions.push_back(cast);

@@ -29,7 +29,8 @@ struct KeyAtom {
 /// What a condition is held against.
 enum class KeyUse : uint8_t {
     ranges,
-    points, ///< Single values, as in partition.dat, over which any function counts as monotonic.
+    points,  ///< Single values, as in partition.dat, over which any function counts as monotonic.
+    min_max, ///< Ranges between the least and the greatest value of a part or a granule.
 };
 
 KeyAtom make_key_atom(const Filter::Leaf& leaf, std::span<const ExprPtr> key, KeyUse use, const ExprContext& context);

@@ -12,7 +12,7 @@ enum class Constraint : uint8_t { none, range, point };
 /// Nothing if the atom's values need not lie side by side in the key.
 std::optional<Constraint> constraint_of(const KeyOperand& operand, bool is_point) {
     for (const ExprPtr& function : operand.functions) {
-        const Monotonicity shape = monotonicity(*function);
+        const Monotonicity shape = known_monotonicity(*function);
         if (!shape.always)
             return std::nullopt;
         is_point &= shape.strict;
@@ -81,8 +81,9 @@ std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const 
         Monotonicity shape{.monotonic = true};
         if (replaces_null(*function))
             shape.monotonic = !range.right.is_null();
-        else if (use_ == KeyUse::ranges)
-            shape = monotonicity(*function, {has_left ? &left : nullptr}, {has_right ? &right : nullptr});
+        else if (use_ != KeyUse::points)
+            shape = known_monotonicity(*function, {has_left ? &left : nullptr}, {has_right ? &right : nullptr},
+                                       use_ == KeyUse::min_max);
         if (!shape.monotonic)
             return std::nullopt;
         if (has_left)

@@ -15,6 +15,8 @@ public:
     /// Whether it selects everything, whatever the index holds.
     [[nodiscard]] bool is_useless() const;
     [[nodiscard]] bool knows_leaf(size_t leaf) const { return atoms_[leaf].kind != KeyAtom::Kind::unknown; }
+    /// Whether it knows the leaf as a range or a set, and not merely as false.
+    [[nodiscard]] bool bounds_key(size_t leaf) const { return !atoms_[leaf].operands.empty(); }
     /// Whether rows for which it cannot be false are sure to pass the filter.
     [[nodiscard]] bool is_exact() const;
     /// Whether the query applies a function to some key column.

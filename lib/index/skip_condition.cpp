@@ -11,11 +11,11 @@ namespace {
 class MinMaxCondition : public SkipCondition {
 public:
     MinMaxCondition(const Filter& filter, const SkipIndexDefinition& index)
-        : SkipCondition(filter, index), key_(filter, index.key.expressions) {}
+        : SkipCondition(filter, index), key_(filter, index.key.expressions, KeyUse::min_max) {}
 
     [[nodiscard]] bool is_useful() const {
         for (size_t leaf = 0; leaf < filter().leaves().size(); ++leaf)
-            if (key_.knows_leaf(leaf))
+            if (key_.bounds_key(leaf))
                 return true;
         return false;
     }

@@ -43,9 +43,10 @@ bool follows_monotonically(const ExprPtr& term, const Expr& key) {
     if (term->name == key.name)
         return true;
     const ExprPtr inner = variable_argument(*term);
-    const Monotonicity shape = monotonicity(*term);
-    const bool mirrors = term->is_call("negate") && !bare_type(inner->type)->is_unsigned_integer();
-    return inner && shape.monotonic && (shape.increasing || shape.always || mirrors) &&
+    if (!inner)
+        return false;
+    const Monotonicity shape = known_monotonicity(*term);
+    return shape.monotonic && (shape.increasing || shape.always || term->is_call("negate")) &&
            follows_monotonically(inner, key);
 }
 

@@ -12,8 +12,8 @@
 namespace parts {
 namespace {
 
-/// The columns on which some index of the table or of a projection is built.
-std::set<std::string> indexed_columns(const TableDefinition& table, const Projections& projections) {
+/// The expressions on which some index of the table or of a projection is built.
+std::vector<ExprPtr> indexed_expressions(const TableDefinition& table, const Projections& projections) {
     std::vector<ExprPtr> keys = part_constant_columns(table);
     const auto add = [&](const std::vector<ExprPtr>& key) { keys.insert(keys.end(), key.begin(), key.end()); };
     add(table.primary_key.expressions);
@@ -22,8 +22,13 @@ std::set<std::string> indexed_columns(const TableDefinition& table, const Projec
         add(index.key.expressions);
     for (const auto& projection : projections)
         add(projection_key(projection->definition));
-    std::set<std::string> names{std::string(part_offset_column)};
-    for (const NameAndType& column : required_columns(keys))
+    keys.push_back(column_expr(std::string(part_offset_column), simple_type(TypeId::UInt64)));
+    return keys;
+}
+
+std::set<std::string> columns_read_by(const std::vector<ExprPtr>& expressions) {
+    std::set<std::string> names;
+    for (const NameAndType& column : required_columns(expressions))
         names.insert(column.name);
     return names;
 }
@@ -51,10 +56,12 @@ std::vector<std::string> unmodelled_influences(const TableIndexes& table, const 
                                                const Query& query, const PlanSettings& settings,
                                                const TableRead& read) {
     std::set<std::string> found;
-    note_opaque_conditions(query, indexed_columns(*table.definition, projections), found);
-    std::set<std::string> filtered;
-    for (const NameAndType& column : required_columns(query.conjuncts))
-        filtered.insert(column.name);
+    const std::vector<ExprPtr> keys = indexed_expressions(*table.definition, projections);
+    note_opaque_conditions(query, columns_read_by(keys), found);
+    const std::set<std::string> filtered = columns_read_by(query.conjuncts);
+    for (const ExprPtr& key : keys)
+        if (key->kind == ExprKind::opaque && reads_any_of(*key, filtered))
+            found.insert(key->obstacle);
     for (const SkipIndexDefinition& index : table.definition->indexes) {
         const auto is_filtered = [&](const ExprPtr& expr) { return reads_any_of(*expr, filtered); };
         if (settings.use_skip_indexes && std::ranges::any_of(index.key.expressions, is_filtered) &&

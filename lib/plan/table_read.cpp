@@ -136,7 +136,7 @@ private:
         const KeyDefinition& key = definition_.partition_key;
         if (key.empty())
             return;
-        const KeyCondition min_max(filter_, as_expressions(key.columns));
+        const KeyCondition min_max(filter_, as_expressions(key.columns), KeyUse::min_max);
         const KeyCondition partition(filter_, key.expressions, KeyUse::points);
         if (settings_.force_index_by_date && min_max.is_useless() && partition.is_useless())
             fail("force_index_by_date is set, but the filter uses neither the partition key nor its columns");

@@ -259,7 +259,11 @@ BoundFunction bind_negate(const Call& call) {
         std::ranges::transform(values, values.begin(), std::negate());
         return from_doubles(values, type);
     };
-    return {type, kernel, [](RangeEnd, RangeEnd) { return Monotonicity{true, false, false, true}; }, true};
+    const auto rule = [is_unsigned = call[0].is_unsigned_integer()](RangeEnd left, RangeEnd right) {
+        const bool bounded = left.column != nullptr && right.column != nullptr;
+        return Monotonicity{.monotonic = bounded || !is_unsigned, .increasing = false, .strict = true};
+    };
+    return {type, kernel, rule, true};
 }
 
 BoundFunction bind_sign(const Call& call) {

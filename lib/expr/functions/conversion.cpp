@@ -11,7 +11,9 @@
 namespace parts {
 namespace {
 
-constexpr Monotonicity monotonic_everywhere{.monotonic = true, .always = true};
+Monotonicity keeps_values(RangeEnd /*left*/, RangeEnd /*right*/) {
+    return {.monotonic = true, .always = true, .strict = true};
+}
 
 Monotonicity integer_cast_monotonicity(const Type& from, const Type& to, RangeEnd left, RangeEnd right) {
     const bool bounded = left.column != nullptr && right.column != nullptr;
@@ -25,7 +27,7 @@ Monotonicity integer_cast_monotonicity(const Type& from, const Type& to, RangeEn
         return {.monotonic = bounded && fits(left) && fits(right)};
     }
     if (to.width >= from.width && (is_signed == to.stored_signed() || (to.width > from.width && !is_signed)))
-        return {.monotonic = true, .always = true, .strict = true};
+        return keeps_values(left, right);
     if (!bounded && to.width < from.width)
         return {};
     // The cast keeps the order within each stretch of values that does not wrap.
@@ -44,8 +46,8 @@ Monotonicity integer_cast_monotonicity(const Type& from, const Type& to, RangeEn
 
 Monotonicity date_cast_monotonicity(RangeEnd left, RangeEnd right) {
     const auto is_day = [](RangeEnd end) { return integer_at(*end.column, end.row) < last_date; };
-    const bool straddles = left.column != nullptr && right.column != nullptr && is_day(left) && !is_day(right);
-    return straddles ? Monotonicity{} : monotonic_everywhere;
+    const bool straddles = (left.column == nullptr || is_day(left)) && (right.column == nullptr || !is_day(right));
+    return straddles ? Monotonicity{} : always_increasing(left, right);
 }
 
 Monotonicity digits_monotonicity(RangeEnd left, RangeEnd right) {
@@ -59,9 +61,11 @@ Monotonicity digits_monotonicity(RangeEnd left, RangeEnd right) {
 
 BoundFunction bind_cast_to(const Call& call, const TypePtr& to, ExprContext context) {
     cast_column(Column(call.types[0]), to, context); // Refuses now what cannot be converted.
-    return {to,
-            [to, context = std::move(context)](const Operands& in) { return cast_column(*in[0].full(), to, context); },
-            conversion_monotonicity(bare_type(call.types[0]), bare_type(to))};
+    return {.type = to,
+            .kernel = [to, context = std::move(context)](
+                          const Operands& in) { return cast_column(*in[0].full(), to, context); },
+            .monotonicity = conversion_monotonicity(bare_type(call.types[0]), bare_type(to)),
+            .converts = true};
 }
 
 /// Keeps the zone of a DateTime unless the type names another.
@@ -165,8 +169,9 @@ BoundFunction bind_to_unix_timestamp(const Call& call) {
     const std::string zone = call.size() > 1 ? ", _2" : "";
     const bool via_time = call[0].is_string() || is_date(call[0]);
     const TypePtr to = simple_type(TypeId::UInt32);
-    return monotonic(bind_formula(via_time ? "toUInt32(toDateTime(_1" + zone + "))" : "toUInt32(_1)", call),
-                     conversion_monotonicity(call.types[0], to));
+    BoundFunction function = bind_formula(via_time ? "toUInt32(toDateTime(_1" + zone + "))" : "toUInt32(_1)", call);
+    function.converts = true;
+    return monotonic(std::move(function), conversion_monotonicity(call.types[0], to));
 }
 
 BoundFunction bind_accurate_cast(const Call& call, bool or_null) {
@@ -222,12 +227,14 @@ Binder or_default(std::string type) {
     };
 }
 
-Binder wrapped_in(TypePtr (*wrap)(const TypePtr&)) {
-    return [wrap](const Call& call) { return bind_cast_to(call, wrap(call.types[0]), call.context); };
+BoundFunction bind_to_nullable(const Call& call) {
+    const TypePtr type = nullable_if_possible(call.types[0]);
+    return {type, bind_cast_to(call, type, call.context).kernel, keeps_values};
 }
 
-TypePtr as_low_cardinality(const TypePtr& type) {
-    return type->id == TypeId::LowCardinality ? type : low_cardinality_type(type);
+BoundFunction bind_to_low_cardinality(const Call& call) {
+    const TypePtr type = call[0].id == TypeId::LowCardinality ? call.types[0] : low_cardinality_type(call.types[0]);
+    return {type, bind_cast_to(call, type, call.context).kernel};
 }
 
 } // namespace
@@ -235,12 +242,12 @@ TypePtr as_low_cardinality(const TypePtr& type) {
 MonotonicityRule conversion_monotonicity(const TypePtr& from, const TypePtr& to) {
     const auto fixed = [](Monotonicity answer) { return [answer](RangeEnd, RangeEnd) { return answer; }; };
     const bool numeric = from->id >= TypeId::UInt8 && from->id <= TypeId::Enum16;
-    if (from->name == to->name)
-        return fixed({.monotonic = true, .always = true, .strict = true});
+    if (to->id == TypeId::String ? from->id == TypeId::FixedString : from->name == to->name)
+        return keeps_values;
     if (to->id == TypeId::String && from->is_integer() && !from->is_bool && from->width <= 8)
         return digits_monotonicity;
     if (to->id == TypeId::String)
-        return fixed({.monotonic = from->id == TypeId::Date || from->id == TypeId::DateTime || from->is_string()});
+        return fixed({.monotonic = is_date(*from) || from->id == TypeId::DateTime || from->is_string()});
     if (!numeric || to->is_bool)
         return nullptr;
     if (to->is_float() || is_date_time(*to) || (is_date(*to) && (is_date_or_time(*from) || from->width <= 2)))
@@ -266,9 +273,8 @@ Functions conversion_functions() {
         {"toFixedString", 2, 2, converter(fixed_string, OnFailure::error)},
         {"toBool", 1, 1, converter(fixed_target(bool_type()), OnFailure::error), plain_result},
         {"toUnixTimestamp", 1, 2, bind_to_unix_timestamp},
-        {"toNullable", 1, 1, wrapped_in(nullable_if_possible), sees_nulls},
-        {"toLowCardinality", 1, 1,
-         [](const Call& call) { return monotonic(wrapped_in(as_low_cardinality)(call), nullptr); }, sees_all},
+        {"toNullable", 1, 1, bind_to_nullable, sees_nulls},
+        {"toLowCardinality", 1, 1, bind_to_low_cardinality, sees_all},
         {"timestamp", 1, 1, formula("toDateTime64(_1, 6)"), any_case},
         {"defaultValueOfTypeName", 1, 1,
          [](const Call& call) { return constant_function(default_values(parse_type(call.text(0)), 1)); }},

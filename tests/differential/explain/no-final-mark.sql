@@ -6,3 +6,5 @@ SELECT max(k) FROM t;
 SELECT min(k), max(v) FROM t;
 SELECT count() FROM t WHERE k > 500;
 SELECT k FROM t WHERE v = 99;
+SELECT count() FROM t WHERE k != 500;
+SELECT count() FROM t WHERE -k > 500;

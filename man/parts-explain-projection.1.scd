@@ -67,8 +67,8 @@ tokenbf_v1 and ngrambf_v1 indexes. Then the first of these that applies decides:
 . A lone *count()* is answered from row counts.
 . *\_minmax_count_projection* answers from partition values and min-max files.
 . An aggregate projection must store each aggregate as written, and the keys
-  and the filter must be computable from its GROUP BY. It wins a tie with the
-  table.
+  and the filter must be computable from its GROUP BY. A lambda that captures no
+  column matches nothing. The projection wins a tie with the table.
 . *\_exact_count_projection* counts the granules in which every row matches.
 . A normal projection must hold every column read. It wins a tie only if its
   order serves the ORDER BY.
@@ -130,9 +130,10 @@ when the last of them would change a default server's choice.
 
 The result is marked *inexact*, with the cause, when something that is not
 modelled could change it: an unknown function or a subquery over an indexed
-column, a text or vector index, another setting, a read past max_rows_to_read
-or max_partitions_to_read, or FINAL together with a skip index. Row policies and a server profile's settings are not seen. A query that
-ClickHouse rejects for its types may still get a plan.
+column, an unknown function in a key, a text or vector index, another setting, a
+read past max_rows_to_read or max_partitions_to_read, or FINAL together with a
+skip index. Row policies and a server profile's settings are not seen. A query
+that ClickHouse rejects for its types may still get a plan.
 
 # VERSIONS
 

@@ -76,7 +76,8 @@ void move_condition_out(AggregateUse& use, const Scope& scope, const PlanSetting
     if (counts ||
         (has_branches && settings.optimize_rewrite_aggregate_function_with_if && !use.function.ends_with("If"))) {
         const auto is_skipped = [&](const ExprPtr& branch) {
-            return is_null_constant(branch) || (use.function == "sum" && constant_number(branch) == 0.0);
+            return is_null_constant(branch) ||
+                   (use.function == "sum" && constant_number(branch) == 0.0 && !is_nullable(*use.arguments[0]->type));
         };
         // The branch keeps the type of the whole, so one that stood beside NULL becomes Nullable.
         const auto typed = [&, type = use.arguments[0]->type](const ExprPtr& branch) {
@@ -176,8 +177,8 @@ std::vector<AggregateUse> rewrite_aggregate(AggregateUse written, const std::vec
         argument->is_call("plus") || argument->is_call("minus") ? variable_argument(*argument) : nullptr;
     const bool moves_constants = settings.optimize_arithmetic_operations_in_aggregate_functions;
     if (moves_constants && use.function == "sum" && shifted && shifted->kind == ExprKind::column &&
-        bare_type(shifted->type)->is_number())
-        return {{"sum", {}, {shifted}}, with_plain_count({"count", {}, {shifted}})};
+        shifted->type->is_number())
+        return {{"sum", {}, {shifted}}, {"count"}};
     while (moves_constants && move_constant_out(use)) {
     }
     if (settings.optimize_aggregators_of_group_by_keys && is_one_of(use.function, {"min", "max", "any", "anyLast"}) &&

@@ -166,10 +166,22 @@ private:
         return true;
     }
 
+    /// An aggregate projection stores its keys as columns, so the filter does not look inside them.
+    [[nodiscard]] Filter filter_over(const ProjectionDefinition& projection) const {
+        if (!projection.is_aggregate)
+            return filter_;
+        std::vector<ExprPtr> conjuncts = conjuncts_for_projections(query_);
+        for (ExprPtr& conjunct : conjuncts)
+            if (ExprPtr over_keys = over_inputs(conjunct, projection_key(projection)))
+                conjunct = std::move(over_keys);
+        return {conjuncts, query_.scope};
+    }
+
     /// Searches a projection's index, which may shrink the base read. Nothing if it covers no part.
     std::optional<ProjectionCost> search(size_t position, bool can_answer) {
         const ProjectionIndexes& projection = *projections_[position];
-        const KeyCondition condition(filter_, projection_key(projection.definition));
+        const Filter filter = filter_over(projection.definition);
+        const KeyCondition condition(filter, projection_key(projection.definition));
         PartReads remaining = base_;
         ProjectionCost cost = cost_projection(projection, condition, query_, settings_, remaining);
         const bool covers = cost.uncovered.size() < base_.size();
@@ -197,8 +209,8 @@ private:
             plan_.candidates[contender.position].is_aggregate || base == 0 || contender.order_helps || is_forced();
         if (marks < base || (marks == base && wins_tie) || ignores_cost())
             return true;
-        const bool key_is_used =
-            !KeyCondition(filter_, projection_key(projections_[contender.position]->definition)).is_useless();
+        const ProjectionDefinition& projection = projections_[contender.position]->definition;
+        const bool key_is_used = !KeyCondition(filter_over(projection), projection_key(projection)).is_useless();
         const std::string verdict = marks > base ? fmt::format("it reads more marks than the table ({} against {})",
                                                                format_count(marks), format_count(base))
                                                  : "it reads as many marks as the table, and its order does not help";

@@ -75,9 +75,10 @@ ExprPtr as_date_range(const ExprPtr& call, const Scope& scope) {
     const auto number = static_cast<int>(std::min(constant_number(test->constant).value_or(0), 1e6));
     const int year = by_month ? number / 100 : number;
     const int month = by_month ? number % 100 : 1;
-    if (column->kind != ExprKind::column || year < 1970 || year > 2104 || month < 1 || month > 12)
+    const TypeId id = column->type->id;
+    const bool is_wrapped = id == TypeId::Nullable || id == TypeId::LowCardinality;
+    if (column->kind != ExprKind::column || is_wrapped || year < 1970 || year > 2104 || month < 1 || month > 12)
         return call;
-    const TypeId id = bare_type(column->type)->id;
     const auto bound = [&](std::string_view function, int months_on) {
         const int months = year * 12 + month - 1 + months_on;
         const char* time = id == TypeId::Date || id == TypeId::Date32 ? "" : " 00:00:00";

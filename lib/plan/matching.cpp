@@ -16,19 +16,36 @@ std::string readable_list(const std::vector<ExprPtr>& expressions) {
     return texts.empty() ? "nothing" : join(texts);
 }
 
+/// A lambda that captures no column is a constant to ClickHouse, and equal to no other.
+bool has_constant_lambda(const ExprPtr& expr) {
+    return find_node(expr, [](const Expr& node) {
+               return node.kind == ExprKind::lambda && required_columns(node).empty();
+           }) != nullptr;
+}
+
+Mismatch lambda_mismatch(const std::string& text) {
+    return {text + " holds a lambda that captures no column, which ClickHouse never matches",
+            "store the expression in a MATERIALIZED column, and name that in the projection and the query"};
+}
+
 std::optional<Mismatch> grouping_mismatch(const std::vector<ExprPtr>& keys, const std::vector<AggregateUse>& stored,
                                           const std::vector<ExprPtr>& conjuncts, const Query& query) {
     std::vector<ExprPtr> inputs = query.part_constants;
-    inputs.insert(inputs.end(), keys.begin(), keys.end());
+    std::ranges::remove_copy_if(keys, std::back_inserter(inputs), has_constant_lambda);
     for (const ExprPtr& key : query.keys)
         if (!over_inputs(key, inputs))
-            return Mismatch{"the query groups by " + readable_text(*key) +
-                                ", which cannot be computed from its keys (" + readable_list(keys) + ')',
-                            "add " + readable_text(*key) + " to its GROUP BY"};
+            return has_constant_lambda(key)
+                       ? lambda_mismatch(readable_text(*key))
+                       : Mismatch{"the query groups by " + readable_text(*key) +
+                                      ", which cannot be computed from its keys (" + readable_list(keys) + ')',
+                                  "add " + readable_text(*key) + " to its GROUP BY"};
     std::vector<std::string> missing;
-    for (const AggregateUse& use : query.aggregates)
+    for (const AggregateUse& use : query.aggregates) {
+        if (std::ranges::any_of(use.arguments, has_constant_lambda))
+            return lambda_mismatch(use.text());
         if (std::ranges::none_of(stored, [&](const AggregateUse& kept) { return use.is_served_by(kept); }))
             missing.push_back(use.text());
+    }
     if (!missing.empty())
         return Mismatch{"it does not store " + join(missing), "add " + join(missing) + " to its SELECT list"};
     for (const ExprPtr& conjunct : conjuncts)

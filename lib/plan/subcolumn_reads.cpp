@@ -21,8 +21,11 @@ std::string subcolumn_for(std::string_view function, const std::vector<ExprPtr>&
         return function == "mapValues" ? "values" : "keys";
     if (arguments.size() != 2 || !is_constant(arguments[1]))
         return {};
-    if (function == "arrayElement" && type.id == TypeId::Map)
-        return "key_" + arguments[1]->name;
+    if (function == "arrayElement" && type.id == TypeId::Map) {
+        // A positive literal is unsigned, and so names no key of a signed type.
+        const bool is_key = type.inner()->children[0]->is_signed_integer() == arguments[1]->type->is_signed_integer();
+        return is_key ? "key_" + arguments[1]->name : "";
+    }
     if (function != "tupleElement" || type.id != TypeId::Tuple || type.child_names.empty())
         return function == "getSubcolumn" ? constant_text(arguments[1]).value_or("") : "";
     const auto position = constant_number(arguments[1]);

@@ -259,9 +259,12 @@ BoundFunction bind_negate(const Call& call) {
         std::ranges::transform(values, values.begin(), std::negate());
         return from_doubles(values, type);
     };
-    const auto rule = [is_unsigned = call[0].is_unsigned_integer()](RangeEnd left, RangeEnd right) {
-        const bool bounded = left.column != nullptr && right.column != nullptr;
-        return Monotonicity{.monotonic = bounded || !is_unsigned, .increasing = false, .strict = true};
+    const auto rule = [from = call.types[0]](RangeEnd left, RangeEnd right) {
+        const bool unbounded = from->is_unsigned_integer() && (left.column == nullptr || right.column == nullptr);
+        // The least value of a signed type is its own negation.
+        const bool wraps = from->is_signed_integer() && from->width <= 8 && left.column != nullptr &&
+                           integer_at(*left.column, left.row) == INT64_MIN >> (64 - 8 * from->width);
+        return Monotonicity{.monotonic = !unbounded && !wraps, .increasing = false, .strict = true};
     };
     return {type, kernel, rule, true};
 }

@@ -240,7 +240,7 @@ Functions array_functions() {
         {"arrayPopFront", 1, 1, formula("arraySlice(_1, 2)")},
         {"arraySlice", 2, 3, rearranging(keep_slice)},
         {"arrayReverse", 1, 1,
-         rearranging([](const Operands&, size_t, RowList& items) { std::ranges::reverse(items); })},
+         injective(rearranging([](const Operands&, size_t, RowList& items) { std::ranges::reverse(items); }))},
         {"arrayDistinct", 1, 1, bind_distinct},
         {"arrayCompact", 1, 1, rearranging(keep_changes)},
         {"arrayUniq", 1, 1, formula("toUInt32(length(arrayDistinct(arrayMap(item -> tuple(item), _1))))")},

@@ -165,6 +165,11 @@ BoundFunction bind_to_string(const Call& call) {
     return injective(converter(fixed_target(string_type()), OnFailure::error)(call));
 }
 
+BoundFunction bind_to_fixed_string(const Call& call) {
+    call.require_strings(1);
+    return injective(bind_cast_to(call, fixed_string_type(static_cast<size_t>(call.integer(1))), call.context));
+}
+
 BoundFunction bind_to_unix_timestamp(const Call& call) {
     const std::string zone = call.size() > 1 ? ", _2" : "";
     const bool via_time = call[0].is_string() || is_date(call[0]);
@@ -254,23 +259,20 @@ MonotonicityRule conversion_monotonicity(const TypePtr& from, const TypePtr& to)
         return always_increasing;
     if (is_date(*to))
         return date_cast_monotonicity;
-    if (!to->is_integer() || from->id == TypeId::Decimal || from->id == TypeId::DateTime64 || from->width > 8)
+    if ((!to->is_integer() && to->id != TypeId::IPv4) || from->id == TypeId::Decimal ||
+        from->id == TypeId::DateTime64 || from->width > 8)
         return nullptr;
     return [from, to](RangeEnd left, RangeEnd right) { return integer_cast_monotonicity(*from, *to, left, right); };
 }
 
 Functions conversion_functions() {
     constexpr unsigned sees_all = sees_nulls | sees_low_cardinality;
-    const TargetType fixed_string = [](const Call& call, size_t& used) {
-        call.require_strings(1);
-        return fixed_string_type(static_cast<size_t>(call.integer(used++)));
-    };
     Functions functions{
         {"CAST", 2, 2, bind_cast, sees_all | any_case, {"_CAST"}},
         {"accurateCast", 2, 2, [](const Call& call) { return bind_accurate_cast(call, false); }, plain_result},
         {"accurateCastOrNull", 2, 2, [](const Call& call) { return bind_accurate_cast(call, true); }, plain_result},
         {"toString", 1, 2, bind_to_string},
-        {"toFixedString", 2, 2, converter(fixed_string, OnFailure::error)},
+        {"toFixedString", 2, 2, bind_to_fixed_string},
         {"toBool", 1, 1, converter(fixed_target(bool_type()), OnFailure::error), plain_result},
         {"toUnixTimestamp", 1, 2, bind_to_unix_timestamp},
         {"toNullable", 1, 1, bind_to_nullable, sees_nulls},

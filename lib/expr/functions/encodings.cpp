@@ -83,18 +83,18 @@ Binder of_ipv6(std::string_view lenient) {
 Functions encoding_functions() {
     return {
         {"hex", 1, 1, bind_hex, any_case},
-        {"unhex", 1, 1, bind_unhex, any_case},
+        {"unhex", 1, 1, injective(bind_unhex), any_case},
         {"base64Encode", 1, 1, bind_base64_encode, 0, {"to_base64"}},
         {"base64Decode", 1, 1, bind_base64_decode, 0, {"from_base64"}},
-        {"IPv4NumToString", 1, 1, formula("toString(toIPv4(_1))"), 0, {"inet_ntoa"}},
+        {"IPv4NumToString", 1, 1, injective(formula("toString(toIPv4(_1))")), 0, {"inet_ntoa"}},
         {"IPv4StringToNum", 1, 1, formula("toUInt32(toIPv4(_1))"), 0, {"inet_aton"}},
         {"IPv4StringToNumOrDefault", 1, 1, formula("toUInt32(toIPv4OrZero(_1))")},
         {"IPv4StringToNumOrNull", 1, 1, formula("toUInt32(toIPv4OrNull(_1))")},
         {"IPv4CIDRToRange", 2, 2,
          formula("(toIPv4(toUInt32(bitAnd(toUInt32(_1), bitShiftLeft(toUInt64(4294967295), 32 - least(_2, 32))))), "
                  "toIPv4(toUInt32(bitOr(toUInt32(_1), bitShiftRight(toUInt64(4294967295), least(_2, 32))))))")},
-        {"IPv4ToIPv6", 1, 1, formula("toIPv6(toIPv4(_1))")},
-        {"IPv6NumToString", 1, 1, formula("toString(CAST(_1, 'IPv6'))"), 0, {"inet6_ntoa"}},
+        {"IPv4ToIPv6", 1, 1, injective(formula("toIPv6(toIPv4(_1))"))},
+        {"IPv6NumToString", 1, 1, injective(formula("toString(CAST(_1, 'IPv6'))")), 0, {"inet6_ntoa"}},
         {"IPv6StringToNum", 1, 1, of_ipv6(""), 0, {"inet6_aton"}},
         {"IPv6StringToNumOrDefault", 1, 1, of_ipv6("OrZero")},
         {"IPv6StringToNumOrNull", 1, 1, of_ipv6("OrNull")},
@@ -102,9 +102,9 @@ Functions encoding_functions() {
         {"toIPv6OrDefault", 1, 1, formula("toIPv6OrZero(_1)")},
         {"isIPv4String", 1, 1, formula("isNotNull(toIPv4OrNull(_1))")},
         {"isIPv6String", 1, 1, formula("isNotNull(toIPv6OrNull(_1)) AND position(_1, ':') > 0")},
-        {"UUIDStringToNum", 1, 1, formula("toFixedString(unhex(hex(toUUID(_1))), 16)")},
-        {"UUIDToNum", 1, 1, formula("toFixedString(unhex(hex(_1)), 16)")},
-        {"UUIDNumToString", 1, 1, formula("toString(toUUID(hex(_1)))")},
+        {"UUIDStringToNum", 1, 1, injective(formula("toFixedString(unhex(hex(toUUID(_1))), 16)"))},
+        {"UUIDToNum", 1, 1, injective(formula("toFixedString(unhex(hex(_1)), 16)"))},
+        {"UUIDNumToString", 1, 1, injective(formula("toString(toUUID(hex(_1)))"))},
     };
 }
 

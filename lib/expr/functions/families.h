@@ -96,6 +96,10 @@ inline BoundFunction injective(BoundFunction function) {
     return function;
 }
 
+inline Binder injective(Binder bind) {
+    return [bind = std::move(bind)](const Call& call) { return injective(bind(call)); };
+}
+
 /// Of a function that never decreases, but that ClickHouse does not follow into a key's own expression.
 inline Monotonicity increasing_but_not_always(RangeEnd /*left*/, RangeEnd /*right*/) {
     return {.monotonic = true};

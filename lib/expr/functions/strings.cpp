@@ -48,7 +48,7 @@ Binder case_change(char first, bool only_ascii) {
 
 BoundFunction bind_reverse(const Call& call) {
     if (call[0].id == TypeId::Array)
-        return bind_formula("arrayReverse(_1)", call);
+        return injective(bind_formula("arrayReverse(_1)", call));
     call.require_strings(1);
     return injective({call.types[0], [](const Operands& in) {
                           Column out = *in[0].full();

@@ -3,6 +3,8 @@ SET allow_suspicious_low_cardinality_types = 1;
 CREATE TABLE t (id UInt32, ts Nullable(DateTime), d Nullable(Date), n Nullable(UInt32), f Nullable(Float32), s Nullable(String), lc LowCardinality(DateTime), old Date32, small Decimal(9, 2), large Decimal(18, 4), unix UInt32,
     PROJECTION by_ts (SELECT id, ts ORDER BY ts), PROJECTION by_lc (SELECT id, lc ORDER BY lc), PROJECTION by_n (SELECT id, n ORDER BY n),
     PROJECTION by_day (SELECT id, d ORDER BY toDate32(d)), PROJECTION by_unix (SELECT id, unix ORDER BY toDate(unix)),
+    PROJECTION filled (SELECT ifNull(n, 0), count() GROUP BY ifNull(n, 0)), PROJECTION months (SELECT toYYYYMM(d), count() GROUP BY toYYYYMM(d)),
+    PROJECTION padded (SELECT toFixedString(s, 6), count() GROUP BY toFixedString(s, 6)),
     INDEX d d TYPE minmax, INDEX f f TYPE minmax, INDEX s s TYPE minmax, INDEX old old TYPE minmax,
     INDEX small small TYPE minmax, INDEX large large TYPE minmax)
 ENGINE = MergeTree ORDER BY intHash32(id) % 2 SETTINGS index_granularity = 16, allow_nullable_key = 1;
@@ -40,3 +42,7 @@ SELECT id FROM t ORDER BY toStartOfDay(ts);
 SELECT id FROM t ORDER BY toString(ts);
 SELECT id FROM t ORDER BY toDate(lc);
 SELECT id FROM t ORDER BY assumeNotNull(lc);
+SELECT count() FROM t WHERE ifNull(n, 0) > 700;
+SELECT count() FROM t WHERE toYYYYMM(d) = 202203;
+SELECT id FROM t WHERE toYear(ts) = 2023;
+SELECT toFixedString(s, 6) AS key, count() FROM t GROUP BY key;

@@ -51,14 +51,16 @@ TEST_CASE("the forcing settings differ between 26.7 and 26.10") {
     }
 }
 
-TEST_CASE("in 26.10 a projection part that lacks a needed column is uncovered") {
+TEST_CASE("a projection part that lacks a needed column is uncovered, in 26.7 only if its parent has the column") {
     PlannedTable events("events");
     const auto declared = events.projections.front();
     const auto without_ms = [&](size_t position) {
         ProjectionPart part = declared->parts[position];
         std::vector<NameAndType> columns(part.columns->begin(), part.columns->end());
-        std::erase_if(columns, [&](const NameAndType& column) { return position == 0 && column.name == "ms"; });
+        std::erase_if(columns, [&](const NameAndType& column) { return position < 2 && column.name == "ms"; });
         part.columns = std::make_shared<const ColumnList>(std::move(columns));
+        if (position == 0)
+            part.parent_columns = part.columns;
         return part;
     };
     events.projections = {std::make_shared<const ProjectionIndexes>(
@@ -67,8 +69,8 @@ TEST_CASE("in 26.10 a projection part that lacks a needed column is uncovered") 
         const Plan plan = events.plan("SELECT " + column + " FROM events WHERE city = 'Oslo'", version);
         return plan.candidates.at(0).cost.value_or(ProjectionCost{}).uncovered.size();
     };
-    CHECK(uncovered("ms", older_rules) == 0);
-    CHECK(uncovered("ms", newer_rules) == 1);
+    CHECK(uncovered("ms", older_rules) == 1);
+    CHECK(uncovered("ms", newer_rules) == 2);
     CHECK(uncovered("url", newer_rules) == 0);
 }
 

@@ -7,7 +7,7 @@ parts-performance - how fast parts is, how that is measured, and how to use more
 # METHOD
 
 ```
-tests/bench/bench.py build/parts --runs 1
+tests/bench/bench.py build/parts
 ```
 
 This builds each table in _tests/bench/workloads_ with ClickHouse 26.7, then
@@ -22,7 +22,8 @@ disk.
 
 # MERGES
 
-One run each, on 2 cores of an Intel Xeon at 2.0 GHz (KVM, Debian 12, GCC 12).
+The median of three runs, on 2 cores of an Intel Xeon at 2.8 GHz (KVM,
+Debian 12, GCC 12).
 
 [[ *Workload*
 :] *ClickHouse, s*
@@ -32,51 +33,51 @@ One run each, on 2 cores of an Intel Xeon at 2.0 GHz (KVM, Debian 12, GCC 12).
 :] *MiB*
 :] *Serial*
 |  logs
-:  4.45
-:  0.69
-:  6.5
-:  3.5
+:  2.20
+:  0.49
+:  4.5
+:  2.6
 :  11
-:  0.10
-|  narrow
-:  8.44
-:  1.79
-:  4.7
-:  2.5
-:  18
-:  0.07
-|  projections
-:  9.40
-:  1.65
-:  5.7
-:  3.0
-:  53
-:  0.08
-|  replacing
-:  3.72
-:  0.60
-:  6.2
-:  3.3
-:  26
 :  0.11
-|  tiny_parts
-:  3.09
-:  0.51
-:  6.1
-:  3.5
+|  narrow
+:  4.24
+:  0.79
+:  5.3
+:  2.7
+:  17
+:  0.06
+|  projections
+:  4.68
+:  0.94
+:  5.0
+:  2.6
+:  48
+:  0.09
+|  replacing
+:  3.04
+:  0.61
+:  5.0
+:  2.7
 :  26
 :  0.12
+|  tiny_parts
+:  2.37
+:  0.37
+:  6.3
+:  5.0
+:  26
+:  0.18
 |  wide
-:  27.81
-:  3.17
-:  8.8
-:  4.6
-:  23
+:  18.27
+:  1.77
+:  10.3
+:  5.3
+:  22
 :  0.01
 
-The geometric mean of the speedups is 6.2. Each result has the size of
-ClickHouse's, to within 0.2%. Only _wide_ could keep 16 cores busy: the hash of a
-file is one chain, so the largest column bounds a narrow table.
+The geometric mean of the speedups is 5.8. Each result has the size of
+ClickHouse's, to within 0.2%. Only _wide_ could keep well over 16 cores busy: the
+hash of a file is one chain, so the largest column bounds a narrow table.
 
 # SCALE
 
@@ -84,35 +85,37 @@ file is one chain, so the largest column bounds a narrow table.
 :] *Seconds*
 :] *MiB*
 |  4 million rows, vertical
-:  0.40
-:  22
+:  0.18
+:  17
 |  40 million rows, vertical
-:  3.25
-:  19
+:  1.38
+:  18
 |  1,000 columns
-:  0.19
-:  9
+:  0.08
+:  8
 |  10,000 columns
-:  2.15
+:  0.77
 :  37
 |  3,000 parts, 256 descriptors
-:  0.48
-:  26
+:  0.19
+:  25
 |  30,000 parts, 256 descriptors
-:  5.72
-:  116
+:  1.82
+:  108
 |  _wide_, vertical
-:  2.80
+:  1.78
 :  23
 |  _wide_, horizontal
-:  3.45
-:  317
+:  1.78
+:  318
 
-ClickHouse's horizontal merge of _wide_ grows by 1,227 MiB.
+ClickHouse's horizontal merge of _wide_ grows by 1,189 MiB.
 
-On _tiny_parts_, *inspect* takes 0.30 s and *explain-projection* 0.24 s.
-ClickHouse takes 1.9 s and 2.3 s to open that directory and answer. *check* reads
-_narrow_ in 0.97 s, with 1.9 cores busy.
+On _tiny_parts_, *inspect* and *explain-projection* each take 0.08 s. That is 7
+and 11 times as fast as ClickHouse opening the directory and answering (the
+medians of four benchmarks, from 6.3 to 7.6 and from 9.9 to 12.3). Half of the
+time is the kernel's, opening and reading small files. *check* reads _narrow_ in
+0.66 s, with 1.9 cores busy.
 
 # MORE MACHINES
 

@@ -91,6 +91,9 @@ The remedy names the setting that prevents the rewrite, if there is one.
   *c != 'a' AND c != 'b'*, or *c > 'a' AND c > 'b'*. *c NOT IN ('a', 'b')* does.
 - A descending sort of a Nullable or Float column follows a key only with NULLS
   FIRST.
+- A sorting key or a minmax or set index that holds an INTERVAL, such as
+  *toStartOfInterval(ts, INTERVAL 1 HOUR)*, does not match that expression in a
+  filter. A sorting key still serves a filter on _ts_ itself.
 - No index follows a conversion of a Nullable column, as in *toDate(ts)*, nor a
   comparison that widens a Decimal or a Nullable column.
 

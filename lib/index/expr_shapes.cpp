@@ -85,6 +85,12 @@ ExprPtr truth_constant(bool truth) {
     return constant_expr(std::move(column));
 }
 
+bool holds_interval(const ExprPtr& expr) {
+    return find_node(expr, [](const Expr& node) {
+               return node.kind == ExprKind::constant && node.type->id == TypeId::Interval;
+           }) != nullptr;
+}
+
 Monotonicity known_monotonicity(const Expr& call, RangeEnd left, RangeEnd right, bool in_min_max) {
     if (call.kind != ExprKind::call)
         return {};

@@ -23,6 +23,9 @@ inline bool replaces_null(const Expr& expr) {
     return expr.is_call("ifNull") || expr.is_call("coalesce") || expr.is_call("assumeNotNull");
 }
 
+/// ClickHouse matches keys by name, and an INTERVAL is named as written in a key but by its value in a query.
+bool holds_interval(const ExprPtr& expr);
+
 /// The monotonicity that ClickHouse finds, which a Nullable or LowCardinality argument can hide. Min-max files hold
 /// their columns without LowCardinality.
 Monotonicity known_monotonicity(const Expr& call, RangeEnd left = {}, RangeEnd right = {}, bool in_min_max = false);

@@ -107,7 +107,7 @@ private:
 
     [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
         for (size_t column = 0; column < key_.size(); ++column)
-            if (key_[column]->name == expr->name && (use_ != KeyUse::points || !has_modulo(expr)))
+            if (key_[column]->name == expr->name && !(use_ == KeyUse::points ? has_modulo(expr) : holds_interval(expr)))
                 return KeyOperand{column};
         const ExprPtr inner = variable_argument(*expr);
         if (!inner || expr->arguments.size() > 2 || !may_follow(*expr))

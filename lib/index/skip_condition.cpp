@@ -64,8 +64,10 @@ class SetCondition : public SkipCondition {
 public:
     SetCondition(const Filter& filter, const SkipIndexDefinition& index)
         : SkipCondition(filter, index), extremes_(filter, index) {
+        std::vector<ExprPtr> inputs = index.key.expressions;
+        std::erase_if(inputs, holds_interval);
         for (const Filter::Leaf& leaf : filter.leaves()) {
-            const ExprPtr test = over_inputs(leaf.expression, index.key.expressions);
+            const ExprPtr test = over_inputs(leaf.expression, inputs);
             const bool usable =
                 test && test->kind != ExprKind::opaque && (is_constant(test) || !required_columns(*test).empty());
             // ClickHouse does not take a LowCardinality(Nullable) result for a truth value.

@@ -94,8 +94,9 @@ The remedy names the setting that prevents the rewrite, if there is one.
 - A sorting key or a minmax or set index that holds an INTERVAL, such as
   *toStartOfInterval(ts, INTERVAL 1 HOUR)*, does not match that expression in a
   filter. A sorting key still serves a filter on _ts_ itself.
-- No index follows a conversion of a Nullable column, as in *toDate(ts)*, nor a
-  comparison that widens a Decimal or a Nullable column.
+- A sorting key or minmax index on a Nullable column misses most conversions of
+  it, such as *toDate(ts)*, and one on a Decimal misses a constant of a wider
+  type. A set index follows the conversion.
 
 # SETTINGS
 

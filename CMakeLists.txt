@@ -44,7 +44,8 @@ function(parts_layer name)
     set_target_properties(parts_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
     foreach(source IN LISTS sources)
         cmake_path(GET source PARENT_PATH directory)
-        cmake_path(GET directory FILENAME group)
+        cmake_path(RELATIVE_PATH directory OUTPUT_VARIABLE group)
+        string(REPLACE / _ group ${group})
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
     endforeach()
 endfunction()
@@ -55,7 +56,7 @@ parts_layer(cli parts_lib)
 
 if(PARTS_STATIC)
     # Debian has no archive of fmt.
-    target_sources(parts_formats PRIVATE formats/io/fmt_instances.cpp)
+    target_sources(parts_formats PRIVATE formats/base/fmt_instances.cpp)
     list(JOIN LIBRARIES_STATIC_LIBRARIES "," archives)
     target_link_libraries(parts_formats PUBLIC -static "$<LINK_GROUP:RESCAN,${archives}>")
 else()
@@ -65,7 +66,7 @@ endif()
 # The loops that every row of a merge passes through. GCC vectorizes little below -O3.
 set_source_files_properties(
     formats/column/column.cpp formats/column/low_cardinality.cpp formats/column/serialization.cpp
-    formats/column/sparse.cpp lib/merge/key_digits.cpp lib/merge/key_order.cpp lib/merge/window.cpp
+    formats/column/sparse.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp lib/rows/merge/window.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # No file of the program may be built with -O0: the linker would take its copies of std::string's members for all.
 set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")

@@ -1,8 +1,8 @@
 #include "cli/json_writer.h"
 #include "cli/planning.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
-#include "lib/plan/advice.h"
+#include "lib/advise/advice.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 

@@ -37,8 +37,8 @@ Request parse_command(const Command& command, int argc, const char* const* argv)
     CLI::App app;
     std::vector<std::string> paths;
     if (command.paths != PathCount::none) {
-        CLI::Option* positional = app.add_option("PATH", paths)->required();
-        if (command.paths == PathCount::one)
+        CLI::Option* positional = app.add_option("PATH", paths)->required(command.paths != PathCount::at_most_one);
+        if (command.paths != PathCount::many)
             positional->expected(1)->allow_extra_args(false);
     }
     for (const Option& option : command.options)

@@ -1,8 +1,6 @@
-#include "cli/command.h"
+#include "cli/opening.h"
 #include "cli/terminal.h"
-#include "lib/print/print_rows.h"
-#include "lib/table/discovery.h"
-#include "lib/table/load_definition.h"
+#include "lib/export/print_rows.h"
 
 #include <algorithm>
 
@@ -16,15 +14,15 @@ std::vector<std::string> row_format_names() {
 
 int run_cat(const Invocation& invocation) {
     const std::vector<std::string> formats = row_format_names();
-    const BindOptions bind = invocation.bind_options();
+    const TableSnapshot table = open_table(invocation.paths, open_options(invocation));
     const PrintOptions options{
         .columns = parse_column_names(invocation.value("--columns")),
         .projection = invocation.value("--projection"),
         .limit = invocation.number("--limit"),
         .format = static_cast<RowFormat>(std::ranges::find(formats, invocation.value("--format")) - formats.begin()),
-        .context = bind.context};
-    const FoundTable table = find_one_table(invocation.paths, invocation.value("--schema"));
-    print_rows(table, load_definition(table, bind).get(), options, print);
+        .context = table.context};
+    report_unknowns(table);
+    print_rows(table, options, print);
     return exit_yes;
 }
 

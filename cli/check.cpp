@@ -1,9 +1,9 @@
-#include "cli/command.h"
 #include "cli/json_writer.h"
+#include "cli/opening.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
 #include "lib/check/triage.h"
+#include "lib/wording/wording.h"
 
 namespace parts::cli {
 namespace {
@@ -122,10 +122,8 @@ void print_check_report(const TableReport& report) {
 std::vector<TableReport> check_with_progress(const Invocation& invocation) {
     ProgressBar bar;
     const CheckOptions options{.depth = invocation.has("--quick") ? CheckDepth::sizes : CheckDepth::full,
-                               .schema_file = invocation.value("--schema"),
-                               .bind = invocation.bind_options(),
                                .progress = [&](uint64_t done, uint64_t total) { bar.update("checking", done, total); }};
-    return check_tables(find_tables(invocation.paths, options.schema_file), options);
+    return check_tables(open_tables(invocation.paths, open_options(invocation)), options);
 }
 
 int run_check(const Invocation& invocation) {

@@ -1,5 +1,7 @@
 #include "cli/command.h"
 
+#include "cli/opening.h"
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -30,18 +32,17 @@ Setting parse_setting_option(std::string_view text) {
 void add_common_options(Command& command) {
     if (command.paths == PathCount::none)
         return;
-    command.options.insert(
-        command.options.end(),
-        {
-            {"--schema", "FILE", "The table's CREATE statement, where the path is not in a data root or a backup"},
-            {"--format", "FORMAT", "How to print the result", command.formats},
-            {.name = "--setting",
-             .value = "NAME=VALUE",
-             .help = "Override a query or MergeTree setting",
-             .repeatable = true},
-            {"--timezone", "ZONE", "The server's time zone (default: this machine's)"},
-            {"--threads", "N", "How many threads to use (default: the usable cores)"},
-        });
+    std::ranges::move(opening_options(), std::back_inserter(command.options));
+    command.options.insert(command.options.end(),
+                           {
+                               {"--format", "FORMAT", "How to print the result", command.formats},
+                               {.name = "--setting",
+                                .value = "NAME=VALUE",
+                                .help = "Override a query or MergeTree setting",
+                                .repeatable = true},
+                               {"--memory-limit", "SIZE", "Keep the whole process within this much memory"},
+                               {"--threads", "N", "How many threads to use (default: the usable cores)"},
+                           });
 }
 
 } // namespace

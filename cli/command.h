@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/table/definition.h"
+#include "lib/schema/definition.h"
 
 #include <map>
 
@@ -38,10 +38,10 @@ struct Invocation {
     [[nodiscard]] BindOptions bind_options() const;
 };
 
-enum class PathCount : uint8_t { none, one, many };
+enum class PathCount : uint8_t { none, one, at_most_one, many };
 
-/// All that parsing, help and completion know of a command. One that takes paths also gets --schema, --setting,
-/// --timezone, --threads (applied before `run`) and --format.
+/// All that parsing, help and completion know of a command. One that takes paths also gets the options of
+/// cli/opening.h, --setting, --format, --threads and --memory-limit.
 struct Command {
     std::string name;
     std::string summary; ///< One line.

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include "cli/explain_views.h"
 #include "cli/planning.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <fmt/core.h>

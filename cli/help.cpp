@@ -1,7 +1,7 @@
 #include "cli/help.h"
 
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 

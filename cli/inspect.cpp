@@ -1,8 +1,8 @@
-#include "cli/command.h"
 #include "cli/inspect_views.h"
+#include "cli/opening.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
 #include "lib/inspect/draft_schema.h"
+#include "lib/wording/wording.h"
 
 namespace parts::cli {
 namespace {
@@ -33,30 +33,26 @@ void show_draft(JsonWriter* json, const TableOverview& overview, const ExprConte
 }
 
 int run_inspect(const Invocation& invocation) {
-    const std::string schema = invocation.value("--schema");
-    const BindOptions bind = invocation.bind_options();
     const InspectDetails details{invocation.has("--columns"), invocation.has("--files"), invocation.has("--marks")};
-    std::vector<FoundTable> tables = find_tables(invocation.paths, schema);
-    std::vector<KnownDefinition> definitions;
-    definitions.reserve(tables.size());
-    for (const FoundTable& table : tables)
-        definitions.push_back(find_definition(table, schema, bind));
+    std::vector<TableSnapshot> tables = open_tables(invocation.paths, open_options(invocation));
 
     JsonWriter json;
     if (invocation.wants_json())
         json.begin_object().key("tables").begin_array();
     bool is_well = true;
     for (size_t i = 0; i < tables.size(); ++i) {
-        const TableOverview overview = survey_table(std::move(tables[i]), std::move(definitions[i]));
-        if (overview.definition.obstacle)
-            print_notice(printable("going on without the definition: " + overview.definition.obstacle->message()));
+        const TableOverview overview = survey_table(std::move(tables[i]));
+        if (!overview.table.definition && !overview.table.definition_file.path.empty())
+            print_notice(printable("going on without the definition: " +
+                                   overview.table.why_unknown(Fact::definition)->message()));
+        report_unknowns(overview.table);
         if (i != 0 && !invocation.wants_json())
             print_line();
         if (!invocation.has("--draft-schema"))
             invocation.wants_json() ? write_table_overview(json, overview, details)
                                     : print_table_overview(overview, details);
         else if (tables.size() == 1 || overview.active_totals().rows != 0)
-            show_draft(invocation.wants_json() ? &json : nullptr, overview, bind.context);
+            show_draft(invocation.wants_json() ? &json : nullptr, overview, overview.table.context);
         is_well &= has_required_projections(overview, invocation.values("--require-projection"));
         is_well &= !overview.has_broken_part();
     }

@@ -125,7 +125,7 @@ void write_table_work(JsonWriter& json, const TableOverview& overview) {
 } // namespace
 
 void write_table_overview(JsonWriter& json, const TableOverview& overview, InspectDetails details) {
-    const TableDefinition* table = overview.definition.table.get();
+    const TableDefinition* table = overview.table.definition_of_places();
     const PartTotals totals = overview.active_totals();
     json.begin_object()
         .field("name", overview.table.name)

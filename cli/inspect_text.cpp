@@ -1,7 +1,7 @@
 #include "cli/inspect_views.h"
 #include "cli/terminal.h"
-#include "formats/io/wording.h"
 #include "lib/inspect/details.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 
@@ -21,7 +21,7 @@ void print_list_item(const std::string& text) {
 
 void print_table_heading(const TableOverview& overview) {
     const FoundTable& table = overview.table;
-    const TableDefinition* definition = overview.definition.table.get();
+    const TableDefinition* definition = overview.table.definition_of_places();
     std::string title = table.name + (table.projection.empty() ? "" : ", projection " + table.projection);
     print_line(styled(printable(title), Style::bold) + (table.is_detached ? "  detached" : "") +
                (definition != nullptr ? "  " + definition->engine.name : ""));
@@ -225,7 +225,7 @@ void print_table_overview(const TableOverview& overview, InspectDetails details)
     print_table_troubles(overview);
     for (const ListedPart& listed : overview.parts)
         if (listed.active)
-            print_part_details(listed.found.entry, listed.seen, overview.definition.table.get(), details);
+            print_part_details(listed.found.entry, listed.seen, overview.table.definition_of_places(), details);
 }
 
 } // namespace parts::cli

@@ -1,6 +1,6 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
-#include "formats/io/workers.h"
+#include "formats/base/workers.h"
 #include "lib/expr/time_zone.h"
 
 #include <csignal>
@@ -15,6 +15,7 @@ int exit_code_of(ErrorKind kind) {
     switch (kind) {
     case ErrorKind::usage: return 2;
     case ErrorKind::damaged:
+    case ErrorKind::unreadable:
     case ErrorKind::output: return 3;
     case ErrorKind::refused: break;
     }

@@ -1,9 +1,8 @@
-#include "lib/write/materialize.h"
+#include "lib/materialize/materialize.h"
 
 #include "cli/terminal.h"
 #include "cli/writing.h"
-#include "formats/io/wording.h"
-#include "lib/table/load_definition.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 
@@ -40,12 +39,11 @@ void print_materialized_text(const std::vector<MaterializedPart>& parts, bool dr
 
 int run_materialize(const Invocation& invocation) {
     const Effort effort;
-    const FoundTable found = find_one_table(invocation.paths, invocation.value("--schema"));
-    const TableDefinitionPtr table = require_definition(found, invocation.bind_options());
+    const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     WriteOptions options;
     std::vector<MaterializedPart> parts;
     run_writing(invocation, options,
-                [&] { parts = materialize_projections(found, *table, invocation.values("--projection"), options); });
+                [&] { parts = materialize_projections(found, invocation.values("--projection"), options); });
 
     std::vector<std::string> written;
     std::vector<std::string> sources;
@@ -60,7 +58,7 @@ int run_materialize(const Invocation& invocation) {
         print_materialized_json(parts, options.dry_run, effort);
     } else {
         print_materialized_text(parts, options.dry_run, effort);
-        print_install_steps(found, *table, options, written, sources);
+        print_install_steps(found, options, written, sources);
     }
     return exit_yes;
 }

@@ -1,9 +1,8 @@
 #include "cli/terminal.h"
 #include "cli/writing.h"
-#include "formats/io/wording.h"
 #include "lib/expr/cast.h"
-#include "lib/table/load_definition.h"
-#include "lib/write/merge_table.h"
+#include "lib/merge/merge_table.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 
@@ -115,12 +114,11 @@ void print_merge_text(const MergeResult& result, bool dry_run, const Effort& eff
 int run_merge(const Invocation& invocation) {
     const Effort effort;
     MergeOptions options = merge_options(invocation);
-    const FoundTable found = find_one_table(invocation.paths, invocation.value("--schema"));
-    BindOptions binding = invocation.bind_options();
-    binding.context.now = options.apply_ttl_at;
-    const TableDefinitionPtr table = require_definition(found, binding);
+    OpenOptions opening = open_options(invocation);
+    opening.bind.context.now = options.apply_ttl_at;
+    const TableSnapshot found = open_table(invocation.paths, opening);
     MergeResult result;
-    run_writing(invocation, options, [&] { result = merge_table(found, *table, options); });
+    run_writing(invocation, options, [&] { result = merge_table(found, options); });
 
     std::ranges::for_each(result.notices, print_notice);
     if (invocation.wants_json()) {
@@ -134,7 +132,7 @@ int run_merge(const Invocation& invocation) {
         written.push_back(part.name.to_string());
         sources.insert(sources.end(), part.sources.begin(), part.sources.end());
     }
-    print_install_steps(found, *table, options, written, sources);
+    print_install_steps(found, options, written, sources);
     return exit_yes;
 }
 

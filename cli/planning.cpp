@@ -1,8 +1,8 @@
 #include "cli/planning.h"
 
+#include "cli/opening.h"
 #include "cli/terminal.h"
 #include "lib/plan/what_if.h"
-#include "lib/table/load_definition.h"
 
 #include <cctype>
 
@@ -10,7 +10,6 @@ namespace parts::cli {
 
 std::vector<Option> with_planning_options(std::vector<Option> options) {
     options.push_back({"--clickhouse-version", "VERSION", "Whose planner rules to follow", {"26.10", "26.7"}});
-    options.push_back({"--memory-limit", "SIZE", "The most memory to sort a hypothetical projection in (256MiB)"});
     return options;
 }
 
@@ -24,10 +23,11 @@ uint64_t what_if_memory(const Invocation& invocation) {
 }
 
 std::unique_ptr<TableIndexes> open_planned_table(const Invocation& invocation) {
-    const FoundTable found = find_one_table(invocation.paths, invocation.value("--schema"));
+    const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     if (!found.projection.empty())
         throw Error::usage("a query is planned for a table, not for a projection", "give the table's directory");
-    return std::make_unique<TableIndexes>(found, require_definition(found, invocation.bind_options()));
+    report_unknowns(found);
+    return std::make_unique<TableIndexes>(found);
 }
 
 std::vector<WorkloadQuery> read_workload(const Invocation& invocation) {

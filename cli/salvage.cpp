@@ -1,9 +1,8 @@
-#include "lib/check/salvage.h"
+#include "lib/salvage/salvage.h"
 
 #include "cli/terminal.h"
 #include "cli/writing.h"
-#include "formats/io/wording.h"
-#include "lib/table/load_definition.h"
+#include "lib/wording/wording.h"
 
 namespace parts::cli {
 namespace {
@@ -67,12 +66,11 @@ void print_salvage_text(const SalvageResult& result) {
 }
 
 int run_salvage(const Invocation& invocation) {
-    const FoundTable found = find_one_table(invocation.paths, invocation.value("--schema"));
-    const TableDefinitionPtr table = require_definition(found, invocation.bind_options());
+    const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     const bool fill_defaults = invocation.has("--fill-defaults");
     WriteOptions options;
     SalvageResult result;
-    run_writing(invocation, options, [&] { result = salvage_part(found, *table, fill_defaults, options); });
+    run_writing(invocation, options, [&] { result = salvage_part(found, fill_defaults, options); });
     for (const std::string& notice : result.notices)
         print_notice(printable(notice));
     if (result.path.empty() && !fill_defaults)
@@ -82,7 +80,7 @@ int run_salvage(const Invocation& invocation) {
     } else {
         print_salvage_text(result);
         if (!result.path.empty())
-            print_install_steps(found, *table, options, {result.name},
+            print_install_steps(found, options, {result.name},
                                 found.is_detached ? std::vector<std::string>() : std::vector{result.source});
     }
     return result.damaged_rows(false) == 0 ? exit_yes : exit_no;

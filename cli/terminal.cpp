@@ -1,7 +1,7 @@
 #include "cli/terminal.h"
 
 #include "cli/progress.h"
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 
 #include <algorithm>
 #include <array>

@@ -2,10 +2,10 @@
 
 #include "cli/progress.h"
 #include "cli/terminal.h"
-#include "formats/column/quoting.h"
-#include "formats/io/critical_path.h"
-#include "formats/io/wording.h"
-#include "formats/io/workers.h"
+#include "formats/base/critical_path.h"
+#include "formats/base/quoting.h"
+#include "formats/base/workers.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 #include <malloc.h>
@@ -63,8 +63,7 @@ void print_part_statements(const std::string& table, std::string_view action, co
 std::vector<Option> with_write_options(std::vector<Option> own) {
     own.insert(own.begin(), {{"--output", "DIR", "Write the parts here, for ALTER TABLE ... ATTACH PART"},
                              {"--in-place", "", "Write them into the table's directory; the server must be stopped"}});
-    own.insert(own.end(), {{"--memory-limit", "SIZE", "Stay within this much memory, or refuse before starting"},
-                           {"--dry-run", "", "Say what would be written, and write nothing"},
+    own.insert(own.end(), {{"--dry-run", "", "Say what would be written, and write nothing"},
                            {"--no-fsync", "", "Do not wait for the disk"}});
     return own;
 }
@@ -107,7 +106,7 @@ void Effort::add_to(JsonWriter& json) const {
     json.field("serial_fraction", thread_count() == 1 ? std::optional(1 - shared / seconds()) : std::nullopt);
 }
 
-void print_install_steps(const FoundTable& found, const TableDefinition& table, const WriteOptions& options,
+void print_install_steps(const TableSnapshot& found, const WriteOptions& options,
                          const std::vector<std::string>& written, const std::vector<std::string>& sources) {
     if (written.empty() || options.dry_run)
         return;
@@ -116,6 +115,7 @@ void print_install_steps(const FoundTable& found, const TableDefinition& table, 
         print_line("To install: start the server. The new parts cover their sources, which it retires.");
         return;
     }
+    const TableDefinition& table = found.require_definition();
     const std::string name = sql_table_name(found, table);
     print_line("To install:");
     print_line(printable("  1. Move the parts from " + shell_quote(options.output) +

@@ -2,7 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/json_writer.h"
-#include "lib/write/write_options.h"
+#include "cli/opening.h"
+#include "lib/build/install/write_options.h"
 
 #include <chrono>
 
@@ -10,7 +11,7 @@
 
 namespace parts::cli {
 
-/// --output, --in-place, --memory-limit, --dry-run and --no-fsync, after the command's own.
+/// --output, --in-place, --dry-run and --no-fsync, after the command's own.
 std::vector<Option> with_write_options(std::vector<Option> own);
 
 /// Fills `options` from the command line and runs `work` under a progress bar. SIGINT and SIGTERM stop the work,
@@ -26,7 +27,7 @@ struct Effort {
 };
 
 /// Says how to put the written parts to use, and what to beware of.
-void print_install_steps(const FoundTable& found, const TableDefinition& table, const WriteOptions& options,
+void print_install_steps(const TableSnapshot& found, const WriteOptions& options,
                          const std::vector<std::string>& written, const std::vector<std::string>& sources);
 
 } // namespace parts::cli

@@ -1,7 +1,7 @@
+#include "formats/base/byte_reader.h"
+#include "formats/base/quoting.h"
 #include "formats/codec/method.h"
-#include "formats/column/quoting.h"
 #include "formats/column/type.h"
-#include "formats/io/byte_reader.h"
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/buffer.h"
+#include "formats/base/buffer.h"
 
 namespace parts {
 

@@ -1,8 +1,8 @@
 #include "formats/codec/block_reader.h"
 
+#include "formats/base/critical_path.h"
+#include "formats/base/workers.h"
 #include "formats/codec/stored_block.h"
-#include "formats/io/critical_path.h"
-#include "formats/io/workers.h"
 
 #include <algorithm>
 #include <atomic>
@@ -33,7 +33,7 @@ struct BlockAhead {
 } // namespace
 
 struct BlockReader::State {
-    std::shared_ptr<const InputFile> file;
+    std::shared_ptr<const ReadableFile> file;
     uint64_t begin = 0;
     uint64_t size = 0;
 
@@ -99,7 +99,7 @@ struct BlockReader::State {
     }
 };
 
-BlockReader::BlockReader(std::shared_ptr<const InputFile> file, uint64_t begin, uint64_t end)
+BlockReader::BlockReader(std::shared_ptr<const ReadableFile> file, uint64_t begin, uint64_t end)
     : state_(new State{.file = std::move(file), .begin = begin, .size = end - begin}) {}
 
 BlockReader::~BlockReader() = default;

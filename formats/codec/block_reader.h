@@ -1,8 +1,8 @@
 #pragma once
 
-#include "formats/io/byte_reader.h"
-#include "formats/io/file.h"
-#include "formats/io/hash.h"
+#include "formats/base/byte_reader.h"
+#include "formats/base/hash.h"
+#include "formats/storage/file.h"
 
 #include <optional>
 
@@ -19,7 +19,7 @@ struct Position {
 class BlockReader final : public ByteReader {
 public:
     /// Reads the blocks in bytes [begin, end) of `file`. Positions count from `begin`.
-    BlockReader(std::shared_ptr<const InputFile> file, uint64_t begin, uint64_t end);
+    BlockReader(std::shared_ptr<const ReadableFile> file, uint64_t begin, uint64_t end);
     ~BlockReader() override;
 
     void seek(Position position);

@@ -1,6 +1,6 @@
 #include "formats/codec/block_writer.h"
 
-#include "formats/io/hash.h"
+#include "formats/base/hash.h"
 
 namespace parts {
 

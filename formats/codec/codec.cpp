@@ -1,7 +1,7 @@
 #include "formats/codec/codec.h"
 
+#include "formats/base/quoting.h"
 #include "formats/codec/method.h"
-#include "formats/column/quoting.h"
 
 #include <algorithm>
 #include <array>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/base/error.h"
 #include "formats/codec/codec.h"
-#include "formats/io/error.h"
 
 #include <optional>
 

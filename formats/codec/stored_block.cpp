@@ -1,6 +1,6 @@
 #include "formats/codec/stored_block.h"
 
-#include "formats/io/hash.h"
+#include "formats/base/hash.h"
 
 #include <fmt/core.h>
 

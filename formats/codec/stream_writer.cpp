@@ -1,9 +1,9 @@
 #include "formats/codec/stream_writer.h"
 
+#include "formats/base/critical_path.h"
+#include "formats/base/workers.h"
 #include "formats/codec/block_writer.h"
 #include "formats/codec/stored_block.h"
-#include "formats/io/critical_path.h"
-#include "formats/io/workers.h"
 
 #include <array>
 #include <atomic>
@@ -147,7 +147,7 @@ void StreamWriter::copy_block(uint64_t at, std::string_view stored, std::string_
     }
 }
 
-void StreamWriter::copy(const InputFile& source, std::span<const Position> marks) try {
+void StreamWriter::copy(const ReadableFile& source, std::span<const Position> marks) try {
     const uint64_t file_size = source.size();
     const Position end = marks.back();
     std::vector<uint64_t> starts{marks.front().block};

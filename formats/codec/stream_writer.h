@@ -26,7 +26,7 @@ public:
 
     /// Appends the content of `source` from `marks.front()` to `marks.back()`, and marks each position but the last.
     /// Whole blocks of the same codec are verified and reused as they are stored.
-    void copy(const InputFile& source, std::span<const Position> marks);
+    void copy(const ReadableFile& source, std::span<const Position> marks);
 
     struct Written {
         uint64_t size = 0;

@@ -1,6 +1,6 @@
 #include "formats/column/binary_type.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/type_names.h"
 
 #include <algorithm>

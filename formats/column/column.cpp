@@ -1,7 +1,7 @@
 #include "formats/column/column.h"
 
+#include "formats/base/vectorized.h"
 #include "formats/column/row_binary.h"
-#include "formats/io/vectorized.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,5 +1,5 @@
+#include "formats/base/quoting.h"
 #include "formats/column/json_shared_data.h"
-#include "formats/column/quoting.h"
 #include "formats/column/row_binary.h"
 #include "formats/column/variant_streams.h"
 

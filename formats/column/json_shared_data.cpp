@@ -1,8 +1,8 @@
 #include "formats/column/json_shared_data.h"
 
+#include "formats/base/hash.h"
 #include "formats/column/serializations.h"
 #include "formats/column/variant_streams.h"
-#include "formats/io/hash.h"
 
 #include <algorithm>
 

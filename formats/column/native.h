@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/base/byte_reader.h"
 #include "formats/column/column.h"
-#include "formats/io/byte_reader.h"
 
 namespace parts {
 

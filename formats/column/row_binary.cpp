@@ -1,6 +1,6 @@
 #include "formats/column/row_binary.h"
 
-#include "formats/aggregate/aggregate_function.h"
+#include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/semi_structured.h"
 
 namespace parts {

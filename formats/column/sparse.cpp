@@ -1,7 +1,7 @@
 #include "formats/column/sparse.h"
 
+#include "formats/base/vectorized.h"
 #include "formats/column/serializations.h"
-#include "formats/io/vectorized.h"
 
 #include <algorithm>
 

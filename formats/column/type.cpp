@@ -1,8 +1,8 @@
 #include "formats/column/type.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 #include "formats/column/type_names.h"
-#include "formats/io/error.h"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "formats/column/type_names.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 
 #include <utility>
 

@@ -1,6 +1,6 @@
-#include "formats/column/quoting.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 #include "formats/column/type_names.h"
-#include "formats/io/error.h"
 
 #include <algorithm>
 #include <cctype>

@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/row_binary.h"
 #include "formats/column/variant_streams.h"
 

@@ -1,9 +1,10 @@
 #include "formats/part/checksums.h"
 
+#include "formats/base/quoting.h"
+#include "formats/base/text_scanner.h"
 #include "formats/codec/block_reader.h"
 #include "formats/codec/block_writer.h"
-#include "formats/column/quoting.h"
-#include "formats/part/text_scanner.h"
+#include "formats/storage/file.h"
 
 #include <algorithm>
 
@@ -137,11 +138,6 @@ FileChecksum Checksums::as_projection_entry(std::string_view projection) const {
     return {.name = std::string(projection).append(projection_suffix),
             .size = total_size(),
             .hash = sip_hash128(view(hashed))};
-}
-
-bool is_plain_file_name(std::string_view name) {
-    return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos &&
-           name.find('\0') == std::string_view::npos;
 }
 
 } // namespace parts

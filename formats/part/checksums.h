@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/hash.h"
+#include "formats/base/hash.h"
 
 #include <vector>
 
@@ -43,8 +43,5 @@ public:
 private:
     std::vector<FileChecksum> files_;
 };
-
-/// Whether `name` stays inside the directory that it is joined to.
-bool is_plain_file_name(std::string_view name);
 
 } // namespace parts

@@ -1,7 +1,7 @@
 #include "formats/part/column_list.h"
 
-#include "formats/column/quoting.h"
-#include "formats/part/text_scanner.h"
+#include "formats/base/quoting.h"
+#include "formats/base/text_scanner.h"
 
 namespace parts {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "formats/base/error.h"
 #include "formats/column/column.h"
-#include "formats/io/error.h"
 
 #include <unordered_map>
 

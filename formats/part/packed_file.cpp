@@ -1,6 +1,6 @@
 #include "formats/part/packed_file.h"
 
-#include "formats/io/byte_reader.h"
+#include "formats/base/byte_reader.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@ namespace {
 /// The start of a file, fetched as it is needed: the index is small and the members may not be.
 class PackedIndexReader final : public ByteReader {
 public:
-    explicit PackedIndexReader(const InputFile& file) : file_(file), size_(file.size()) {}
+    explicit PackedIndexReader(const ReadableFile& file) : file_(file), size_(file.size()) {}
 
     [[nodiscard]] uint64_t file_size() const { return size_; }
     [[nodiscard]] Error damaged(std::string cause) const override {
@@ -25,7 +25,7 @@ private:
         return {chunk_.data(), count};
     }
 
-    const InputFile& file_;
+    const ReadableFile& file_;
     uint64_t size_;
     uint64_t fetched_ = 0;
     std::array<char, 4096> chunk_{};
@@ -33,7 +33,7 @@ private:
 
 } // namespace
 
-std::vector<PackedMember> read_packed_index(const InputFile& file) {
+std::vector<PackedMember> read_packed_index(const ReadableFile& file) {
     PackedIndexReader in(file);
     const auto version = in.read<uint8_t>();
     if (version > 1)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/file.h"
+#include "formats/storage/file.h"
 
 namespace parts {
 
@@ -12,6 +12,6 @@ struct PackedMember {
 };
 
 /// Reads the index at the start of a packed file. Every member lies inside the file.
-std::vector<PackedMember> read_packed_index(const InputFile& file);
+std::vector<PackedMember> read_packed_index(const ReadableFile& file);
 
 } // namespace parts

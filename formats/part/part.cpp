@@ -1,6 +1,6 @@
 #include "formats/part/part.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/row_binary.h"
 #include "formats/part/packed_file.h"
 
@@ -19,7 +19,7 @@ std::mutex& compact_cache_mutex() {
 }
 
 FileRange whole_listed_file(const Part& part, const FileChecksum& file) {
-    return {std::make_shared<const InputFile>(part.real_path_of(file.name)), 0, file.size};
+    return {part.storage.open(part.path_of(file.name)), 0, file.size};
 }
 
 std::optional<FileRange> find_packed_member(const Part& part, std::string_view name) {
@@ -113,7 +113,7 @@ std::string Part::read(std::string_view file) const {
         member.file->read(member.begin, bytes.data(), bytes.size());
         return bytes;
     }
-    std::string bytes = read_stored_file(real_path_of(file));
+    std::string bytes = storage.read(path_of(file));
     if (bytes.size() != listed->size)
         throw size_mismatch(bytes.size(), listed->size).in(path_of(file));
     if (has_hashes && file_hash(bytes) != listed->hash)
@@ -129,7 +129,7 @@ Error hash_mismatch(bool only_zeros) {
 std::optional<std::string> Part::read_unlisted(std::string_view file) const {
     if (!storage.exists(path_of(file)))
         return std::nullopt;
-    return read_stored_file(real_path_of(file));
+    return storage.read(path_of(file));
 }
 
 std::optional<std::string> Part::find_stream(const StreamName& stream) const {

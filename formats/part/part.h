@@ -5,8 +5,8 @@
 #include "formats/part/marks.h"
 #include "formats/part/part_name.h"
 #include "formats/part/serialization_info.h"
-#include "formats/part/storage.h"
 #include "formats/part/ttl_info.h"
+#include "formats/storage/storage.h"
 
 namespace parts {
 
@@ -19,7 +19,7 @@ struct PartPlace {
 
 /// The bytes of one of a part's files: a whole file, or a member of a packed one.
 struct FileRange {
-    std::shared_ptr<const InputFile> file;
+    std::shared_ptr<const ReadableFile> file;
     uint64_t begin = 0;
     uint64_t end = 0;
 };
@@ -53,6 +53,9 @@ struct Part {
     Checksums checksums;
     /// False after a lenient load without checksums.txt: `checksums` then has the names and sizes found on disk.
     bool has_hashes = true;
+    /// What its table has yet to change in it; null if nothing. The files do not show this, so a snapshot of the table
+    /// sets it. The part's rows then differ from its stored bytes, indexes and projections.
+    std::shared_ptr<const struct PendingChanges> pending;
     /// Use `compact_data`.
     mutable std::shared_ptr<const CompactData> compact_cache;
 
@@ -71,8 +74,6 @@ struct Part {
 
     /// The path for messages.
     [[nodiscard]] std::string path_of(std::string_view file) const;
-    /// The path that holds the bytes, which differs in a backup.
-    [[nodiscard]] std::string real_path_of(std::string_view file) const { return storage.locate(path_of(file)); }
     /// Whether the file is listed, by itself or as a member of skp_idx.packed.
     [[nodiscard]] bool has_file(std::string_view file) const;
     /// A listed file, with its listed size. No byte is read yet.

@@ -1,7 +1,7 @@
-#include "formats/column/quoting.h"
-#include "formats/io/workers.h"
+#include "formats/base/quoting.h"
+#include "formats/base/text_scanner.h"
+#include "formats/base/workers.h"
 #include "formats/part/inferred_forms.h"
-#include "formats/part/text_scanner.h"
 
 #include <algorithm>
 #include <bit>
@@ -119,9 +119,7 @@ private:
         faults_->push_back(std::move(error));
     }
 
-    [[nodiscard]] std::string unlisted(std::string_view file) const {
-        return read_stored_file(part_.real_path_of(file));
-    }
+    [[nodiscard]] std::string unlisted(std::string_view file) const { return part_.storage.read(part_.path_of(file)); }
 
     void list_files_on_disk() {
         part_.has_hashes = false;

@@ -1,6 +1,6 @@
 #include "formats/part/part_name.h"
 
-#include "formats/part/text_scanner.h"
+#include "formats/base/text_scanner.h"
 
 #include <algorithm>
 #include <vector>

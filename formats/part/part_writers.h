@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/io/spill.h"
 #include "formats/part/part_writer.h"
+#include "formats/storage/spill.h"
 
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #include "formats/part/partition_id.h"
 
-#include "formats/io/error.h"
-#include "formats/io/hash.h"
+#include "formats/base/error.h"
+#include "formats/base/hash.h"
 
 #include <bit>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "formats/part/serialization_info.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/sparse.h"
 #include "formats/part/metadata_json.h"
 

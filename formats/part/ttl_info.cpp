@@ -1,7 +1,7 @@
 #include "formats/part/ttl_info.h"
 
+#include "formats/base/text_scanner.h"
 #include "formats/part/metadata_json.h"
-#include "formats/part/text_scanner.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/sparse.h"
 #include "formats/part/part_writers.h"
 

@@ -1,6 +1,6 @@
-#include "formats/io/wording.h"
 #include "lib/check/checked_table.h"
 #include "lib/table/coverage.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ std::vector<size_t> best_sound_parts(const CheckedTable& table, std::vector<size
 class BlockOwners {
 public:
     explicit BlockOwners(const CheckedTable& table) {
-        if (!table.definition.table || table.definition.table->engine.replicated)
+        if (!table.definition || table.definition->engine.replicated)
             return;
         for (const FoundPart& part : table.found.parts)
             if (part.state == PartState::active || part.state == PartState::covered)

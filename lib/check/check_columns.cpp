@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/part/column_reader.h"
 #include "lib/check/part_checks.h"
 

@@ -1,6 +1,6 @@
-#include "formats/io/workers.h"
+#include "formats/base/text_scanner.h"
+#include "formats/base/workers.h"
 #include "formats/part/packed_file.h"
-#include "formats/part/text_scanner.h"
 #include "lib/check/part_checks.h"
 
 #include <algorithm>

@@ -1,9 +1,9 @@
-#include "formats/column/quoting.h"
-#include "formats/io/wording.h"
+#include "formats/base/quoting.h"
 #include "formats/part/partition_id.h"
 #include "lib/check/key_values.h"
 #include "lib/check/part_checks.h"
-#include "lib/table/part_rows.h"
+#include "lib/rows/source/part_rows.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "lib/check/check_part.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/check/part_checks.h"
-#include "lib/table/known_definition.h"
+#include "lib/table/snapshot.h"
 
 #include <algorithm>
 
@@ -60,7 +60,7 @@ void check_projection(const CheckedParent& parent, const std::string& name, Find
             Error::damaged("checksums.txt lists the projection, but its directory is missing", "rebuild it"));
     const ProjectionDefinition* declared = parent.table != nullptr ? parent.table->find_projection(name) : nullptr;
     const LenientPart loaded =
-        load_part_leniently(place, index_granularity_of(declared != nullptr ? declared->table.get() : parent.table));
+        load_part_leniently(place, granularity_if_known(declared != nullptr ? declared->table.get() : parent.table));
     const bool has_rows = check_stored_part(loaded, parent.depth, log);
     log.attempt(FindingKind::broken_file, [&] { parent.part.verify_projection_entry(loaded.part); });
     if (parent.table != nullptr && declared == nullptr)
@@ -121,7 +121,7 @@ PartVerdict check_part(const PartPlace& place, const TableDefinition* table, Che
     if (place.name.is_patch())
         table = nullptr; // A patch part has its own columns and its own order.
     FindingLog log(place.directory);
-    const LenientPart loaded = load_part_leniently(place, index_granularity_of(table));
+    const LenientPart loaded = load_part_leniently(place, granularity_if_known(table));
     const Part& part = loaded.part;
     if (has_only_empty_files(part)) {
         log.add(FindingKind::broken_file, Error::damaged("the file is empty, and so are all the data files of the part")

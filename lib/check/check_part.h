@@ -2,7 +2,7 @@
 
 #include "formats/part/part.h"
 #include "lib/check/finding.h"
-#include "lib/table/definition.h"
+#include "lib/schema/definition.h"
 
 namespace parts {
 

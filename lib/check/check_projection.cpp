@@ -1,9 +1,9 @@
+#include "formats/base/quoting.h"
 #include "formats/column/distinct_keys.h"
-#include "formats/column/quoting.h"
 #include "formats/column/row_binary.h"
-#include "formats/io/wording.h"
 #include "lib/check/part_checks.h"
-#include "lib/table/part_rows.h"
+#include "lib/rows/source/part_rows.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/check/part_checks.h"
 #include "lib/index/bloom_filter.h"
 #include "lib/index/skip_index.h"
-#include "lib/table/part_rows.h"
+#include "lib/rows/source/part_rows.h"
 
 #include <fmt/core.h>
 

@@ -2,13 +2,15 @@
 
 #include "lib/check/triage.h"
 
+#include <map>
+
 // The conclusions that need all of a table's parts.
 
 namespace parts {
 
 struct CheckedTable {
-    const FoundTable& found;
-    KnownDefinition definition;
+    const TableSnapshot& found;
+    const TableDefinition* definition; ///< Of the parts to check; null if unknown.
     const CheckOptions& options;
     /// For each of `found.parts`; nothing for one that was not looked at.
     std::vector<std::optional<PartVerdict>> verdicts;

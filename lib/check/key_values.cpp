@@ -1,7 +1,7 @@
 #include "lib/check/key_values.h"
 
-#include "formats/io/wording.h"
 #include "lib/expr/value_text.h"
+#include "lib/wording/wording.h"
 
 namespace parts {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/merge/key_order.h"
-#include "lib/table/definition.h"
+#include "lib/rows/sort/key_order.h"
+#include "lib/schema/definition.h"
 
 namespace parts {
 

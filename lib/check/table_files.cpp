@@ -15,9 +15,9 @@ void verify_format_version(const FoundTable& found) {
 
 /// Any other definition that does not bind may be one that only a server understands.
 void verify_definition_is_not_blank(const CheckedTable& table) {
-    const std::string& path = table.found.definition_file;
-    if (table.definition.obstacle &&
-        read_stored_file(path).find_first_not_of(std::string_view("\0\n ", 3)) == std::string::npos)
+    const std::string& path = table.found.definition_file.path;
+    if (!table.found.definition && !path.empty() &&
+        table.found.definition_file.read().find_first_not_of(std::string_view("\0\n ", 3)) == std::string::npos)
         throw Error::damaged("the table's definition is blank",
                              "restore it from a replica or a backup, or start from parts inspect --draft-schema")
             .in(path);

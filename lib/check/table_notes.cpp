@@ -1,6 +1,6 @@
-#include "formats/column/quoting.h"
-#include "formats/io/wording.h"
+#include "formats/base/quoting.h"
 #include "lib/check/checked_table.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 
@@ -126,12 +126,12 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
         if (!table.found.parts[i].selected || table.is_broken(i) || table.verdicts[i].value().rows == 0)
             continue;
         holders.push_back(i);
-        if (!table.definition.table)
+        if (!table.definition)
             for (const std::string& name : table.verdicts[i].value().projections)
                 missing[name];
     }
-    if (table.definition.table)
-        for (const ProjectionDefinition& projection : table.definition.table->projections)
+    if (table.definition)
+        for (const ProjectionDefinition& projection : table.definition->projections)
             missing[projection.name];
     for (auto& [name, lacking] : missing) {
         const std::string& wanted = name;

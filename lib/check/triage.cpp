@@ -1,7 +1,7 @@
-#include "formats/column/quoting.h"
-#include "formats/io/wording.h"
-#include "formats/io/workers.h"
+#include "formats/base/quoting.h"
+#include "formats/base/workers.h"
 #include "lib/check/checked_table.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <atomic>
@@ -19,7 +19,7 @@ void run_part_jobs(const std::vector<PartJob>& jobs, const CheckOptions& options
     std::atomic<uint64_t> done = 0;
     parallel_for(jobs.size(), [&](size_t i) {
         const auto& [table, part, depth] = jobs[i];
-        table->verdicts[part] = check_part(table->found.parts[part].place, table->definition.table.get(), depth);
+        table->verdicts[part] = check_part(table->found.parts[part].place, table->definition, depth);
         if (options.progress)
             options.progress(++done, jobs.size());
     });
@@ -61,7 +61,7 @@ std::vector<PartJob> fallback_jobs(std::vector<CheckedTable>& tables) {
 }
 
 Finding broken_projection_finding(const CheckedTable& table, size_t part, const std::string& projection) {
-    const bool is_declared = !table.definition.table || table.definition.table->find_projection(projection) != nullptr;
+    const bool is_declared = !table.definition || table.definition->find_projection(projection) != nullptr;
     Finding finding{.kind = FindingKind::broken_projection,
                     .projection = projection,
                     .cause =
@@ -90,10 +90,11 @@ void add_not_checked(const CheckedTable& table, std::map<std::string, Finding> u
         return;
     if (table.options.depth == CheckDepth::sizes)
         add("the content of the files, since --quick compares sizes only", "run again without --quick");
-    else if (table.definition.obstacle)
-        add(needs_definition + ", since the definition cannot be used: " + table.definition.obstacle->message(),
+    else if (!table.found.definition && !table.found.definition_file.path.empty())
+        add(needs_definition +
+                ", since the definition cannot be used: " + table.found.why_unknown(Fact::definition)->message(),
             "give a definition with --schema");
-    else if (!table.definition.table)
+    else if (!table.definition)
         add(needs_definition + ", since there is no definition", "give the table's CREATE statement with --schema");
     else if (!table.found.projection.empty())
         add("whether the projection agrees with its parent", "check the parent part");
@@ -166,9 +167,8 @@ std::vector<std::string> CheckedTable::entries_of(const std::vector<size_t>& pos
 }
 
 std::string CheckedTable::parts_command(std::string_view command, const std::string& path) const {
-    const bool was_given = !options.schema_file.empty() && found.definition_file == options.schema_file;
     return "parts " + std::string(command) + ' ' + shell_quote(path) +
-           (was_given ? " --schema " + shell_quote(options.schema_file) : "");
+           (found.has_given_definition ? " --schema " + shell_quote(found.definition_file.path) : "");
 }
 
 std::vector<std::string> CheckedTable::detach_commands(size_t part, std::string_view reason) const {
@@ -183,11 +183,11 @@ size_t TableReport::count(Severity severity) const {
     return std::ranges::count(findings, severity, [](const Finding& finding) { return severity_of(finding.kind); });
 }
 
-std::vector<TableReport> check_tables(const std::vector<FoundTable>& tables, const CheckOptions& options) {
+std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, const CheckOptions& options) {
     std::vector<CheckedTable> checked;
     checked.reserve(tables.size());
-    for (const FoundTable& table : tables)
-        checked.push_back({table, find_definition(table, options.schema_file, options.bind), options,
+    for (const TableSnapshot& table : tables)
+        checked.push_back({table, table.definition_of_places(), options,
                            std::vector<std::optional<PartVerdict>>(table.parts.size())});
     run_part_jobs(first_jobs(checked), options);
     run_part_jobs(fallback_jobs(checked), options);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/check/check_part.h"
-#include "lib/table/known_definition.h"
+#include "lib/table/snapshot.h"
 
 #include <functional>
 
@@ -12,8 +12,6 @@ constexpr size_t max_reported_intersections = 100000;
 
 struct CheckOptions {
     CheckDepth depth = CheckDepth::full;
-    std::string schema_file;
-    BindOptions bind;
     /// Told from any thread how many parts are done, and of how many.
     std::function<void(uint64_t done, uint64_t total)> progress;
 };
@@ -30,6 +28,6 @@ struct TableReport {
 };
 
 /// Checks the selected parts of all tables on all threads, and then how each table's parts fit together.
-std::vector<TableReport> check_tables(const std::vector<FoundTable>& tables, const CheckOptions& options);
+std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, const CheckOptions& options);
 
 } // namespace parts

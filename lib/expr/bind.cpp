@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/expr/function.h"
 #include "lib/expr/value_text.h"
 #include "lib/sql/parser.h"

@@ -1,6 +1,6 @@
 #include "lib/expr/calendar.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 
 #include <algorithm>
 #include <array>

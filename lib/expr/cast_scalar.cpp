@@ -1,6 +1,6 @@
 #include "lib/expr/cast_scalar.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/expr/calendar.h"
 #include "lib/expr/time_zone.h"
 #include "lib/expr/wide_numbers.h"

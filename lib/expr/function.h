@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/expr/expression.h"
 #include "lib/expr/operand.h"
 

@@ -1,7 +1,7 @@
 #include "lib/expr/time_zone.h"
 
-#include "formats/column/quoting.h"
-#include "formats/io/error.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 
 #include <absl/time/time.h>
 

@@ -1,6 +1,6 @@
 #include "lib/expr/wide_numbers.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 
 #include <boost/multiprecision/cpp_int.hpp>
 

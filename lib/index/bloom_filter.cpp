@@ -1,6 +1,6 @@
 #include "lib/index/bloom_filter.h"
 
-#include "formats/io/hash.h"
+#include "formats/base/hash.h"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
 #include "lib/index/expr_shapes.h"
 
-#include "formats/io/wording.h"
 #include "lib/expr/cast.h"
 #include "lib/expr/function.h"
 #include "lib/expr/operand.h"
 #include "lib/expr/value_text.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "lib/index/key_atom.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/expr/cast.h"
 #include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"

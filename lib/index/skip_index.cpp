@@ -1,9 +1,9 @@
 #include "lib/index/skip_index.h"
 
+#include "formats/base/quoting.h"
 #include "formats/column/distinct_keys.h"
 #include "formats/column/extremes.h"
 #include "formats/column/native.h"
-#include "formats/column/quoting.h"
 #include "formats/column/row_binary.h"
 #include "formats/part/part.h"
 #include "lib/index/bloom_filter.h"
@@ -136,7 +136,7 @@ bool skip_granule_covers(const SkipIndexDefinition& index, const SkipIndexGranul
 }
 
 std::string skip_index_stem(const SkipIndexDefinition& index, const TableSettings& settings) {
-    return "skp_idx_" + (settings.flag("escape_index_filenames", true) ? escape_for_file_name(index.name) : index.name);
+    return "skp_idx_" + (settings.escape_index_filenames ? escape_for_file_name(index.name) : index.name);
 }
 
 std::string_view skip_index_extension(const SkipIndexDefinition& index) {

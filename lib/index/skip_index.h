@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/table/definition.h"
+#include "lib/schema/definition.h"
 
 namespace parts {
 

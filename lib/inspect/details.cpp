@@ -1,6 +1,6 @@
 #include "lib/inspect/details.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/expr/value_text.h"
 
 #include <map>

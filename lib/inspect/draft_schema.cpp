@@ -1,9 +1,9 @@
 #include "lib/inspect/draft_schema.h"
 
-#include "formats/column/quoting.h"
-#include "formats/io/wording.h"
+#include "formats/base/quoting.h"
 #include "lib/inspect/key_guess.h"
 #include "lib/sql/parser.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "lib/inspect/key_guess.h"
 
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "formats/column/row_binary.h"
 #include "formats/part/column_reader.h"
 #include "formats/part/partition_id.h"

@@ -1,8 +1,8 @@
 #include "lib/inspect/overview.h"
 
-#include "formats/io/wording.h"
-#include "formats/io/workers.h"
+#include "formats/base/workers.h"
 #include "lib/expr/value_text.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <set>
@@ -61,7 +61,7 @@ void name_partitions(TableOverview& overview) {
     for (const ListedPart& listed : overview.parts)
         if (!listed.seen.fault && !known.contains(listed.found.place.name.partition))
             known[listed.found.place.name.partition] =
-                partition_text(listed.seen.part, overview.definition.table.get());
+                partition_text(listed.seen.part, overview.table.definition_of_places());
     for (ListedPart& listed : overview.parts) {
         const std::string& id = listed.found.place.name.partition;
         listed.partition = known.try_emplace(id, id).first->second;
@@ -69,7 +69,7 @@ void name_partitions(TableOverview& overview) {
 }
 
 void measure_projections(TableOverview& overview) {
-    const TableDefinition* table = overview.definition.table.get();
+    const TableDefinition* table = overview.table.definition_of_places();
     std::set<std::string> others;
     for (const ListedPart& listed : overview.parts)
         if (listed.active)
@@ -164,12 +164,12 @@ std::vector<std::string> TableOverview::parts_lacking(std::string_view projectio
     return lacking;
 }
 
-TableOverview survey_table(FoundTable table, KnownDefinition definition) {
+TableOverview survey_table(TableSnapshot table) {
     std::vector<FoundPart> found = std::exchange(table.parts, {});
     std::erase_if(found, [&](const FoundPart& part) { return !table.is_whole && !part.selected; });
-    TableOverview overview{.table = std::move(table), .definition = std::move(definition)};
+    TableOverview overview{.table = std::move(table)};
     overview.parts.resize(found.size());
-    const uint64_t index_granularity = overview.definition.index_granularity();
+    const uint64_t index_granularity = granularity_if_known(overview.table.definition_of_places());
     parallel_for(found.size(), [&](size_t i) {
         ListedPart& listed = overview.parts[i];
         listed.seen = see_part(found[i].place, index_granularity);

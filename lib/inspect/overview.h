@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/table/coverage.h"
-#include "lib/table/known_definition.h"
+#include "lib/table/snapshot.h"
 
 namespace parts {
 
@@ -53,8 +53,7 @@ struct PendingMutation {
 
 /// All that `parts inspect` says of one table. Only metadata is read for it.
 struct TableOverview {
-    FoundTable table; ///< Without its `parts`.
-    KnownDefinition definition;
+    TableSnapshot table; ///< Without its `parts`.
     /// In name order: everything in a whole table, or the parts that were named.
     std::vector<ListedPart> parts;
     std::vector<ProjectionReach> projections; ///< The declared ones in their order, then the others.
@@ -68,6 +67,6 @@ struct TableOverview {
 };
 
 /// Never throws for damage.
-TableOverview survey_table(FoundTable table, KnownDefinition definition);
+TableOverview survey_table(TableSnapshot table);
 
 } // namespace parts

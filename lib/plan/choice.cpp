@@ -1,10 +1,10 @@
 #include "lib/plan/choice.h"
 
-#include "formats/io/wording.h"
 #include "lib/index/expr_shapes.h"
-#include "lib/plan/call_rewrites.h"
 #include "lib/plan/matching.h"
 #include "lib/plan/projection_cost.h"
+#include "lib/query/call_rewrites.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 #include "lib/index/expr_shapes.h"
 #include "lib/index/key_range.h"
-#include "lib/plan/flat_query.h"
+#include "lib/query/flat_query.h"
 
 #include <algorithm>
 

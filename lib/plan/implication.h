@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/plan/query.h"
+#include "lib/query/query.h"
 
 // ClickHouse compares a projection's WHERE, as it is written, with the query's filter after its rewrites.
 namespace parts {

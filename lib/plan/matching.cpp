@@ -1,8 +1,8 @@
 #include "lib/plan/matching.h"
 
-#include "formats/io/wording.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/plan/implication.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 

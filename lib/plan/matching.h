@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/plan/query.h"
+#include "lib/query/query.h"
 
 // Whether a projection can answer a query, judged by their definitions alone.
 namespace parts {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/index/mark_search.h"
-#include "lib/plan/plan_settings.h"
+#include "lib/query/plan_settings.h"
 
 namespace parts {
 

@@ -3,8 +3,8 @@
 #include "lib/index/expr_shapes.h"
 #include "lib/index/skip_index.h"
 #include "lib/plan/choice.h"
-#include "lib/plan/flat_query.h"
 #include "lib/plan/rewrite_blame.h"
+#include "lib/query/flat_query.h"
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "lib/plan/projection_cost.h"
 
-#include "formats/io/workers.h"
+#include "formats/base/workers.h"
 
 #include <algorithm>
 #include <cmath>

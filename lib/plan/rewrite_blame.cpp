@@ -1,6 +1,6 @@
 #include "lib/plan/rewrite_blame.h"
 
-#include "formats/io/wording.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include "lib/plan/row_size.h"
 
 #include "formats/column/row_binary.h"
-#include "lib/plan/key_sorter.h"
-#include "lib/table/part_rows.h"
+#include "lib/rows/sort/key_sorter.h"
+#include "lib/rows/source/part_rows.h"
 
 #include <algorithm>
 

@@ -5,8 +5,9 @@
 namespace parts {
 namespace {
 
-std::vector<Part> parts_with_rows(const FoundTable& found, const TableDefinition& table) {
-    std::vector<Part> loaded = load_parts(found.selected_places(), granule_row_limit(table));
+std::vector<Part> parts_with_rows(const TableSnapshot& found) {
+    found.require(Fact::definition);
+    std::vector<Part> loaded = found.load(found.selected_places());
     std::erase_if(loaded, [](const Part& part) { return part.rows == 0; });
     return loaded;
 }
@@ -37,7 +38,7 @@ KeyBox load_min_max_box(const Part& part, const TableDefinition& table) {
 ProjectionPart load_projection_part(const Part& parent, const ProjectionDefinition& projection) {
     if (parent.checksums.find(projection.name + std::string(projection_suffix)) == nullptr)
         return {};
-    const auto part = parent.load_projection_if_whole(projection.name, granule_row_limit(*projection.table));
+    const auto part = parent.load_projection_if_whole(projection.name, projection.table->settings.index_granularity);
     if (!part)
         return {ProjectionPart::State::broken};
     const TableDefinitionPtr table = projection.obstacle
@@ -51,20 +52,15 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
 
 double unique_prefix_ratio(const TableDefinition& table) {
     // The setting is a 32-bit float, so 9 of 10 reaches 0.9.
-    return static_cast<float>(
-        table.settings.ratio("primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns", 0.9));
-}
-
-uint64_t granule_row_limit(const TableDefinition& table) {
-    return index_granularity(table);
+    return static_cast<float>(table.settings.primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns);
 }
 
 const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definition) {
     return definition.is_aggregate ? definition.values : definition.table->primary_key.expressions;
 }
 
-TableIndexes::TableIndexes(const FoundTable& found, TableDefinitionPtr table_definition)
-    : name(found.name), definition(std::move(table_definition)), parts(parts_with_rows(found, *definition)),
+TableIndexes::TableIndexes(const TableSnapshot& found)
+    : name(found.name), definition(found.definition), parts(parts_with_rows(found)),
       primary(parts.size(), [this](size_t part) { return load_sparse_index(parts[part], *definition); }),
       partition(parts.size(), [this](size_t part) { return load_partition_point(parts[part], *definition); }),
       min_max(parts.size(), [this](size_t part) { return load_min_max_box(parts[part], *definition); }) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "lib/index/mark_search.h"
-#include "lib/table/definition.h"
-#include "lib/table/discovery.h"
+#include "lib/table/snapshot.h"
 
 namespace parts {
 
@@ -46,7 +45,7 @@ using Projections = std::vector<std::shared_ptr<const ProjectionIndexes>>;
 /// The active parts of a table that hold rows, with their indexes. Each index is read once, when a plan needs it.
 class TableIndexes {
 public:
-    TableIndexes(const FoundTable& found, TableDefinitionPtr table_definition);
+    explicit TableIndexes(const TableSnapshot& found);
     TableIndexes(const TableIndexes&) = delete;
     TableIndexes& operator=(const TableIndexes&) = delete;
 
@@ -64,6 +63,5 @@ public:
 
 /// primary_key_ratio_of_unique_prefix_values_to_skip_suffix_columns.
 double unique_prefix_ratio(const TableDefinition& table);
-uint64_t granule_row_limit(const TableDefinition& table);
 
 } // namespace parts

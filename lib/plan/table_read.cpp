@@ -1,6 +1,6 @@
 #include "lib/plan/table_read.h"
 
-#include "formats/io/workers.h"
+#include "formats/base/workers.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/skip_condition.h"
 
@@ -69,7 +69,7 @@ std::vector<ExprPtr> as_expressions(const std::vector<NameAndType>& columns) {
 }
 
 size_t seek_gap(const TableDefinition& table, const PlanSettings& settings) {
-    const uint64_t granule = granule_row_limit(table);
+    const uint64_t granule = table.settings.index_granularity;
     const uint64_t rows = settings.merge_tree_min_rows_for_seek;
     return rows / granule + (rows % granule != 0 ? 1 : 0);
 }

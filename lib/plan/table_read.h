@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lib/plan/plan.h"
-#include "lib/plan/query.h"
 #include "lib/plan/table_indexes.h"
+#include "lib/query/query.h"
 
 namespace parts {
 

@@ -1,11 +1,11 @@
 #include "lib/plan/what_if.h"
 
-#include "formats/io/wording.h"
-#include "formats/io/workers.h"
-#include "lib/plan/key_sorter.h"
+#include "formats/base/workers.h"
 #include "lib/plan/row_size.h"
+#include "lib/rows/sort/key_sorter.h"
+#include "lib/rows/source/part_rows.h"
 #include "lib/sql/parser.h"
-#include "lib/table/part_rows.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -40,16 +40,16 @@ void feed_key_rows(const TableIndexes& table, const Part& part, const Projection
 }
 
 uint64_t estimated_granule_rows(const TableDefinition& table, const RowSize& row) {
-    const auto limit = static_cast<double>(table.settings.number("index_granularity_bytes", uint64_t{10} << 20U));
+    const auto limit = static_cast<double>(table.settings.index_granularity_bytes);
     const auto by_bytes = static_cast<uint64_t>(limit / std::max(1.0, row.plain_bytes));
-    return limit == 0 ? granule_row_limit(table) : std::clamp<uint64_t>(by_bytes, 1, granule_row_limit(table));
+    return limit == 0 ? table.settings.index_granularity
+                      : std::clamp<uint64_t>(by_bytes, 1, table.settings.index_granularity);
 }
 
 bool would_be_compact(const TableDefinition& table, const RowSize& row, uint64_t rows) {
     const auto bytes = static_cast<uint64_t>(row.plain_bytes * static_cast<double>(rows));
-    return table.settings.number("index_granularity_bytes", 1) != 0 &&
-           (bytes < table.settings.number("min_bytes_for_wide_part", uint64_t{10} << 20U) ||
-            rows < table.settings.number("min_rows_for_wide_part", 0));
+    return table.settings.index_granularity_bytes != 0 &&
+           (bytes < table.settings.min_bytes_for_wide_part || rows < table.settings.min_rows_for_wide_part);
 }
 
 /// Lays the sorted rows out in granules as a part writer would, and keeps the keys at the marks.
@@ -78,7 +78,7 @@ SparseIndex index_of_sorted_rows(KeySorter& sorter, const std::vector<TypePtr>& 
         starts.pop_back();
     for (size_t column = 0; column < keys.size(); ++column) {
         keys[column] = slice(keys[column], 0, starts.size());
-        if (table.settings.number("index_granularity_bytes", 1) != 0)
+        if (table.settings.index_granularity_bytes != 0)
             keys[column].append(last[column]);
     }
     starts.push_back(rows);
@@ -88,7 +88,7 @@ SparseIndex index_of_sorted_rows(KeySorter& sorter, const std::vector<TypePtr>& 
 /// MATERIALIZE PROJECTION rewrites a compact part's delete mask, which in mode `drop` drops the projection again.
 bool would_stay_uncovered(const Part& part, const TableDefinition& table) {
     return part.is_compact() && part.columns->find(std::string(row_exists_column)) &&
-           table.settings.text("lightweight_mutation_projection_mode") == "drop";
+           table.settings.lightweight_mutation_projection_mode == "drop";
 }
 
 ProjectionPart imagine_part(const TableIndexes& table, size_t part, const ProjectionDefinition& projection,

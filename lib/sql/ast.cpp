@@ -1,6 +1,6 @@
 #include "lib/sql/ast.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 
 #include <algorithm>
 #include <unordered_set>

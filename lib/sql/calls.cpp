@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/sql/grammar.h"
 
 namespace parts::grammar {

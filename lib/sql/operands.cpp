@@ -1,5 +1,5 @@
-#include "formats/column/quoting.h"
-#include "formats/io/error.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 #include "lib/sql/grammar.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "lib/sql/parser.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/sql/grammar.h"
 
 #include <algorithm>

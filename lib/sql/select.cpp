@@ -1,4 +1,4 @@
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/sql/grammar.h"
 
 #include <algorithm>

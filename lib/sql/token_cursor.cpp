@@ -1,7 +1,7 @@
 #include "lib/sql/token_cursor.h"
 
-#include "formats/column/quoting.h"
-#include "formats/io/error.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 #include "lib/sql/ast.h"
 
 #include <algorithm>

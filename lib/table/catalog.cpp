@@ -1,7 +1,7 @@
 #include "lib/table/catalog.h"
 
-#include "formats/column/quoting.h"
-#include "formats/io/error.h"
+#include "formats/base/error.h"
+#include "formats/base/quoting.h"
 
 namespace parts {
 namespace {
@@ -61,7 +61,7 @@ const Catalog::TablesByUuid& Catalog::tables_of(const std::string& root) {
         for (const std::string& table : sql_file_stems(directory)) {
             const std::string file = directory + table + std::string(sql_suffix);
             found->second[declared_uuid(file)] = {.name = qualified_table_name(database, table),
-                                                  .definition_file = file};
+                                                  .definition_file = {file}};
         }
     }
     return found->second;
@@ -85,11 +85,11 @@ std::optional<TableIdentity> Catalog::identify(const std::string& directory, con
     } else if (area == "data" && storage.is_backup()) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = root + "/metadata/" + database + '/' + table + ".sql"; storage.exists(file))
-            identity.definition_file = storage.locate(file);
+            identity.definition_file = {file, storage};
     } else if (area == "data" && (is_frozen || is_directory(root + "/metadata"))) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = definitions_directory(root, database) + '/' + table + ".sql"; path_exists(file))
-            identity.definition_file = file;
+            identity.definition_file = {file};
     } else {
         return std::nullopt;
     }

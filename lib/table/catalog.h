@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/part/storage.h"
+#include "formats/storage/storage.h"
 
 #include <map>
 
@@ -10,7 +10,7 @@ namespace parts {
 struct TableIdentity {
     std::string name;
     std::string data_root;
-    std::string definition_file;
+    StoredFile definition_file;
     bool is_snapshot = false;
 };
 

@@ -1,6 +1,5 @@
 #include "lib/table/discovery.h"
 
-#include "formats/io/wording.h"
 #include "lib/table/catalog.h"
 #include "lib/table/table_directory.h"
 
@@ -164,7 +163,7 @@ private:
         const bool is_detached = base_name(path.real) == detached_directory;
         const ResolvedPath home = is_detached ? path.parent() : path;
         auto identity = catalog_.identify(home.real, home.storage);
-        if (!identity || identity->definition_file.empty())
+        if (!identity || identity->definition_file.path.empty())
             if (auto linked = catalog_.identify(home.as_given, home.storage); linked && !home.storage.is_backup())
                 identity = std::move(linked);
         const TableIdentity facts = identity.value_or(TableIdentity{.name = base_name(home.real)});
@@ -217,7 +216,7 @@ void join_loose_parts(std::vector<FoundTable>& tables) {
     std::vector<FoundTable> kept;
     std::optional<size_t> home;
     for (FoundTable& table : tables) {
-        const bool is_loose = !table.is_whole && table.definition_file.empty() && table.projection.empty();
+        const bool is_loose = !table.is_whole && table.definition_file.path.empty() && table.projection.empty();
         if (is_loose && home) {
             std::ranges::move(table.parts, std::back_inserter(kept[*home].parts));
             std::ranges::move(table.mutations, std::back_inserter(kept[*home].mutations));
@@ -238,11 +237,11 @@ void join_loose_parts(std::vector<FoundTable>& tables) {
 
 std::string Mutation::read_commands() const {
     constexpr std::string_view label = "\ncommands: ";
-    const std::string text = read_stored_file(file);
+    const std::string text = file.read();
     const size_t at = text.find(label);
     if (at == std::string::npos)
         throw Error::damaged("the mutation has no commands", "restore the file, or remove it to cancel the mutation")
-            .in(file);
+            .in(file.path);
     const size_t start = at + label.size();
     return text.substr(start, text.find('\n', start) - start);
 }
@@ -274,23 +273,12 @@ std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const
     if (schema_file.empty())
         return tables;
     join_loose_parts(tables);
-    for (FoundTable& table : tables)
-        if (tables.size() == 1 || table.definition_file.empty())
-            table.definition_file = schema_file;
+    for (FoundTable& table : tables) {
+        table.has_given_definition = tables.size() == 1 || table.definition_file.path.empty();
+        if (table.has_given_definition)
+            table.definition_file = {schema_file};
+    }
     return tables;
-}
-
-FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file) {
-    std::vector<FoundTable> tables = find_tables(paths, schema_file);
-    if (tables.size() == 1)
-        return std::move(tables.front());
-    std::vector<std::string> shown;
-    shown.reserve(tables.size());
-    for (const FoundTable& table : tables)
-        shown.push_back(table.name + " in " + table.directory);
-    throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") +
-                           ": " + join_first(shown),
-                       "give one table's directory; parts inspect lists them");
 }
 
 } // namespace parts

@@ -25,10 +25,23 @@ struct FoundPart {
 /// A mutation_N.txt file. It outlives the work: it is pending on the parts whose data version is below `number`.
 struct Mutation {
     int64_t number = 0;
-    std::string file;
+    StoredFile file;
 
     /// The commands as the file states them.
     [[nodiscard]] std::string read_commands() const;
+};
+
+/// What a command may need to know of a table, and one directory does not always show.
+enum class Fact : uint8_t {
+    definition,
+    all_parts,       ///< None lies on a disk or in a backup that is out of reach.
+    pending_changes, ///< Its mutations and patch parts.
+    server_state,    ///< Whether a server is running on it.
+};
+
+struct Unknown {
+    Fact fact = Fact::definition;
+    Error why; ///< To throw where the fact is needed, and to print where it is not.
 };
 
 /// The parts of one table that the user's paths lead to, and everything that lies beside them.
@@ -37,7 +50,8 @@ struct FoundTable {
     std::string directory; ///< Where the parts lie: the table's directory, or its detached/.
     std::string data_root; ///< The server's data directory, if the table lies in one.
     /// The --schema file, else the table's file in metadata/. Empty if there is neither.
-    std::string definition_file;
+    StoredFile definition_file;
+    bool has_given_definition = false; ///< `definition_file` is the --schema file.
 
     bool is_whole = false;    ///< The directory was given, rather than parts one by one.
     bool is_detached = false; ///< `directory` is a detached/. Its parts are active or covered among themselves.
@@ -49,6 +63,7 @@ struct FoundTable {
     /// Of a whole table the active parts are selected, except patch parts.
     std::vector<FoundPart> parts;
     std::vector<Mutation> mutations; ///< Ascending.
+    std::vector<Unknown> unknowns;
 
     /// In name order.
     [[nodiscard]] std::vector<PartPlace> selected_places() const;
@@ -59,7 +74,5 @@ struct FoundTable {
 /// The tables that `paths` lead to: in the order of the paths, and by name within a data root. Opens no part.
 /// `schema_file` may be empty. Throws a damaged Error for a path that is missing or holds no table.
 std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const std::string& schema_file = {});
-/// For commands that work on one table: throws a usage Error that lists them if there are several.
-FoundTable find_one_table(const std::vector<std::string>& paths, const std::string& schema_file = {});
 
 } // namespace parts

@@ -49,25 +49,16 @@ bool stores_nested_whole(const CreateTable& syntax, const FoundTable& table) {
 
 } // namespace
 
-TableDefinitionPtr load_definition(const FoundTable& table, const BindOptions& options) {
-    if (table.definition_file.empty())
-        return nullptr;
-    try {
-        CreateTable syntax = choose_statement(read_file(table.definition_file, max_definition_bytes), table);
-        if (stores_nested_whole(syntax, table))
-            syntax.settings.push_back({"flatten_nested", "0"});
-        return bind_table(std::move(syntax), options);
-    } catch (const Error& error) {
-        throw error.in(table.definition_file);
-    }
-}
-
-TableDefinitionPtr require_definition(const FoundTable& table, const BindOptions& options) {
-    if (table.definition_file.empty())
-        throw Error::usage("the table's definition is needed, and no metadata directory above this path holds it",
-                           "pass --schema FILE with the output of SHOW CREATE TABLE")
-            .in(table.directory);
-    return load_definition(table, options);
+TableDefinitionPtr load_definition(const FoundTable& table, const BindOptions& options) try {
+    // The user's own file may be a pipe.
+    const std::string text = table.has_given_definition ? read_file(table.definition_file.path, max_definition_bytes)
+                                                        : table.definition_file.read();
+    CreateTable syntax = choose_statement(text, table);
+    if (stores_nested_whole(syntax, table))
+        syntax.settings.push_back({"flatten_nested", "0"});
+    return bind_table(std::move(syntax), options);
+} catch (const Error& error) {
+    throw error.in(table.definition_file.path);
 }
 
 } // namespace parts

@@ -1,6 +1,6 @@
 #include "lib/table/table_directory.h"
 
-#include "formats/part/text_scanner.h"
+#include "formats/base/text_scanner.h"
 #include "lib/table/coverage.h"
 
 #include <algorithm>
@@ -11,7 +11,7 @@ namespace {
 
 int stated_format_version(const std::string& directory, const Storage& storage) {
     const std::string path = directory + "/format_version.txt";
-    return storage.exists(path) && read_stored_file(storage.locate(path)).starts_with('0') ? 0 : 1;
+    return storage.exists(path) && storage.read(path).starts_with('0') ? 0 : 1;
 }
 
 /// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.
@@ -41,7 +41,7 @@ void add_mutation(std::string_view number, const std::string& path, const Storag
     constexpr std::string_view suffix = ".txt";
     if (number.ends_with(suffix))
         if (const auto parsed = parse_decimal<int64_t>(number.substr(0, number.size() - suffix.size())))
-            table.mutations.push_back({*parsed, storage.locate(path)});
+            table.mutations.push_back({*parsed, {path, storage}});
 }
 
 void add_detached_parts(FoundTable& table, const Storage& storage, int format_version) {

@@ -1,4 +1,4 @@
-#include "formats/io/file.h"
+#include "formats/storage/file.h"
 #include "tests/fuzz/target.h"
 
 int main(int argc, char** argv) {

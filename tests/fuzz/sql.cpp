@@ -1,7 +1,7 @@
 // A byte that says what follows, then a table definition, a query or a projection.
 
 #include "lib/index/key_condition.h"
-#include "lib/plan/query.h"
+#include "lib/query/query.h"
 #include "lib/sql/parser.h"
 #include "tests/fuzz/target.h"
 

@@ -1,6 +1,6 @@
 // An AggregateFunction type on the first line, then states back to back.
 
-#include "formats/aggregate/aggregate_function.h"
+#include "formats/column/aggregate/aggregate_function.h"
 #include "tests/fuzz/target.h"
 
 void parts::fuzz(std::string_view input) {

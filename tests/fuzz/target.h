@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 
 #include <cstdlib>
 #include <string_view>

@@ -1,17 +1,16 @@
 #pragma once
 
-#include "lib/table/discovery.h"
-#include "lib/table/load_definition.h"
+#include "lib/table/snapshot.h"
 
 namespace parts {
 
 /// A table of testdata/shop.sql, with its active parts.
 struct SampleTable {
     explicit SampleTable(const std::string& name)
-        : found(find_one_table({PARTS_TESTDATA "/server/data/shop/" + name})),
-          definition(require_definition(found, {})), parts(load_parts(found.selected_places())) {}
+        : found(open_table({PARTS_TESTDATA "/server/data/shop/" + name})), definition(found.definition),
+          parts(found.load(found.selected_places())) {}
 
-    FoundTable found;
+    TableSnapshot found;
     TableDefinitionPtr definition;
     std::vector<Part> parts;
 };

@@ -1,6 +1,6 @@
 #include "lib/expr/functions/digests.h"
 
-#include "formats/io/buffer.h"
+#include "formats/base/buffer.h"
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/io/hash.h"
+#include "formats/base/hash.h"
 
 // The hashes that only SQL functions use, each with a seed of zero.
 

@@ -1,4 +1,4 @@
-#include "formats/io/int_hash.h"
+#include "formats/base/int_hash.h"
 #include "lib/expr/functions/digests.h"
 #include "lib/expr/functions/families.h"
 

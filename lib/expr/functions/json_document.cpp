@@ -1,6 +1,6 @@
 #include "lib/expr/functions/json_document.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/value_text.h"
 

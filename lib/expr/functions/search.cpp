@@ -1,4 +1,4 @@
-#include "formats/column/quoting.h"
+#include "formats/base/quoting.h"
 #include "lib/expr/functions/families.h"
 #include "lib/expr/functions/text.h"
 #include "lib/sql/lexer.h"

@@ -1,6 +1,6 @@
+#include "formats/base/error.h"
 #include "formats/codec/codec.h"
 #include "formats/column/type.h"
-#include "formats/io/error.h"
 
 #include <doctest/doctest.h>
 

@@ -1,6 +1,6 @@
 #include "lib/expr/expression.h"
 
-#include "formats/io/error.h"
+#include "formats/base/error.h"
 #include "lib/expr/cast.h"
 #include "lib/expr/value_text.h"
 

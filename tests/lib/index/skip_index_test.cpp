@@ -1,6 +1,6 @@
 #include "lib/index/bloom_filter.h"
 #include "lib/index/skip_index.h"
-#include "lib/table/part_rows.h"
+#include "lib/rows/source/part_rows.h"
 #include "tests/lib/sample_table.h"
 
 #include <doctest/doctest.h>

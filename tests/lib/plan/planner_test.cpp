@@ -13,8 +13,7 @@ constexpr PlannerVersion newer_rules = PlannerVersion::v26_10;
 
 struct PlannedTable {
     explicit PlannedTable(const std::string& name, const std::vector<std::string>& what_if = {})
-        : sample(name), table(sample.found, sample.definition),
-          projections(projections_with(table, what_if, default_what_if_memory)) {}
+        : sample(name), table(sample.found), projections(projections_with(table, what_if, default_what_if_memory)) {}
 
     [[nodiscard]] Plan plan(const std::string& sql, PlannerVersion version = newer_rules) const {
         return plan_query(table, projections, parse_select(sql), {version});

@@ -1,0 +1,115 @@
+#include "formats/column/aggregate/aggregate_function.h"
+
+#include "formats/column/row_binary.h"
+
+#include <algorithm>
+#include <mutex>
+#include <unordered_map>
+
+namespace parts {
+namespace {
+
+/// Whether values of the two types have the same RowBinary form.
+bool stored_alike(const Type& a, const Type& b) {
+    return a.layout == b.layout && a.width == b.width && a.is_float() == b.is_float() &&
+           std::ranges::equal(a.children, b.children,
+                              [](const TypePtr& x, const TypePtr& y) { return stored_alike(*x, *y); });
+}
+
+} // namespace
+
+void AggregateStates::add(Arguments arguments, Groups groups) {
+    std::vector<Column> expanded(arguments.size());
+    std::vector<const Column*> plain(arguments.begin(), arguments.end());
+    for (size_t i = 0; i < plain.size(); ++i) {
+        if (contains_type(*plain[i]->type, TypeId::LowCardinality)) {
+            expanded[i] = without_low_cardinality(*plain[i]);
+            plain[i] = &expanded[i];
+        }
+    }
+    add_plain(plain, groups);
+}
+
+void AggregateStates::merge(const Column& stored, Groups groups, size_t first_row) {
+    for (size_t i = 0; i < groups.size(); ++i) {
+        ByteReader in(stored.bytes_at(first_row + i));
+        merge_state(groups[i], in);
+    }
+}
+
+void AggregateStates::write(Column& out) {
+    for (uint32_t group = 0; group < size(); ++group) {
+        write_state(group, out.data);
+        out.offsets.push_back(out.data.size());
+    }
+}
+
+void AggregateStates::finalize(Column& out) {
+    Bytes value;
+    for (uint32_t group = 0; group < size(); ++group) {
+        value.clear();
+        write_result(group, value);
+        ByteReader in(view(value));
+        read_value(in, out);
+    }
+}
+
+TypePtr AggregateFunction::result_type() const {
+    if (!traits_.result)
+        throw Error::refused("the states of " + state_type_->name + " can be merged, but not turned into a result");
+    return traits_.result;
+}
+
+void AggregateFunction::write_empty_state(Bytes& out) const {
+    const std::unique_ptr<AggregateStates> states = create_states();
+    states->resize(1);
+    states->write_state(0, out);
+}
+
+Likeness AggregateFunction::compare_states(std::string_view a, std::string_view b) const {
+    if (a == b)
+        return Likeness::same;
+    if (!traits_.ignores_order)
+        return Likeness::unknown;
+    const auto canonical = [this](std::string_view stored) {
+        const std::unique_ptr<AggregateStates> states = create_states();
+        states->resize(1);
+        ByteReader in(stored);
+        states->merge_state(0, in);
+        Bytes out;
+        states->write_canonical(0, out);
+        return out;
+    };
+    return view(canonical(a)) == view(canonical(b)) ? Likeness::same : Likeness::different;
+}
+
+const AggregateFunction& function_of(const Type& type) {
+    // Functions are never dropped, so that a reference may pass to another thread and outlive this one.
+    static std::mutex resolving;
+    static std::unordered_map<std::string, AggregateFunctionPtr> resolved;
+    const std::lock_guard lock(resolving);
+    AggregateFunctionPtr& function = resolved[type.name];
+    if (!function)
+        function = AggregateFunction::resolve(type.aggregate.value());
+    return *function;
+}
+
+Column combine_rows(const Column& rows, Groups groups, size_t group_count) {
+    const AggregateFunction& function = function_of(*rows.type);
+    const std::unique_ptr<AggregateStates> states = function.create_states();
+    states->resize(group_count);
+    Column combined(rows.type);
+    if (rows.type->id == TypeId::AggregateFunction) {
+        states->merge(rows, groups);
+        states->write(combined);
+        return combined;
+    }
+    if (!stored_alike(*function.result_type(), *without_low_cardinality(rows.type)))
+        throw Error::refused(rows.type->name + " cannot hold its function's result, " + function.result_type()->name);
+    const Column* const argument = &rows;
+    states->add({&argument, 1}, groups);
+    states->finalize(combined);
+    return combined;
+}
+
+} // namespace parts

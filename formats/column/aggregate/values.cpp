@@ -1,0 +1,262 @@
+#include "formats/column/aggregate/values.h"
+
+#include "formats/column/row_binary.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace parts {
+namespace {
+
+template <class T>
+int order_of(T a, T b) {
+    return static_cast<int>(b < a) - static_cast<int>(a < b);
+}
+
+template <class Stored, class Number>
+void convert_all(const Column& column, Buffer<Number>& numbers) {
+    std::ranges::transform(column.values<Stored>(), numbers.begin(), [](Stored x) { return static_cast<Number>(x); });
+}
+
+template <class Unsigned>
+void extend_all(const Column& column, Buffer<uint64_t>& words) {
+    if (column.type->stored_signed())
+        convert_all<std::make_signed_t<Unsigned>>(column, words);
+    else
+        convert_all<Unsigned>(column, words);
+}
+
+std::string_view without_length(std::string_view string) {
+    ByteReader in(string);
+    in.read_varint();
+    return in.buffered();
+}
+
+Bytes& value_scratch() {
+    thread_local Bytes scratch;
+    scratch.clear();
+    return scratch;
+}
+
+} // namespace
+
+WideInteger WideInteger::load(std::string_view bytes, bool is_signed) {
+    WideInteger number;
+    if (is_signed && static_cast<int8_t>(bytes.back()) < 0)
+        number.words.fill(UINT64_MAX);
+    std::memcpy(number.words.data(), bytes.data(), bytes.size());
+    return number;
+}
+
+WideInteger& WideInteger::operator+=(const WideInteger& other) {
+    __uint128_t carry = 0;
+    for (size_t i = 0; i < words.size(); ++i) {
+        carry += __uint128_t{words[i]} + other.words[i];
+        words[i] = static_cast<uint64_t>(carry);
+        carry >>= 64;
+    }
+    return *this;
+}
+
+double WideInteger::to_double(bool is_signed) const {
+    const bool negative = is_signed && static_cast<int64_t>(words.back()) < 0;
+    long double size = 0;
+    for (size_t i = words.size(); i-- > 0;)
+        size = size * 0x1p64L + (negative ? ~words[i] : words[i]);
+    return static_cast<double>(negative ? -(size + 1) : size);
+}
+
+uint64_t load_word(const Type& type, std::string_view bytes) {
+    return WideInteger::load(bytes, type.stored_signed()).words[0];
+}
+
+double load_double(const Type& type, std::string_view bytes) {
+    switch (type.id) {
+    case TypeId::Float64: return load<double>(bytes.data());
+    case TypeId::Float32: return load<float>(bytes.data());
+    case TypeId::BFloat16: return std::bit_cast<float>(uint32_t{load<uint16_t>(bytes.data())} << 16);
+    default: break;
+    }
+    const double integer = WideInteger::load(bytes, type.stored_signed()).to_double(type.stored_signed());
+    return type.scale == 0 ? integer : integer / std::pow(10.0, type.scale);
+}
+
+template <class Number>
+Buffer<Number> load_numbers(const Column& column) {
+    const Type& type = *column.type;
+    Buffer<Number> numbers(column.size());
+    if constexpr (std::is_same_v<Number, uint64_t>) {
+        switch (type.width) {
+        case 1: extend_all<uint8_t>(column, numbers); return numbers;
+        case 2: extend_all<uint16_t>(column, numbers); return numbers;
+        case 4: extend_all<uint32_t>(column, numbers); return numbers;
+        case 8: extend_all<uint64_t>(column, numbers); return numbers;
+        default: break;
+        }
+    }
+    for (size_t row = 0; row < numbers.size(); ++row) {
+        if constexpr (std::is_same_v<Number, uint64_t>)
+            numbers[row] = load_word(type, column.bytes_at(row));
+        else if constexpr (std::is_same_v<Number, WideInteger>)
+            numbers[row] = WideInteger::load(column.bytes_at(row), type.stored_signed());
+        else
+            numbers[row] = static_cast<Number>(load_double(type, column.bytes_at(row)));
+    }
+    return numbers;
+}
+
+template Buffer<uint64_t> load_numbers(const Column&);
+template Buffer<WideInteger> load_numbers(const Column&);
+template Buffer<double> load_numbers(const Column&);
+template Buffer<float> load_numbers(const Column&);
+
+TypePtr sum_type(const TypePtr& type) {
+    if (type->id == TypeId::Decimal)
+        return decimal_type(type->width > 16 ? 76 : 38, type->scale);
+    if (type->is_float())
+        return simple_type(TypeId::Float64);
+    if (!type->is_integer())
+        return type;
+    if (type->width > 8)
+        return simple_type(type->id);
+    return simple_type(type->is_signed_integer() ? TypeId::Int64 : TypeId::UInt64);
+}
+
+bool fits_in_nullable(const Type& type) {
+    return type.id < TypeId::Nullable || type.id == TypeId::Tuple;
+}
+
+bool is_basic_number(const Type& type) {
+    return type.is_integer() || type.is_float() || type.is_enum() || type.id == TypeId::Date ||
+           type.id == TypeId::DateTime;
+}
+
+bool is_contiguous(const Type& type) {
+    return type.layout == Layout::fixed || type.id == TypeId::String ||
+           (type.id == TypeId::Array && type.inner()->layout == Layout::fixed);
+}
+
+std::string_view contiguous_bytes(const Column& column, size_t row) {
+    if (column.type->layout != Layout::array)
+        return column.bytes_at(row);
+    const Column& items = column.children[0];
+    const size_t width = items.type->width;
+    return {items.data.data() + column.offsets[row] * width, (column.offsets[row + 1] - column.offsets[row]) * width};
+}
+
+bool has_flat_form(const Type& type) {
+    return type.layout == Layout::bytes
+               ? type.id == TypeId::String
+               : std::ranges::all_of(type.children, [](const TypePtr& child) { return has_flat_form(*child); });
+}
+
+void write_flat(const Column& column, size_t row, Bytes& out) {
+    switch (column.type->layout) {
+    case Layout::fixed: put_bytes(out, column.bytes_at(row)); break;
+    case Layout::bytes:
+        put<uint64_t>(out, column.bytes_at(row).size() + 1);
+        put_bytes(out, column.bytes_at(row));
+        out.push_back(0);
+        break;
+    case Layout::nullable:
+        out.push_back(column.data[row]);
+        if (column.data[row] == 0)
+            write_flat(column.children[0], row, out);
+        break;
+    case Layout::array:
+        put<uint64_t>(out, column.offsets[row + 1] - column.offsets[row]);
+        for (size_t item = column.offsets[row]; item < column.offsets[row + 1]; ++item)
+            write_flat(column.children[0], item, out);
+        break;
+    default:
+        for (const Column& element : column.children)
+            write_flat(element, row, out);
+    }
+}
+
+void flat_to_row_binary(const Type& type, ByteReader& in, Bytes& out) {
+    switch (type.layout) {
+    case Layout::fixed: in.read_into(out, type.width); break;
+    case Layout::bytes: {
+        const uint64_t length = in.read<uint64_t>() - 1;
+        put_varint(out, length);
+        in.read_into(out, length);
+        in.skip(1);
+        break;
+    }
+    case Layout::nullable:
+        in.read_into(out, 1);
+        if (out.back() == 0)
+            flat_to_row_binary(*type.inner(), in, out);
+        break;
+    case Layout::array: {
+        const auto count = in.read<uint64_t>();
+        put_varint(out, count);
+        for (uint64_t item = 0; item < count; ++item)
+            flat_to_row_binary(*type.inner(), in, out);
+        break;
+    }
+    default:
+        for (const TypePtr& element : type.children)
+            flat_to_row_binary(*element, in, out);
+    }
+}
+
+int compare_values(const TypePtr& type, std::string_view a, std::string_view b) {
+    if (type->id == TypeId::String)
+        return without_length(a).compare(without_length(b));
+    if (type->is_float()) {
+        const double x = load_double(*type, a);
+        const double y = load_double(*type, b);
+        return std::isnan(x) || std::isnan(y) ? order_of(std::isnan(x), std::isnan(y)) : order_of(x, y);
+    }
+    if (type->id == TypeId::FixedString)
+        return a.compare(b);
+    if (type->layout == Layout::fixed && type->width <= 8) {
+        const uint64_t flip = type->stored_signed() ? uint64_t{1} << 63 : 0;
+        return order_of(load_word(*type, a) ^ flip, load_word(*type, b) ^ flip);
+    }
+    Column both(type);
+    for (const std::string_view value : {a, b}) {
+        ByteReader in(value);
+        read_value(in, both);
+    }
+    return compare_rows(both, 0, both, 1);
+}
+
+std::string_view row_binary_of(const Column& column, size_t row) {
+    if (column.type->layout == Layout::fixed)
+        return column.bytes_at(row);
+    Bytes& scratch = value_scratch();
+    write_value(column, row, scratch);
+    return view(scratch);
+}
+
+std::string_view read_row_binary(ByteReader& in, const Type& type) {
+    Bytes& scratch = value_scratch();
+    in.record(scratch, [&] { skip_value(in, type); });
+    return view(scratch);
+}
+
+uint32_t crc32c_word(uint32_t crc, uint64_t word) {
+    static constexpr auto table = [] {
+        std::array<uint32_t, 256> remainders{};
+        for (uint32_t byte = 0; byte < remainders.size(); ++byte) {
+            remainders[byte] = byte;
+            for (int bit = 0; bit < 8; ++bit)
+                remainders[byte] = remainders[byte] >> 1 ^ (remainders[byte] & 1) * 0x82F63B78U;
+        }
+        return remainders;
+    }();
+    for (int byte = 0; byte < 8; ++byte, word >>= 8)
+        crc = table[(crc ^ word) & 0xFF] ^ crc >> 8;
+    return crc;
+}
+
+uint64_t fold_words(std::string_view bytes) {
+    const auto [a, b, c, d] = WideInteger::load(bytes, false).words;
+    return a ^ b ^ c ^ d;
+}
+
+} // namespace parts

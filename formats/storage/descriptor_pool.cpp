@@ -1,0 +1,77 @@
+#include "formats/storage/descriptor_pool.h"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+struct OpenDescriptors {
+    std::mutex mutex;
+    std::list<PooledDescriptor*> by_last_use;
+    size_t limit = 0;
+
+    OpenDescriptors() {
+        rlimit allowed{};
+        getrlimit(RLIMIT_NOFILE, &allowed);
+        // The other half is for directories and small files, which each thread opens briefly.
+        limit = std::clamp<rlim_t>(allowed.rlim_cur / 2, 1, 4096);
+    }
+};
+
+OpenDescriptors& open_descriptors() {
+    // Never destroyed, because files with static lifetime may outlive it.
+    static auto* const pool = new OpenDescriptors;
+    return *pool;
+}
+
+} // namespace
+
+PooledDescriptor::~PooledDescriptor() {
+    OpenDescriptors& pool = open_descriptors();
+    std::unique_lock lock(pool.mutex);
+    if (descriptor_ < 0)
+        return;
+    pool.by_last_use.erase(place_among_open_);
+    lock.unlock();
+    close(descriptor_);
+}
+
+PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : pooled_(pooled) {
+    OpenDescriptors& pool = open_descriptors();
+    const std::lock_guard opening(pooled.opening_);
+    std::unique_lock lock(pool.mutex);
+    ++pooled.users_;
+    if (pooled.descriptor_ >= 0) {
+        pool.by_last_use.splice(pool.by_last_use.end(), pool.by_last_use, pooled.place_among_open_);
+        descriptor_ = pooled.descriptor_;
+        return;
+    }
+    for (auto it = pool.by_last_use.begin(); pool.by_last_use.size() >= pool.limit && it != pool.by_last_use.end();) {
+        if ((*it)->users_ != 0) {
+            ++it;
+            continue;
+        }
+        close((*it)->descriptor_);
+        (*it)->descriptor_ = -1;
+        it = pool.by_last_use.erase(it);
+    }
+    lock.unlock();
+    descriptor_ = open(path.c_str(), pooled.flags_ | O_CLOEXEC, 0666);
+    if (descriptor_ < 0)
+        return;
+    pooled.flags_ &= ~(O_CREAT | O_EXCL);
+    lock.lock();
+    pooled.descriptor_ = descriptor_;
+    pooled.place_among_open_ = pool.by_last_use.insert(pool.by_last_use.end(), &pooled);
+}
+
+PooledDescriptor::Use::~Use() {
+    const std::lock_guard lock(open_descriptors().mutex);
+    --pooled_.users_;
+}
+
+} // namespace parts

@@ -1,0 +1,208 @@
+#include "formats/storage/file.h"
+
+#include "formats/base/error.h"
+#include "formats/storage/descriptor_pool.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace parts {
+namespace {
+
+/// O_NONBLOCK keeps a FIFO that stands in a file's place from blocking forever.
+constexpr int stored_file_flags = O_RDONLY | O_NONBLOCK;
+
+std::string last_system_error() {
+    return std::generic_category().message(errno);
+}
+
+Error unreadable(const std::string& path) {
+    if (errno == ENOENT)
+        return Error::damaged("no such file or directory", "check the path, or restore it from a replica or a backup")
+            .in(path);
+    return Error::unreadable("cannot read: " + last_system_error()).in(path);
+}
+
+Error unwritable(const std::string& path) {
+    return Error::output("cannot write: " + last_system_error()).in(path);
+}
+
+struct BriefDescriptor {
+    int number;
+    ~BriefDescriptor() {
+        if (number >= 0)
+            close(number);
+    }
+};
+
+/// `descriptor` is negative if opening has just failed.
+uint64_t size_of(int descriptor, const std::string& path) {
+    struct stat status{};
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
+        throw unreadable(path);
+    return status.st_size;
+}
+
+void read_exactly(int descriptor, const std::string& path, uint64_t offset, char* out, size_t count) {
+    for (size_t done = 0; done < count;) {
+        const ssize_t got = pread(descriptor, out + done, count - done, static_cast<off_t>(offset + done));
+        if (got == 0)
+            throw Error::damaged("the file ends too early").in(path).at(offset + done);
+        if (got < 0 && errno != EINTR)
+            throw unreadable(path).at(offset + done);
+        done += std::max<ssize_t>(got, 0);
+    }
+}
+
+void require_within_limit(uint64_t bytes, uint64_t max_bytes, const std::string& path) {
+    if (bytes > max_bytes)
+        throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
+                             "check that it is the right file")
+            .in(path);
+}
+
+std::string_view without_trailing_slashes(std::string_view path) {
+    while (path.size() > 1 && path.back() == '/')
+        path.remove_suffix(1);
+    return path;
+}
+
+} // namespace
+
+void ReadableFile::read_in_chunks(const std::function<void(std::string_view)>& visit) const {
+    Bytes chunk;
+    for (uint64_t at = 0, end = size(); at < end; at += chunk.size()) {
+        chunk.resize(std::min<uint64_t>(end - at, 1 << 20));
+        read(at, chunk.data(), chunk.size());
+        visit(view(chunk));
+    }
+}
+
+InputFile::InputFile(std::string path)
+    : ReadableFile(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(stored_file_flags)) {}
+
+InputFile::~InputFile() = default;
+
+uint64_t InputFile::size() const {
+    const PooledDescriptor::Use use(*descriptor_, path());
+    return size_of(use.descriptor(), path());
+}
+
+void InputFile::read(uint64_t offset, char* out, size_t count) const {
+    const PooledDescriptor::Use use(*descriptor_, path());
+    if (use.descriptor() < 0)
+        throw unreadable(path());
+    read_exactly(use.descriptor(), path(), offset, out, count);
+}
+
+OutputFile::OutputFile(std::string path)
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)) {
+    append({});
+}
+
+OutputFile::~OutputFile() = default;
+
+void OutputFile::append(std::string_view bytes) {
+    const PooledDescriptor::Use use(*descriptor_, path_);
+    if (use.descriptor() < 0)
+        throw unwritable(path_);
+    while (!bytes.empty()) {
+        const ssize_t written = pwrite(use.descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(size_));
+        if (written < 0 && errno != EINTR)
+            throw unwritable(path_);
+        const size_t done = std::max<ssize_t>(written, 0);
+        bytes.remove_prefix(done);
+        size_ += done;
+    }
+}
+
+std::string read_file(const std::string& path, uint64_t max_bytes) {
+    const BriefDescriptor file{open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+    require_within_limit(size_of(file.number, path), max_bytes, path);
+    std::string content;
+    std::array<char, 1 << 16> chunk; // NOLINT(*-member-init): read() fills what is used
+    while (const ssize_t got = read(file.number, chunk.data(), chunk.size())) {
+        if (got < 0 && errno != EINTR)
+            throw unreadable(path);
+        content.append(chunk.data(), std::max<ssize_t>(got, 0));
+        require_within_limit(content.size(), max_bytes, path);
+    }
+    return content;
+}
+
+std::string read_stored_file(const std::string& path) {
+    const BriefDescriptor file{open(path.c_str(), stored_file_flags | O_CLOEXEC)};
+    // Most are smaller than a page. A read within one page falls short only at the end, so their size is not asked for.
+    std::array<char, 4096> page; // NOLINT(*-member-init): pread() fills what is used
+    const ssize_t got = file.number < 0 ? -1 : pread(file.number, page.data(), page.size(), 0);
+    if (got >= 0 && static_cast<size_t>(got) < page.size())
+        return {page.data(), static_cast<size_t>(got)};
+    const uint64_t size = size_of(file.number, path);
+    require_within_limit(size, max_whole_file_bytes, path);
+    std::string content(size, '\0');
+    read_exactly(file.number, path, 0, content.data(), content.size());
+    return content;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+    OutputFile(path).append(bytes);
+}
+
+std::vector<DirectoryEntry> list_directory(const std::string& path) {
+    const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
+    if (!directory)
+        throw unreadable(path);
+    std::vector<DirectoryEntry> entries;
+    for (errno = 0; const dirent* entry = readdir(directory.get()); errno = 0) {
+        const std::string name = entry->d_name;
+        if (name == "." || name == "..")
+            continue;
+        const bool must_ask = entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN;
+        entries.push_back({name, must_ask ? is_directory(path + "/" + name) : entry->d_type == DT_DIR});
+    }
+    if (errno != 0)
+        throw unreadable(path);
+    std::ranges::sort(entries, {}, &DirectoryEntry::name);
+    return entries;
+}
+
+bool path_exists(const std::string& path) {
+    return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_directory(const std::string& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+std::string real_path(const std::string& path) {
+    const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
+    if (!resolved)
+        throw unreadable(path);
+    return resolved.get();
+}
+
+bool is_plain_file_name(std::string_view name) {
+    return !name.empty() && name != "." && name != ".." && name.find('/') == std::string_view::npos &&
+           name.find('\0') == std::string_view::npos;
+}
+
+std::string base_name(std::string_view path) {
+    path = without_trailing_slashes(path);
+    return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string parent_path(std::string_view path) {
+    path = without_trailing_slashes(path);
+    const size_t slash = path.rfind('/');
+    return slash == std::string_view::npos ? "." : std::string(path.substr(0, std::max<size_t>(slash, 1)));
+}
+
+} // namespace parts

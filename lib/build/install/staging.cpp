@@ -1,0 +1,185 @@
+#include "lib/build/install/staging.h"
+
+#include "formats/base/error.h"
+#include "formats/base/workers.h"
+#include "formats/storage/file.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace parts {
+namespace {
+
+constexpr std::string_view staging_prefix = "tmp_parts_";
+
+Error failed_to(const std::string& action, const std::string& path, int code = errno) {
+    return Error::output("cannot " + action + ": " + std::generic_category().message(code)).in(path);
+}
+
+class OpenPath {
+public:
+    explicit OpenPath(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+    OpenPath(const OpenPath&) = delete;
+    OpenPath& operator=(const OpenPath&) = delete;
+    ~OpenPath() {
+        if (descriptor_ >= 0)
+            close(descriptor_);
+    }
+
+    [[nodiscard]] bool lock(int how) const { return descriptor_ >= 0 && flock(descriptor_, how) == 0; }
+    [[nodiscard]] bool sync() const { return descriptor_ >= 0 && fsync(descriptor_) == 0; }
+    int release() { return std::exchange(descriptor_, -1); }
+
+private:
+    int descriptor_;
+};
+
+void sync_path(const std::string& path) {
+    if (const OpenPath opened(path); !opened.sync())
+        throw failed_to("sync", path);
+}
+
+void list_tree(const std::string& directory, std::vector<std::string>& paths) {
+    paths.push_back(directory);
+    for (const DirectoryEntry& entry : list_directory(directory)) {
+        if (entry.is_directory)
+            list_tree(directory + "/" + entry.name, paths);
+        else
+            paths.push_back(directory + "/" + entry.name);
+    }
+}
+
+bool same_bytes(const std::string& path, const std::string& other_path) {
+    const InputFile file(path);
+    const InputFile other(other_path);
+    const uint64_t size = file.size();
+    Bytes ours;
+    Bytes theirs;
+    bool same = size == other.size();
+    for (uint64_t at = 0; same && at < size; at += ours.size()) {
+        ours.resize(std::min<uint64_t>(size - at, 1 << 20));
+        theirs.resize(ours.size());
+        file.read(at, ours.data(), ours.size());
+        other.read(at, theirs.data(), theirs.size());
+        same = view(ours) == view(theirs);
+    }
+    return same;
+}
+
+bool same_tree(const std::string& ours, const std::string& theirs) {
+    if (is_directory(ours) != is_directory(theirs))
+        return false;
+    if (!is_directory(ours))
+        return same_bytes(ours, theirs);
+    return std::ranges::equal(list_directory(ours), list_directory(theirs), [&](const auto& a, const auto& b) {
+        return a.name == b.name && same_tree(ours + "/" + a.name, theirs + "/" + b.name);
+    });
+}
+
+/// A hard link shares its owner with the input file, which must not change.
+void give_to_owner_of(const std::string& directory, const std::vector<std::string>& paths) {
+    struct stat owner{};
+    if (stat(directory.c_str(), &owner) != 0 || owner.st_uid == geteuid() || geteuid() != 0)
+        return;
+    for (const std::string& path : paths) {
+        struct stat file{};
+        if (stat(path.c_str(), &file) != 0 ||
+            ((S_ISDIR(file.st_mode) || file.st_nlink == 1) && chown(path.c_str(), owner.st_uid, owner.st_gid) != 0))
+            throw failed_to("change the owner", path);
+    }
+}
+
+} // namespace
+
+std::string make_directory(std::string path) {
+    if (mkdir(path.c_str(), 0777) != 0)
+        throw failed_to("create the directory", path);
+    return path;
+}
+
+void remove_directory(const std::string& path) {
+    std::error_code failure;
+    std::filesystem::remove_all(path, failure);
+    if (failure)
+        throw failed_to("remove the directory", path, failure.value());
+}
+
+ScratchDirectory::ScratchDirectory(std::string path) : path_(make_directory(std::move(path))) {}
+
+ScratchDirectory::~ScratchDirectory() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+Staging::Staging(std::string output, bool sync) : output_(std::move(output)), sync_(sync) {
+    std::error_code failure;
+    std::filesystem::create_directories(output_, failure);
+    if (failure)
+        throw failed_to("create the directory", output_, failure.value());
+    // Held so that no run sees another's directory between its creation and its lock.
+    const OpenPath whole(output_);
+    if (!whole.lock(LOCK_EX))
+        throw failed_to("lock the directory", output_);
+    for (const DirectoryEntry& entry : list_directory(output_)) {
+        const std::string path = output_ + "/" + entry.name;
+        if (entry.is_directory && entry.name.starts_with(staging_prefix) && OpenPath(path).lock(LOCK_EX | LOCK_NB))
+            remove_directory(path);
+    }
+    directory_ = output_ + "/" + std::string(staging_prefix) + "XXXXXX";
+    if (mkdtemp(directory_.data()) == nullptr)
+        throw failed_to("create a directory here", output_);
+    OpenPath own(directory_);
+    if (!own.lock(LOCK_EX))
+        throw failed_to("lock the directory", directory_);
+    lock_ = own.release();
+}
+
+Staging::~Staging() {
+    std::error_code ignored;
+    std::filesystem::remove_all(directory_, ignored);
+    close(lock_);
+}
+
+std::string Staging::new_part(const std::string& name) {
+    names_.push_back(name);
+    return make_directory(directory_ + "/" + name);
+}
+
+void Staging::publish(bool adopt_owner) {
+    const auto require_same = [&](const std::string& name) {
+        if (!same_tree(directory_ + "/" + name, output_ + "/" + name))
+            throw Error::output("a different part of this name already exists",
+                                "move it away, or choose another --output directory")
+                .in(output_ + "/" + name);
+    };
+    std::vector<std::string> paths;
+    for (const std::string& name : names_) {
+        if (path_exists(output_ + "/" + name))
+            require_same(name);
+        else if (sync_ || adopt_owner)
+            list_tree(directory_ + "/" + name, paths);
+    }
+    if (adopt_owner)
+        give_to_owner_of(output_, paths);
+    if (sync_)
+        parallel_for(paths.size(), [&](size_t i) { sync_path(paths[i]); });
+    // Renaming never replaces a directory that holds anything.
+    for (const std::string& name : names_) {
+        if (rename((directory_ + "/" + name).c_str(), (output_ + "/" + name).c_str()) == 0)
+            continue;
+        if (errno != ENOTEMPTY && errno != EEXIST)
+            throw failed_to("give the part its name", output_ + "/" + name);
+        require_same(name);
+    }
+    if (sync_) {
+        sync_path(output_);
+        sync_path(output_ + "/..");
+    }
+}
+
+} // namespace parts

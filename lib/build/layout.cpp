@@ -1,0 +1,219 @@
+#include "lib/build/layout.h"
+
+#include "formats/base/text_scanner.h"
+#include "formats/base/workers.h"
+#include "formats/column/sparse.h"
+#include "formats/part/column_reader.h"
+#include "lib/rows/merge/footprint.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+constexpr uint64_t ten_mebibytes = 10 << 20;
+/// With an extension, a longer name is more than file systems take.
+constexpr size_t longest_unhashed_name = 240;
+
+template <class Test>
+bool any_part(const Sources& parts, Test test) {
+    return std::ranges::any_of(parts, [&](const Part* part) { return test(*part); });
+}
+
+const Part& largest_part(const Sources& parts) {
+    return **std::ranges::max_element(parts, {}, [](const Part* part) { return part->bytes_on_disk(); });
+}
+
+BlockSizes block_sizes(const TableSettings& settings, BlockSizes fallback) {
+    const uint64_t least = settings.min_compress_block_size;
+    const uint64_t most = settings.max_compress_block_size;
+    return {least != 0 ? least : fallback.min,
+            std::min<uint64_t>(most != 0 ? most : fallback.max, max_block_bytes / 2)};
+}
+
+MarkFormat choose_marks(const TableSettings& settings, const Sources& like, const PartBulk& bulk) {
+    MarkFormat marks;
+    marks.compressed =
+        settings.compress_marks && any_part(like, [](const Part& part) { return part.mark_format.compressed; });
+    if (settings.index_granularity_bytes == 0 ||
+        !any_part(like, [](const Part& part) { return part.mark_format.has_row_counts(); })) {
+        marks.version = 1;
+    } else if (!bulk.has_wide_source &&
+               (bulk.bytes < settings.min_bytes_for_wide_part || bulk.rows < settings.min_rows_for_wide_part ||
+                bulk.level < settings.min_level_for_wide_part)) {
+        const bool knows_substreams =
+            any_part(like, [](const Part& part) { return part.substreams && part.mark_format.version != 3; });
+        marks.version = knows_substreams && settings.write_marks_for_substreams_in_compact_parts ? 4 : 3;
+    }
+    return marks;
+}
+
+void choose_serialization(const TableSettings& settings, const Sources& like, PartLayout& layout) {
+    SerializationVersions& versions = layout.versions;
+    for (const Part* part : like) {
+        if (!part->has_file("serialization.json"))
+            continue;
+        layout.serialization_file = std::max(layout.serialization_file.value_or(0), part->serialization.file_version);
+        versions.string_sizes |= part->serialization.versions.string_sizes;
+        versions.sparse_nullable |= part->serialization.versions.sparse_nullable;
+        versions.bucketed_maps |= part->serialization.versions.bucketed_maps;
+        versions.propagate |= part->serialization.versions.propagate;
+    }
+    versions.escape_variant_names =
+        layout.serialization_file.value_or(0) != 0 && settings.escape_variant_subcolumn_filenames;
+    versions.string_sizes &= settings.string_serialization_version != "single_stream";
+    versions.sparse_nullable &= settings.nullable_serialization_version != "basic";
+    versions.bucketed_maps &= settings.map_serialization_version != "basic";
+    versions.propagate &= settings.propagate_types_serialization_versions_to_nested_types;
+    if (layout.serialization_file && settings.serialization_info_version == "basic") {
+        layout.serialization_file = 0;
+        versions = {.escape_variant_names = versions.escape_variant_names};
+    }
+}
+
+size_t longest_stream_name(const TableSettings& settings, const Sources& like) {
+    const uint64_t limit = settings.max_file_name_length;
+    const bool keeps_long_names = any_part(like, [&](const Part& part) {
+        return std::ranges::any_of(part.checksums.files(), [&](const FileChecksum& file) {
+            return file.name.ends_with(".bin") && file.name.size() - 4 > limit;
+        });
+    });
+    return keeps_long_names || !settings.replace_long_file_name_to_hash ? longest_unhashed_name : limit;
+}
+
+SparseInfo dense_form(const Type& type) {
+    SparseInfo form;
+    for (size_t i = 0; type.layout == Layout::tuple && !type.name.starts_with("QBit") && i < type.children.size(); ++i)
+        form.elements.push_back(dense_form(*type.children[i]));
+    return form;
+}
+
+/// A null `counted` stands for rows that are all defaults.
+void add_counts(SparseInfo& total, const SparseInfo* counted, uint64_t rows) {
+    total.rows += counted != nullptr ? counted->rows : rows;
+    total.defaults += counted != nullptr ? counted->defaults : rows;
+    for (size_t i = 0; i < total.elements.size(); ++i)
+        if (counted == nullptr || i < counted->elements.size())
+            add_counts(total.elements[i], counted != nullptr ? &counted->elements[i] : nullptr, rows);
+}
+
+/// Turns counts into a choice, and clears them for the writer.
+void decide_sparse(const Type& type, const SerializationVersions& versions, double threshold, SparseInfo& form) {
+    form.sparse = can_be_sparse(type, versions) && threshold < 1 &&
+                  static_cast<double>(form.defaults) > threshold * static_cast<double>(form.rows);
+    form.rows = form.defaults = 0;
+    for (size_t i = 0; i < form.elements.size(); ++i)
+        decide_sparse(*type.children[i], versions, threshold, form.elements[i]);
+}
+
+double sparse_threshold(const TableDefinition& table, const PartLayout& layout) {
+    return layout.serialization_file ? table.settings.ratio_of_defaults_for_sparse_serialization : 1;
+}
+
+} // namespace
+
+PartBulk bulk_of(const Sources& sources, uint32_t level) {
+    PartBulk bulk{.level = level};
+    for (const Part* source : sources) {
+        bulk.has_wide_source |= !source->is_compact();
+        bulk.bytes += plain_bytes(*source);
+        bulk.rows += source->rows;
+    }
+    return bulk;
+}
+
+CodecChain default_codec_for(const TableDefinition& table, const Sources& sources) {
+    if (const std::string declared = table.settings.default_compression_codec; !declared.empty())
+        return CodecChain::parse(declared);
+    return largest_part(sources).read_default_codec().value_or(CodecChain::parse("LZ4"));
+}
+
+PartLayout choose_layout(const TableDefinition& table, const Sources& like, const PartBulk& bulk, CodecChain codec) {
+    const TableSettings& settings = table.settings;
+    PartLayout layout{.marks = choose_marks(settings, like, bulk), .default_codec = std::move(codec)};
+    layout.compressed_index =
+        settings.compress_primary_key && any_part(like, [](const Part& part) {
+            return part.has_primary_index() ? part.has_file("primary.cidx") : part.mark_format.compressed;
+        });
+    layout.lists_substreams = any_part(like, [](const Part& part) { return part.substreams != nullptr; });
+    choose_serialization(settings, like, layout);
+    layout.shares_nested_sizes = settings.share_nested_offsets;
+    layout.max_stream_name = longest_stream_name(settings, like);
+    layout.blocks = block_sizes(settings, {});
+    layout.marks_codec = CodecChain::parse(settings.marks_compression_codec);
+    layout.index_codec = CodecChain::parse(settings.primary_key_compression_codec);
+    // The newest source has seen the most ALTERs.
+    layout.metadata_version = like.back()->read_unlisted("metadata_version.txt");
+    // No checksum covers the file, and a server takes the table's version for a part without one.
+    if (layout.metadata_version && !parse_decimal<int32_t>(*layout.metadata_version))
+        layout.metadata_version.reset();
+    return layout;
+}
+
+PartLayout scratch_layout(uint64_t plain_bytes) {
+    const bool small = plain_bytes < ten_mebibytes;
+    return {.marks = {.version = static_cast<uint8_t>(small ? 3 : 2)},
+            .versions = {.string_sizes = true, .propagate = true},
+            .shares_nested_sizes = false,
+            .default_codec = CodecChain::parse(small ? "NONE" : "LZ4")};
+}
+
+GranuleLimits granule_limits(const TableDefinition& table, const PartLayout& layout) {
+    return {table.settings.index_granularity,
+            layout.marks.has_row_counts() ? table.settings.index_granularity_bytes : 0};
+}
+
+std::vector<OutputColumn> output_columns(const TableDefinition& table, const std::vector<std::string>& names,
+                                         const PartLayout& layout) {
+    std::vector<OutputColumn> columns;
+    for (const std::string& name : names) {
+        const ColumnDefinition* declared = table.find_column(name);
+        if (declared == nullptr)
+            columns.push_back({name, hidden_column_type(name), CodecChain::parse("Delta, LZ4"), layout.blocks});
+        else if (declared->obstacle)
+            throw Error(*declared->obstacle);
+        else
+            columns.push_back({name, declared->type, declared->codec, block_sizes(declared->settings, layout.blocks)});
+        columns.back().form = dense_form(*columns.back().type);
+    }
+    return columns;
+}
+
+void choose_sparse(const TableDefinition& table, const PartLayout& layout, const Sources& sources,
+                   std::vector<OutputColumn>& columns) {
+    const double threshold = sparse_threshold(table, layout);
+    for (OutputColumn& column : columns) {
+        const ColumnDefinition* declared = table.find_column(column.name);
+        for (const Part* source : sources) {
+            const std::optional<size_t> stored = source->columns->find(column.name);
+            if (stored && source->sparse_info(*stored) != nullptr)
+                add_counts(column.form, source->sparse_info(*stored), source->rows);
+            else if (!stored && declared != nullptr && !declared->default_expression)
+                add_counts(column.form, nullptr, source->rows);
+        }
+        decide_sparse(*column.type, layout.versions, threshold, column.form);
+    }
+}
+
+void choose_sparse(const TableDefinition& table, const PartLayout& layout, const Block& sample,
+                   std::vector<OutputColumn>& columns) {
+    for (size_t i = 0; i < columns.size(); ++i) {
+        count_defaults(*sample.columns[i], 0, sample.rows, columns[i].form);
+        decide_sparse(*columns[i].type, layout.versions, sparse_threshold(table, layout), columns[i].form);
+    }
+}
+
+void collect_source_structures(const Sources& sources, const std::vector<OutputColumn>& columns,
+                               DynamicStructures& structures) {
+    for (const OutputColumn& column : columns) {
+        if (!std::ranges::any_of(std::array{TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map},
+                                 [&](TypeId id) { return contains_type(*column.type, id); }))
+            continue;
+        parallel_for(sources.size(), [&](size_t i) {
+            if (const std::optional<size_t> stored = sources[i]->columns->find(column.name))
+                collect_structures(*sources[i], *stored, structures);
+        });
+    }
+}
+
+} // namespace parts

@@ -1,0 +1,140 @@
+#include "lib/build/ttl_ranges.h"
+
+#include "lib/build/derived_files.h"
+#include "lib/rows/merge/ttl.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+/// One rule or column TTL, and where ttl.txt keeps its range: in a list, or else as the table's own.
+struct TtlEntry {
+    std::vector<TtlRange> TtlInfo::* list;
+    std::string key;
+    ExprPtr expression;
+    ExprPtr where;
+
+    [[nodiscard]] const TtlRange* find(const TtlInfo& info) const {
+        if (list == nullptr)
+            return info.table ? &*info.table : nullptr;
+        const auto found = std::ranges::find(info.*list, key, &TtlRange::key);
+        return found == (info.*list).end() ? nullptr : &*found;
+    }
+
+    void store(TtlRange range, TtlInfo& info) const {
+        range.key = key;
+        if (list == nullptr)
+            info.table = range;
+        else if (find(info) == nullptr)
+            (info.*list).push_back(range);
+    }
+};
+
+std::vector<TtlEntry> ttl_entries(const TableDefinition& table) {
+    std::vector<TtlEntry> entries;
+    for (const ColumnDefinition& column : table.columns)
+        if (column.ttl)
+            entries.push_back({&TtlInfo::columns, column.name, column.ttl, nullptr});
+    for (const TtlRule& rule : table.ttl) {
+        TtlEntry& entry = entries.emplace_back(TtlEntry{&TtlInfo::moves, rule.text, rule.expression, rule.where});
+        if (rule.action == TtlAction::recompress)
+            entry.list = &TtlInfo::recompression;
+        else if (rule.action == TtlAction::group_by)
+            entry.list = &TtlInfo::group_by;
+        else if (rule.action == TtlAction::remove && rule.where)
+            entry.list = &TtlInfo::rows_where;
+        else if (rule.action == TtlAction::remove)
+            entry = {nullptr, "", rule.expression, nullptr};
+    }
+    return entries;
+}
+
+/// A time of 0 means never, and does not count.
+void widen(TtlRange& range, int64_t min, int64_t max) {
+    if (min != 0 && (range.min == 0 || min < range.min))
+        range.min = min;
+    range.max = std::max(range.max, max);
+}
+
+bool is_opaque(const ExprPtr& expression) {
+    return expression && expression->kind == ExprKind::opaque;
+}
+
+} // namespace
+
+SourceTtl::SourceTtl(const TableDefinition& table, const Sources& sources) {
+    const std::vector<TtlEntry> entries = ttl_entries(table);
+    if (entries.empty())
+        return;
+    std::vector<TtlRange> united(entries.size(), {.finished = true});
+    for (const Part* source : sources) {
+        const TtlInfo info = source->read_ttl();
+        for (size_t i = 0; i < entries.size() && source->rows != 0; ++i) {
+            const TtlRange* range = entries[i].find(info);
+            is_complete = is_complete && range != nullptr;
+            if (range == nullptr)
+                continue;
+            widen(united[i], range->min, range->max);
+            united[i].finished = united[i].finished && range->finished;
+        }
+    }
+    for (size_t i = 0; i < entries.size(); ++i)
+        entries[i].store(united[i], ranges);
+}
+
+bool SourceTtl::is_due(int64_t now) const {
+    const auto passed = [now](const TtlRange& range) { return !range.finished && range.min != 0 && range.min <= now; };
+    return !is_complete || (ranges.table && passed(*ranges.table)) || std::ranges::any_of(ranges.columns, passed) ||
+           std::ranges::any_of(ranges.rows_where, passed) || std::ranges::any_of(ranges.group_by, passed);
+}
+
+bool SourceTtl::has_all_expired(int64_t now) const {
+    return is_complete && ranges.table && ranges.table->max != 0 && ranges.table->max <= now;
+}
+
+const CodecChain* SourceTtl::recompression(const TableDefinition& table, int64_t now) const {
+    const CodecChain* latest = nullptr;
+    int64_t latest_time = 0;
+    for (const TtlRule& rule : table.ttl) {
+        const auto range = std::ranges::find(ranges.recompression, rule.text, &TtlRange::key);
+        if (is_complete && rule.action == TtlAction::recompress && range != ranges.recompression.end() &&
+            range->max <= now && range->max > latest_time) {
+            latest = &rule.codec;
+            latest_time = range->max;
+        }
+    }
+    return latest;
+}
+
+TtlInfo measure_ttl(const TableDefinition& table, const Part& part, std::optional<int64_t> applied_at) {
+    TtlInfo info;
+    for (const TtlEntry& entry : ttl_entries(table)) {
+        if (is_opaque(entry.expression) || is_opaque(entry.where))
+            return {};
+        // Values that a column's TTL has reset no longer count.
+        const bool skips_expired = applied_at && entry.list == &TtlInfo::columns;
+        const int64_t now = applied_at.value_or(0);
+        std::vector<ExprPtr> read{entry.expression, entry.where};
+        std::erase(read, nullptr);
+        TtlRange range;
+        for_each_batch(part, table, required_columns(read), [&](const Block& block) {
+            const Buffer<int64_t> times = expiry_times(*entry.expression, block, table.context);
+            const Buffer<uint8_t> matches = entry.where ? true_rows(*evaluate(*entry.where, block)) : Buffer<uint8_t>();
+            for (size_t row = 0; row < block.rows; ++row)
+                if ((!entry.where || matches[row] != 0) && !(skips_expired && times[row] <= now))
+                    widen(range, times[row], times[row]);
+        });
+        const bool changes_rows = entry.list != &TtlInfo::moves && entry.list != &TtlInfo::recompression;
+        range.finished = applied_at && changes_rows && range.max <= now;
+        entry.store(range, info);
+    }
+    return info;
+}
+
+void write_ttl(const TtlInfo& ranges, PartFiles& files) {
+    if (!ranges.empty())
+        files.add("ttl.txt", ranges.serialize());
+}
+
+} // namespace parts

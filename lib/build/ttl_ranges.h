@@ -1,0 +1,28 @@
+#pragma once
+
+#include "lib/rows/merge/row_merge.h"
+
+namespace parts {
+
+/// What the sources' ttl.txt files say together about the table's rules.
+struct SourceTtl {
+    TtlInfo ranges;
+    bool is_complete = true; ///< Every source has an entry for every rule.
+
+    SourceTtl(const TableDefinition& table, const Sources& sources);
+
+    /// Whether a rule that changes rows may apply to any at this time.
+    [[nodiscard]] bool is_due(int64_t now) const;
+    /// Whether the table's own rule has passed for the latest row.
+    [[nodiscard]] bool has_all_expired(int64_t now) const;
+    /// The codec of a RECOMPRESS rule that has passed for every row.
+    [[nodiscard]] const CodecChain* recompression(const TableDefinition& table, int64_t now) const;
+};
+
+/// The ranges of the rows of `part`. `applied_at` is when the rules were applied to it, if they were.
+/// Empty if a rule cannot be computed: a server then works the ranges out itself.
+TtlInfo measure_ttl(const TableDefinition& table, const Part& part, std::optional<int64_t> applied_at);
+
+void write_ttl(const TtlInfo& ranges, PartFiles& files);
+
+} // namespace parts

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "lib/build/install/write_options.h"
+
+namespace parts {
+
+struct MergeOptions : WriteOptions {
+    Algorithm algorithm = Algorithm::automatic;
+    std::vector<std::string> partitions; ///< Empty for all.
+    std::optional<int64_t> apply_ttl_at;
+    bool cleanup = false;
+    bool deduplicate = false;
+    std::vector<std::string> deduplicate_by; ///< Empty for all columns.
+};
+
+enum class ProjectionAction : uint8_t { merged, rebuilt, dropped };
+
+struct MergedProjection {
+    std::string name;
+    ProjectionAction action = ProjectionAction::merged;
+};
+
+/// One part that was written, or in a dry run would be.
+struct MergedPart {
+    PartName name;
+    std::string path;
+    std::vector<std::string> sources;
+    bool vertical = false;
+    std::string reason; ///< For the algorithm.
+    bool compact = false;
+    uint64_t source_rows = 0;
+    uint64_t source_bytes = 0;       ///< On disk.
+    uint64_t source_plain_bytes = 0; ///< Uncompressed.
+    std::vector<MergedProjection> projections;
+    // Unknown in a dry run.
+    std::optional<uint64_t> rows, bytes_on_disk;
+    double seconds = 0;
+};
+
+struct MergeResult {
+    std::vector<MergedPart> parts;
+    std::vector<std::string> skipped_partitions; ///< In place, those that need no work.
+    std::vector<std::string> notices;
+};
+
+/// Merges the selected parts into one part for each partition. Whatever can be refused is refused before a byte is
+/// written, and no part appears until all are whole.
+MergeResult merge_table(const TableSnapshot& found, const MergeOptions& options);
+
+} // namespace parts

@@ -1,0 +1,63 @@
+#include "lib/rows/merge/granule_planner.h"
+
+#include "formats/column/row_binary.h"
+
+#include <algorithm>
+
+namespace parts {
+
+uint64_t GranuleLimits::rows_for(double row_bytes) const {
+    if (bytes == 0 || row_bytes * static_cast<double>(rows) <= static_cast<double>(bytes))
+        return rows;
+    return std::max<uint64_t>(1, static_cast<uint64_t>(static_cast<double>(bytes) / row_bytes));
+}
+
+std::vector<uint32_t> GranulePlanner::add(const Block& block, double row_bytes) {
+    const uint64_t granule_rows = limits_.rows_for(row_bytes);
+    std::vector<uint32_t> starts;
+    uint64_t next = room_;
+    for (; next < block.rows; next += granule_rows)
+        starts.push_back(static_cast<uint32_t>(next));
+    room_ = next - block.rows;
+    record(block, starts);
+    return starts;
+}
+
+std::vector<uint32_t> GranulePlanner::add_granules(const Block& block, const Part& source, size_t first, size_t last) {
+    std::vector<uint32_t> starts;
+    for (size_t granule = first; granule < last; ++granule)
+        starts.push_back(static_cast<uint32_t>(source.granule_starts[granule] - source.granule_starts[first]));
+    room_ = 0;
+    record(block, starts);
+    return starts;
+}
+
+void GranulePlanner::record(const Block& block, std::vector<uint32_t> starts) {
+    for (const uint32_t start : starts)
+        granule_starts_.push_back(rows_ + start);
+    rows_ += block.rows;
+    if (block.rows == 0 || key_.empty())
+        return;
+    starts.push_back(static_cast<uint32_t>(block.rows - 1));
+    Block marked;
+    for (const NameAndType& input : key_.columns)
+        marked.add(input.name, take(*block.find(input.name), starts));
+    marked.rows = starts.size();
+    std::vector<ColumnPtr> keys;
+    keys.reserve(key_.size());
+    for (const ExprPtr& element : key_.expressions)
+        keys.push_back(evaluate(*element, marked));
+    last_key_.clear();
+    for (size_t row = 0; row < marked.rows; ++row)
+        for (const ColumnPtr& key : keys)
+            write_value(*key, row, row + 1 < marked.rows ? index_ : last_key_);
+}
+
+Part GranulePlanner::finish(PartWriter& writer) {
+    granule_starts_.push_back(rows_);
+    if (writer.layout().marks.has_row_counts())
+        put_bytes(index_, view(last_key_));
+    return writer.finish(std::move(granule_starts_), key_.empty() ? std::nullopt : std::optional(view(index_)));
+}
+
+} // namespace parts

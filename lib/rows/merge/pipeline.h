@@ -1,0 +1,21 @@
+#pragma once
+
+#include "lib/rows/merge/window.h"
+
+#include <functional>
+
+namespace parts {
+
+/// The stages that each window passes, in this order. Only a few windows exist at a time.
+struct Pipeline {
+    std::function<std::unique_ptr<Window>()> cut; ///< One at a time; null at the end.
+    std::function<void(Window&)> order;           ///< Several windows at once.
+    std::function<void(Window&)> place;           ///< One at a time, in turn.
+    size_t lanes = 0;
+    /// Each lane sees the windows in turn, and the lanes run side by side.
+    std::function<void(size_t lane, const Window&)> write;
+};
+
+void run_pipeline(const Pipeline& pipeline);
+
+} // namespace parts

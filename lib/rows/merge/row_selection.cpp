@@ -1,0 +1,125 @@
+#include "lib/rows/merge/row_selection.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+using GroupRows = std::span<const uint32_t>;
+
+template <class Visit>
+void for_each_group(const KeyOrder& order, Visit visit) {
+    const size_t count = order.rows.size();
+    for (size_t begin = 0, end = 1; begin < count; begin = end++) {
+        while (end < count && order.starts_group[end] == 0)
+            ++end;
+        visit(GroupRows(order.rows.data() + begin, end - begin));
+    }
+}
+
+/// The values of a sign or is_deleted column, which may only be `one` or `other`.
+std::span<const int8_t> flag_values(const Block& input, const std::string& name, const KeyOrder& order, int8_t one,
+                                    int8_t other) {
+    const std::span<const int8_t> values = input.find(name)->values<int8_t>();
+    for (const uint32_t row : order.rows)
+        if (values[row] != one && values[row] != other)
+            throw Error::refused(
+                fmt::format("column {} holds {}, but the engine knows only {} and {}", name, values[row], one, other),
+                "correct or delete those rows on a server, then merge again");
+    return values;
+}
+
+void select_replacing(const EngineDefinition& engine, bool cleanup, const Block& input, const KeyOrder& order,
+                      Buffer<uint32_t>& kept) {
+    const ColumnPtr version = input.find(engine.version);
+    std::span<const int8_t> deleted;
+    if (!engine.is_deleted.empty())
+        deleted = flag_values(input, engine.is_deleted, order, 0, 1);
+    for_each_group(order, [&](GroupRows group) {
+        uint32_t winner = group.back();
+        for (size_t i = group.size() - 1; version && i-- > 0;)
+            winner = compare_rows(*version, group[i], *version, winner) > 0 ? group[i] : winner;
+        if (!cleanup || deleted.empty() || deleted[winner] == 0)
+            kept.push_back(winner);
+    });
+}
+
+void select_collapsing(std::span<const int8_t> signs, const KeyOrder& order, Buffer<uint32_t>& kept) {
+    for_each_group(order, [&](GroupRows group) {
+        int64_t balance = 0;
+        for (const uint32_t row : group)
+            balance += signs[row];
+        const bool both = balance == 0 && signs[group.back()] > 0;
+        if (balance < 0 || both)
+            kept.push_back(*std::ranges::find_if(group, [&](uint32_t row) { return signs[row] < 0; }));
+        if (balance > 0 || both)
+            kept.push_back(*std::find_if(group.rbegin(), group.rend(), [&](uint32_t row) { return signs[row] > 0; }));
+    });
+}
+
+/// ClickHouse forgets all but the newest `memory` rows of a group, and those it forgot can no longer cancel.
+void select_versioned(std::span<const int8_t> signs, size_t memory, const KeyOrder& order, Buffer<uint32_t>& kept) {
+    for_each_group(order, [&](GroupRows group) {
+        size_t cancellable = 0;
+        for (const uint32_t row : group) {
+            if (cancellable != 0 && signs[kept.back()] != signs[row]) {
+                kept.resize(kept.size() - 1);
+                --cancellable;
+            } else {
+                kept.push_back(row);
+                cancellable = std::min(cancellable + 1, memory);
+            }
+        }
+    });
+}
+
+} // namespace
+
+void drop_deleted(KeyOrder& order, const Column& exists) {
+    const bool grouped = !order.starts_group.empty();
+    size_t kept = 0;
+    uint8_t starts = 0;
+    for (size_t i = 0; i < order.rows.size(); ++i) {
+        starts |= grouped ? order.starts_group[i] : 0;
+        if (exists.data[order.rows[i]] == 0)
+            continue;
+        if (grouped)
+            order.starts_group[kept] = std::exchange(starts, 0);
+        order.rows[kept++] = order.rows[i];
+    }
+    order.rows.resize(kept);
+    if (grouped)
+        order.starts_group.resize(kept);
+}
+
+Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
+                             const KeyOrder& order) {
+    Buffer<uint32_t> kept;
+    kept.reserve(order.rows.size());
+    if (rule.engine == Engine::replacing) {
+        select_replacing(table.engine, rule.cleanup, input, order, kept);
+        return kept;
+    }
+    const std::span<const int8_t> signs = flag_values(input, table.engine.sign, order, 1, -1);
+    if (rule.engine == Engine::collapsing)
+        select_collapsing(signs, order, kept);
+    else
+        select_versioned(signs, std::clamp<uint64_t>(table.settings.merge_max_block_size, 3, 8192) - 2, order, kept);
+    return kept;
+}
+
+Buffer<uint8_t> first_of_duplicates(const Block& block, const std::vector<std::string>& columns) {
+    Key key;
+    for (const std::string& name : columns)
+        if (const ColumnPtr column = block.find(name))
+            key.push_back({column.get()});
+    const KeyOrder order = order_by_key(key, block.rows, true);
+    Buffer<uint8_t> keep(block.rows);
+    for (size_t i = 0; i < block.rows; ++i)
+        keep[order.rows[i]] = order.starts_group[i];
+    return keep;
+}
+
+} // namespace parts

@@ -1,0 +1,282 @@
+#include "lib/rows/source/part_rows.h"
+
+#include "formats/base/quoting.h"
+#include "formats/part/column_reader.h"
+#include "formats/part/part.h"
+#include "lib/expr/cast.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <numeric>
+
+namespace parts {
+namespace {
+
+using CursorPtr = std::unique_ptr<ColumnCursor>;
+
+class StoredCursor final : public ColumnCursor {
+public:
+    StoredCursor(const Part& part, size_t column)
+        : ColumnCursor((*part.columns)[column].type), reader_(ColumnReader::open(part, column)) {}
+
+    void read(size_t rows, Column& out) override { reader_->read(rows, out); }
+    void seek(size_t granule) override { reader_->seek(granule); }
+    void verify_end() override { reader_->verify_end(); }
+
+private:
+    std::unique_ptr<ColumnReader> reader_;
+};
+
+/// A column computed from others, or from none.
+class DerivedCursor final : public ColumnCursor {
+public:
+    struct Input {
+        std::string name;
+        CursorPtr cursor;
+    };
+    /// Appends a row for each of the block's. The second argument is the position of the first in the part.
+    using Derive = std::function<void(const Block&, uint64_t, Column&)>;
+
+    DerivedCursor(const Part& part, TypePtr type, std::vector<Input> inputs, Derive derive)
+        : ColumnCursor(std::move(type)), part_(part), inputs_(std::move(inputs)), derive_(std::move(derive)) {}
+
+    void read(size_t rows, Column& out) override {
+        Block block{.rows = rows};
+        for (const Input& input : inputs_) {
+            Column values(input.cursor->type());
+            input.cursor->read(rows, values);
+            block.add(input.name, std::move(values));
+        }
+        try {
+            derive_(block, position_, out);
+        } catch (const Error& error) {
+            throw Error::refused(error.cause).in(part_.directory);
+        }
+        position_ += rows;
+    }
+    void seek(size_t granule) override {
+        for (const Input& input : inputs_)
+            input.cursor->seek(granule);
+        position_ = part_.granule_starts[granule];
+    }
+    void verify_end() override {
+        for (const Input& input : inputs_)
+            input.cursor->verify_end();
+    }
+
+private:
+    const Part& part_;
+    std::vector<Input> inputs_;
+    Derive derive_;
+    uint64_t position_ = 0;
+};
+
+/// Appends arrays of default items, as long as those of `sibling`.
+void append_like_sibling(const Column& sibling, Column& out) {
+    const uint64_t start = out.offsets.back();
+    for (size_t row = 1; row < sibling.offsets.size(); ++row)
+        out.offsets.push_back(start + sibling.offsets[row]);
+    out.children[0].append_defaults(sibling.offsets.back());
+}
+
+class CursorOpener {
+public:
+    CursorOpener(const Part& part, const TableDefinition* table) : part_(part), table_(table) {}
+
+    CursorPtr open(const std::string& name) {
+        if (++opened_ > max_cursors)
+            throw Error::refused("the defaults of the missing columns refer to each other in a circle or too often")
+                .in(part_.directory);
+        const std::optional<size_t> stored = part_.columns->find(name);
+        if (const ColumnDefinition* column = table_ == nullptr ? nullptr : table_->find_column(name)) {
+            if (column->obstacle)
+                throw Error(*column->obstacle);
+            return stored ? open_as(*stored, column->type) : open_missing(*column);
+        }
+        if (table_ != nullptr && table_->aliases.contains(name))
+            return open_expression(table_->aliases.at(name));
+        const TypePtr hidden = hidden_column_type(name);
+        if (stored && (table_ == nullptr || hidden))
+            return open_stored(*stored);
+        if (hidden)
+            return open_hidden(name, hidden);
+        throw Error::usage(fmt::format("there is no column {}", quote_name_if_needed(name))).in(part_.directory);
+    }
+
+private:
+    static constexpr size_t max_cursors = 1000;
+
+    [[nodiscard]] CursorPtr open_stored(size_t column) const {
+        if (const Error* refusal = part_.columns->refusal(column))
+            throw refusal->in(part_.directory);
+        return std::make_unique<StoredCursor>(part_, column);
+    }
+
+    /// Derives from one stored column, or from none.
+    [[nodiscard]] CursorPtr derived(TypePtr type, std::optional<size_t> input, DerivedCursor::Derive derive) const {
+        std::vector<DerivedCursor::Input> inputs;
+        if (input)
+            inputs.push_back({(*part_.columns)[*input].name, open_stored(*input)});
+        return std::make_unique<DerivedCursor>(part_, std::move(type), std::move(inputs), std::move(derive));
+    }
+
+    [[nodiscard]] CursorPtr open_as(size_t column, const TypePtr& type) const {
+        if ((*part_.columns)[column].type->name == type->name)
+            return open_stored(column);
+        return derived(type, column, [&context = table_->context](const Block& block, uint64_t, Column& out) {
+            try {
+                out.append(cast_column(*block.columns[0], out.type, context));
+            } catch (const Error& error) {
+                throw Error::refused(fmt::format("column {} is stored as {} and declared as {}: {}",
+                                                 quote_name_if_needed(block.names[0]), block.columns[0]->type->name,
+                                                 out.type->name, error.cause));
+            }
+        });
+    }
+
+    CursorPtr open_expression(const ExprPtr& expression) {
+        const TypePtr& type = type_of(*expression);
+        std::vector<DerivedCursor::Input> inputs;
+        for (const NameAndType& input : required_columns(*expression))
+            inputs.push_back({input.name, open(input.name)});
+        return std::make_unique<DerivedCursor>(
+            part_, type, std::move(inputs),
+            [expression](const Block& block, uint64_t, Column& out) { out.append(*evaluate(*expression, block)); });
+    }
+
+    /// A stored Array column whose sizes a missing member of the same Nested shares.
+    [[nodiscard]] std::optional<size_t> find_sibling(const ColumnDefinition& column) const {
+        const size_t dot = column.name.find('.');
+        if (dot == std::string::npos || column.type->id != TypeId::Array || !table_->settings.share_nested_offsets)
+            return std::nullopt;
+        const std::string_view prefix = std::string_view(column.name).substr(0, dot + 1);
+        for (size_t i = 0; i < part_.columns->size(); ++i) {
+            const auto& [name, type] = (*part_.columns)[i];
+            if (name.starts_with(prefix) && type->id == TypeId::Array)
+                return i;
+        }
+        return std::nullopt;
+    }
+
+    CursorPtr open_missing(const ColumnDefinition& column) {
+        if (column.default_expression)
+            return open_expression(column.default_expression);
+        return derived(column.type, find_sibling(column), [](const Block& block, uint64_t, Column& out) {
+            if (block.columns.empty())
+                out.append_defaults(block.rows);
+            else
+                append_like_sibling(*block.columns[0], out);
+        });
+    }
+
+    [[nodiscard]] CursorPtr open_hidden(std::string_view name, const TypePtr& type) const {
+        if (name == row_exists_column) {
+            return derived(type, {}, [](const Block& block, uint64_t, Column& out) {
+                std::ranges::fill(out.extend<uint8_t>(block.rows), 1);
+            });
+        }
+        if (name == block_number_column) {
+            return derived(type, {}, [number = part_.name.min_block](const Block& block, uint64_t, Column& out) {
+                std::ranges::fill(out.extend<int64_t>(block.rows), number);
+            });
+        }
+        return derived(type, {}, [](const Block& block, uint64_t first, Column& out) {
+            const std::span<uint64_t> offsets = out.extend<uint64_t>(block.rows);
+            std::iota(offsets.begin(), offsets.end(), first);
+        });
+    }
+
+    const Part& part_;
+    const TableDefinition* table_;
+    size_t opened_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<ColumnCursor> ColumnCursor::open(const Part& part, const TableDefinition* table,
+                                                 const std::string& name) {
+    return CursorOpener(part, table).open(name);
+}
+
+bool has_row_mask(const Part& part) {
+    return supplies_column(part, std::string(row_exists_column));
+}
+
+bool supplies_column(const Part& part, const std::string& name) {
+    return part.columns->find(name).has_value();
+}
+
+PartRows::PartRows(const Part& part, const TableDefinition* table, const std::vector<std::string>& names,
+                   DeletedRows deleted)
+    : part_(part) {
+    for (const std::string& name : names) {
+        cursors_.push_back(ColumnCursor::open(part, table, name));
+        columns_.push_back({name, cursors_.back()->type()});
+    }
+    const std::string mask(row_exists_column);
+    if (deleted == DeletedRows::drop && part.columns->find(mask)) {
+        row_exists_ = ColumnCursor::open(part, nullptr, mask);
+        if (row_exists_->type()->id != TypeId::UInt8)
+            throw Error::damaged("_row_exists is not of type UInt8").in(part.path_of("columns.txt"));
+    }
+}
+
+uint64_t PartRows::rows_left() const {
+    return part_.rows - position_;
+}
+
+Block PartRows::read(size_t rows) {
+    Block block{.rows = std::min<uint64_t>(rows, rows_left())};
+    for (size_t i = 0; i < cursors_.size(); ++i) {
+        Column values(columns_[i].type);
+        if (block.rows != 0)
+            cursors_[i]->read(block.rows, values);
+        block.add(columns_[i].name, std::move(values));
+    }
+    position_ += block.rows;
+    if (!row_exists_ || block.rows == 0)
+        return block;
+    Column mask(row_exists_->type());
+    row_exists_->read(block.rows, mask);
+    return filter_rows(block, mask.values<uint8_t>());
+}
+
+void PartRows::seek(size_t granule) {
+    for (const auto& cursor : cursors_)
+        cursor->seek(granule);
+    if (row_exists_)
+        row_exists_->seek(granule);
+    position_ = part_.granule_starts[granule];
+}
+
+void PartRows::verify_end() {
+    for (const auto& cursor : cursors_)
+        cursor->verify_end();
+    if (row_exists_)
+        row_exists_->verify_end();
+}
+
+std::vector<std::string> names_of(const std::vector<NameAndType>& columns) {
+    std::vector<std::string> names;
+    names.reserve(columns.size());
+    for (const NameAndType& column : columns)
+        names.push_back(column.name);
+    return names;
+}
+
+Block filter_rows(const Block& block, std::span<const uint8_t> keep) {
+    Buffer<uint32_t> rows(keep.size());
+    size_t kept = 0;
+    for (size_t row = 0; row < keep.size(); ++row) {
+        rows[kept] = static_cast<uint32_t>(row);
+        kept += keep[row] != 0 ? 1 : 0;
+    }
+    if (kept == block.rows)
+        return block;
+    Block filtered{.rows = kept};
+    for (size_t i = 0; i < block.columns.size(); ++i)
+        filtered.add(block.names[i], take(*block.columns[i], {rows.data(), kept}));
+    return filtered;
+}
+
+} // namespace parts

@@ -1,0 +1,193 @@
+#include "lib/salvage/salvage.h"
+
+#include "formats/base/quoting.h"
+#include "lib/build/install/staging.h"
+#include "lib/build/layout.h"
+#include "lib/build/part_from_blocks.h"
+#include "lib/check/check_part.h"
+#include "lib/check/key_values.h"
+#include "lib/check/part_checks.h"
+#include "lib/salvage/surviving_rows.h"
+#include "lib/wording/wording.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+const FoundPart& the_selected_part(const FoundTable& found) {
+    const auto count = std::ranges::count_if(found.parts, &FoundPart::selected);
+    if (count != 1)
+        throw Error::usage("salvage works on one part, but the path leads to " + counted(count, "part"),
+                           "give a part's directory; parts check names the broken ones");
+    const FoundPart& part = *std::ranges::find_if(found.parts, &FoundPart::selected);
+    if (!part.has_name)
+        throw Error::usage("the directory does not have the name of a part", "give it back its name, such as all_1_1_0")
+            .in(part.place.directory);
+    if (part.place.name.is_patch())
+        throw Error::refused("patch parts cannot be salvaged").in(part.place.directory);
+    return part;
+}
+
+std::shared_ptr<const ColumnList> declared_column_list(const PartPlace& place, const TableDefinition& table) {
+    std::vector<NameAndType> columns;
+    columns.reserve(table.columns.size());
+    for (const ColumnDefinition& column : table.columns)
+        columns.push_back({column.name, column.type});
+    // Without the mask, deleted rows would come back.
+    const auto has_file = [&](const std::string& name) { return place.storage.exists(place.directory + '/' + name); };
+    for (const std::string_view hidden : {row_exists_column, block_number_column, block_offset_column})
+        if (const std::string name(hidden);
+            table.find_column(name) == nullptr && (has_file(name + ".bin") || has_file("columns_substreams.txt")))
+            columns.push_back({name, hidden_column_type(name)});
+    return std::make_shared<const ColumnList>(std::move(columns));
+}
+
+/// Readers reject a file whose size is not the listed one, but the blocks before a cut are good.
+void accept_sizes_on_disk(Part& part) {
+    std::vector<FileChecksum> files = part.checksums.files();
+    for (FileChecksum& file : files)
+        if (file.name.ends_with(".bin"))
+            file.size = part.storage.file_size(part.path_of(file.name)).value_or(file.size);
+    part.checksums = Checksums(std::move(files));
+    part.drop_cache();
+}
+
+/// Types taken from the definition, and forms taken from the streams' names, may not be the stored ones. They would
+/// then turn bytes into values that never were.
+void require_assumptions_fit(const Part& part, const Error& fault) {
+    FindingLog log(part.directory);
+    if (!check_columns(part, log) || log.has_damage())
+        throw Error::damaged(fault.cause + ", and without it the data does not read whole",
+                             "restore this file; a part of the same age has the same columns.txt")
+            .in(fault.file);
+}
+
+Part load_damaged_part(const PartPlace& place, const TableDefinition& table) {
+    LenientPart loaded =
+        load_part_leniently(place, table.settings.index_granularity, declared_column_list(place, table));
+    if (!loaded.readable) {
+        Error fault =
+            loaded.faults.empty() ? Error::damaged("the part has no marks").in(place.directory) : loaded.faults.back();
+        fault.cause += "; no row can be read without it";
+        throw std::move(fault);
+    }
+    for (const Error& fault : loaded.faults)
+        if (fault.kind == ErrorKind::damaged && (fault.file == loaded.part.path_of("columns.txt") ||
+                                                 fault.file == loaded.part.path_of("serialization.json")))
+            require_assumptions_fit(loaded.part, fault);
+    accept_sizes_on_disk(loaded.part);
+    return std::move(loaded.part);
+}
+
+std::vector<std::string> salvaged_column_names(const Part& part, const TableDefinition& table) {
+    std::vector<std::string> names;
+    names.reserve(table.columns.size() + 2);
+    for (const ColumnDefinition& column : table.columns)
+        names.push_back(column.name);
+    for (const std::string_view hidden : {block_number_column, block_offset_column})
+        if (const std::string name(hidden); part.columns->find(name) && table.find_column(name) == nullptr)
+            names.push_back(name);
+    return names;
+}
+
+/// A broken part is often the reason why a mutation is stuck, so that alone does not stop the salvage.
+void weigh_pending_changes(const FoundTable& found, const Part& part, const TableDefinition& table,
+                           std::vector<std::string>& notices) {
+    std::vector<std::string> undeclared;
+    for (const NameAndType& column : *part.columns)
+        if (table.find_column(column.name) == nullptr && !hidden_column_type(column.name))
+            undeclared.push_back(quote_name_if_needed(column.name));
+    try {
+        require_current(found, {&part});
+    } catch (const Error& pending) {
+        if (!undeclared.empty())
+            throw; // The mutation may be about to rename them.
+        notices.push_back(pending.cause + "; an attached part escapes it, so repeat the statement afterwards");
+    }
+    if (!undeclared.empty())
+        notices.push_back("left out, since the table does not declare it: column " + join(undeclared));
+}
+
+/// Empty if the index is lost.
+KeyValues surviving_primary_index(const Part& part, const TableDefinition& table) try {
+    KeyValues index;
+    for (Column& element : part.read_primary_index(table.primary_key.types()))
+        index.columns.push_back(std::make_shared<const Column>(std::move(element)));
+    return index;
+} catch (const Error&) {
+    return {};
+}
+
+std::vector<DamagedRows> describe_damage(const Part& part, const TableDefinition& table, const SurvivingRows& rows) {
+    const KeyValues index = surviving_primary_index(part, table);
+    const auto key_at = [&](size_t mark, const std::string& neighbour) {
+        return !index.columns.empty() && mark < part.mark_count() ? index.text(mark, table.context) : neighbour;
+    };
+    std::vector<DamagedRows> described;
+    for (const DamagedRange& range : rows.damage())
+        described.push_back({.first_row = part.granule_starts[range.first_granule],
+                             .rows = part.granule_starts[range.end_granule] - part.granule_starts[range.first_granule],
+                             .filled = range.filled,
+                             .columns = range.columns,
+                             .first_key = key_at(range.first_granule, range.key_before),
+                             .last_key = key_at(range.end_granule, range.key_after),
+                             .cause = range.cause});
+    return described;
+}
+
+/// The rows were written as they came. Only a check shows that they are in order and of one partition.
+void require_sound_result(const PartPlace& written, const Part& source, const TableDefinition& table) {
+    for (const Finding& finding : check_part(written, &table, CheckDepth::full).findings)
+        if (severity_of(finding.kind) == Severity::damage)
+            throw Error::refused("the surviving rows do not make a sound part: " + finding.cause,
+                                 "check the definition and --timezone; parts cat prints the rows for an INSERT")
+                .in(source.directory);
+}
+
+} // namespace
+
+uint64_t SalvageResult::damaged_rows(bool filled) const {
+    uint64_t total = 0;
+    for (const DamagedRows& range : damage)
+        total += range.filled == filled ? range.rows : 0;
+    return total;
+}
+
+SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const WriteOptions& options) {
+    const TableDefinition& table = found.require_definition();
+    const std::string output = output_directory(found, table, options);
+    const FoundPart& source = the_selected_part(found);
+    const Part part = load_damaged_part(source.place, table);
+    SalvageResult result{.source = source.entry, .source_rows = part.rows, .name = part.name.to_string()};
+    weigh_pending_changes(found, part, table, result.notices);
+
+    const std::vector<std::string> names = salvaged_column_names(part, table);
+    std::vector<std::string> projections;
+    projections.reserve(table.projections.size());
+    for (const ProjectionDefinition& projection : table.projections)
+        projections.push_back(projection.name);
+    SurvivingRows rows(part, table, names, fill_defaults);
+    const auto report_progress = [&] {
+        if (options.progress)
+            options.progress(result.name, rows.granules_read(), part.granule_count());
+    };
+    const auto next_rows = [&] {
+        report_progress();
+        return rows.next();
+    };
+
+    Staging staging(output, options.sync);
+    const std::string directory = staging.new_part(result.name);
+    result.rows = write_part_from_blocks(table, part, names, next_rows, projections, directory, result.notices);
+    result.damage = describe_damage(part, table, rows);
+    if (result.rows == 0 && !result.damage.empty())
+        return result;
+    require_sound_result({directory, part.name}, part, table);
+    report_progress();
+    staging.publish();
+    result.path = output + '/' + result.name;
+    return result;
+}
+
+} // namespace parts

@@ -1,0 +1,122 @@
+#include "lib/salvage/surviving_rows.h"
+
+#include "lib/check/key_values.h"
+#include "lib/check/part_checks.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+/// The part as it would be had these columns been added to the table later, so that they read as their defaults.
+/// They keep their positions, on which a compact part's marks depend.
+Part with_columns_hidden(const Part& part, const std::vector<std::string>& hidden) {
+    std::vector<NameAndType> columns(part.columns->begin(), part.columns->end());
+    for (const std::string& name : hidden)
+        if (const auto position = part.columns->find(name))
+            columns[*position].name.insert(0, 1, '\0');
+    Part view = part;
+    view.columns = std::make_shared<const ColumnList>(std::move(columns));
+    return view;
+}
+
+} // namespace
+
+SurvivingRows::SurvivingRows(const Part& part, const TableDefinition& table, std::vector<std::string> names,
+                             bool fill_defaults)
+    : part_(part), table_(table), fill_defaults_(fill_defaults),
+      has_mask_(part.columns->find(std::string(row_exists_column)).has_value()),
+      vital_{table.engine.sign, table.engine.version, table.engine.is_deleted, std::string(row_exists_column)} {
+    for (const KeyDefinition* key : {&table.sorting_key, &table.partition_key})
+        for (const NameAndType& column : key->columns)
+            vital_.insert(column.name);
+    if (has_mask_)
+        names.emplace_back(row_exists_column);
+    for (const std::string& name : names)
+        lanes_.push_back({name, ColumnCursor::open(part, &table, name)});
+}
+
+std::optional<Block> SurvivingRows::next() {
+    while (granule_ < part_.granule_count()) {
+        std::optional<Block> block = read_granule(granule_++);
+        if (block && block->rows != 0) {
+            record_keys(*block);
+            return block;
+        }
+    }
+    return std::nullopt;
+}
+
+/// Seeks only after a failure, so that a column whose marks are lost still reads up to its first damaged block.
+void SurvivingRows::read_lane(Lane& lane, size_t granule) const {
+    lane.values = Column(lane.cursor->type());
+    try {
+        if (std::exchange(lane.failure, std::nullopt))
+            lane.cursor->seek(granule);
+        lane.cursor->read(part_.granule_rows(granule), lane.values);
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::damaged)
+            throw;
+        lane.failure = error;
+    }
+}
+
+std::optional<Block> SurvivingRows::read_granule(size_t granule) {
+    for_each_piece(part_, lanes_.size(), [&](size_t i) { read_lane(lanes_[i], granule); });
+    std::vector<std::string> failed;
+    const Error* cause = nullptr;
+    for (const Lane& lane : lanes_) {
+        if (lane.failure) {
+            failed.push_back(lane.name);
+            cause = cause != nullptr ? cause : &*lane.failure;
+        }
+    }
+    if (cause != nullptr) {
+        const bool filled = fill_defaults_ && fill_failed_lanes(failed, granule);
+        record_damage(granule, std::move(failed), filled, *cause);
+        if (!filled)
+            return std::nullopt;
+    }
+    Block block{.rows = part_.granule_rows(granule)};
+    for (Lane& lane : std::span(lanes_).first(lanes_.size() - (has_mask_ ? 1 : 0)))
+        block.add(lane.name, std::move(lane.values));
+    return has_mask_ ? filter_rows(block, lanes_.back().values.values<uint8_t>()) : block;
+}
+
+bool SurvivingRows::fill_failed_lanes(const std::vector<std::string>& failed, size_t granule) {
+    if (std::ranges::any_of(failed, [&](const std::string& name) { return vital_.contains(name); }))
+        return false;
+    const Part view = with_columns_hidden(part_, failed);
+    for (Lane& lane : lanes_) {
+        if (!lane.failure)
+            continue;
+        Lane defaults{lane.name, ColumnCursor::open(view, &table_, lane.name), {}, lane.failure};
+        read_lane(defaults, granule);
+        if (defaults.failure)
+            return false;
+        lane.values = std::move(defaults.values);
+    }
+    return true;
+}
+
+void SurvivingRows::record_damage(size_t granule, std::vector<std::string> columns, bool filled, const Error& cause) {
+    DamagedRange* last = damage_.empty() ? nullptr : &damage_.back();
+    if (last == nullptr || last->end_granule != granule || last->filled != filled ||
+        (filled && last->columns != columns))
+        return damage_.push_back({granule, granule + 1, std::move(columns), filled, cause, last_key_});
+    ++last->end_granule;
+    const std::set<std::string> known(last->columns.begin(), last->columns.end());
+    std::ranges::copy_if(columns, std::back_inserter(last->columns),
+                         [&](const std::string& name) { return !known.contains(name); });
+}
+
+void SurvivingRows::record_keys(const Block& block) {
+    if (table_.sorting_key.empty())
+        return;
+    const KeyValues keys = KeyValues::of(table_.sorting_key, block);
+    for (; ranges_with_keys_ < damage_.size() && damage_[ranges_with_keys_].end_granule < granule_; ++ranges_with_keys_)
+        damage_[ranges_with_keys_].key_after = keys.text(0, table_.context);
+    last_key_ = keys.text(block.rows - 1, table_.context);
+}
+
+} // namespace parts

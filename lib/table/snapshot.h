@@ -1,0 +1,43 @@
+#pragma once
+
+#include "lib/schema/definition.h"
+#include "lib/table/discovery.h"
+
+namespace parts {
+
+/// What the user says of the tables to open, besides their paths.
+struct OpenOptions {
+    std::string schema_file; ///< May be empty.
+    BindOptions bind;
+};
+
+/// A table at one moment: its parts, its definition, the changes that wait, and what is not known of it.
+/// A command states what it needs with `require`, and reports the other `unknowns`.
+struct TableSnapshot : FoundTable {
+    TableDefinitionPtr definition; ///< Null if unknown.
+    ExprContext context;           ///< The server's, also where there is no definition.
+
+    /// Null if the fact is known.
+    [[nodiscard]] const Error* why_unknown(Fact fact) const;
+    /// Throws unless the fact is known.
+    void require(Fact fact) const;
+    [[nodiscard]] const TableDefinition& require_definition() const;
+    /// That of the selected places: the projection's own, if the user named .proj directories. Null if unknown.
+    [[nodiscard]] const TableDefinition* definition_of_places() const;
+
+    /// Loads parts on all threads, each with the changes that are pending on it.
+    [[nodiscard]] std::vector<Part> load(std::span<const PartPlace> places) const;
+};
+
+/// The tables that `paths` lead to: in the order of the paths, and by name within a data root. A `schema_file` that
+/// cannot be used is an Error, since the user asked for it; any other definition is then merely unknown.
+std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, const OpenOptions& options = {});
+/// For commands that work on one table: throws a usage Error that lists them if there are several.
+TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options = {});
+
+/// For `load_part`: the table's index_granularity, or 0 without a table.
+inline uint64_t granularity_if_known(const TableDefinition* table) {
+    return table != nullptr ? table->settings.index_granularity : 0;
+}
+
+} // namespace parts

@@ -1,0 +1,83 @@
+#include "lib/rows/sort/key_order.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <random>
+
+namespace parts {
+namespace {
+
+/// Few distinct bytes make many ties, shared prefixes, NaNs and both zeros.
+void add_colliding_value(Column& column, std::mt19937& chance) {
+    const auto some_bytes = [&](size_t count) {
+        std::string bytes(count, '\0');
+        for (size_t i = 0; i < std::min<size_t>(count, 3); ++i)
+            bytes[i == 0 ? chance() % count : count - i] = std::array{'\0', '\x01', '\x80', '\xFF'}[chance() % 4];
+        return bytes;
+    };
+    switch (column.type->layout) {
+    case Layout::fixed: put_bytes(column.data, some_bytes(column.type->width)); break;
+    case Layout::bytes: column.push_bytes(some_bytes(chance() % 20)); break;
+    case Layout::dictionary:
+        put(column.data, static_cast<uint32_t>(column.children[0].size()));
+        add_colliding_value(column.children[0], chance);
+        break;
+    case Layout::array:
+        for (size_t i = chance() % 3; i != 0; --i)
+            add_colliding_value(column.children[0], chance);
+        column.offsets.push_back(column.children[0].size());
+        break;
+    case Layout::nullable: column.data.push_back(chance() % 3 == 0 ? 1 : 0); [[fallthrough]];
+    case Layout::tuple:
+        for (Column& child : column.children)
+            add_colliding_value(child, chance);
+    }
+}
+
+} // namespace
+
+TEST_CASE("packed keys order rows as a stable sort by comparison does") {
+    const std::array types{"UInt8",
+                           "Int16",
+                           "Int64",
+                           "Int256",
+                           "UUID",
+                           "Float32",
+                           "Float64",
+                           "BFloat16",
+                           "String",
+                           "FixedString(11)",
+                           "Nullable(String)",
+                           "Nullable(Float64)",
+                           "LowCardinality(Nullable(String))",
+                           "Array(Int8)",
+                           "Tuple(Int8, String)"};
+    for (unsigned seed = 0; seed < 200; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 chance(seed);
+        const size_t rows = chance() % (seed % 4 == 0 ? 2000 : 100);
+        std::vector<Column> columns(1 + chance() % 3);
+        Key key;
+        for (Column& column : columns) {
+            column = Column(parse_type(types[chance() % types.size()]));
+            for (size_t row = 0; row < rows; ++row)
+                add_colliding_value(column, chance);
+            key.push_back({&column, chance() % 3 == 0});
+        }
+        std::vector<uint32_t> expected(rows);
+        std::iota(expected.begin(), expected.end(), 0U);
+        std::ranges::stable_sort(expected, [&](uint32_t a, uint32_t b) { return compare_keys(key, a, key, b) < 0; });
+        std::vector<uint8_t> starts(rows, 1);
+        for (size_t i = 1; i < rows; ++i)
+            starts[i] = compare_keys(key, expected[i - 1], key, expected[i]) != 0 ? 1 : 0;
+
+        const KeyOrder order = order_by_key(key, rows, true);
+        CHECK(std::ranges::equal(order.rows, expected));
+        CHECK(std::ranges::equal(order.starts_group, starts));
+    }
+}
+
+} // namespace parts

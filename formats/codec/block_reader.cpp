@@ -46,6 +46,7 @@ struct BlockReader::State {
     uint64_t known_block = UINT64_MAX; ///< The block whose header came with the last read.
     uint64_t known_size = 0;
     std::optional<FileHasher> hasher;
+    std::optional<FileHasher> content_hasher;
     bool reads_ahead = false;
     std::unique_ptr<BlockAhead> ahead;
 
@@ -64,8 +65,11 @@ struct BlockReader::State {
         read_up_to(stored_size + block_frame_bytes);
         const std::string_view whole = view(stored).substr(0, stored_size);
         unpack_block(whole, out);
-        if (hasher && hasher->size() == offset)
+        if (hasher && hasher->size() == offset) {
             hasher->update(whole);
+            if (content_hasher)
+                content_hasher->update(view(out));
+        }
         if (stored.size() >= stored_size + block_frame_bytes) {
             known_block = offset + stored_size;
             known_size = std::min<uint64_t>(
@@ -153,6 +157,15 @@ std::optional<Hash128> BlockReader::whole_hash() const {
     if (state_->ahead || !state_->hasher || state_->hasher->size() != state_->size)
         return std::nullopt;
     return state_->hasher->hash();
+}
+
+void BlockReader::hash_content() {
+    hash_stored_bytes();
+    state_->content_hasher.emplace();
+}
+
+const FileHasher* BlockReader::whole_content() const {
+    return state_->content_hasher && whole_hash() ? &*state_->content_hasher : nullptr;
 }
 
 Error BlockReader::damaged(std::string cause) const {

@@ -33,6 +33,11 @@ public:
     /// The hash of all stored bytes, if each was read once, in order.
     [[nodiscard]] std::optional<Hash128> whole_hash() const;
 
+    /// Also hashes what the blocks hold, for `whole_content`.
+    void hash_content();
+    /// The size and hash of all decompressed bytes, where `whole_hash` has a value; else null.
+    [[nodiscard]] const FileHasher* whole_content() const;
+
     [[nodiscard]] Error damaged(std::string cause) const override;
 
 private:

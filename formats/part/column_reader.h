@@ -25,6 +25,11 @@ public:
     virtual void verify_end() = 0;
     /// The data files opened so far, as the part names them.
     [[nodiscard]] virtual std::vector<std::string> files() const = 0;
+
+    /// Before the first read: hashes the decompressed bytes too, for `verified_files`.
+    virtual void hash_content() {}
+    /// After `verify_end`: the files that were read whole and match all that checksums.txt says of them.
+    [[nodiscard]] virtual std::vector<std::string> verified_files() const { return {}; }
 };
 
 /// Adds the types and paths that a Dynamic or JSON column has in this part.

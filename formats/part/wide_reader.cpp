@@ -13,6 +13,7 @@ struct WideReadPlace {
     uint64_t epoch = 0; ///< Changes with every move, which each stream follows when it is next used.
     size_t granule = 0;
     bool in_prefix = true;
+    bool hashes_content = false;
 };
 
 class WideInputStream final : public Stream {
@@ -50,6 +51,16 @@ public:
             throw Error::damaged("the file does not match its hash in checksums.txt").in(part_.path_of(file()));
     }
 
+    [[nodiscard]] bool is_verified() const {
+        const FileHasher* content = reader_ ? reader_->whole_content() : nullptr;
+        if (content == nullptr)
+            return false;
+        const FileChecksum& listed = *part_.checksums.find(file());
+        return reader_->whole_hash() == listed.hash &&
+               (!listed.is_compressed ||
+                (content->size() == listed.uncompressed_size && content->hash() == listed.uncompressed_hash));
+    }
+
     [[nodiscard]] bool is_open() const { return reader_ != nullptr; }
     [[nodiscard]] std::string file() const { return stem_ + ".bin"; }
 
@@ -72,7 +83,7 @@ private:
             throw Error::damaged(fmt::format("the file has {} bytes, but checksums.txt says {}", size, range.end))
                 .in(part_.path_of(file()));
         reader_ = std::make_unique<BlockReader>(range.file, range.begin, range.end);
-        reader_->hash_stored_bytes();
+        place_.hashes_content ? reader_->hash_content() : reader_->hash_stored_bytes();
         reader_->read_ahead();
     }
 
@@ -147,6 +158,16 @@ public:
             if (stream.is_open())
                 opened.push_back(stream.file());
         return opened;
+    }
+
+    void hash_content() override { place_.hashes_content = true; }
+
+    [[nodiscard]] std::vector<std::string> verified_files() const override {
+        std::vector<std::string> verified;
+        for (const auto& [name, stream] : streams_)
+            if (stream.is_verified())
+                verified.push_back(stream.file());
+        return verified;
     }
 
 private:

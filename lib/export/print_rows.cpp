@@ -46,7 +46,6 @@ public:
         PartRows rows(part, definition, options_.columns.empty() ? stored_names(part, definition) : options_.columns,
                       DeletedRows::drop);
         require_same_columns(rows.columns(), part);
-        const RowFormatter formatter(rows.columns(), options_.format, options_.context);
         // Granules are cut by bytes, so one of them is a safe first batch however long the rows are.
         size_t batch_rows = part.rows == 0 ? 0 : part.granule_rows(0);
         Block block;
@@ -58,9 +57,13 @@ public:
             parallel_for(pieces.size() + 1, [&](size_t task) {
                 if (task == 0)
                     next = rows.read(std::min<uint64_t>(batch_rows, rows_wanted_));
-                else
-                    formatter.write(block, (task - 1) * rows_per_print_task,
-                                    std::min(task * rows_per_print_task, count), pieces[task - 1]);
+                else {
+                    Block piece;
+                    for (size_t i = 0; i < block.columns.size(); ++i)
+                        piece.add(block.names[i], slice(*block.columns[i], (task - 1) * rows_per_print_task,
+                                                        std::min(task * rows_per_print_task, count)));
+                    pieces[task - 1] = format_rows(piece, options_.format, options_.context);
+                }
             });
             for (const Bytes& piece : pieces)
                 emit_(view(piece));

@@ -2,6 +2,8 @@
 
 #include "lib/export/row_format.h"
 
+#include <functional>
+
 namespace parts {
 
 struct TableSnapshot;

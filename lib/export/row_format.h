@@ -1,28 +1,14 @@
 #pragma once
 
-#include "lib/expr/value_text.h"
+#include "formats/column/column.h"
+#include "lib/expr/context.h"
 
 namespace parts {
 
 /// ClickHouse's TabSeparated, CSV, JSONEachRow and Native.
 enum class RowFormat : uint8_t { tsv, csv, jsonl, native };
 
-/// Turns blocks with the same columns into bytes. Threads may share it.
-class RowFormatter {
-public:
-    RowFormatter(const std::vector<NameAndType>& columns, RowFormat format, const ExprContext& context);
-
-    /// Appends rows [begin, end). In Native they form one block.
-    void write(const Block& block, size_t begin, size_t end, Bytes& out) const;
-
-private:
-    struct Field {
-        std::string lead; ///< What precedes the value.
-        TextWriter write;
-    };
-
-    RowFormat format_;
-    std::vector<Field> fields_;
-};
+/// The rows of a block that has some. In Native they form one block.
+Bytes format_rows(const Block& block, RowFormat format, const ExprContext& context);
 
 } // namespace parts

@@ -17,13 +17,10 @@ namespace {
 Column cast_plain(const Column& from, const TypePtr& to, const ExprContext& context);
 
 Column cast_to_string(const Column& from, const ExprContext& context) {
-    const bool padded = from.type->id == TypeId::FixedString;
-    const TextWriter write = text_writer(from.type, TextStyle::plain, context);
+    if (from.type->id != TypeId::FixedString)
+        return column_texts(from, TextStyle::plain, context);
     return generate_strings(from.size(), [&](size_t row, Bytes& out) {
-        if (padded)
-            put_bytes(out, from.bytes_at(row).substr(0, from.bytes_at(row).find_last_not_of('\0') + 1));
-        else
-            write(from, row, out);
+        put_bytes(out, from.bytes_at(row).substr(0, from.bytes_at(row).find_last_not_of('\0') + 1));
     });
 }
 

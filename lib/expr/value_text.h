@@ -3,8 +3,6 @@
 #include "formats/column/column.h"
 #include "lib/expr/context.h"
 
-#include <functional>
-
 namespace parts {
 
 enum class TextStyle : uint8_t {
@@ -15,11 +13,10 @@ enum class TextStyle : uint8_t {
     json,
 };
 
-/// Appends the text of one row of a column. Threads may share it.
-using TextWriter = std::function<void(const Column& column, size_t row, Bytes& out)>;
-
-/// A writer for columns of `type`, byte for byte as ClickHouse prints them.
-TextWriter text_writer(const TypePtr& type, TextStyle style, const ExprContext& context);
+/// A String column with the text of each row, byte for byte as ClickHouse prints it.
+Column column_texts(const Column& column, TextStyle style, const ExprContext& context);
+/// NULL in a style.
+std::string_view null_text(TextStyle style);
 
 /// One value, for messages and reports.
 std::string format_value(const Column& column, size_t row, TextStyle style = TextStyle::plain,

@@ -102,13 +102,9 @@ std::vector<std::vector<std::string>> mark_keys(const SeenPart& seen, const Tabl
         return {};
     std::vector<std::vector<std::string>> keys(seen.part.mark_count());
     for (const Column& element : seen.part.read_primary_index(table->primary_key.types())) {
-        const TextWriter write = text_writer(element.type, TextStyle::quoted, table->context);
-        Bytes text;
-        for (size_t mark = 0; mark < keys.size(); ++mark) {
-            text.clear();
-            write(element, mark, text);
-            keys[mark].emplace_back(view(text));
-        }
+        const Column texts = column_texts(element, TextStyle::quoted, table->context);
+        for (size_t mark = 0; mark < keys.size(); ++mark)
+            keys[mark].emplace_back(texts.bytes_at(mark));
     }
     return keys;
 } catch (const Error&) {

@@ -225,8 +225,9 @@ bool read_unless_boolean(const JsonValue& value, Column& out) {
 }
 
 BoundFunction bind_to_json_string(const Call& call) {
-    return string_function([write = text_writer(call.types[0], TextStyle::json, call.context)](
-                               const Operands& in, size_t i, Bytes& out) { write(*in[0].column, in[0].row(i), out); });
+    return {string_type(), [context = call.context](const Operands& in) {
+                return column_texts(*in[0].full(), TextStyle::json, context);
+            }};
 }
 
 } // namespace

@@ -13,9 +13,7 @@ std::string formatted_row(const std::string& sql, RowFormat format) {
     const ExprContext context{.timezone = "UTC"};
     Block block{.rows = 1};
     block.add("v", bind_expression(sql, scope_of({}, context))->value);
-    Bytes out;
-    RowFormatter({{"v", block.columns[0]->type}}, format, context).write(block, 0, 1, out);
-    return std::string(view(out));
+    return std::string(view(format_rows(block, format, context)));
 }
 
 } // namespace

@@ -191,6 +191,8 @@ Scope TableDefinition::scope() const {
 }
 
 TableDefinitionPtr bind_table(CreateTable syntax, const BindOptions& options) {
+    if (syntax.fault)
+        throw Error(*syntax.fault);
     if (syntax.is_view && !syntax.target.empty())
         throw Error::usage(fmt::format("this view stores its rows in the table {}", syntax.target),
                            "give the definition of that table");

@@ -18,10 +18,11 @@ DefaultKind default_keyword(TokenCursor& in) {
 }
 
 bool at_column_modifier(const TokenCursor& in) {
-    constexpr std::string_view starts[] = {"DEFAULT", "MATERIALIZED", "ALIAS",    "EPHEMERAL",   "COMMENT",  "CODEC",
-                                           "TTL",     "STATISTICS",   "SETTINGS", "PRIMARY KEY", "NOT NULL", ",",
-                                           ")"};
-    return std::ranges::any_of(starts, [&](std::string_view phrase) { return in.at(phrase); });
+    constexpr std::string_view starts[] = {
+        "DEFAULT",  "MATERIALIZED",   "ALIAS",        "EPHEMERAL", "COMMENT", "CODEC", "TTL",   "STATISTICS",
+        "SETTINGS", "PRIMARY KEY",    "NOT NULL",     ",",         ")",       "NULL",  "FIRST", "AFTER",
+        "REMOVE",   "MODIFY SETTING", "RESET SETTING"};
+    return in.at_end() || std::ranges::any_of(starts, [&](std::string_view phrase) { return in.at(phrase); });
 }
 
 std::vector<Setting> parenthesized_settings(TokenCursor& in) {
@@ -32,10 +33,10 @@ std::vector<Setting> parenthesized_settings(TokenCursor& in) {
 }
 
 /// Takes one modifier; false if there is none.
-bool column_modifier(TokenCursor& in, ColumnClause& column, CreateTable& table) {
+bool column_modifier(TokenCursor& in, ColumnClause& column) {
     if (const DefaultKind kind = default_keyword(in); kind != DefaultKind::none) {
         column.default_kind = kind;
-        if (kind != DefaultKind::ephemeral || !at_column_modifier(in))
+        if (kind != DefaultKind::ephemeral || !at_column_modifier(in) || in.at("NULL"))
             column.default_expression = expression(in);
     } else if (in.accept("NULL")) {
         column.nullable = true;
@@ -50,11 +51,8 @@ bool column_modifier(TokenCursor& in, ColumnClause& column, CreateTable& table) 
             column.statistics.push_back(kind_of_statistics->text);
     } else if (in.accept("TTL")) {
         column.ttl = expression(in);
-    } else if (in.accept("SETTINGS")) {
+    } else if (in.at("SETTINGS (") && in.accept("SETTINGS")) {
         column.settings = parenthesized_settings(in);
-    } else if (in.accept("PRIMARY KEY")) {
-        auto& key = table.primary_key ? *table.primary_key : table.primary_key.emplace();
-        key.push_back({make_identifier(column.name)});
     } else {
         return false;
     }
@@ -62,12 +60,12 @@ bool column_modifier(TokenCursor& in, ColumnClause& column, CreateTable& table) 
 }
 
 void column_clause(TokenCursor& in, CreateTable& table) {
-    ColumnClause column{.name = in.take_name()};
-    while (in.accept("."))
-        column.name += '.' + in.take_name();
-    if (!at_column_modifier(in))
-        column.type = type(in);
-    while (column_modifier(in, column, table)) {
+    ColumnClause column = column_declaration(in);
+    if (in.accept("PRIMARY KEY")) {
+        auto& key = table.primary_key ? *table.primary_key : table.primary_key.emplace();
+        key.push_back({make_identifier(column.name)});
+        while (column_modifier(in, column)) {
+        }
     }
     if (column.type.empty() && !column.default_expression)
         in.fail("the column " + column.name + " has neither a type nor a default");
@@ -80,32 +78,6 @@ AstList index_expressions(TokenCursor& in) {
         items.push_back(expression(in));
     in.expect("TYPE");
     return items;
-}
-
-IndexClause index_clause(TokenCursor& in) {
-    IndexClause index{.name = in.take_name()};
-    index.expressions = index_expressions(in);
-    index.type = to_lower_ascii(in.take_name());
-    if (in.accept("("))
-        index.arguments = expressions_until(in, ")");
-    if (in.accept("GRANULARITY")) {
-        const std::string_view digits = in.peek().text;
-        uint64_t granularity = 0;
-        if (std::from_chars(digits.begin(), digits.end(), granularity).ptr != digits.end() || granularity == 0)
-            in.fail_expecting("a positive whole number");
-        in.take();
-        index.granularity = granularity;
-    }
-    return index;
-}
-
-ConstraintClause constraint_clause(TokenCursor& in) {
-    ConstraintClause constraint{.name = in.take_name()};
-    constraint.assumed = in.accept("ASSUME");
-    if (!constraint.assumed)
-        in.expect("CHECK");
-    constraint.expression = expression(in);
-    return constraint;
 }
 
 /// Whether the element at the cursor has TYPE in it, which tells an index from a column named `index`.
@@ -124,7 +96,7 @@ bool element_has_type_keyword(const TokenCursor& in) {
 
 void table_element(TokenCursor& in, CreateTable& table) {
     if (in.at("INDEX") && element_has_type_keyword(in) && in.accept("INDEX")) {
-        table.indexes.push_back(index_clause(in));
+        table.indexes.push_back(index_clause(in, in.take_name()));
     } else if ((in.at("( SELECT", 2) || in.at("( WITH", 2) || in.at("INDEX", 2)) && in.accept("PROJECTION")) {
         std::string name = in.take_name();
         table.projections.push_back(projection_body(in));
@@ -148,26 +120,6 @@ void ttl_group_by(TokenCursor& in, TtlClause& rule) {
         in.expect("=");
         rule.assignments.push_back({std::move(column), expression(in)});
     }
-}
-
-TtlClause ttl_clause(TokenCursor& in) {
-    TtlClause rule{expression(in)};
-    if (in.accept("RECOMPRESS CODEC")) {
-        rule.action = TtlAction::recompress;
-        rule.codec = in.take_parenthesized();
-    } else if (in.at("TO DISK") || in.at("TO VOLUME")) {
-        rule.action = in.accept("TO DISK") ? TtlAction::move_to_disk : TtlAction::move_to_volume;
-        in.accept("TO VOLUME");
-        in.accept("IF EXISTS");
-        rule.destination = in.take_string();
-    } else {
-        in.accept("DELETE");
-    }
-    if (in.accept("WHERE"))
-        rule.where = expression(in);
-    if (in.accept("GROUP BY"))
-        ttl_group_by(in, rule);
-    return rule;
 }
 
 /// Takes one clause that follows the columns; false if there is none.
@@ -198,15 +150,8 @@ bool storage_clause(TokenCursor& in, CreateTable& table) {
     return true;
 }
 
-std::pair<std::string, std::string> qualified_name(TokenCursor& in) {
-    std::string first = in.take_name();
-    if (!in.accept("."))
-        return {"", first};
-    return {first, in.take_name()};
-}
-
 void table_heading(TokenCursor& in, CreateTable& table) {
-    in.accept("IF NOT EXISTS");
+    table.if_not_exists = in.accept("IF NOT EXISTS");
     std::tie(table.database, table.name) = qualified_name(in);
     for (;;) {
         if (in.accept("UUID")) {
@@ -217,7 +162,7 @@ void table_heading(TokenCursor& in, CreateTable& table) {
             const auto [database, name] = qualified_name(in);
             table.target = database.empty() ? name : database + '.' + name;
         } else if (in.accept("ON CLUSTER") || in.accept("FROM")) {
-            in.take();
+            cluster_name(in);
         } else if (in.accept("REFRESH")) {
             while (!in.at_end() && !in.at("(") && !in.at("TO") && !in.at("ENGINE") && !in.at("AS"))
                 in.take();
@@ -227,7 +172,101 @@ void table_heading(TokenCursor& in, CreateTable& table) {
     }
 }
 
+/// What follows AS: a table to take the structure of, or a query.
+void table_source(TokenCursor& in, CreateTable& table) {
+    if (!in.at_name() || in.at("SELECT") || in.at("WITH") || in.at("(", 1))
+        return;
+    std::tie(table.model_database, table.model) = qualified_name(in);
+    while (storage_clause(in, table)) {
+    }
+}
+
+void view_source(TokenCursor& in, CreateTable& table) {
+    while (!in.at_end() && !in.accept("AS"))
+        in.take();
+    const size_t begin = in.peek().offset;
+    while (!in.at_end() && !(in.at("COMMENT") && in.peek(1).kind == TokenKind::string))
+        in.take();
+    table.query = in.text_since(begin);
+}
+
 } // namespace
+
+std::string column_name(TokenCursor& in) {
+    std::string name = in.take_name();
+    while (in.accept("."))
+        name += '.' + in.take_name();
+    return name;
+}
+
+void cluster_name(TokenCursor& in) {
+    if (in.take().text == "{")
+        while (!in.at_end() && in.take().text != "}") {
+        }
+}
+
+ColumnClause column_declaration(TokenCursor& in) {
+    ColumnClause column{.name = column_name(in)};
+    in.accept("TYPE");
+    if (!at_column_modifier(in))
+        column.type = type(in);
+    while (column_modifier(in, column)) {
+    }
+    return column;
+}
+
+IndexClause index_clause(TokenCursor& in, std::string name) {
+    IndexClause index{.name = std::move(name)};
+    index.expressions = index_expressions(in);
+    index.type = to_lower_ascii(in.take_name());
+    if (in.accept("("))
+        index.arguments = expressions_until(in, ")");
+    if (in.accept("GRANULARITY")) {
+        const std::string_view digits = in.peek().text;
+        uint64_t granularity = 0;
+        if (std::from_chars(digits.begin(), digits.end(), granularity).ptr != digits.end() || granularity == 0)
+            in.fail_expecting("a positive whole number");
+        in.take();
+        index.granularity = granularity;
+    }
+    return index;
+}
+
+ConstraintClause constraint_clause(TokenCursor& in) {
+    ConstraintClause constraint{.name = in.take_name()};
+    constraint.assumed = in.accept("ASSUME");
+    if (!constraint.assumed)
+        in.expect("CHECK");
+    constraint.expression = expression(in);
+    return constraint;
+}
+
+TtlClause ttl_clause(TokenCursor& in) {
+    TtlClause rule{expression(in)};
+    if (in.accept("RECOMPRESS CODEC")) {
+        rule.action = TtlAction::recompress;
+        rule.codec = in.take_parenthesized();
+    } else if (in.at("TO DISK") || in.at("TO VOLUME")) {
+        rule.action = in.accept("TO DISK") ? TtlAction::move_to_disk : TtlAction::move_to_volume;
+        in.accept("TO VOLUME");
+        in.accept("IF EXISTS");
+        rule.destination = in.take_string();
+    } else {
+        in.accept("DELETE");
+    }
+    if (in.accept("WHERE"))
+        rule.where = expression(in);
+    if (in.accept("GROUP BY"))
+        ttl_group_by(in, rule);
+    return rule;
+}
+
+std::pair<std::string, std::string> qualified_name(TokenCursor& in) {
+    std::string first = in.take_name();
+    if (!in.accept("."))
+        return {"", first};
+    return {first, in.take_name()};
+}
 
 ProjectionClause projection_body(TokenCursor& in) {
     ProjectionClause projection;
@@ -253,7 +292,9 @@ std::optional<CreateTable> create_table(TokenCursor& in) {
     in.accept("TEMPORARY");
     CreateTable table;
     table.is_view = in.accept("MATERIALIZED VIEW");
-    if (!table.is_view && !in.accept("TABLE"))
+    if (in.accept("VIEW"))
+        table.engine = "View";
+    else if (!table.is_view && !in.accept("TABLE"))
         return std::nullopt;
     table_heading(in, table);
     for (bool more = in.accept("("); more; more = !in.accept(")")) {
@@ -263,8 +304,11 @@ std::optional<CreateTable> create_table(TokenCursor& in) {
     }
     while (storage_clause(in, table)) {
     }
-    // What follows says where rows come from, which does not concern the stored parts.
-    if (!table.is_view && !in.at("AS") && !in.at("EMPTY") && !in.at("CLONE"))
+    if (table.is_view || table.engine == "View")
+        view_source(in, table);
+    else if (in.accept("AS") || in.accept("CLONE AS") || in.accept("EMPTY AS"))
+        table_source(in, table);
+    else
         in.expect_end();
     return table;
 }

@@ -4,6 +4,8 @@
 
 namespace parts {
 
+struct Error;
+
 enum class DefaultKind : uint8_t { none, default_value, materialized, alias, ephemeral };
 
 struct ColumnClause {
@@ -59,13 +61,16 @@ struct TtlClause {
     std::vector<TtlAssignment> assignments;
 };
 
-/// CREATE or ATTACH of a table or a materialized view, as written. Keys are given as their elements, `tuple()` as
+/// CREATE or ATTACH of a table or a view, as written. Keys are given as their elements, `tuple()` as
 /// none; a PRIMARY KEY in the column list is moved to `primary_key`.
 struct CreateTable {
     std::string database, name, uuid;
-    bool is_view = false;
-    std::string inner_uuid; ///< A view's TO INNER UUID.
-    std::string target;     ///< A view's TO table.
+    bool if_not_exists = false;
+    bool is_view = false;              ///< A materialized one. A plain view has the engine "View".
+    std::string query;                 ///< A view's SELECT.
+    std::string model_database, model; ///< The table after AS, whose structure this one takes.
+    std::string inner_uuid;            ///< A view's TO INNER UUID.
+    std::string target;                ///< A view's TO table.
 
     std::vector<ColumnClause> columns;
     std::vector<IndexClause> indexes;
@@ -80,6 +85,8 @@ struct CreateTable {
     std::vector<TtlClause> ttl;
     std::vector<Setting> settings;
     std::string comment;
+    /// Why a later ALTER could not be followed, which leaves the definition unknown.
+    std::shared_ptr<const Error> fault;
 };
 
 } // namespace parts

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "lib/sql/ast.h"
-#include "lib/sql/create.h"
+#include "lib/sql/alter.h"
 #include "lib/sql/token_cursor.h"
 
 #include <functional>
@@ -44,14 +43,25 @@ AstPtr operator_call(std::string name, AstList operands);
 std::string interval_function(std::string_view unit);
 
 std::string type(TokenCursor& in);
+Setting setting(TokenCursor& in);
 std::vector<Setting> settings(TokenCursor& in);
 OrderItem order_item(TokenCursor& in);
 /// The elements of a sorting key: one, or several in parentheses, each with its direction.
 std::vector<OrderItem> sorting_key(TokenCursor& in);
 Select select(TokenCursor& in);
 
+/// A database, which may be empty, and a table.
+std::pair<std::string, std::string> qualified_name(TokenCursor& in);
+std::string column_name(TokenCursor& in);
+void cluster_name(TokenCursor& in);
+ColumnClause column_declaration(TokenCursor& in);
+IndexClause index_clause(TokenCursor& in, std::string name);
+ConstraintClause constraint_clause(TokenCursor& in);
+TtlClause ttl_clause(TokenCursor& in);
+/// Up to the end of the statement.
+std::vector<AlterCommand> alter_commands(TokenCursor& in);
 ProjectionClause projection_body(TokenCursor& in);
-/// Nothing if the statement does not define a table or a materialized view.
+/// Nothing if the statement does not define a table or a view.
 std::optional<CreateTable> create_table(TokenCursor& in);
 
 } // namespace parts::grammar

@@ -2,6 +2,7 @@
 
 #include "formats/base/error.h"
 #include "lib/sql/grammar.h"
+#include "lib/sql/migrations.h"
 
 #include <algorithm>
 
@@ -73,13 +74,7 @@ Select parse_select(const ScriptStatement& statement) {
 
 std::vector<CreateTable> parse_create_tables(std::string_view text) {
     const std::string plain = is_escaped_by_client(text) ? without_client_escapes(text) : std::string(text);
-    std::vector<CreateTable> tables;
-    for (const ScriptStatement& statement : split_script(plain)) {
-        TokenCursor in(statement.text, statement.line, statement.column);
-        if (auto table = grammar::create_table(in))
-            tables.push_back(std::move(*table));
-    }
-    return tables;
+    return run_migrations(split_script(plain));
 }
 
 CreateTable parse_create_table(std::string_view text) {

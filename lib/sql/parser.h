@@ -11,7 +11,7 @@ namespace parts {
 AstPtr parse_expression(std::string_view text);
 Select parse_select(std::string_view text);
 
-/// The CREATE or ATTACH statements of tables and materialized views in `text`; other statements are passed over.
+/// The tables and views that the statements of `text` leave, as `run_migrations` follows them.
 /// Also reads SHOW CREATE output in which the client has escaped line ends and quotes.
 std::vector<CreateTable> parse_create_tables(std::string_view text);
 /// The same, for a text that must hold exactly one.

@@ -256,12 +256,15 @@ bool parenthesis_holds_key(const TokenCursor& in) {
 
 } // namespace
 
+Setting setting(TokenCursor& in) {
+    std::string name = to_lower_ascii(in.take_name());
+    return {std::move(name), in.accept("=") ? setting_value(in) : "1"};
+}
+
 std::vector<Setting> settings(TokenCursor& in) {
     std::vector<Setting> result;
-    for (bool more = true; more; more = in.accept(",")) {
-        std::string name = to_lower_ascii(in.take_name());
-        result.push_back({std::move(name), in.accept("=") ? setting_value(in) : "1"});
-    }
+    for (bool more = true; more; more = in.accept(","))
+        result.push_back(setting(in));
     return result;
 }
 

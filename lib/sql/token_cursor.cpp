@@ -126,6 +126,11 @@ std::string TokenCursor::take_parenthesized() {
     }
 }
 
+std::string TokenCursor::text_since(size_t offset) const {
+    const size_t end = next_ == 0 ? 0 : tokens_[next_ - 1].offset + tokens_[next_ - 1].text.size();
+    return std::string(text_.substr(offset, end - std::min(end, offset)));
+}
+
 void TokenCursor::fail(const std::string& cause) const {
     size_t line = first_line_;
     size_t column = first_column_;

@@ -28,6 +28,8 @@ public:
     std::string take_string();
     /// The tokens from "(" to its ")", without those two, spaced as ClickHouse spaces a type or a codec.
     std::string take_parenthesized();
+    /// The text from a token's offset to the end of the last token taken.
+    [[nodiscard]] std::string text_since(size_t offset) const;
 
     /// Throws a usage Error that gives the line and column of the next token.
     [[noreturn]] void fail(const std::string& cause) const;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fmt/core.h>
+#include <functional>
 #include <unordered_set>
 
 namespace parts {
@@ -14,6 +15,9 @@ constexpr uint64_t max_definition_bytes = uint64_t{64} << 20;
 
 CreateTable choose_statement(const std::string& text, const FoundTable& table) {
     std::vector<CreateTable> statements = parse_create_tables(text);
+    const auto stores_parts = [](const CreateTable& statement) { return statement.engine.ends_with("MergeTree"); };
+    if (std::ranges::any_of(statements, stores_parts))
+        std::erase_if(statements, std::not_fn(stores_parts));
     if (statements.size() <= 1)
         return statements.empty() ? parse_create_table(text) : std::move(statements.front());
     const std::string bare_name = table.name.substr(table.name.find('.') + 1);

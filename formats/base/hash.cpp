@@ -48,8 +48,12 @@ std::string to_hex(Hash128 hash) {
     return text;
 }
 
-Hash128 sip_hash128(std::string_view bytes) {
+Hash128 keyed_sip_hash128(std::string_view bytes, Hash128 key) {
     SipState state;
+    state.v0 ^= key.low;
+    state.v1 ^= key.high;
+    state.v2 ^= key.low;
+    state.v3 ^= key.high;
     uint64_t last = static_cast<uint64_t>(bytes.size()) << 56;
     for (; bytes.size() >= 8; bytes.remove_prefix(8))
         state.absorb(load<uint64_t>(bytes.data()));
@@ -59,6 +63,10 @@ Hash128 sip_hash128(std::string_view bytes) {
     state.v2 ^= 0xFF;
     state.rounds(4);
     return {state.v0 ^ state.v1, state.v2 ^ state.v3};
+}
+
+Hash128 sip_hash128(std::string_view bytes) {
+    return keyed_sip_hash128(bytes, {});
 }
 
 uint64_t sip_hash64(std::string_view bytes) {

@@ -39,7 +39,9 @@ inline uint64_t mix64(uint64_t x) {
     return x ^ (x >> 33);
 }
 
-/// SipHash-2-4 with a zero key and ClickHouse's own way of forming 128 bits.
+/// SipHash-2-4 with ClickHouse's own way of forming 128 bits.
+Hash128 keyed_sip_hash128(std::string_view bytes, Hash128 key);
+/// Both with a zero key.
 Hash128 sip_hash128(std::string_view bytes);
 uint64_t sip_hash64(std::string_view bytes);
 

@@ -57,7 +57,44 @@ std::string path_inside_backup(std::string path) {
     return path;
 }
 
+class BackupFiles final : public FileSystem {
+public:
+    explicit BackupFiles(BackupIndex index) : index_(std::move(index)) {}
+
+    StorageTraits traits() const override { return {.is_backup = true, .has_local_directories = false}; }
+    EntryKind kind_of(const std::string& path) const override {
+        return index_.files.kind_of(path_below(path, index_.root));
+    }
+    std::vector<DirectoryEntry> list(const std::string& path) const override {
+        return index_.files.list(path_below(path, index_.root));
+    }
+    std::optional<uint64_t> file_size(const std::string& path) const override {
+        return locate(path) == "/dev/null" ? 0 : Storage().file_size(locate(path));
+    }
+    std::shared_ptr<const ReadableFile> open(const std::string& path) const override {
+        return Storage().open(locate(path));
+    }
+
+private:
+    std::string locate(const std::string& path) const {
+        const BackupIndex::File* file = index_.files.find_file(path_below(path, index_.root));
+        if (file != nullptr && file->size == 0)
+            return "/dev/null";
+        return file == nullptr || file->data_file.empty() ? path : index_.root + '/' + file->data_file;
+    }
+
+    BackupIndex index_;
+};
+
 } // namespace
+
+Storage open_backup(const std::string& root) try {
+    BackupIndex index = BackupIndex::parse(read_stored_file(root + "/.backup"));
+    index.root = root;
+    return Storage(std::make_shared<const BackupFiles>(std::move(index)));
+} catch (const Error& error) {
+    throw error.in(root + "/.backup");
+}
 
 BackupIndex BackupIndex::parse(std::string_view xml) {
     BackupElements elements;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
-#include <string>
+#include "formats/storage/file_system.h"
 
 namespace parts {
 
@@ -15,10 +13,13 @@ struct BackupIndex {
 
     std::string root;
     /// By path below `root`. No path here leads outside it.
-    std::map<std::string, File, std::less<>> files;
+    FileTree<File> files;
 
     /// Throws a damaged Error that names no file. Refuses an incremental backup.
     static BackupIndex parse(std::string_view xml);
 };
+
+/// `root` is the real path of a directory that holds `.backup`.
+Storage open_backup(const std::string& root);
 
 } // namespace parts

@@ -2,6 +2,7 @@
 
 #include "formats/base/error.h"
 #include "formats/storage/descriptor_pool.h"
+#include "formats/storage/file_system.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -23,13 +24,6 @@ std::string last_system_error() {
     return std::generic_category().message(errno);
 }
 
-Error unreadable(const std::string& path) {
-    if (errno == ENOENT)
-        return Error::damaged("no such file or directory", "check the path, or restore it from a replica or a backup")
-            .in(path);
-    return Error::unreadable("cannot read: " + last_system_error()).in(path);
-}
-
 Error unwritable(const std::string& path) {
     return Error::output("cannot write: " + last_system_error()).in(path);
 }
@@ -46,7 +40,7 @@ struct BriefDescriptor {
 uint64_t size_of(int descriptor, const std::string& path) {
     struct stat status{};
     if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        throw unreadable(path);
+        throw read_failure(path);
     return status.st_size;
 }
 
@@ -56,16 +50,9 @@ void read_exactly(int descriptor, const std::string& path, uint64_t offset, char
         if (got == 0)
             throw Error::damaged("the file ends too early").in(path).at(offset + done);
         if (got < 0 && errno != EINTR)
-            throw unreadable(path).at(offset + done);
+            throw read_failure(path).at(offset + done);
         done += std::max<ssize_t>(got, 0);
     }
-}
-
-void require_within_limit(uint64_t bytes, uint64_t max_bytes, const std::string& path) {
-    if (bytes > max_bytes)
-        throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
-                             "check that it is the right file")
-            .in(path);
 }
 
 std::string_view without_trailing_slashes(std::string_view path) {
@@ -75,6 +62,17 @@ std::string_view without_trailing_slashes(std::string_view path) {
 }
 
 } // namespace
+
+Error read_failure(const std::string& path) {
+    return errno == ENOENT ? no_such_file(path) : Error::unreadable("cannot read: " + last_system_error()).in(path);
+}
+
+void require_within_limit(uint64_t bytes, uint64_t max_bytes, const std::string& path) {
+    if (bytes > max_bytes)
+        throw Error::refused("the file is larger than the limit of " + std::to_string(max_bytes) + " bytes",
+                             "check that it is the right file")
+            .in(path);
+}
 
 void ReadableFile::read_in_chunks(const std::function<void(std::string_view)>& visit) const {
     Bytes chunk;
@@ -98,7 +96,7 @@ uint64_t InputFile::size() const {
 void InputFile::read(uint64_t offset, char* out, size_t count) const {
     const PooledDescriptor::Use use(*descriptor_, path());
     if (use.descriptor() < 0)
-        throw unreadable(path());
+        throw read_failure(path());
     read_exactly(use.descriptor(), path(), offset, out, count);
 }
 
@@ -130,7 +128,7 @@ std::string read_file(const std::string& path, uint64_t max_bytes) {
     std::array<char, 1 << 16> chunk; // NOLINT(*-member-init): read() fills what is used
     while (const ssize_t got = read(file.number, chunk.data(), chunk.size())) {
         if (got < 0 && errno != EINTR)
-            throw unreadable(path);
+            throw read_failure(path);
         content.append(chunk.data(), std::max<ssize_t>(got, 0));
         require_within_limit(content.size(), max_bytes, path);
     }
@@ -158,7 +156,7 @@ void write_file(const std::string& path, std::string_view bytes) {
 std::vector<DirectoryEntry> list_directory(const std::string& path) {
     const std::unique_ptr<DIR, int (*)(DIR*)> directory(opendir(path.c_str()), closedir);
     if (!directory)
-        throw unreadable(path);
+        throw read_failure(path);
     std::vector<DirectoryEntry> entries;
     for (errno = 0; const dirent* entry = readdir(directory.get()); errno = 0) {
         const std::string name = entry->d_name;
@@ -168,7 +166,7 @@ std::vector<DirectoryEntry> list_directory(const std::string& path) {
         entries.push_back({name, must_ask ? is_directory(path + "/" + name) : entry->d_type == DT_DIR});
     }
     if (errno != 0)
-        throw unreadable(path);
+        throw read_failure(path);
     std::ranges::sort(entries, {}, &DirectoryEntry::name);
     return entries;
 }
@@ -185,7 +183,7 @@ bool is_directory(const std::string& path) {
 std::string real_path(const std::string& path) {
     const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path.c_str(), nullptr), std::free);
     if (!resolved)
-        throw unreadable(path);
+        throw read_failure(path);
     return resolved.get();
 }
 

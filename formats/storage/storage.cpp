@@ -1,105 +1,96 @@
 #include "formats/storage/storage.h"
 
-#include "formats/base/error.h"
-#include "formats/storage/backup_index.h"
+#include "formats/storage/file_system.h"
 
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <cerrno>
 
 namespace parts {
 namespace {
 
-std::string_view path_below_root(const BackupIndex& backup, std::string_view path) {
-    return path.substr(std::min(backup.root.size() + 1, path.size()));
-}
+class LocalFiles final : public FileSystem {
+public:
+    [[nodiscard]] StorageTraits traits() const override { return {}; }
 
-/// What the listed paths inside `directory` start with.
-std::string backup_prefix(const BackupIndex& backup, std::string_view directory) {
-    const std::string_view inside = path_below_root(backup, directory);
-    return inside.empty() ? "" : std::string(inside) + '/';
-}
+    [[nodiscard]] EntryKind kind_of(const std::string& path) const override {
+        const auto status = status_of(path);
+        if (!status)
+            return EntryKind::missing;
+        return S_ISDIR(status->st_mode) ? EntryKind::directory : EntryKind::file;
+    }
+
+    [[nodiscard]] std::vector<DirectoryEntry> list(const std::string& directory) const override {
+        return list_directory(directory);
+    }
+
+    [[nodiscard]] std::optional<uint64_t> file_size(const std::string& path) const override {
+        const auto status = status_of(path);
+        return status && S_ISREG(status->st_mode) ? std::optional<uint64_t>(status->st_size) : std::nullopt;
+    }
+
+    [[nodiscard]] std::shared_ptr<const ReadableFile> open(const std::string& path) const override {
+        return std::make_shared<const InputFile>(path);
+    }
+
+    [[nodiscard]] std::string read(const std::string& path) const override { return read_stored_file(path); }
+
+private:
+    static std::optional<struct stat> status_of(const std::string& path) {
+        struct stat status{};
+        if (stat(path.c_str(), &status) == 0)
+            return status;
+        if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG)
+            return std::nullopt;
+        throw read_failure(path);
+    }
+};
+
+const LocalFiles local_files;
 
 } // namespace
 
-Storage Storage::of_backup(const std::string& root) {
-    const std::string path = root + "/.backup";
-    try {
-        BackupIndex index = BackupIndex::parse(read_stored_file(path));
-        index.root = root;
-        Storage storage;
-        storage.backup_ = std::make_shared<const BackupIndex>(std::move(index));
-        return storage;
-    } catch (const Error& error) {
-        throw error.in(path);
-    }
+// Owns nothing, so that copies of the usual storage count no references.
+Storage::Storage() : files_(std::shared_ptr<const FileSystem>(), &local_files) {}
+
+bool Storage::is_local() const {
+    return files_.get() == &local_files;
 }
 
-std::string Storage::locate(std::string path) const {
-    if (!backup_)
-        return path;
-    const auto found = backup_->files.find(path_below_root(*backup_, path));
-    if (found == backup_->files.end())
-        return path;
-    const BackupIndex::File& file = found->second;
-    if (file.size == 0)
-        return "/dev/null";
-    return file.data_file.empty() ? path : backup_->root + '/' + file.data_file;
+StorageTraits Storage::traits() const {
+    return files_->traits();
 }
 
 std::shared_ptr<const ReadableFile> Storage::open(const std::string& path) const {
-    return std::make_shared<const InputFile>(locate(path));
+    return files_->open(path);
 }
 
 std::string Storage::read(const std::string& path) const {
-    return read_stored_file(locate(path));
+    return files_->read(path);
 }
 
 void Storage::link_or_copy(const std::string& path, const std::string& target) const {
-    // A backup's files are copied, because it keeps equal files as one and empty ones as none.
-    if (!backup_ && link(real_path(path).c_str(), target.c_str()) == 0)
+    if (is_local() && link(real_path(path).c_str(), target.c_str()) == 0)
         return;
     OutputFile copy(target);
     open(path)->read_in_chunks([&](std::string_view chunk) { copy.append(chunk); });
 }
 
 std::vector<DirectoryEntry> Storage::list(const std::string& directory) const {
-    if (!backup_)
-        return list_directory(directory);
-    const std::string prefix = backup_prefix(*backup_, directory);
-    std::vector<DirectoryEntry> entries;
-    for (auto file = backup_->files.lower_bound(prefix);
-         file != backup_->files.end() && file->first.starts_with(prefix); ++file) {
-        const std::string_view rest = std::string_view(file->first).substr(prefix.size());
-        const std::string_view name = rest.substr(0, rest.find('/'));
-        if (entries.empty() || entries.back().name != name)
-            entries.push_back({std::string(name), name.size() < rest.size()});
-    }
-    std::ranges::sort(entries, {}, &DirectoryEntry::name);
-    return entries;
+    return files_->list(directory);
 }
 
 bool Storage::exists(const std::string& path) const {
-    return backup_ ? backup_->files.contains(path_below_root(*backup_, path)) || is_directory(path) : path_exists(path);
+    return files_->kind_of(path) != EntryKind::missing;
 }
 
 bool Storage::is_directory(const std::string& path) const {
-    if (!backup_)
-        return parts::is_directory(path);
-    const std::string prefix = backup_prefix(*backup_, path);
-    const auto first = backup_->files.lower_bound(prefix);
-    return first != backup_->files.end() && first->first.starts_with(prefix);
+    return files_->kind_of(path) == EntryKind::directory;
 }
 
 std::optional<uint64_t> Storage::file_size(const std::string& path) const {
-    const std::string located = locate(path);
-    if (located == "/dev/null")
-        return 0;
-    struct stat status{};
-    if (stat(located.c_str(), &status) != 0 || !S_ISREG(status.st_mode))
-        return std::nullopt;
-    return status.st_size;
+    return files_->file_size(path);
 }
 
 uint64_t Storage::directory_size(const std::string& directory) const {

@@ -125,6 +125,12 @@ PartBulk bulk_of(const Sources& sources, uint32_t level) {
 CodecChain default_codec_for(const TableDefinition& table, const Sources& sources) {
     if (const std::string declared = table.settings.default_compression_codec; !declared.empty())
         return CodecChain::parse(declared);
+    uint64_t bytes = 0;
+    for (const Part* source : sources)
+        bytes += source->bytes_on_disk();
+    for (auto rule = table.compression_rules.rbegin(); rule != table.compression_rules.rend(); ++rule)
+        if (bytes >= rule->min_part_bytes)
+            return rule->codec;
     return largest_part(sources).read_default_codec().value_or(CodecChain::parse("LZ4"));
 }
 

@@ -6,6 +6,8 @@
 #include <absl/time/time.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <filesystem>
 #include <limits>
 #include <map>
 #include <mutex>
@@ -13,9 +15,32 @@
 
 namespace parts {
 
+namespace {
+
+/// Abseil's own function answers UTC where the zone's file is missing.
+absl::TimeZone this_machines_zone() {
+    constexpr const char* system_file = "/etc/localtime";
+    const char* variable = std::getenv("TZ");
+    std::string name = variable != nullptr ? variable : system_file;
+    if (name.starts_with(':'))
+        name.erase(0, 1);
+    std::error_code ignored;
+    const bool names_none =
+        name.empty() || (name == system_file && !exists(std::filesystem::symlink_status(name, ignored)));
+    absl::TimeZone zone = absl::UTCTimeZone();
+    if (!names_none && !LoadTimeZone(name, &zone))
+        throw Error::usage("this machine's time zone " + quote(name) + " has no zone file",
+                           "name the server's zone with --timezone, and install the tzdata package");
+    return zone;
+}
+
+} // namespace
+
 TimeZone::TimeZone(const std::string& name) {
-    absl::TimeZone zone = absl::LocalTimeZone();
-    if (!name.empty() && (name.front() == '/' || name.find("..") != std::string::npos || !LoadTimeZone(name, &zone)))
+    absl::TimeZone zone;
+    if (name.empty())
+        zone = this_machines_zone();
+    else if (name.front() == '/' || name.find("..") != std::string::npos || !LoadTimeZone(name, &zone))
         throw Error::usage("unknown time zone " + quote(name), "check its spelling, or install the tzdata package");
 
     // ClickHouse's calendar spans 1900 to 2299.

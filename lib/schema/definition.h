@@ -138,6 +138,12 @@ struct ProjectionDefinition {
     TableDefinitionPtr table;
 };
 
+/// A case of the server's `compression` section, as it falls on one table.
+struct CompressionRule {
+    uint64_t min_part_bytes = 0;
+    CodecChain codec;
+};
+
 struct TableDefinition {
     CreateTable syntax; ///< Empty in a projection.
     ExprContext context;
@@ -154,6 +160,7 @@ struct TableDefinition {
     std::vector<TtlRule> ttl;
     std::vector<ProjectionDefinition> projections;
     TableSettings settings;
+    std::vector<CompressionRule> compression_rules; ///< The last one that fits a part gives its default codec.
 
     std::unordered_map<std::string, size_t> positions;   ///< In `columns`.
     std::unordered_map<std::string, ExprPtr> aliases;    ///< ALIAS columns, cast to their types.

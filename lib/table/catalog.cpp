@@ -82,7 +82,7 @@ std::optional<TableIdentity> Catalog::identify(const std::string& directory, con
         const TablesByUuid& tables = tables_of(root);
         if (const auto found = tables.find(table); found != tables.end())
             identity = found->second;
-    } else if (area == "data" && storage.is_backup()) {
+    } else if (area == "data" && storage.traits().is_backup) {
         identity.name = qualified_table_name(database, table);
         if (const std::string file = root + "/metadata/" + database + '/' + table + ".sql"; storage.exists(file))
             identity.definition_file = {file, storage};
@@ -93,8 +93,8 @@ std::optional<TableIdentity> Catalog::identify(const std::string& directory, con
     } else {
         return std::nullopt;
     }
-    identity.is_snapshot = is_frozen || storage.is_backup();
-    if (!storage.is_backup())
+    identity.is_snapshot = is_frozen || storage.traits().is_backup;
+    if (!storage.traits().is_backup)
         identity.data_root = root;
     return identity;
 }

@@ -1,5 +1,6 @@
 #include "lib/table/discovery.h"
 
+#include "formats/storage/backup_index.h"
 #include "lib/table/catalog.h"
 #include "lib/table/table_directory.h"
 
@@ -116,7 +117,7 @@ private:
 
     const Storage& backup_at(const std::string& root) {
         if (!backups_.contains(root))
-            backups_.emplace(root, Storage::of_backup(root));
+            backups_.emplace(root, open_backup(root));
         return backups_.at(root);
     }
 
@@ -124,7 +125,7 @@ private:
     bool search(ResolvedPath path, int depth, std::set<std::string>& visited) {
         if (!visited.insert(path.real).second)
             return false;
-        if (!path.storage.is_backup() && holds_backup_index(path.real))
+        if (!path.storage.traits().is_backup && holds_backup_index(path.real))
             path.storage = backup_at(path.real);
         const std::vector<DirectoryEntry> entries = path.holds("format_version.txt")
                                                         ? std::vector<DirectoryEntry>{{"format_version.txt"}}
@@ -142,9 +143,9 @@ private:
             if (!entry.is_directory || !wanted || entry.name == "lost+found")
                 continue;
             const std::string child = path.real + '/' + entry.name;
-            found |= search(
-                {path.storage.is_backup() ? child : real_path(child), path.as_given + '/' + entry.name, path.storage},
-                leads_to_tables(entry.name) ? table_search_depth : depth - 1, visited);
+            found |= search({path.storage.traits().is_backup ? child : real_path(child),
+                             path.as_given + '/' + entry.name, path.storage},
+                            leads_to_tables(entry.name) ? table_search_depth : depth - 1, visited);
         }
         return found;
     }
@@ -164,7 +165,8 @@ private:
         const ResolvedPath home = is_detached ? path.parent() : path;
         auto identity = catalog_.identify(home.real, home.storage);
         if (!identity || identity->definition_file.path.empty())
-            if (auto linked = catalog_.identify(home.as_given, home.storage); linked && !home.storage.is_backup())
+            if (auto linked = catalog_.identify(home.as_given, home.storage);
+                linked && !home.storage.traits().is_backup)
                 identity = std::move(linked);
         const TableIdentity facts = identity.value_or(TableIdentity{.name = base_name(home.real)});
         return tables_.emplace_back(Pending{.table = {.name = facts.name,
@@ -173,7 +175,8 @@ private:
                                                       .definition_file = facts.definition_file,
                                                       .is_detached = is_detached,
                                                       .is_snapshot = facts.is_snapshot,
-                                                      .projection = projection},
+                                                      .projection = projection,
+                                                      .homes = {{.directory = path.real, .storage = path.storage}}},
                                             .storage = path.storage});
     }
 

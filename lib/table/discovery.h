@@ -19,6 +19,7 @@ struct FoundPart {
     bool has_name = true;   ///< False if `entry` is no part name, so that `place.name` means nothing.
     std::string covered_by; ///< The entry of an active part that covers this one.
     std::string reason;     ///< The prefix of a name in detached/, such as "broken-on-start".
+    std::string disk;       ///< Empty if not known.
     bool selected = false;  ///< Whether a command should work on it.
 };
 
@@ -44,10 +45,18 @@ struct Unknown {
     Error why; ///< To throw where the fact is needed, and to print where it is not.
 };
 
+/// A table's directory on one of its disks.
+struct TableHome {
+    std::string disk; ///< Empty if not known.
+    std::string directory;
+    Storage storage;
+    uint64_t reserved_bytes = 0; ///< What the server keeps free on the disk.
+};
+
 /// The parts of one table that the user's paths lead to, and everything that lies beside them.
 struct FoundTable {
     std::string name;      ///< "database.table" where that is known, else the directory's name.
-    std::string directory; ///< Where the parts lie: the table's directory, or its detached/.
+    std::string directory; ///< The table's directory that the paths led to, or its detached/. See `homes`.
     std::string data_root; ///< The server's data directory, if the table lies in one.
     /// The --schema file, else the table's file in metadata/. Empty if there is neither.
     StoredFile definition_file;
@@ -56,10 +65,15 @@ struct FoundTable {
     bool is_whole = false;    ///< The directory was given, rather than parts one by one.
     bool is_detached = false; ///< `directory` is a detached/. Its parts are active or covered among themselves.
     bool is_snapshot = false; ///< It lies in a FREEZE or BACKUP directory.
+    bool is_dropped = false;  ///< It waits in metadata_dropped/, and another table may have its name by now.
     /// Set if the user named .proj directories: the selected places are then those of this projection.
     std::string projection;
 
-    /// Everything in `directory`, selected or not, and for a whole table also in its detached/. In name order.
+    /// Those in reach, in the order of the storage policy.
+    std::vector<TableHome> homes;
+
+    /// Everything in the `homes`, selected or not, and for a whole table also in their detached/. In name order.
+    /// A FREEZE copy also has the patch parts and mutations of its live table, which FREEZE leaves out.
     /// Of a whole table the active parts are selected, except patch parts.
     std::vector<FoundPart> parts;
     std::vector<Mutation> mutations; ///< Ascending.

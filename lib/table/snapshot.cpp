@@ -12,6 +12,8 @@ namespace {
 TableSnapshot take_snapshot(FoundTable found, const OpenOptions& options) {
     TableSnapshot table{std::move(found)};
     table.context = options.bind.context;
+    if (!table.context.timezone.empty())
+        table.zone_source = ZoneSource::given;
     if (table.definition_file.path.empty()) {
         table.unknowns.push_back(
             {Fact::definition,

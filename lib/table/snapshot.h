@@ -3,19 +3,38 @@
 #include "lib/schema/definition.h"
 #include "lib/table/discovery.h"
 
+#include <map>
+
 namespace parts {
+
+struct TableSnapshot;
 
 /// What the user says of the tables to open, besides their paths.
 struct OpenOptions {
     std::string schema_file; ///< May be empty.
     BindOptions bind;
+    std::string config_file;                  ///< Empty for the one in the data root.
+    std::map<std::string, std::string> disks; ///< Where a disk or its bucket is on this machine, by the disk's name.
+    std::vector<std::string> base_backups;    ///< Where the bases of incremental backups have moved to.
+    /// A backup that cannot be opened gives a table with no parts, which `audit_storage` reports, and not an Error.
+    bool keeps_broken_backups = false;
+    /// Told of each table as it is opened. May be empty.
+    std::function<void(const TableSnapshot&)> on_open;
 };
+
+/// Who named the server's time zone.
+enum class ZoneSource : uint8_t { given, configured, this_machine };
 
 /// A table at one moment: its parts, its definition, the changes that wait, and what is not known of it.
 /// A command states what it needs with `require`, and reports the other `unknowns`.
 struct TableSnapshot : FoundTable {
     TableDefinitionPtr definition; ///< Null if unknown.
     ExprContext context;           ///< The server's, also where there is no definition.
+    ZoneSource zone_source = ZoneSource::this_machine;
+    std::string config_file;             ///< The server's configuration; empty if it is out of sight.
+    std::vector<std::string> configured; ///< What came from that, a phrase each. No secret is among them.
+    /// For `audit_storage`.
+    std::shared_ptr<const struct TableOrigin> origin;
 
     /// Null if the fact is known.
     [[nodiscard]] const Error* why_unknown(Fact fact) const;

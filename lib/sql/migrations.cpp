@@ -18,9 +18,7 @@ struct NamedTable {
 class MigratedSchema {
 public:
     void run(TokenCursor& in) {
-        if (std::optional<CreateTable> table = grammar::create_table(in))
-            create(std::move(*table));
-        else if (in.accept("ALTER TABLE"))
+        if (in.accept("ALTER TABLE"))
             alter(in);
         else if (in.accept("CREATE INDEX") || in.accept("DROP INDEX"))
             change_index(in);
@@ -32,6 +30,8 @@ public:
             exchange(in);
         else if (in.accept("USE"))
             database_ = in.take_name();
+        else if (std::optional<CreateTable> table = grammar::create_table(in))
+            create(std::move(*table));
     }
 
     std::vector<CreateTable> take_tables() && {

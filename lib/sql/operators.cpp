@@ -40,7 +40,7 @@ constexpr InfixOperator infix_operators[] = {
 // clang-format on
 
 const InfixOperator* next_operator(const TokenCursor& in) {
-    if (in.at_end() || in.at(",") || in.at(")"))
+    if (in.at_end() || in.at(",") || in.at(")") || in.at("IN PARTITION"))
         return nullptr;
     const auto* found = std::ranges::find_if(infix_operators, [&](const auto& op) { return in.at(op.phrase); });
     return found == std::end(infix_operators) ? nullptr : found;

@@ -1,4 +1,3 @@
-#include "lib/expr/operand.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/text_columns.h"
 
@@ -31,10 +30,16 @@ constexpr std::array<char, 256> escape_letters(std::string_view bytes, std::stri
     return table;
 }
 
-// Each kind of escapes says which bytes may need one. `put` writes the start of `rest`, and returns how much it took.
+// Each kind of escapes says which bytes may need one, for a byte or a vector. `put` writes the start of `rest`, and
+// returns how much it took.
+
+struct NoEscapes {
+    static auto suspects(auto bytes) { return decltype(bytes){}; }
+    static size_t put(std::string_view /*rest*/, Bytes& /*out*/) { return 0; }
+};
 
 struct BackslashEscapes {
-    static auto suspects(ByteVector bytes) { return (bytes <= '\r') | (bytes == '\\') | (bytes == '\''); }
+    static auto suspects(auto bytes) { return bytes <= '\r' || bytes == '\\' || bytes == '\''; }
     static size_t put(std::string_view rest, Bytes& out) {
         static constexpr auto letters = escape_letters({"\b\f\n\r\t\0\\'", 8}, "bfnrt0\\'");
         const char letter = letters[static_cast<uint8_t>(rest[0])];
@@ -46,7 +51,7 @@ struct BackslashEscapes {
 };
 
 struct CsvEscapes {
-    static auto suspects(ByteVector bytes) { return bytes == '"'; }
+    static auto suspects(auto bytes) { return bytes == '"'; }
     static size_t put(std::string_view /*rest*/, Bytes& out) {
         put_bytes(out, "\"\"");
         return 1;
@@ -54,8 +59,8 @@ struct CsvEscapes {
 };
 
 struct JsonEscapes {
-    static auto suspects(ByteVector bytes) {
-        return (bytes < ' ') | (bytes == '\\') | (bytes == '/') | (bytes == '"') | (bytes == 0xE2);
+    static auto suspects(auto bytes) {
+        return bytes < ' ' || bytes == '\\' || bytes == '/' || bytes == '"' || bytes == 0xE2;
     }
     static size_t put(std::string_view rest, Bytes& out) {
         static constexpr auto letters = escape_letters("\b\f\n\r\t\\/\"", "bfnrt\\/\"");
@@ -113,25 +118,38 @@ Column escaped_texts(const Column& strings, char quote) {
     return out;
 }
 
-struct NoEscapes {
-    static ByteVector suspects(ByteVector /*bytes*/) { return {}; }
-    static size_t put(std::string_view /*rest*/, Bytes& /*out*/) { return 0; }
-};
+/// Calls `use` with the escapes of a style, and with its quote or 0.
+template <class Use>
+auto with_escapes_of(TextStyle style, Use use) {
+    switch (style) {
+    case TextStyle::plain: return use(NoEscapes(), '\0');
+    case TextStyle::escaped: return use(BackslashEscapes(), '\0');
+    case TextStyle::quoted: return use(BackslashEscapes(), '\'');
+    case TextStyle::csv: return use(CsvEscapes(), '"');
+    default: return use(JsonEscapes(), '"');
+    }
+}
 
 } // namespace
 
 Column styled_texts(const Column& strings, TextStyle style) {
-    switch (style) {
-    case TextStyle::plain: return escaped_texts<NoEscapes>(strings, 0);
-    case TextStyle::escaped: return escaped_texts<BackslashEscapes>(strings, 0);
-    case TextStyle::quoted: return escaped_texts<BackslashEscapes>(strings, '\'');
-    case TextStyle::csv: return escaped_texts<CsvEscapes>(strings, '"');
-    default: return escaped_texts<JsonEscapes>(strings, '"');
-    }
+    return with_escapes_of(style,
+                           [&]<class Escapes>(Escapes, char quote) { return escaped_texts<Escapes>(strings, quote); });
 }
 
 void put_styled(Bytes& out, std::string_view text, TextStyle style) {
-    put_bytes(out, view(styled_texts(string_value(text), style).data));
+    with_escapes_of(style, [&]<class Escapes>(Escapes, char quote) {
+        if (quote != 0)
+            out.push_back(quote);
+        for (size_t at = 0; at < text.size();) {
+            if (Escapes::suspects(static_cast<uint8_t>(text[at])))
+                at += Escapes::put(text.substr(at), out);
+            else
+                out.push_back(text[at++]);
+        }
+        if (quote != 0)
+            out.push_back(quote);
+    });
 }
 
 } // namespace parts

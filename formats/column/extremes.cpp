@@ -1,6 +1,9 @@
 #include "formats/column/extremes.h"
 
+#include "formats/base/vectorized.h"
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace parts {
@@ -15,27 +18,54 @@ bool holds_nan(const Column& column, size_t row) {
     }
 }
 
+/// NaN compares false, and so is passed over unless it comes first. Several lanes keep the steps independent.
 template <class T>
-void append_integer_extremes(const Column& column, size_t begin, size_t end, Column& out) {
-    const std::span<const T> values = column.values<T>();
-    T least = values[begin], greatest = least;
-    for (size_t row = begin; row < end; ++row) {
-        least = std::min(least, values[row]);
-        greatest = std::max(greatest, values[row]);
-    }
-    put(out.data, least);
-    put(out.data, greatest);
+void append_number_extremes(const Column& column, size_t begin, size_t end, Column& out) {
+    constexpr size_t lanes = 64 / sizeof(T);
+    const T* const values = column.values<T>().data();
+    std::array<T, lanes> least, greatest;
+    least.fill(values[begin]);
+    greatest = least;
+    const auto note = [&](size_t lane, T low, T high) {
+        least[lane] = low < least[lane] ? low : least[lane];
+        greatest[lane] = high > greatest[lane] ? high : greatest[lane];
+    };
+    for (; begin + lanes <= end; begin += lanes)
+        for (size_t lane = 0; lane < lanes; ++lane)
+            note(lane, values[begin + lane], values[begin + lane]);
+    for (; begin < end; ++begin)
+        note(0, values[begin], values[begin]);
+    for (size_t lane = 1; lane < lanes; ++lane)
+        note(0, least[lane], greatest[lane]);
+    put(out.data, least[0]);
+    put(out.data, greatest[0]);
 }
 
 template <class Signed>
-bool try_integer_extremes(const Column& column, size_t begin, size_t end, Column& out) {
-    const Type& type = *column.type;
-    if (type.layout != Layout::fixed || type.width != sizeof(Signed) || type.is_float() || type.is_string())
-        return false;
-    if (type.stored_signed())
-        append_integer_extremes<Signed>(column, begin, end, out);
+void append_integer_extremes(const Column& column, size_t begin, size_t end, Column& out) {
+    if (column.type->stored_signed())
+        append_number_extremes<Signed>(column, begin, end, out);
     else
-        append_integer_extremes<std::make_unsigned_t<Signed>>(column, begin, end, out);
+        append_number_extremes<std::make_unsigned_t<Signed>>(column, begin, end, out);
+}
+
+/// False if the processor has no such numbers.
+PARTS_VECTORIZED bool try_number_extremes(const Column& column, size_t begin, size_t end, Column& out) {
+    const Type& type = *column.type;
+    if (type.layout != Layout::fixed || type.is_string() || type.id == TypeId::BFloat16 || type.width > 8)
+        return false;
+    if (type.id == TypeId::Float32)
+        append_number_extremes<float>(column, begin, end, out);
+    else if (type.id == TypeId::Float64)
+        append_number_extremes<double>(column, begin, end, out);
+    else if (type.width == 1)
+        append_integer_extremes<int8_t>(column, begin, end, out);
+    else if (type.width == 2)
+        append_integer_extremes<int16_t>(column, begin, end, out);
+    else if (type.width == 4)
+        append_integer_extremes<int32_t>(column, begin, end, out);
+    else
+        append_integer_extremes<int64_t>(column, begin, end, out);
     return true;
 }
 
@@ -64,13 +94,10 @@ void append_extremes(const Column& column, size_t begin, size_t end, bool null_l
             append_extremes(column.children[i], begin, end, false, out.children[i]);
         return;
     }
-    if (try_integer_extremes<int8_t>(column, begin, end, out) ||
-        try_integer_extremes<int16_t>(column, begin, end, out) ||
-        try_integer_extremes<int32_t>(column, begin, end, out) ||
-        try_integer_extremes<int64_t>(column, begin, end, out))
-        return;
     while (begin + 1 < end && holds_nan(column, begin))
         ++begin;
+    if (try_number_extremes(column, begin, end, out))
+        return;
     size_t least = begin, greatest = begin;
     for (size_t row = begin + 1; row < end; ++row) {
         if (compare_rows(column, row, column, least) < 0)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/index/omission.h"
 #include "lib/rows/merge/row_merge.h"
 
 // The files that follow from a part's rows. They are made by reading the written columns back, so a merge,
@@ -11,12 +12,7 @@ namespace parts {
 void for_each_batch(const Part& part, const TableDefinition& table, const std::vector<NameAndType>& columns,
                     const std::function<void(const Block&)>& visit);
 
-/// The table's skip indexes that a new part gets. The others are named in `notices`.
-std::vector<const SkipIndexDefinition*> indexes_to_build(const TableDefinition& table,
-                                                         std::vector<std::string>& notices);
-/// `like` are parts whose server must be able to read the index.
-void write_skip_index(const TableDefinition& table, const SkipIndexDefinition& index, const Part& part,
-                      const Sources& like, PartFiles& files);
+void write_derived(const TableDefinition& table, const WriterFactory& open, const Part& part, PartFiles& files);
 
 /// partition.dat and the min-max files. `unchanged` are the sources if the part has exactly their rows, which
 /// spares reading them; otherwise it is empty. Without `partition`, the value is computed from the first row.

@@ -51,8 +51,9 @@ uint64_t write_part_from_blocks(const TableDefinition& table, const Part& like, 
         table, part, part.rows == 0 && !table.partition_key.empty() ? stored_partition() : std::nullopt, {}, files);
     write_ttl(measure_ttl(table, part, std::nullopt), files);
     if (part.rows != 0) {
-        const std::vector<const SkipIndexDefinition*> indexes = indexes_to_build(table, notices);
-        parallel_for(indexes.size(), [&](size_t i) { write_skip_index(table, *indexes[i], part, sources, files); });
+        const auto indexes = plan_index_writers(table, {part.columns->begin(), part.columns->end()}, files.layout(),
+                                                sources, {}, notices);
+        parallel_for(indexes.size(), [&](size_t i) { write_derived(table, indexes[i], part, files); });
         const ProjectionWriter builder{table, sources, codec, like.name.level, std::nullopt, [](uint64_t) {}};
         for (const ProjectionDefinition& projection : table.projections) {
             if (std::ranges::find(projections, projection.name) == projections.end())

@@ -92,8 +92,8 @@ public:
 
     void finish(const Part& part, PartFiles& parent_files) {
         std::vector<std::string> left_out;
-        for (const SkipIndexDefinition* index : indexes_to_build(table_, left_out))
-            write_skip_index(table_, *index, part, writer_.like, files_);
+        for (const WriterFactory& index : plan_index_writers(table_, {}, files_.layout(), writer_.like, {}, left_out))
+            write_derived(table_, index, part, files_);
         parent_files.list(files_.finish().as_projection_entry(projection_.name));
     }
 

@@ -5,6 +5,27 @@
 
 namespace parts {
 
+/// One search of one index in one part.
+struct SkipSearch {
+    const Part& part;
+    const MarkRanges& ranges; ///< What is left to judge.
+    bool combines_leaves = false;
+    /// From `build_index_granules`, to stand in for the part's own; may be null.
+    const std::vector<std::string>* unstored = nullptr;
+};
+
+/// Judges the marks of one part, in ascending order.
+class MarkJudge {
+public:
+    virtual ~MarkJudge() = default;
+
+    /// How many marks share a verdict.
+    [[nodiscard]] virtual size_t span() const = 0;
+    /// Whether a row of marks [number * span, (number + 1) * span) may pass the filter. Clears the entry of `leaves`
+    /// for each leaf that is found false on all of them.
+    virtual bool may_match(size_t number, std::vector<bool>& leaves) = 0;
+};
+
 /// A filter as it bears on one skip index. Threads may share it.
 class SkipCondition {
 public:
@@ -13,10 +34,8 @@ public:
     virtual ~SkipCondition() = default;
 
     [[nodiscard]] const SkipIndexDefinition& index() const { return index_; }
-
-    /// Whether a row of the granule, which is not an overflowed set, may pass the filter. Clears the entry of `leaves`
-    /// for each leaf that is found false on the whole granule.
-    [[nodiscard]] virtual bool may_match(SkipIndexGranule granule, std::vector<bool>& leaves) const = 0;
+    /// The part has the index, or `search` has granules for it. The judge does not outlive either.
+    [[nodiscard]] virtual std::unique_ptr<MarkJudge> open(const SkipSearch& search) const = 0;
     /// Whether the filter can hold when only the leaves marked in `leaves` can.
     [[nodiscard]] bool may_hold(const std::vector<bool>& leaves) const;
 
@@ -30,8 +49,8 @@ private:
     const SkipIndexDefinition& index_;
 };
 
-/// The conditions of bloom_filter, tokenbf_v1 and ngrambf_v1 indexes.
-std::unique_ptr<SkipCondition> create_bloom_condition(const Filter& filter, const SkipIndexDefinition& index);
+/// Whether the filter is not false, yet seems so by its constants alone. ClickHouse then uses no index but a set.
+bool seems_false(const Filter& filter);
 
 /// Applies skip indexes to the ranges of one part, one after the other.
 class SkipIndexPass {
@@ -39,8 +58,9 @@ public:
     /// With `combines_leaves`, it keeps each index's findings on single leaves for `apply_combined`.
     SkipIndexPass(const Part& part, const Filter& filter, bool combines_leaves, size_t seek_gap);
 
-    /// A part that lacks the index keeps its ranges.
-    MarkRanges apply(const SkipCondition& condition, const MarkRanges& ranges);
+    /// A part that lacks the index keeps its ranges, unless `unstored` has granules from `build_index_granules`.
+    MarkRanges apply(const SkipCondition& condition, const MarkRanges& ranges,
+                     const std::vector<std::string>* unstored = nullptr);
     /// Evaluates the whole filter on each mark, which settles an OR across indexes.
     [[nodiscard]] MarkRanges apply_combined(const MarkRanges& ranges) const;
 

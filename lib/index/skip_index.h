@@ -1,61 +1,64 @@
 #pragma once
 
+#include "lib/index/derived_writer.h"
 #include "lib/schema/definition.h"
 
 namespace parts {
 
-struct Part;
+class Filter;
+class SkipCondition;
 
-/// Makes the stored payloads of one index, granule after granule. One thread uses it.
-class SkipIndexBuilder {
+/// Holds a stored index against the rows of its part. Throws a damaged Error, and refuses a format that it does not
+/// know; see `explained_index_error`.
+class SkipIndexVerifier {
 public:
-    /// `index` outlives the builder. Refuses an index for which `skip_index_obstacle` gives a reason.
-    static std::unique_ptr<SkipIndexBuilder> create(const SkipIndexDefinition& index);
-    virtual ~SkipIndexBuilder() = default;
+    virtual ~SkipIndexVerifier() = default;
 
-    /// Adds rows [begin, end) of `values`, which has a column for each of the index's expressions.
-    virtual void add(std::span<const ColumnPtr> values, size_t begin, size_t end) = 0;
-    /// Appends the payload of the rows added since the last call, of which there is at least one.
-    virtual void finish_granule(Bytes& out) = 0;
+    /// The next rows of the part, deleted ones included, with the columns that the index reads.
+    virtual void add(const Block& rows) = 0;
+    virtual void finish() = 0;
 };
 
-/// Why an index can be neither built nor parsed: its kind, a function or a type. Empty if it can.
+/// A verifier's Error, with the index's name, its file and the remedy.
+Error explained_index_error(Error error, const Part& part, const SkipIndexDefinition& index);
+
+/// A declared index as its kind understands it. Immutable. Each kind is a folder of kinds/ and a row of kinds.cpp.
+class SkipIndex : public std::enable_shared_from_this<SkipIndex> {
+public:
+    /// `definition` outlives the result and all that it opens. Refuses an unknown kind, function or type, and throws a
+    /// usage Error for arguments that ClickHouse rejects.
+    static std::shared_ptr<const SkipIndex> bind(const SkipIndexDefinition& definition);
+    virtual ~SkipIndex() = default;
+
+    [[nodiscard]] const SkipIndexDefinition& definition() const { return definition_; }
+    /// A column for each of the index's expressions, from a block that has the columns that they read.
+    [[nodiscard]] std::vector<ColumnPtr> values(const Block& block) const;
+
+    /// Refuses if the server that wrote `output.like` may not read the result.
+    [[nodiscard]] virtual WriterFactory plan_writer(const DerivedOutput& output) const = 0;
+    /// `part` has the index and at least one row, and outlives the verifier.
+    [[nodiscard]] virtual std::unique_ptr<SkipIndexVerifier> open_verifier(const Part& part) const = 0;
+    /// Null if the index understands no leaf of the filter, which outlives the condition.
+    [[nodiscard]] virtual std::unique_ptr<SkipCondition> condition(const Filter& filter) const = 0;
+
+protected:
+    explicit SkipIndex(const SkipIndexDefinition& definition) : definition_(definition) {}
+
+    /// "skp_idx_" and the name, before a long one is hashed.
+    [[nodiscard]] std::string stream_name(const TableSettings& settings) const;
+
+private:
+    const SkipIndexDefinition& definition_;
+};
+
+/// Why `SkipIndex::bind` refuses; empty if it does not.
 std::string skip_index_obstacle(const SkipIndexDefinition& index);
-/// A column for each of the index's expressions, from a block that has `index.key.columns`.
-std::vector<ColumnPtr> skip_index_values(const SkipIndexDefinition& index, const Block& block);
+std::string left_out_notice(const SkipIndexDefinition& index, const std::string& cause);
+/// Indexes of a lower rank are searched first.
+size_t skip_index_rank(const SkipIndexDefinition& index);
 
-/// One stored granule, with an entry for each expression.
-struct SkipIndexGranule {
-    /// minmax: two rows, the least value and the greatest (NULL if there is any), without LowCardinality.
-    /// set: the distinct rows, without LowCardinality; none if there were too many.
-    std::vector<Column> columns;
-    std::vector<std::string> filters; ///< The Bloom kinds.
-};
-
-/// `old_minmax` is the form of a minmax index in an .idx file.
-SkipIndexGranule parse_skip_granule(const SkipIndexDefinition& index, ByteReader& in, bool old_minmax = false);
-/// Whether a search guided by `stored` would find every row that `actual` was built from.
-bool skip_granule_covers(const SkipIndexDefinition& index, const SkipIndexGranule& stored,
-                         const SkipIndexGranule& actual);
-
-/// "skp_idx_" and the name, before a long one is hashed. The marks have this stem and the part's mark extension.
-std::string skip_index_stem(const SkipIndexDefinition& index, const TableSettings& settings);
-/// ".idx2" or ".idx".
-std::string_view skip_index_extension(const SkipIndexDefinition& index);
-
-/// The granules of one index in one part. Granule i covers `index.granularity` data granules from i times that.
-class SkipIndexReader {
-public:
-    /// Null if the part does not have the index. Both arguments outlive the reader.
-    static std::unique_ptr<SkipIndexReader> open(const Part& part, const SkipIndexDefinition& index);
-    virtual ~SkipIndexReader() = default;
-
-    /// The number of marks.
-    [[nodiscard]] virtual size_t size() const = 0;
-    /// Fastest in ascending order.
-    virtual SkipIndexGranule read(size_t granule) = 0;
-    /// The data file, as the part names it.
-    [[nodiscard]] virtual const std::string& file() const = 0;
-};
+/// The granules that an index would have in `part`, uncompressed. Refuses a kind that has no granules.
+std::vector<std::string> build_index_granules(const SkipIndexDefinition& index, const Part& part,
+                                              const TableDefinition& table);
 
 } // namespace parts

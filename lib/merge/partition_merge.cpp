@@ -55,7 +55,10 @@ PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& t
     choose_sparse(table, layout_, sources_, columns_);
     strategy_ =
         choose_strategy(row_merge({}), columns_, layout_.marks.is_compact(), options.algorithm, options.memory_limit);
-    indexes_ = indexes_to_build(table, notices_);
+    std::vector<NameAndType> stored;
+    for (const OutputColumn& column : columns_)
+        stored.push_back({column.name, column.type});
+    indexes_ = plan_index_writers(table, stored, layout_, sources_, reducing_ ? Sources{} : sources_, notices_);
     projections_ = plan_projections(found, table, sources_, rule_, reducing_);
     note_what_is_left_out();
     estimate_memory();
@@ -159,7 +162,7 @@ Part PartitionMerge::write_parent(PartFiles& files, const Advance& advance) cons
     parallel_for(indexes + 2, [&](size_t i) {
         advance(0);
         if (i < indexes)
-            write_skip_index(table_, *indexes_[i], part, sources_, files);
+            write_derived(table_, indexes_[i], part, files);
         else if (i == indexes)
             write_partition_files(table_, part, stored_partition(), reducing_ ? Sources{} : sources_, files);
         else if (rule_.expire_at || !ttl_.is_complete || has_pending_changes(sources_))

@@ -2,6 +2,7 @@
 
 #include "lib/build/projection_writer.h"
 #include "lib/build/ttl_ranges.h"
+#include "lib/index/derived_writer.h"
 #include "lib/merge/projection_plan.h"
 
 namespace parts {
@@ -44,7 +45,7 @@ private:
     PartLayout layout_;
     std::vector<OutputColumn> columns_;
     Strategy strategy_;
-    std::vector<const SkipIndexDefinition*> indexes_;
+    std::vector<WriterFactory> indexes_;
     std::vector<ProjectionPlan> projections_;
     std::vector<std::string> notices_;
     uint64_t shared_bytes_ = 0;

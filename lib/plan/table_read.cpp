@@ -207,7 +207,8 @@ private:
             if (std::ranges::none_of(conditions,
                                      [&](const auto& condition) { return condition->index().name == name; }))
                 fail("force_data_skipping_indices names " + name + ", which the filter does not use");
-        std::ranges::stable_sort(conditions, {}, [](const auto& condition) { return condition->index().kind; });
+        std::ranges::stable_sort(conditions, {},
+                                 [](const auto& condition) { return skip_index_rank(condition->index()); });
         return conditions;
     }
 

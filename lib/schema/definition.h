@@ -73,20 +73,15 @@ struct KeyDefinition {
     [[nodiscard]] std::vector<TypePtr> types() const;
 };
 
-enum class SkipIndexKind : uint8_t { minmax, set, bloom_filter, token_bloom, ngram_bloom, other };
-
+/// What the type and its arguments mean is for lib/index to say.
 struct SkipIndexDefinition {
     std::string name;
     std::string type; ///< As declared, in lower case.
-    SkipIndexKind kind = SkipIndexKind::other;
+    AstList arguments;
     bool implicit = false;
     KeyDefinition key;
     uint64_t granularity = 1;
-
-    uint64_t max_rows = 0;          ///< set; 0 for no limit.
-    double false_positives = 0.025; ///< bloom_filter.
-    uint64_t ngram_length = 0;
-    uint64_t filter_bytes = 0, hash_functions = 0, seed = 0; ///< tokenbf_v1 and ngrambf_v1.
+    ExprContext context;
 };
 
 struct AggregateCall {
@@ -184,6 +179,8 @@ struct BindOptions {
 /// family by name.
 TableDefinitionPtr bind_table(CreateTable syntax, const BindOptions& options = {});
 TableDefinitionPtr bind_table(std::string_view sql, const BindOptions& options = {});
+/// Binds a skip index that the table does not declare.
+SkipIndexDefinition bind_skip_index(const TableDefinition& table, const IndexClause& clause);
 /// Binds a projection that the table does not declare.
 ProjectionDefinition bind_projection(const TableDefinition& parent, ProjectionClause syntax);
 /// `projection.table` for reading one of its stored parts, whose columns are `stored`. An aggregate projection takes

@@ -1,24 +1,31 @@
-#include "lib/index/bloom_filter.h"
-#include "lib/index/skip_index.h"
+#include "formats/codec/block_reader.h"
+#include "lib/index/kinds/bloom/bloom_filter.h"
+#include "lib/index/kinds/granular.h"
+#include "lib/index/kinds/tokenizer.h"
 #include "lib/rows/source/part_rows.h"
 #include "tests/lib/sample_table.h"
 
 #include <doctest/doctest.h>
+#include <numeric>
 
 using namespace parts;
 
 namespace {
 
-std::string build_payloads(const Part& part, const SkipIndexDefinition& index) {
-    const auto values = skip_index_values(index, PartRows(part, nullptr, names_of(index.key.columns)).read(part.rows));
-    const auto builder = SkipIndexBuilder::create(index);
-    Bytes payloads;
-    for (size_t granule = 0; granule < part.granule_count(); ++granule) {
-        builder->add(values, part.granule_starts[granule], part.granule_starts[granule + 1]);
-        if ((granule + 1) % index.granularity == 0 || granule + 1 == part.granule_count())
-            builder->finish_granule(payloads);
-    }
-    return std::string(view(payloads));
+std::unique_ptr<GranuleBuilder> builder_of(const SkipIndex& index, const Block& rows, size_t begin, size_t end) {
+    auto builder = dynamic_cast<const GranularIndex&>(index).make_builder(GranularIndex::Purpose::write);
+    builder->add(index.values(rows), begin, end);
+    return builder;
+}
+
+std::string payload_of(GranuleBuilder& builder) {
+    Bytes payload;
+    builder.write(payload);
+    return std::string(view(payload));
+}
+
+Block indexed_rows(const Part& part, const SkipIndexDefinition& index) {
+    return PartRows(part, nullptr, names_of(index.key.columns)).read(part.rows);
 }
 
 } // namespace
@@ -28,26 +35,55 @@ TEST_CASE("skip indexes are built byte for byte as ClickHouse built them") {
     for (const Part& part : table.parts) {
         for (const SkipIndexDefinition& index : table.definition->indexes) {
             CAPTURE(index.name);
-            const bool same =
-                build_payloads(part, index) == decompress_all(part.read(*part.find_skip_index(index.name)));
+            const std::vector<std::string> granules = build_index_granules(index, part, *table.definition);
+            const bool same = std::accumulate(granules.begin(), granules.end(), std::string()) ==
+                              decompress_all(part.read(*part.find_skip_index(index.name)));
             CHECK(same);
         }
     }
 }
 
-TEST_CASE("a stored granule covers its own rows and not those of an empty filter") {
+TEST_CASE("a granule that is built in pieces is the same as one built whole") {
     const SampleTable table("indexed");
-    for (const SkipIndexDefinition& index : table.definition->indexes) {
-        CAPTURE(index.name);
-        const SkipIndexGranule stored = SkipIndexReader::open(table.parts[0], index)->read(0);
-        CHECK(skip_granule_covers(index, stored, stored));
-        SkipIndexGranule less = stored;
-        for (std::string& filter : less.filters)
-            filter.assign(filter.size(), '\0');
-        for (Column& column : less.columns)
-            column = repeat(column, 0, 2);
-        CHECK(skip_granule_covers(index, less, stored) == (index.name == "too_many"));
+    for (const SkipIndexDefinition& definition : table.definition->indexes) {
+        CAPTURE(definition.name);
+        const auto index = SkipIndex::bind(definition);
+        const Block rows = indexed_rows(table.parts[0], definition);
+        for (const size_t cut : {size_t{1}, rows.rows / 2, rows.rows - 1}) {
+            const auto pieces = builder_of(*index, rows, 0, cut);
+            pieces->absorb(*builder_of(*index, rows, cut, rows.rows));
+            const bool same = payload_of(*pieces) == payload_of(*builder_of(*index, rows, 0, rows.rows));
+            CHECK(same);
+        }
     }
+}
+
+TEST_CASE("a granule covers its own rows, and that of one row does not cover all") {
+    const SampleTable table("indexed");
+    for (const SkipIndexDefinition& definition : table.definition->indexes) {
+        CAPTURE(definition.name);
+        const auto index = SkipIndex::bind(definition);
+        const Block rows = indexed_rows(table.parts[0], definition);
+        const auto covers_all = [&](size_t count) {
+            const std::string payload = payload_of(*builder_of(*index, rows, 0, count));
+            ByteReader in(payload);
+            return builder_of(*index, rows, 0, rows.rows)->is_covered_by({in, {}});
+        };
+        CHECK(covers_all(rows.rows));
+        CHECK_FALSE(covers_all(1));
+    }
+}
+
+TEST_CASE("an index of an unknown kind is an obstacle, and wrong arguments are an error") {
+    const auto obstacle = [](const std::string& type) {
+        return skip_index_obstacle(
+            bind_table("CREATE TABLE t (s String, INDEX i s TYPE " + type + ") ORDER BY s")->indexes[0]);
+    };
+    CHECK(obstacle("text(tokenizer = ngrams(2), preprocessor = lower(s))").empty());
+    CHECK(obstacle("inverted") == "indexes of type inverted are not supported");
+    CHECK(obstacle("text(tokenizer = jieba)") == "the tokenizer jieba is not known");
+    CHECK(obstacle("text(tokenizer = array, stem = 1)") == "the argument stem = 1 is not known");
+    CHECK_THROWS_WITH(obstacle("tokenbf_v1(0, 1, 1)"), "index i has the wrong arguments for type tokenbf_v1");
 }
 
 TEST_CASE("Bloom filters are sized as ClickHouse sizes them") {
@@ -60,15 +96,18 @@ TEST_CASE("Bloom filters are sized as ClickHouse sizes them") {
     CHECK(bloom_shape(1e-9) == BloomShape{19, 13});
 }
 
-TEST_CASE("tokens end at ASCII punctuation, and n-grams count UTF-8 characters") {
-    using Terms = std::vector<std::string_view>;
-    const auto terms = [](const SkipIndexDefinition& index, std::string_view text) {
-        Terms found;
-        split_terms(index, text, found);
-        return found;
+TEST_CASE("tokenizers cut text as ClickHouse's tokens() does") {
+    const auto tokens = [](std::string_view tokenizer, std::string_view text) {
+        Tokens found;
+        Tokenizer::create(tokenizer, {})->split(text, found);
+        std::string joined;
+        for (const std::string_view token : found)
+            joined.append(token).append("|");
+        return joined;
     };
-    CHECK(terms({.kind = SkipIndexKind::token_bloom}, "/a_B1 é!") == Terms{"a", "B1", "é"});
-    const SkipIndexDefinition pairs{.kind = SkipIndexKind::ngram_bloom, .ngram_length = 2};
-    CHECK(terms(pairs, "aéb") == Terms{"aé", "éb"});
-    CHECK(terms(pairs, "é").empty());
+    CHECK(tokens("splitByNonAlpha", "/a_B1 é!") == "a|B1|é|");
+    CHECK(tokens("ngrams", "aébc") == "aéb|ébc|");
+    CHECK(tokens("ngrams", "aé").empty());
+    CHECK(tokens("splitByString", "a b,c") == "a|b,c|");
+    CHECK(tokens("sparseGrams", "abcdefghi") == "abc|bcd|cde|def|cdef|efg|fgh|ghi|fghi|efghi|cdefghi|");
 }

@@ -145,7 +145,6 @@ TEST_CASE("a definition that ClickHouse would reject is an error that says why")
         {"(k UInt8, j UInt8) PRIMARY KEY j ORDER BY (k, j)", "not a prefix"},
         {"(k UInt8) ENGINE = ReplacingMergeTree(v) ORDER BY k", "not a stored column"},
         {"(k UInt8) ENGINE = Log", "MergeTree family"},
-        {"(k UInt8, INDEX i k TYPE tokenbf_v1(0, 1, 1)) ORDER BY k", "wrong arguments"},
         {"(k UInt8, PROJECTION p (SELECT j ORDER BY k)) ORDER BY k", "unknown column j"},
     };
     for (const auto& c : cases) {

@@ -1,6 +1,7 @@
 #include "formats/column/binary_type.h"
 
 #include "formats/base/quoting.h"
+#include "formats/column/qbit.h"
 #include "formats/column/type_names.h"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ enum TypeCode : uint8_t {
     code_aggregate = 0x25, code_low_cardinality, code_map,
     code_variant = 0x2A, code_dynamic, code_alias, code_bool, code_simple_aggregate, code_nested, code_json,
     code_time64 = 0x34,
-    code_qbit = 0x36,
+    code_qbit = 0x36, code_strided_qbit,
 };
 
 struct PlainTypeCode {
@@ -86,7 +87,7 @@ private:
         case code_interval: {
             const size_t unit = in_.read<uint8_t>();
             if (unit >= interval_units_by_code.size())
-                throw in_.damaged("a Dynamic value has an unknown unit of interval");
+                throw unsupported_in_dynamic("the unit of interval " + std::to_string(unit));
             return interval_type(interval_units_by_code[unit]);
         }
         default: return composite(code);
@@ -114,9 +115,16 @@ private:
         case code_alias: return parse_type(in_.read_string());
         case code_aggregate: return aggregate_function_type(signature(in_.read_varint()));
         case code_simple_aggregate: return simple_aggregate_function_type(signature(std::nullopt));
-        case code_qbit: throw unsupported_in_dynamic("QBit");
-        default: throw in_.damaged("a Dynamic value has the unknown type code " + std::to_string(code));
+        case code_qbit:
+        case code_strided_qbit: return qbit(code == code_strided_qbit);
+        default: throw unsupported_in_dynamic("the type with code " + std::to_string(code));
         }
+    }
+
+    TypePtr qbit(bool strided) {
+        BitPlanes planes{.element = type(), .dimension = static_cast<uint32_t>(in_.read_varint())};
+        planes.stride = strided ? static_cast<uint32_t>(in_.read_varint()) : planes.dimension;
+        return qbit_type(planes);
     }
 
     std::vector<TypePtr> types() {
@@ -242,6 +250,14 @@ void write_binary_json(const Type& type, Bytes& out) {
     }
 }
 
+void write_binary_qbit(const BitPlanes& planes, Bytes& out) {
+    put(out, planes.stride == planes.dimension ? code_qbit : code_strided_qbit);
+    write_binary_type(*planes.element, out);
+    put_varint(out, planes.dimension);
+    if (planes.stride != planes.dimension)
+        put_varint(out, planes.stride);
+}
+
 void write_binary_composite(const Type& type, Bytes& out) {
     switch (type.id) {
     case TypeId::JSON: return write_binary_json(type, out);
@@ -305,10 +321,10 @@ void write_binary_scalar(const Type& type, Bytes& out) {
 
 void write_binary_type(const Type& type, Bytes& out) {
     const auto* plain = std::ranges::find(plain_type_codes, type.id, &PlainTypeCode::id);
-    if (type.name.starts_with("QBit("))
-        throw unsupported_in_dynamic("QBit");
     if (type.aggregate) {
         write_binary_signature(type, *type.aggregate, out);
+    } else if (is_qbit(type)) {
+        write_binary_qbit(bit_planes_of(type), out);
     } else if (type.is_bool) {
         put(out, code_bool);
     } else if (!geo_definition(type.name).empty()) {

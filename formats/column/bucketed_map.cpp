@@ -1,3 +1,4 @@
+#include "formats/column/unknown_version.h"
 #include "formats/column/variant_streams.h"
 
 namespace parts {
@@ -15,7 +16,7 @@ public:
     void read_prefix() override {
         ByteReader& in = streams_.get(path_.name(".buckets_info")).in();
         if (const auto version = in.read<uint8_t>(); version != 0)
-            throw Error::refused("version " + std::to_string(version) + " of the bucketed Map is not supported");
+            throw unknown_version(version, "the bucketed Map");
         const auto count = in.read<uint64_t>();
         if (count == 0 || count > max_map_buckets)
             throw in.damaged("a Map has an impossible number of buckets");

@@ -1,5 +1,6 @@
 #include "formats/column/binary_type.h"
 #include "formats/column/row_binary.h"
+#include "formats/column/unknown_version.h"
 #include "formats/column/variant_streams.h"
 
 #include <algorithm>
@@ -22,7 +23,7 @@ const TypePtr& shared_variant_type() {
 TypePtr parse_member_type(const std::string& name) try { return parse_type(name); } catch (const Error& error) {
     if (error.kind != ErrorKind::usage)
         throw;
-    throw Error::damaged("a Dynamic column lists an invalid type: " + error.cause);
+    throw Error::refused("a Dynamic column lists a type that is not supported: " + error.cause);
 }
 
 const std::string& name_of_member(const TypePtr& type) {
@@ -84,7 +85,7 @@ void DynamicStreams::read_prefix() {
     DynamicStructure found{
         .generation = static_cast<unsigned>(std::ranges::find(dynamic_versions, version) - dynamic_versions.begin())};
     if (found.generation == dynamic_versions.size())
-        throw Error::refused("version " + std::to_string(version) + " of the Dynamic serialization is not supported");
+        throw unknown_version(version, "the Dynamic serialization");
     if (found.generation == 0)
         in.read_varint();
     const uint64_t count = in.read_varint();

@@ -1,6 +1,7 @@
 #include "formats/base/quoting.h"
 #include "formats/column/json_shared_data.h"
 #include "formats/column/row_binary.h"
+#include "formats/column/unknown_version.h"
 #include "formats/column/variant_streams.h"
 
 #include <algorithm>
@@ -108,7 +109,7 @@ private:
         DynamicStructure found{
             .generation = static_cast<unsigned>(std::ranges::find(json_versions, version) - json_versions.begin())};
         if (found.generation == json_versions.size())
-            throw Error::refused("version " + std::to_string(version) + " of the JSON serialization is not supported");
+            throw unknown_version(version, "the JSON serialization");
         if (found.generation == 0)
             in.read_varint();
         std::vector<std::string> paths;
@@ -120,7 +121,7 @@ private:
         set_paths(paths);
         const uint64_t kind = found.generation == shared_kinds_generation ? in.read_varint() : 0;
         if (kind > JsonSharedData::advanced)
-            throw Error::refused("kind " + std::to_string(kind) + " of shared JSON data is not supported");
+            throw unknown_version(kind, "shared JSON data");
         if (kind != JsonSharedData::map) {
             found.buckets = in.read_varint();
             if (found.buckets == 0 || found.buckets > max_json_buckets)

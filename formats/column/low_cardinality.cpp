@@ -1,5 +1,6 @@
 #include "formats/column/distinct_keys.h"
 #include "formats/column/serializations.h"
+#include "formats/column/unknown_version.h"
 
 #include <algorithm>
 
@@ -46,9 +47,8 @@ public:
           pieces_(streams.get(path.name(""))), keys_(type->inner()) {}
 
     void read_prefix() override {
-        ByteReader& in = prefix_.in();
-        if (in.read<uint64_t>() != dictionary_version)
-            throw in.damaged("a LowCardinality dictionary has an unknown version");
+        if (const auto version = prefix_.in().read<uint64_t>(); version != dictionary_version)
+            throw unknown_version(version, "the LowCardinality serialization");
     }
 
     void read(size_t rows, Column& out) override {

@@ -2,6 +2,7 @@
 
 #include "formats/column/distinct_keys.h"
 #include "formats/column/serializations.h"
+#include "formats/column/unknown_version.h"
 
 #include <algorithm>
 
@@ -125,8 +126,8 @@ void write_native(const Column& column, Bytes& out) {
 
 Column read_native(ByteReader& in, const TypePtr& type, uint64_t rows) {
     for (size_t i = rows == 0 ? 0 : count_dictionaries(*type); i != 0; --i) {
-        if (in.read<uint64_t>() != native_dictionary_version)
-            throw in.damaged("a LowCardinality column has an unknown version");
+        if (const auto version = in.read<uint64_t>(); version != native_dictionary_version)
+            throw unknown_version(version, "the LowCardinality serialization");
     }
     Column column(without_low_cardinality(type));
     read_native_data(in, *type, rows, column);

@@ -1,6 +1,7 @@
 #include "formats/column/row_binary.h"
 
 #include "formats/column/aggregate/aggregate_function.h"
+#include "formats/column/qbit.h"
 #include "formats/column/semi_structured.h"
 
 namespace parts {
@@ -25,6 +26,11 @@ void write_value(const Column& column, size_t row, Bytes& out) {
             write_value(column.children[0], item, out);
         break;
     case Layout::tuple:
+        if (is_qbit(*column.type)) {
+            const BitPlanes shape = bit_planes_of(*column.type);
+            put_varint(out, shape.dimension);
+            return read_qbit_row(shape, column, row, out.extend(shape.dimension * shape.element->width));
+        }
         for (const Column& element : column.children)
             write_value(element, row, out);
         break;
@@ -47,6 +53,13 @@ uint64_t read_item_count(ByteReader& in, const Type& item) {
     if (count > UINT16_MAX && takes_no_bytes(item))
         throw in.damaged("an array of empty tuples has an impossible length");
     return count;
+}
+
+/// Reads the length of a QBit value, and returns the bytes that its elements take.
+uint64_t read_vector_bytes(ByteReader& in, const BitPlanes& shape) {
+    if (in.read_varint() != shape.dimension)
+        throw in.damaged("a QBit value has another dimension than its type");
+    return shape.dimension * shape.element->width;
 }
 
 } // namespace
@@ -81,6 +94,12 @@ void read_value(ByteReader& in, Column& out) {
         out.offsets.push_back(out.children[0].size());
         break;
     case Layout::tuple:
+        if (is_qbit(type)) {
+            const BitPlanes shape = bit_planes_of(type);
+            Bytes elements;
+            in.read_into(elements, read_vector_bytes(in, shape));
+            return append_qbit_row(shape, elements.data(), out);
+        }
         for (Column& element : out.children)
             read_value(in, element);
         break;
@@ -108,6 +127,8 @@ void skip_value(ByteReader& in, const Type& type) {
         break;
     case TypeId::Tuple:
     case TypeId::LowCardinality:
+        if (is_qbit(type))
+            return in.skip(read_vector_bytes(in, bit_planes_of(type)));
         for (const TypePtr& child : type.children)
             skip_value(in, *child);
         break;

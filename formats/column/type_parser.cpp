@@ -1,5 +1,6 @@
 #include "formats/base/error.h"
 #include "formats/base/quoting.h"
+#include "formats/column/qbit.h"
 #include "formats/column/type_names.h"
 
 #include <algorithm>
@@ -346,11 +347,9 @@ private:
         const TypePtr element = type();
         expect(',');
         const auto dimension = number<uint32_t>();
+        const auto stride = accept(',') ? number<uint32_t>() : dimension;
         expect(')');
-        if (!element->is_float() && element->id != TypeId::Int8)
-            throw unknown("QBit(" + element->name + ")");
-        const std::vector<TypePtr> planes(element->width * 8, fixed_string_type((size_t{dimension} + 7) / 8));
-        return alias_type(tuple_type(planes), "QBit(" + element->name + ", " + std::to_string(dimension) + ")");
+        return qbit_type({element, dimension, stride});
     }
 
     AggregateSignature signature() {

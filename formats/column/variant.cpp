@@ -1,5 +1,6 @@
 #include "formats/base/quoting.h"
 #include "formats/column/row_binary.h"
+#include "formats/column/unknown_version.h"
 #include "formats/column/variant_streams.h"
 
 #include <algorithm>
@@ -73,7 +74,7 @@ void VariantStreams::read_prefix() {
     ByteReader& in = mode_stream(streams_, name_).in();
     const auto mode = in.read<uint64_t>();
     if (mode > 1)
-        throw in.damaged("a Variant has the unknown mode " + std::to_string(mode));
+        throw unknown_version(mode, "Variant discriminators");
     in_pieces_ = mode == 1;
     record_structure(streams_, name_, {.generation = static_cast<unsigned>(mode)});
     for (const Member& member : members_)

@@ -4,6 +4,7 @@
 #include "formats/base/text_scanner.h"
 #include "formats/codec/block_reader.h"
 #include "formats/codec/block_writer.h"
+#include "formats/column/unknown_version.h"
 #include "formats/storage/file.h"
 
 #include <algorithm>
@@ -89,7 +90,7 @@ Checksums Checksums::parse(std::string_view text) {
     case 2: return Checksums(parse_text_checksums(in));
     case 3: return Checksums(parse_binary_checksums(in.rest()));
     case 4: return Checksums(parse_binary_checksums(decompress_all(in.rest())));
-    default: throw Error::damaged("there is no checksums format version " + std::to_string(version));
+    default: throw unknown_version(version, "this file");
     }
 }
 

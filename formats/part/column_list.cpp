@@ -2,22 +2,25 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/text_scanner.h"
+#include "formats/column/unknown_version.h"
 
 namespace parts {
 namespace {
 
-constexpr std::string_view columns_header = "columns format version: 1\n";
-constexpr std::string_view substreams_header = "columns substreams version: 1\n";
+constexpr std::string_view columns_header = "columns format version: ";
+constexpr std::string_view substreams_header = "columns substreams version: ";
 
 uint64_t scan_column_count(TextScanner& in, std::string_view header) {
     in.expect(header);
+    if (const uint64_t version = in.number_until('\n'); version != 1)
+        throw unknown_version(version, "this file");
     const uint64_t count = in.number_until(' ');
     in.expect("columns:\n");
     return count;
 }
 
 std::string column_count_lines(std::string_view header, size_t count) {
-    return std::string(header) + std::to_string(count) + " columns:\n";
+    return std::string(header) + "1\n" + std::to_string(count) + " columns:\n";
 }
 
 TypePtr unreadable_type(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "formats/part/packed_file.h"
 
 #include "formats/base/byte_reader.h"
+#include "formats/column/unknown_version.h"
 
 #include <algorithm>
 #include <array>
@@ -37,7 +38,7 @@ std::vector<PackedMember> read_packed_index(const ReadableFile& file) {
     PackedIndexReader in(file);
     const auto version = in.read<uint8_t>();
     if (version > 1)
-        throw in.damaged("there is no packed file version " + std::to_string(version));
+        throw unknown_version(version, "packed files").in(file.path());
     std::vector<PackedMember> members;
     for (const auto count = in.read<uint64_t>(); members.size() < count;) {
         PackedMember& member = members.emplace_back();

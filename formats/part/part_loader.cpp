@@ -2,6 +2,7 @@
 #include "formats/base/text_scanner.h"
 #include "formats/base/workers.h"
 #include "formats/part/inferred_forms.h"
+#include "formats/part/known_files.h"
 
 #include <algorithm>
 #include <bit>
@@ -163,6 +164,7 @@ private:
                 return;
             }
         }
+        require_known_files(part_);
         throw Error::damaged("the part has no marks");
     }
 

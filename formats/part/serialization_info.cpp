@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/column/sparse.h"
+#include "formats/column/unknown_version.h"
 #include "formats/part/metadata_json.h"
 
 #include <algorithm>
@@ -35,6 +36,10 @@ bool entry_fits_type(const SparseInfo& info, const Type& type) {
            });
 }
 
+Error unknown_property(std::string_view key) {
+    return Error::refused("the serialization property " + quote(key) + " is not supported");
+}
+
 class SerializationInfoParser final : public JsonVisitor {
 public:
     explicit SerializationInfoParser(const ColumnList& list) : list_(list) { info.columns.resize(list.size()); }
@@ -44,7 +49,7 @@ public:
         if (key == "columns" || key == "subcolumns")
             open_.emplace_back();
         else if (depth != 0 && !in_type_versions_)
-            throw Error::refused("the serialization property " + quote(key) + " is not supported");
+            throw unknown_property(key);
     }
 
     void end_object() override {
@@ -70,11 +75,13 @@ public:
             info.versions.propagate = value != 0;
         else if (key == "version")
             info.file_version = known_version("serialization.json", value);
+        else if (open_.empty()) // A column's other numbers are statistics, but a part's may change any stream.
+            throw unknown_property(key);
     }
 
     void text(std::string_view key, std::string value) override {
         if (open_.empty())
-            throw Error::refused("the serialization property " + quote(key) + " is not supported");
+            throw unknown_property(key);
         if (key == "name")
             open_.back().name = std::move(value);
         else if (key == "kind" && value == "Sparse")
@@ -93,8 +100,7 @@ private:
 
     static uint32_t known_version(std::string_view what, int64_t version) {
         if (version != 0 && version != 1)
-            throw Error::refused("version " + std::to_string(version) + " of " + std::string(what) +
-                                 " is not supported");
+            throw unknown_version(version, what);
         return version;
     }
 

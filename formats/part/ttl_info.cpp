@@ -1,6 +1,8 @@
 #include "formats/part/ttl_info.h"
 
+#include "formats/base/quoting.h"
 #include "formats/base/text_scanner.h"
+#include "formats/column/unknown_version.h"
 #include "formats/part/metadata_json.h"
 
 #include <algorithm>
@@ -8,7 +10,7 @@
 namespace parts {
 namespace {
 
-constexpr std::string_view ttl_header = "ttl format version: 1\n";
+constexpr std::string_view ttl_header = "ttl format version: ";
 
 struct TtlList {
     std::string_view key;
@@ -21,14 +23,16 @@ constexpr TtlList ttl_rule_lists[] = {{"moves", &TtlInfo::moves},
 
 class TtlParser final : public JsonVisitor {
 public:
-    void begin_object(std::string_view key, size_t /*depth*/) override {
+    void begin_object(std::string_view key, size_t depth) override {
         const auto* list = std::ranges::find(ttl_rule_lists, key, &TtlList::key);
         if (list != std::end(ttl_rule_lists))
             range_ = &(info.*list->ranges).emplace_back();
         else if (key == "columns")
             range_ = &info.columns.emplace_back();
-        else
-            range_ = key == "table" ? &info.table.emplace() : &ignored_;
+        else if (key == "table")
+            range_ = &info.table.emplace();
+        else if (depth != 0)
+            throw Error::refused("the kind of TTL " + quote(key) + " is not supported");
     }
     void end_object() override { range_ = &ignored_; }
     void number(std::string_view key, int64_t value) override {
@@ -73,6 +77,8 @@ void write_ttl_list(std::string_view key, std::string_view label, const std::vec
 TtlInfo TtlInfo::parse(std::string_view text) {
     TextScanner in(text);
     in.expect(ttl_header);
+    if (const uint64_t version = in.number_until('\n'); version != 1)
+        throw unknown_version(version, "this file");
     TtlParser parser;
     visit_json(in.rest(), parser);
     return std::move(parser.info);
@@ -87,7 +93,7 @@ std::string TtlInfo::serialize() const {
         write_ttl_list(key, "expression", this->*ranges, fields);
     if (!fields.empty())
         fields.pop_back();
-    return std::string(ttl_header) + '{' + fields + '}';
+    return std::string(ttl_header) + "1\n{" + fields + '}';
 }
 
 } // namespace parts

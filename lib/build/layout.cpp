@@ -2,8 +2,11 @@
 
 #include "formats/base/text_scanner.h"
 #include "formats/base/workers.h"
+#include "formats/column/qbit.h"
 #include "formats/column/sparse.h"
 #include "formats/part/column_reader.h"
+#include "formats/part/known_files.h"
+#include "formats/part/shown_settings.h"
 #include "lib/rows/merge/footprint.h"
 
 #include <algorithm>
@@ -18,6 +21,15 @@ constexpr size_t longest_unhashed_name = 240;
 template <class Test>
 bool any_part(const Sources& parts, Test test) {
     return std::ranges::any_of(parts, [&](const Part* part) { return test(*part); });
+}
+
+/// A stated setting, else what the newest source shows that shows anything, else the default.
+bool stated_or_shown(const TableSettings& settings, std::string_view name, bool value, const Sources& like,
+                     std::optional<bool> (*shown_by)(const Part&)) {
+    for (auto part = like.rbegin(); part != like.rend() && !settings.is_stated(name); ++part)
+        if (const std::optional<bool> shown = shown_by(**part))
+            return *shown;
+    return value;
 }
 
 const Part& largest_part(const Sources& parts) {
@@ -35,8 +47,10 @@ MarkFormat choose_marks(const TableSettings& settings, const Sources& like, cons
     MarkFormat marks;
     marks.compressed =
         settings.compress_marks && any_part(like, [](const Part& part) { return part.mark_format.compressed; });
-    if (settings.index_granularity_bytes == 0 ||
-        !any_part(like, [](const Part& part) { return part.mark_format.has_row_counts(); })) {
+    const auto adaptive =
+        std::ranges::count_if(like, [](const Part* part) { return part->mark_format.has_row_counts(); });
+    if (settings.index_granularity_bytes == 0 || adaptive == 0 ||
+        (!settings.enable_mixed_granularity_parts && adaptive != std::ssize(like))) {
         marks.version = 1;
     } else if (!bulk.has_wide_source &&
                (bulk.bytes < settings.min_bytes_for_wide_part || bulk.rows < settings.min_rows_for_wide_part ||
@@ -60,7 +74,9 @@ void choose_serialization(const TableSettings& settings, const Sources& like, Pa
         versions.propagate |= part->serialization.versions.propagate;
     }
     versions.escape_variant_names =
-        layout.serialization_file.value_or(0) != 0 && settings.escape_variant_subcolumn_filenames;
+        stated_or_shown(settings, "escape_variant_subcolumn_filenames",
+                        layout.serialization_file.value_or(0) != 0 && settings.escape_variant_subcolumn_filenames, like,
+                        shows_escaped_variant_names);
     versions.string_sizes &= settings.string_serialization_version != "single_stream";
     versions.sparse_nullable &= settings.nullable_serialization_version != "basic";
     versions.bucketed_maps &= settings.map_serialization_version != "basic";
@@ -72,18 +88,26 @@ void choose_serialization(const TableSettings& settings, const Sources& like, Pa
 }
 
 size_t longest_stream_name(const TableSettings& settings, const Sources& like) {
+    NameLengths shown;
+    for (const Part* part : like) {
+        const NameLengths lengths = shown_name_lengths(*part);
+        shown.longest_plain = std::max(shown.longest_plain, lengths.longest_plain);
+        shown.shortest_hashed = std::min(shown.shortest_hashed, lengths.shortest_hashed);
+    }
     const uint64_t limit = settings.max_file_name_length;
-    const bool keeps_long_names = any_part(like, [&](const Part& part) {
-        return std::ranges::any_of(part.checksums.files(), [&](const FileChecksum& file) {
-            return file.name.ends_with(".bin") && file.name.size() - 4 > limit;
-        });
-    });
-    return keeps_long_names || !settings.replace_long_file_name_to_hash ? longest_unhashed_name : limit;
+    if (!settings.replace_long_file_name_to_hash)
+        return longest_unhashed_name;
+    // A server that has hashed a name reads hashed names, and its disk takes the longest name that it has not hashed.
+    if (shown.shortest_hashed == SIZE_MAX)
+        return shown.longest_plain > limit ? longest_unhashed_name : limit;
+    if (settings.is_stated("max_file_name_length") || (shown.longest_plain <= limit && limit < shown.shortest_hashed))
+        return limit;
+    return std::min(shown.longest_plain, shown.shortest_hashed - 1);
 }
 
 SparseInfo dense_form(const Type& type) {
     SparseInfo form;
-    for (size_t i = 0; type.layout == Layout::tuple && !type.name.starts_with("QBit") && i < type.children.size(); ++i)
+    for (size_t i = 0; type.layout == Layout::tuple && !is_qbit(type) && i < type.children.size(); ++i)
         form.elements.push_back(dense_form(*type.children[i]));
     return form;
 }
@@ -136,6 +160,8 @@ CodecChain default_codec_for(const TableDefinition& table, const Sources& source
 
 PartLayout choose_layout(const TableDefinition& table, const Sources& like, const PartBulk& bulk, CodecChain codec) {
     const TableSettings& settings = table.settings;
+    for (const Part* part : like)
+        require_known_files(*part);
     PartLayout layout{.marks = choose_marks(settings, like, bulk), .default_codec = std::move(codec)};
     layout.compressed_index =
         settings.compress_primary_key && any_part(like, [](const Part& part) {
@@ -143,7 +169,8 @@ PartLayout choose_layout(const TableDefinition& table, const Sources& like, cons
         });
     layout.lists_substreams = any_part(like, [](const Part& part) { return part.substreams != nullptr; });
     choose_serialization(settings, like, layout);
-    layout.shares_nested_sizes = settings.share_nested_offsets;
+    layout.shares_nested_sizes = stated_or_shown(settings, "share_nested_offsets", settings.share_nested_offsets, like,
+                                                 shows_shared_nested_sizes);
     layout.max_stream_name = longest_stream_name(settings, like);
     layout.blocks = block_sizes(settings, {});
     layout.marks_codec = CodecChain::parse(settings.marks_compression_codec);

@@ -1,6 +1,7 @@
 #include "lib/expr/cast.h"
 
 #include "formats/column/binary_type.h"
+#include "formats/column/qbit.h"
 #include "formats/column/row_binary.h"
 #include "formats/column/semi_structured.h"
 #include "lib/expr/cast_scalar.h"
@@ -141,6 +142,10 @@ Column cast_plain(const Column& from, const TypePtr& to, const ExprContext& cont
         return cast_to_nullable(from, to, context);
     if (to->id == TypeId::Variant || to->id == TypeId::Dynamic)
         return cast_to_variant(from, to);
+    if (is_qbit(type))
+        return cast_plain(qbit_as_array(from), to, context);
+    if (is_qbit(*to))
+        return qbit_of_array(cast_plain(from, array_type(bit_planes_of(*to).element), context), to);
     if (to->id == TypeId::String)
         return with_type(cast_to_string(from, context), to);
     if (type.is_string())

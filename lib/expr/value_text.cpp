@@ -1,6 +1,7 @@
 #include "lib/expr/value_text.h"
 
 #include "formats/base/error.h"
+#include "formats/column/qbit.h"
 #include "lib/expr/operand.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/semi_structured_text.h"
@@ -141,6 +142,9 @@ std::string_view null_text(TextStyle style) {
 Column column_texts(const Column& column, TextStyle style, const ExprContext& context) {
     if (style == TextStyle::csv && column.type->layout == Layout::array)
         return styled_texts(column_texts(column, TextStyle::plain, context), style);
+    // Unlike an array, a QBit is not quoted in CSV.
+    if (is_qbit(*column.type))
+        return column_texts(qbit_as_array(column), nested_style(style), context);
     switch (column.type->id) {
     case TypeId::Nothing: return join_texts({}, null_text(style), column.size());
     case TypeId::String:

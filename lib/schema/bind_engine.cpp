@@ -65,8 +65,6 @@ bool take_old_syntax(TableDefinition& table, AstList& arguments) {
         key.push_back({element});
     if (!table.settings.is_stated("index_granularity"))
         table.settings.apply({{"index_granularity", (*granularity)->text}});
-    if (!table.settings.is_stated("index_granularity_bytes"))
-        table.settings.apply({{"index_granularity_bytes", "0"}});
     arguments.erase(arguments.begin(), granularity + 1);
     return true;
 }

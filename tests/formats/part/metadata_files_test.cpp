@@ -1,4 +1,4 @@
-#include "formats/part/part.h"
+#include "formats/part/known_files.h"
 #include "formats/part/partition_id.h"
 #include "formats/storage/backup_index.h"
 
@@ -66,9 +66,31 @@ TEST_CASE("a column's name may hold any bytes") {
 
 TEST_CASE("an unknown serialization is refused") {
     const ColumnList columns({{"a", simple_type(TypeId::UInt8)}});
-    for (const char* text : {R"({"columns":[],"version":7})", R"({"columns":[{"kind":"Other","name":"a"}]})",
-                             R"({"types_serialization_versions":{"string":2},"version":1})"})
+    for (const char* text :
+         {R"({"columns":[],"version":7})", R"({"columns":[{"kind":"Other","name":"a"}]})",
+          R"({"types_serialization_versions":{"string":2},"version":1})", R"({"version":1,"new":true})"})
         CHECK_THROWS_WITH_AS(SerializationInfo::parse(text, columns), doctest::Contains("not supported"), Error);
+}
+
+TEST_CASE("a newer version of a file is refused, and an absurd one is damage") {
+    const std::pair<std::string, std::function<void(const std::string&)>> files[] = {
+        {"checksums format version: ", Checksums::parse},
+        {"columns format version: ", ColumnList::parse},
+        {"columns substreams version: ", Substreams::parse},
+        {"ttl format version: ", TtlInfo::parse}};
+    for (const auto& file : files) {
+        CAPTURE(file.first);
+        CHECK_THROWS_WITH(file.second(file.first + "5\n"), "version 5 of this file is not supported");
+        CHECK_THROWS_WITH(file.second(file.first + "5000\n"), "there is no version 5000 of this file");
+    }
+}
+
+TEST_CASE("files of a newer kind are unknown") {
+    Part part;
+    part.checksums =
+        Checksums({{.name = "a.bin"}, {.name = "a.cmrk5"}, {.name = "deleted.bitmap"}, {.name = "skp_idx_a.new"}});
+    CHECK(unknown_files(part) == std::vector<std::string>{"a.cmrk5", "deleted.bitmap"});
+    CHECK_THROWS_WITH(require_known_files(part), "this kind of file is not supported");
 }
 
 TEST_CASE("ttl.txt keeps every kind of rule") {

@@ -7,16 +7,6 @@
 #include <unordered_map>
 
 namespace parts {
-namespace {
-
-/// Whether values of the two types have the same RowBinary form.
-bool stored_alike(const Type& a, const Type& b) {
-    return a.layout == b.layout && a.width == b.width && a.is_float() == b.is_float() &&
-           std::ranges::equal(a.children, b.children,
-                              [](const TypePtr& x, const TypePtr& y) { return stored_alike(*x, *y); });
-}
-
-} // namespace
 
 void AggregateStates::add(Arguments arguments, Groups groups) {
     std::vector<Column> expanded(arguments.size());
@@ -92,24 +82,6 @@ const AggregateFunction& function_of(const Type& type) {
     if (!function)
         function = AggregateFunction::resolve(type.aggregate.value());
     return *function;
-}
-
-Column combine_rows(const Column& rows, Groups groups, size_t group_count) {
-    const AggregateFunction& function = function_of(*rows.type);
-    const std::unique_ptr<AggregateStates> states = function.create_states();
-    states->resize(group_count);
-    Column combined(rows.type);
-    if (rows.type->id == TypeId::AggregateFunction) {
-        states->merge(rows, groups);
-        states->write(combined);
-        return combined;
-    }
-    if (!stored_alike(*function.result_type(), *without_low_cardinality(rows.type)))
-        throw Error::refused(rows.type->name + " cannot hold its function's result, " + function.result_type()->name);
-    const Column* const argument = &rows;
-    states->add({&argument, 1}, groups);
-    states->finalize(combined);
-    return combined;
 }
 
 } // namespace parts

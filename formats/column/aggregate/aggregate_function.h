@@ -99,7 +99,4 @@ std::optional<std::string> canonical_aggregate_name(std::string_view name);
 /// The function of an AggregateFunction or SimpleAggregateFunction type, resolved once for each type name.
 const AggregateFunction& function_of(const Type& type);
 
-/// One row for each group, from the rows of an AggregateFunction or SimpleAggregateFunction column, taken in order.
-Column combine_rows(const Column& rows, Groups groups, size_t group_count);
-
 } // namespace parts

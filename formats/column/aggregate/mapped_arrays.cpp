@@ -19,7 +19,7 @@ std::string convert_mapped(std::string_view value, const Type& from, const Type&
     else if (to.id == TypeId::Float32)
         put(out, static_cast<float>(load_double(from, value)));
     else
-        put(out, WideInteger::load(value, from.stored_signed()));
+        put(out, Int256::load(value, from.stored_signed()));
     return {out.data(), to.width};
 }
 
@@ -124,8 +124,8 @@ struct MappedArraysFamily {
         } else if (working->is_float()) {
             store(held.data(), load<double>(held.data()) + load<double>(value.data()));
         } else {
-            WideInteger sum = WideInteger::load(held, false);
-            sum += WideInteger::load(value, false);
+            Int256 sum = Int256::load(held, false);
+            sum += Int256::load(value, false);
             std::memcpy(held.data(), &sum, held.size());
         }
     }

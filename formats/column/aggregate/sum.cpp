@@ -71,7 +71,7 @@ OwnedFunction make_sum_in(const TypePtr& stored, SumForm form, AggregateFunction
     if (stored->id == TypeId::Float32)
         return make_function(SumFamily<float>{stored, form}, traits);
     if (stored->width > 8)
-        return make_function(SumFamily<WideInteger>{stored, form}, traits);
+        return make_function(SumFamily<Int256>{stored, form}, traits);
     return make_function(SumFamily<uint64_t>{stored, form}, traits);
 }
 
@@ -180,19 +180,19 @@ OwnedFunction make_avg_weighted(const AggregateRequest& call) {
 
 /// groupBitAnd keeps the complement of its value, so that every state starts from zero.
 struct BitFamily {
-    using State = WideInteger;
+    using State = Int256;
 
-    static Buffer<WideInteger> prepare(Arguments arguments) { return load_numbers<WideInteger>(*arguments[0]); }
-    void add(State& state, const Buffer<WideInteger>& numbers, size_t row) const { apply(state, numbers[row]); }
-    void merge(State& state, ByteReader& in) const { apply(state, read_narrow<WideInteger>(in, width)); }
+    static Buffer<Int256> prepare(Arguments arguments) { return load_numbers<Int256>(*arguments[0]); }
+    void add(State& state, const Buffer<Int256>& numbers, size_t row) const { apply(state, numbers[row]); }
+    void merge(State& state, ByteReader& in) const { apply(state, read_narrow<Int256>(in, width)); }
     void write(State& state, Bytes& out) const {
-        WideInteger value = state;
+        Int256 value = state;
         for (uint64_t& word : value.words)
             word ^= flip;
         write_narrow(value, width, out);
     }
     void write_result(State& state, Bytes& out) const { write(state, out); }
-    void apply(State& state, const WideInteger& value) const {
+    void apply(State& state, const Int256& value) const {
         for (size_t i = 0; i < value.words.size(); ++i)
             state.words[i] = exclusive ? state.words[i] ^ value.words[i] : state.words[i] | (value.words[i] ^ flip);
     }

@@ -41,34 +41,8 @@ Bytes& value_scratch() {
 
 } // namespace
 
-WideInteger WideInteger::load(std::string_view bytes, bool is_signed) {
-    WideInteger number;
-    if (is_signed && static_cast<int8_t>(bytes.back()) < 0)
-        number.words.fill(UINT64_MAX);
-    std::memcpy(number.words.data(), bytes.data(), bytes.size());
-    return number;
-}
-
-WideInteger& WideInteger::operator+=(const WideInteger& other) {
-    __uint128_t carry = 0;
-    for (size_t i = 0; i < words.size(); ++i) {
-        carry += __uint128_t{words[i]} + other.words[i];
-        words[i] = static_cast<uint64_t>(carry);
-        carry >>= 64;
-    }
-    return *this;
-}
-
-double WideInteger::to_double(bool is_signed) const {
-    const bool negative = is_signed && static_cast<int64_t>(words.back()) < 0;
-    long double size = 0;
-    for (size_t i = words.size(); i-- > 0;)
-        size = size * 0x1p64L + (negative ? ~words[i] : words[i]);
-    return static_cast<double>(negative ? -(size + 1) : size);
-}
-
 uint64_t load_word(const Type& type, std::string_view bytes) {
-    return WideInteger::load(bytes, type.stored_signed()).words[0];
+    return Int256::load(bytes, type.stored_signed()).words[0];
 }
 
 double load_double(const Type& type, std::string_view bytes) {
@@ -78,7 +52,7 @@ double load_double(const Type& type, std::string_view bytes) {
     case TypeId::BFloat16: return std::bit_cast<float>(uint32_t{load<uint16_t>(bytes.data())} << 16);
     default: break;
     }
-    const double integer = WideInteger::load(bytes, type.stored_signed()).to_double(type.stored_signed());
+    const double integer = Int256::load(bytes, type.stored_signed()).to_double(type.stored_signed());
     return type.scale == 0 ? integer : integer / std::pow(10.0, type.scale);
 }
 
@@ -98,8 +72,8 @@ Buffer<Number> load_numbers(const Column& column) {
     for (size_t row = 0; row < numbers.size(); ++row) {
         if constexpr (std::is_same_v<Number, uint64_t>)
             numbers[row] = load_word(type, column.bytes_at(row));
-        else if constexpr (std::is_same_v<Number, WideInteger>)
-            numbers[row] = WideInteger::load(column.bytes_at(row), type.stored_signed());
+        else if constexpr (std::is_same_v<Number, Int256>)
+            numbers[row] = Int256::load(column.bytes_at(row), type.stored_signed());
         else
             numbers[row] = static_cast<Number>(load_double(type, column.bytes_at(row)));
     }
@@ -107,7 +81,7 @@ Buffer<Number> load_numbers(const Column& column) {
 }
 
 template Buffer<uint64_t> load_numbers(const Column&);
-template Buffer<WideInteger> load_numbers(const Column&);
+template Buffer<Int256> load_numbers(const Column&);
 template Buffer<double> load_numbers(const Column&);
 template Buffer<float> load_numbers(const Column&);
 
@@ -255,7 +229,7 @@ uint32_t crc32c_word(uint32_t crc, uint64_t word) {
 }
 
 uint64_t fold_words(std::string_view bytes) {
-    const auto [a, b, c, d] = WideInteger::load(bytes, false).words;
+    const auto [a, b, c, d] = Int256::load(bytes, false).words;
     return a ^ b ^ c ^ d;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/base/byte_reader.h"
+#include "formats/base/wide_integer.h"
 #include "formats/column/column.h"
 
 #include <array>
@@ -9,21 +10,12 @@
 
 namespace parts {
 
-/// A 256-bit two's complement integer. Its low bytes are the same number in any narrower type that can hold it.
-struct WideInteger {
-    std::array<uint64_t, 4> words{};
-
-    static WideInteger load(std::string_view bytes, bool is_signed);
-    WideInteger& operator+=(const WideInteger& other);
-    [[nodiscard]] double to_double(bool is_signed) const;
-};
-
 /// An integer of up to 64 bits, extended by its sign. For a float, its bits.
 uint64_t load_word(const Type& type, std::string_view bytes);
 /// Any number, with a Decimal's scale applied.
 double load_double(const Type& type, std::string_view bytes);
 
-/// Every row of a column as uint64_t, WideInteger, double or float.
+/// Every row of a column as uint64_t, Int256, double or float.
 template <class Number>
 Buffer<Number> load_numbers(const Column& column);
 

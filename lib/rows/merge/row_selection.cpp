@@ -110,16 +110,4 @@ Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, 
     return kept;
 }
 
-Buffer<uint8_t> first_of_duplicates(const Block& block, const std::vector<std::string>& columns) {
-    Key key;
-    for (const std::string& name : columns)
-        if (const ColumnPtr column = block.find(name))
-            key.push_back({column.get()});
-    const KeyOrder order = order_by_key(key, block.rows, true);
-    Buffer<uint8_t> keep(block.rows);
-    for (size_t i = 0; i < block.rows; ++i)
-        keep[order.rows[i]] = order.starts_group[i];
-    return keep;
-}
-
 } // namespace parts

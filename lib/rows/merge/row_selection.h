@@ -14,7 +14,4 @@ void drop_deleted(KeyOrder& order, const Column& exists);
 Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
                              const KeyOrder& order);
 
-/// A byte for each row: 1 for the first of those that agree in `columns`.
-Buffer<uint8_t> first_of_duplicates(const Block& block, const std::vector<std::string>& columns);
-
 } // namespace parts

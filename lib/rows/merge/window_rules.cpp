@@ -1,5 +1,6 @@
 #include "lib/rows/merge/window_rules.h"
 
+#include "lib/rows/combine/duplicates.h"
 #include "lib/rows/merge/row_selection.h"
 #include "lib/rows/merge/ttl.h"
 #include "lib/rows/merge/window_cutter.h"
@@ -89,7 +90,7 @@ void WindowRules::apply(Window& window) const {
     window.rows = window.carried.rows;
 
     if (!rule.deduplicate_by.empty())
-        narrow_window(window, first_of_duplicates(window.carried, rule.deduplicate_by));
+        narrow_window(window, first_of_duplicates(merge_.table, window.carried, rule.deduplicate_by));
     if (rule.expire_at)
         expire(window, *rule.expire_at);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "lib/rows/merge/row_combiner.h"
+#include "lib/rows/combine/row_combiner.h"
+#include "lib/rows/merge/row_merge.h"
 #include "lib/rows/merge/window.h"
 
 namespace parts {

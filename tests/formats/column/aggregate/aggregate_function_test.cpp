@@ -66,6 +66,15 @@ Column states_of(const TypePtr& type, const std::vector<Column>& columns, const 
     return written;
 }
 
+Column merged_state(const Column& stored) {
+    const std::unique_ptr<AggregateStates> states = function_of(*stored.type).create_states();
+    states->resize(1);
+    states->merge(stored, std::vector<uint32_t>(stored.size()));
+    Column written(stored.type);
+    states->write(written);
+    return written;
+}
+
 std::vector<Column> arguments_of(const Type& type, const std::string& rows) {
     const std::vector<TypePtr> types = type.aggregate.value().arguments;
     std::vector<Column> columns(types.begin(), types.end());
@@ -83,7 +92,7 @@ TEST_CASE("states are ClickHouse's, whether rows are added together or merged on
         const TypePtr type = parse_type(c.type);
         const std::vector<Column> columns = arguments_of(*type, from_hex(c.rows));
         const std::vector<uint32_t> together{0, 0, 0};
-        const Column merged = combine_rows(states_of(type, columns, {0, 1, 2}), together, 1);
+        const Column merged = merged_state(states_of(type, columns, {0, 1, 2}));
         CHECK(std::string(view(states_of(type, columns, together).data)) == from_hex(c.state));
         CHECK(std::string(view(merged.data)) == from_hex(c.state));
     }
@@ -116,7 +125,7 @@ TEST_CASE("large sketches do not depend on how the rows were split") {
         const TypePtr type = parse_type("AggregateFunction(" + name + ", UInt64)");
         const Column whole = states_of(type, columns, std::vector<uint32_t>(rows));
         const Column pieces = states_of(type, columns, thirds);
-        const Column merged = combine_rows(pieces, std::vector<uint32_t>(3), 1);
+        const Column merged = merged_state(pieces);
         CHECK(function_of(*type).compare_states(whole.bytes_at(0), merged.bytes_at(0)) == Likeness::same);
         CHECK(function_of(*type).compare_states(whole.bytes_at(0), pieces.bytes_at(0)) == Likeness::different);
     }
@@ -131,7 +140,8 @@ TEST_CASE("a call is named as ClickHouse names its state") {
     CHECK(state_name("median", {byte}) == "AggregateFunction(quantile, UInt8)");
     CHECK(state_name("sumMappedArrays", {array_type(byte), array_type(byte)}) ==
           "AggregateFunction(1, sumMap, Array(UInt8), Array(UInt8))");
-    CHECK_THROWS_WITH(state_name("windowFunnelIf", {byte}), "the aggregate function windowFunnelIf is not supported");
+    CHECK_THROWS_WITH(state_name("mannWhitneyUTestIf", {byte}),
+                      "the aggregate function mannWhitneyUTestIf is not supported");
     CHECK_THROWS_WITH(state_name("sum", {simple_type(TypeId::String)}),
                       "the aggregate function sum is not supported for (String)");
 }

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "lib/schema/definition.h"
+
+namespace parts {
+
+/// DEDUPLICATE: a byte for each row, 0 where an earlier row agrees with it in all of `columns`.
+Buffer<uint8_t> first_of_duplicates(const TableDefinition& table, const Block& block,
+                                    const std::vector<std::string>& columns);
+
+} // namespace parts

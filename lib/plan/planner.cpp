@@ -1,6 +1,7 @@
 #include "lib/plan/planner.h"
 
 #include "lib/index/expr_shapes.h"
+#include "lib/index/kinds/text/text_search.h"
 #include "lib/index/skip_index.h"
 #include "lib/plan/choice.h"
 #include "lib/plan/rewrite_blame.h"
@@ -46,7 +47,7 @@ void note_opaque_conditions(const Query& query, const std::set<std::string>& ind
     for (const ExprPtr& term : terms) {
         const bool joins =
             find_node(term, [](const Expr& node) { return node.function.starts_with("arrayJoin"); }) != nullptr;
-        if (term->kind == ExprKind::opaque && !joins &&
+        if (term->kind == ExprKind::opaque && !joins && !is_text_search(*term) &&
             (required_columns(*term).empty() || reads_any_of(*term, indexed)))
             out.insert(term->obstacle);
     }

@@ -55,10 +55,11 @@ Buffer<uint64_t> row_words(UniqInput input, Arguments arguments) {
         return load_numbers<uint64_t>(first);
     if (input == UniqInput::composite)
         return composite_words(arguments);
+    // The top word of a 256-bit integer does not reach ClickHouse's hash.
     Buffer<uint64_t> words(first.size());
     for (size_t row = 0; row < words.size(); ++row)
-        words[row] =
-            input == UniqInput::text ? city_hash64(first.bytes_at(row)) : mix64(fold_words(first.bytes_at(row)));
+        words[row] = input == UniqInput::text ? city_hash64(first.bytes_at(row))
+                                              : mix64(fold_words(first.bytes_at(row).substr(0, 24)));
     return words;
 }
 

@@ -353,8 +353,15 @@ std::vector<std::string> Tokenizer::pattern_tokens(std::string_view pattern) con
         return tokens;
     }
     const std::vector<std::string> pieces = split_like_pattern(pattern).pieces;
-    for (size_t i = 0; i < pieces.size(); ++i)
-        std::ranges::move(substring_tokens(pieces[i], i > 0, i + 1 < pieces.size()), std::back_inserter(tokens));
+    // A character that is a token by itself is whole even beside a wildcard.
+    const auto stands_alone = [this](char end) { return kind() == Kind::segmented_words && is_beyond_ascii(end); };
+    for (size_t i = 0; i < pieces.size(); ++i) {
+        const std::string& piece = pieces[i];
+        if (!piece.empty())
+            std::ranges::move(substring_tokens(piece, i > 0 && !stands_alone(piece.front()),
+                                               i + 1 < pieces.size() && !stands_alone(piece.back())),
+                              std::back_inserter(tokens));
+    }
     return tokens;
 }
 

@@ -23,6 +23,12 @@ TextSearches some_search(Mode mode, Texts tokens) {
     return tokens.empty() ? std::vector<TextSearch>{} : one_search(mode, std::move(tokens));
 }
 
+std::string plain_name(const std::string& function) {
+    if (function == "hasAnyToken" || function == "hasAllToken")
+        return function + "s";
+    return function == "matchPhrase" ? "hasPhrase" : function;
+}
+
 /// The items of a constant Array of strings.
 std::optional<Texts> constant_texts(const ExprPtr& constant) {
     if (constant->type->id != TypeId::Array)
@@ -70,9 +76,9 @@ public:
         if (subject->name != indexed_.name && !(is_indexed_map_value(*subject) && text && !text->empty()))
             return std::nullopt;
         if (text)
-            return text_search(leaf.function, *text);
+            return text_search(plain_name(leaf.function), *text);
         const std::optional<Texts> texts = constant_texts(constant);
-        return texts ? list_search(leaf.function, *texts) : std::nullopt;
+        return texts ? list_search(plain_name(leaf.function), *texts) : std::nullopt;
     }
 
 private:
@@ -170,6 +176,8 @@ private:
     }
 
     [[nodiscard]] TextSearches token_search(const std::string& function, const std::string& text) const {
+        if (tokenizer_.kind() != Tokenizer::Kind::words)
+            return std::nullopt;
         if (function == "hasToken" ? !std::ranges::all_of(text, is_word_byte) : has_processor())
             return std::nullopt;
         Texts tokens = whole_tokens(text);
@@ -241,6 +249,12 @@ private:
 };
 
 } // namespace
+
+bool is_text_search(const Expr& call) {
+    const std::string function = plain_name(call.function);
+    return (function == "hasAnyTokens" || function == "hasAllTokens" || function == "hasPhrase") &&
+           call.arguments.size() == 2 && call.arguments[0]->kind != ExprKind::opaque && is_constant(call.arguments[1]);
+}
 
 TextSearches text_searches(const Expr& leaf, const ExprPtr& indexed, const TextAnalyzer& analyzer, const Scope& scope) {
     return TextSearchMaker(indexed, analyzer, scope).of_leaf(leaf);

@@ -20,6 +20,9 @@ struct TextSearch {
 /// A leaf can be true only in rows that one of these finds. Nothing for a leaf that the index does not understand.
 using TextSearches = std::optional<std::vector<TextSearch>>;
 
+/// Whether it is a search whose meaning depends on a text index. It is never computed here, yet that index judges it.
+bool is_text_search(const Expr& call);
+
 /// What ClickHouse asks a text index over `indexed` for one leaf of a filter.
 TextSearches text_searches(const Expr& leaf, const ExprPtr& indexed, const TextAnalyzer& analyzer, const Scope& scope);
 

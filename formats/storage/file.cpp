@@ -44,6 +44,14 @@ uint64_t size_of(int descriptor, const std::string& path) {
     return status.st_size;
 }
 
+std::string_view without_trailing_slashes(std::string_view path) {
+    while (path.size() > 1 && path.back() == '/')
+        path.remove_suffix(1);
+    return path;
+}
+
+} // namespace
+
 void read_exactly(int descriptor, const std::string& path, uint64_t offset, char* out, size_t count) {
     for (size_t done = 0; done < count;) {
         const ssize_t got = pread(descriptor, out + done, count - done, static_cast<off_t>(offset + done));
@@ -55,13 +63,16 @@ void read_exactly(int descriptor, const std::string& path, uint64_t offset, char
     }
 }
 
-std::string_view without_trailing_slashes(std::string_view path) {
-    while (path.size() > 1 && path.back() == '/')
-        path.remove_suffix(1);
-    return path;
+bool write_exactly(int descriptor, uint64_t offset, std::string_view bytes) {
+    for (size_t done = 0; done < bytes.size();) {
+        const ssize_t written =
+            pwrite(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += std::max<ssize_t>(written, 0);
+    }
+    return true;
 }
-
-} // namespace
 
 Error read_failure(const std::string& path) {
     return errno == ENOENT ? no_such_file(path) : Error::unreadable("cannot read: " + last_system_error()).in(path);
@@ -109,16 +120,9 @@ OutputFile::~OutputFile() = default;
 
 void OutputFile::append(std::string_view bytes) {
     const PooledDescriptor::Use use(*descriptor_, path_);
-    if (use.descriptor() < 0)
+    if (use.descriptor() < 0 || !write_exactly(use.descriptor(), size_, bytes))
         throw unwritable(path_);
-    while (!bytes.empty()) {
-        const ssize_t written = pwrite(use.descriptor(), bytes.data(), bytes.size(), static_cast<off_t>(size_));
-        if (written < 0 && errno != EINTR)
-            throw unwritable(path_);
-        const size_t done = std::max<ssize_t>(written, 0);
-        bytes.remove_prefix(done);
-        size_ += done;
-    }
+    size_ += bytes.size();
 }
 
 std::string read_file(const std::string& path, uint64_t max_bytes) {

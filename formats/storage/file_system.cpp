@@ -5,11 +5,6 @@
 namespace parts {
 namespace {
 
-void require_within_file(const ReadableFile& file, uint64_t offset, size_t count) {
-    if (count != 0 && (offset > file.size() || count > file.size() - offset))
-        throw Error::damaged("the file ends too early").in(file.path()).at(std::max(offset, file.size()));
-}
-
 class JoinedFile final : public ReadableFile {
 public:
     JoinedFile(std::string path, std::vector<FilePiece> pieces)
@@ -89,6 +84,11 @@ std::shared_ptr<const ReadableFile> file_in_memory(std::string path, std::string
 StoredFile stored_text(std::string path, std::string text) {
     const Storage storage(std::make_shared<const SingleFile>(file_in_memory(path, std::move(text))));
     return {std::move(path), storage};
+}
+
+void require_within_file(const ReadableFile& file, uint64_t offset, size_t count) {
+    if (count != 0 && (offset > file.size() || count > file.size() - offset))
+        throw Error::damaged("the file ends too early").in(file.path()).at(std::max(offset, file.size()));
 }
 
 Error no_such_file(const std::string& path) {

@@ -6,25 +6,40 @@
 
 namespace parts {
 
-/// What the path of a table's directory tells about the table.
-struct TableIdentity {
-    std::string name;
-    std::string data_root;
-    StoredFile definition_file;
-    bool is_snapshot = false;
+/// A table's directory, split into `<disk root>/[shadow/<name>/]store/<prefix>/<uuid>`, or `data/<database>/<table>`.
+struct TablePath {
+    std::string disk_root;
+    std::string freeze; ///< "shadow/<name>/", or empty.
+    std::string table;  ///< The last three components.
+
+    /// Nothing for a path of another shape.
+    static std::optional<TablePath> split(const std::string& directory, const Storage& storage);
+    [[nodiscard]] bool has_uuid() const { return table.starts_with("store/"); }
+    /// What the path alone tells: "database.table", or the UUID.
+    [[nodiscard]] std::string table_name() const;
 };
 
-/// Matches table directories with the definitions in a server's or a backup's metadata/.
+/// A table that a server's metadata declares.
+struct DeclaredTable {
+    std::string name;
+    std::string path; ///< Its directory below the root of each of its disks.
+    StoredFile definition_file;
+    bool is_dropped = false;
+    bool is_merge_tree = false;
+    bool names_disks = false;    ///< It has a `storage_policy` or a `disk`.
+    bool is_from_backup = false; ///< The text is such as BACKUP writes, and a server's metadata/ never holds.
+};
+
+/// The definitions in the metadata/ and metadata_dropped/ of data roots.
 class Catalog {
 public:
-    /// Nothing unless the path has the shape `<root>/data/<database>/<table>` or `<root>/store/<prefix>/<uuid>`.
-    std::optional<TableIdentity> identify(const std::string& directory, const Storage& storage);
+    /// By `path`, and also by `data/<database>/<table>`.
+    const std::map<std::string, DeclaredTable>& tables_of(const std::string& root, const Storage& storage);
+    /// Null if there is none.
+    const DeclaredTable* find(const std::string& root, const std::string& path, const Storage& storage);
 
 private:
-    using TablesByUuid = std::map<std::string, TableIdentity>;
-    const TablesByUuid& tables_of(const std::string& root);
-
-    std::map<std::string, TablesByUuid> roots_;
+    std::map<std::string, std::map<std::string, DeclaredTable>> roots_;
 };
 
 } // namespace parts

@@ -83,10 +83,12 @@ struct FoundTable {
     [[nodiscard]] std::vector<PartPlace> selected_places() const;
     /// Whether a running server holds the lock on the data root's `status` file.
     [[nodiscard]] bool server_is_running() const;
+    [[nodiscard]] bool is_encrypted() const;
+    /// Each active part that has a twin of its name on a later disk, and that twin, which counts as covered.
+    [[nodiscard]] std::vector<std::pair<const FoundPart*, const FoundPart*>> parts_on_two_disks() const;
 };
 
-/// The tables that `paths` lead to: in the order of the paths, and by name within a data root. Opens no part.
-/// `schema_file` may be empty. Throws a damaged Error for a path that is missing or holds no table.
-std::vector<FoundTable> find_tables(const std::vector<std::string>& paths, const std::string& schema_file = {});
+/// Throws if one of them does not load.
+bool have_equal_checksums(const FoundPart& first, const FoundPart& second);
 
 } // namespace parts

@@ -11,8 +11,6 @@
 namespace parts {
 namespace {
 
-constexpr uint64_t max_definition_bytes = uint64_t{64} << 20;
-
 CreateTable choose_statement(const std::string& text, const FoundTable& table) {
     std::vector<CreateTable> statements = parse_create_tables(text);
     const auto stores_parts = [](const CreateTable& statement) { return statement.engine.ends_with("MergeTree"); };
@@ -54,10 +52,7 @@ bool stores_nested_whole(const CreateTable& syntax, const FoundTable& table) {
 } // namespace
 
 TableDefinitionPtr load_definition(const FoundTable& table, const BindOptions& options) try {
-    // The user's own file may be a pipe.
-    const std::string text = table.has_given_definition ? read_file(table.definition_file.path, max_definition_bytes)
-                                                        : table.definition_file.read();
-    CreateTable syntax = choose_statement(text, table);
+    CreateTable syntax = choose_statement(table.definition_file.read(), table);
     if (stores_nested_whole(syntax, table))
         syntax.settings.push_back({"flatten_nested", "0"});
     return bind_table(std::move(syntax), options);

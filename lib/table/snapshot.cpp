@@ -1,7 +1,11 @@
 #include "lib/table/snapshot.h"
 
 #include "lib/table/changes/pending.h"
-#include "lib/table/load_definition.h"
+#include "lib/table/homes.h"
+#include "lib/table/path_search.h"
+#include "lib/table/server_defaults.h"
+#include "lib/table/table_directory.h"
+#include "lib/table/unseen_changes.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -9,26 +13,104 @@
 namespace parts {
 namespace {
 
-TableSnapshot take_snapshot(FoundTable found, const OpenOptions& options) {
-    TableSnapshot table{std::move(found)};
-    table.context = options.bind.context;
-    if (!table.context.timezone.empty())
-        table.zone_source = ZoneSource::given;
-    if (table.definition_file.path.empty()) {
-        table.unknowns.push_back(
-            {Fact::definition,
-             Error::usage("the table's definition is needed, and no metadata directory above this path holds it",
-                          "pass --schema FILE with the output of SHOW CREATE TABLE")
-                 .in(table.directory)});
-        return table;
+constexpr uint64_t max_definition_bytes = uint64_t{64} << 20;
+
+/// A table whose parts have been listed in the homes that the paths led to.
+struct ListedTable : LocatedTable {
+    std::optional<Error> listing_failure;
+};
+
+/// Parts that were named one by one, lie in no known table and share a --schema file are parts of one table.
+void join_loose_parts(std::vector<ListedTable>& tables) {
+    std::vector<ListedTable> kept;
+    std::optional<size_t> home;
+    for (ListedTable& listed : tables) {
+        FoundTable& table = listed.table;
+        const bool is_loose = !table.is_whole && table.definition_file.path.empty() && table.projection.empty();
+        if (is_loose && home) {
+            FoundTable& joined = kept[*home].table;
+            std::ranges::move(table.parts, std::back_inserter(joined.parts));
+            std::ranges::move(table.mutations, std::back_inserter(joined.mutations));
+            kept[*home].origin.table_path.clear();
+            continue;
+        }
+        if (is_loose)
+            home = kept.size();
+        kept.push_back(std::move(listed));
     }
-    try {
-        table.definition = load_definition(table, options.bind);
-    } catch (const Error& error) {
-        if (table.has_given_definition)
-            throw;
-        table.unknowns.push_back({Fact::definition, error});
+    if (home && kept.size() < tables.size()) {
+        sort_parts(kept[*home].table.parts);
+        std::ranges::sort(kept[*home].table.mutations, {}, &Mutation::number);
     }
+    tables = std::move(kept);
+}
+
+std::vector<ListedTable> list_tables(const std::vector<std::string>& paths, const OpenOptions& options) {
+    std::vector<ListedTable> tables;
+    for (LocatedTable& located : locate_tables(paths, options)) {
+        guess_storage_of_homes(located.table, located.origin);
+        std::optional<Error> failure = list_table(located.table, located.origin.named_parts);
+        tables.push_back({std::move(located), std::move(failure)});
+    }
+    if (options.schema_file.empty())
+        return tables;
+    join_loose_parts(tables);
+    // Read once, since it may be a pipe.
+    const StoredFile schema = stored_text(options.schema_file, read_file(options.schema_file, max_definition_bytes));
+    for (ListedTable& listed : tables) {
+        listed.table.has_given_definition = tables.size() == 1 || listed.table.definition_file.path.empty();
+        if (listed.table.has_given_definition)
+            listed.table.definition_file = schema;
+    }
+    return tables;
+}
+
+/// Which of the two holds the table's rows is then not known.
+void doubt_unequal_twins(TableSnapshot& table) {
+    for (const auto& [first, second] : table.parts_on_two_disks()) {
+        try {
+            if (!have_equal_checksums(*first, *second))
+                throw Error::refused("another disk has a different part of this name, in " + first->place.directory,
+                                     "move the wrong one into its detached/");
+        } catch (const Error& error) {
+            table.unknowns.push_back({Fact::all_parts, error.in(second->place.directory)});
+        }
+    }
+}
+
+void announce_reading(const TableSnapshot& table, const TableOrigin& origin, const OpenOptions& options) {
+    if (origin.backup && origin.is_whole_backup && options.keeps_broken_backups)
+        return origin.backup->expect_reading(origin.backup->root());
+    for (const FoundPart& part : table.parts)
+        if (part.selected || (part.state == PartState::active && part.place.name.is_patch()))
+            part.place.storage.files().expect_reading(table.projection.empty() || !part.selected
+                                                          ? part.place.directory
+                                                          : parent_path(part.place.directory));
+}
+
+TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
+    TableOrigin& origin = listed.origin;
+    TableSnapshot table{std::move(listed.table)};
+    bind_with_server_defaults(table, *origin.server, options.bind);
+    if (find_homes_on_disks(table, origin)) {
+        const bool had_no_parts = table.selected_places().empty();
+        listed.listing_failure = list_table(table, origin.named_parts);
+        // Binding looks at the parts.
+        if (had_no_parts && table.definition)
+            bind_with_server_defaults(table, *origin.server, options.bind);
+    }
+    if (listed.listing_failure) {
+        origin.out_of_reach = listed.listing_failure;
+        for (const Fact fact : {Fact::all_parts, Fact::pending_changes})
+            table.unknowns.push_back({fact, *listed.listing_failure});
+    }
+    doubt_unequal_twins(table);
+    account_for_changes_elsewhere(table, origin);
+    finish_server_defaults(table, origin);
+    announce_reading(table, origin, options);
+    table.origin = std::make_shared<const TableOrigin>(std::move(origin));
+    if (options.on_open)
+        options.on_open(table);
     return table;
 }
 
@@ -42,6 +124,11 @@ const Error* TableSnapshot::why_unknown(Fact fact) const {
 void TableSnapshot::require(Fact fact) const {
     if (const Error* why = why_unknown(fact))
         throw Error(*why);
+}
+
+void TableSnapshot::require_reach() const {
+    if (origin && origin->out_of_reach && (is_whole || homes.empty()))
+        throw Error(*origin->out_of_reach);
 }
 
 const TableDefinition& TableSnapshot::require_definition() const {
@@ -64,19 +151,22 @@ std::vector<Part> TableSnapshot::load(std::span<const PartPlace> places) const {
 
 std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, const OpenOptions& options) {
     std::vector<TableSnapshot> tables;
-    for (FoundTable& found : find_tables(paths, options.schema_file))
-        tables.push_back(take_snapshot(std::move(found), options));
+    for (ListedTable& listed : list_tables(paths, options))
+        tables.push_back(take_snapshot(std::move(listed), options));
     return tables;
 }
 
 TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options) {
-    std::vector<FoundTable> tables = find_tables(paths, options.schema_file);
-    if (tables.size() == 1)
-        return take_snapshot(std::move(tables.front()), options);
+    std::vector<ListedTable> tables = list_tables(paths, options);
+    if (tables.size() == 1) {
+        TableSnapshot table = take_snapshot(std::move(tables.front()), options);
+        table.require_reach();
+        return table;
+    }
     std::vector<std::string> shown;
     shown.reserve(tables.size());
-    for (const FoundTable& table : tables)
-        shown.push_back(table.name + " in " + table.directory);
+    for (const ListedTable& listed : tables)
+        shown.push_back(listed.table.name + " in " + listed.table.directory);
     throw Error::usage("this command works on one table, but the paths lead to " + counted(tables.size(), "table") +
                            ": " + join_first(shown),
                        "give one table's directory; parts inspect lists them");

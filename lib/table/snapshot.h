@@ -33,6 +33,7 @@ struct TableSnapshot : FoundTable {
     ZoneSource zone_source = ZoneSource::this_machine;
     std::string config_file;             ///< The server's configuration; empty if it is out of sight.
     std::vector<std::string> configured; ///< What came from that, a phrase each. No secret is among them.
+    std::optional<Error> config_fault; ///< Why the one in the data root is not used.
     /// For `audit_storage`.
     std::shared_ptr<const struct TableOrigin> origin;
 
@@ -40,6 +41,8 @@ struct TableSnapshot : FoundTable {
     [[nodiscard]] const Error* why_unknown(Fact fact) const;
     /// Throws unless the fact is known.
     void require(Fact fact) const;
+    /// Throws if the whole table was asked for, and one of its directories is known to be out of reach.
+    void require_reach() const;
     [[nodiscard]] const TableDefinition& require_definition() const;
     /// That of the selected places: the projection's own, if the user named .proj directories. Null if unknown.
     [[nodiscard]] const TableDefinition* definition_of_places() const;
@@ -52,6 +55,7 @@ struct TableSnapshot : FoundTable {
 /// cannot be used is an Error, since the user asked for it; any other definition is then merely unknown.
 std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, const OpenOptions& options = {});
 /// For commands that work on one table: throws a usage Error that lists them if there are several.
+/// Calls `require_reach`.
 TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options = {});
 
 /// For `load_part`: the table's index_granularity, or 0 without a table.

@@ -4,14 +4,18 @@
 #include "lib/table/coverage.h"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 
 namespace parts {
 namespace {
 
-int stated_format_version(const std::string& directory, const Storage& storage) {
+/// Names are in the clear even where files are not, and are tried in both versions.
+int stated_format_version(const std::string& directory, const Storage& storage) try {
     const std::string path = directory + "/format_version.txt";
     return storage.exists(path) && storage.read(path).starts_with('0') ? 0 : 1;
+} catch (const Error&) {
+    return 1;
 }
 
 /// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.
@@ -32,7 +36,7 @@ void mark_covered(std::vector<FoundPart>& found) {
                 owners[i]->covered_by = owners[covering[i]]->entry;
             }
         }
-        if (names.size() == found.size())
+        if (std::ranges::all_of(found, [](const FoundPart& part) { return part.reason.empty(); }))
             break;
     }
 }
@@ -44,14 +48,63 @@ void add_mutation(std::string_view number, const std::string& path, const Storag
             table.mutations.push_back({*parsed, {path, storage}});
 }
 
-void add_detached_parts(FoundTable& table, const Storage& storage, int format_version) {
-    const std::string directory = table.directory + '/' + std::string(detached_directory);
-    if (!storage.is_directory(directory))
+void add_detached_parts(FoundTable& table, const TableHome& home, int format_version) {
+    const std::string directory = home.directory + '/' + std::string(detached_directory);
+    if (!home.storage.is_directory(directory))
         return;
-    for (DirectoryEntry& entry : storage.list(directory))
+    for (DirectoryEntry& entry : home.storage.list(directory))
         if (entry.is_directory)
-            table.parts.emplace_back(name_part(directory, std::move(entry.name), storage, format_version)).state =
+            table.parts.emplace_back(name_part(directory, std::move(entry.name), home.storage, format_version)).state =
                 PartState::detached;
+}
+
+void list_home(FoundTable& table, const TableHome& home) {
+    constexpr std::string_view mutation_prefix = "mutation_";
+    const Storage& storage = home.storage;
+    const int version = stated_format_version(table.is_detached ? parent_path(home.directory) : home.directory, storage);
+    for (const DirectoryEntry& entry : storage.list(home.directory)) {
+        const std::string path = home.directory + '/' + entry.name;
+        if (!entry.is_directory) {
+            if (entry.name.starts_with(mutation_prefix))
+                add_mutation(std::string_view(entry.name).substr(mutation_prefix.size()), path, storage, table);
+        } else if (entry.name == "mutations") {
+            for (const DirectoryEntry& file : storage.list(path))
+                add_mutation(file.name, path + '/' + file.name, storage, table);
+        } else {
+            FoundPart part = name_part(home.directory, entry.name, storage, version);
+            if (!table.is_detached && is_temporary_part_name(entry.name))
+                part.state = PartState::temporary;
+            else if (!part.has_name || (!table.is_detached && entry.name != part.place.name.to_string()))
+                continue; // A server ignores it too.
+            table.parts.push_back(std::move(part));
+        }
+    }
+    if (table.is_whole && !table.is_detached)
+        add_detached_parts(table, home, version);
+}
+
+/// A part that was named through a dangling link is the one of that name on any disk.
+void select_named(FoundTable& table, const std::set<std::string>& named) {
+    std::map<std::string, FoundPart*> listed;
+    for (FoundPart& part : table.parts) {
+        if (!named.empty() && part.state != PartState::detached) {
+            listed.emplace(part.place.directory, &part);
+            listed.emplace(part.entry, &part);
+        }
+    }
+    std::vector<FoundPart> unlisted;
+    for (const std::string& directory : named) {
+        const auto home = std::ranges::find(table.homes, parent_path(directory), &TableHome::directory);
+        const Storage storage = home != table.homes.end() ? home->storage : Storage();
+        auto part = listed.find(directory);
+        if (part == listed.end() && !storage.exists(directory))
+            part = listed.find(base_name(directory));
+        if (part != listed.end())
+            part->second->selected = true;
+        else
+            unlisted.emplace_back(name_part(parent_path(directory), base_name(directory), storage)).selected = true;
+    }
+    std::ranges::move(unlisted, std::back_inserter(table.parts));
 }
 
 } // namespace
@@ -76,34 +129,30 @@ void sort_parts(std::vector<FoundPart>& found) {
     });
 }
 
-void list_table(FoundTable& table, const Storage& storage) {
-    constexpr std::string_view mutation_prefix = "mutation_";
-    const int version =
-        stated_format_version(table.is_detached ? parent_path(table.directory) : table.directory, storage);
-    for (const DirectoryEntry& entry : storage.list(table.directory)) {
-        const std::string path = table.directory + '/' + entry.name;
-        if (!entry.is_directory) {
-            if (entry.name.starts_with(mutation_prefix))
-                add_mutation(std::string_view(entry.name).substr(mutation_prefix.size()), path, storage, table);
-        } else if (entry.name == "mutations") {
-            for (const DirectoryEntry& file : storage.list(path))
-                add_mutation(file.name, path + '/' + file.name, storage, table);
-        } else {
-            FoundPart part = name_part(table.directory, entry.name, storage, version);
-            if (!table.is_detached && is_temporary_part_name(entry.name))
-                part.state = PartState::temporary;
-            else if (!part.has_name || (!table.is_detached && entry.name != part.place.name.to_string()))
-                continue; // A server ignores it too.
-            table.parts.push_back(std::move(part));
+std::optional<Error> list_table(FoundTable& table, const std::set<std::string>& named) {
+    table.parts.clear();
+    table.mutations.clear();
+    std::optional<Error> failure;
+    for (const TableHome& home : table.homes) {
+        const size_t first = table.parts.size();
+        try {
+            list_home(table, home);
+        } catch (const Error& error) {
+            failure = error;
         }
+        for (FoundPart& part : std::span(table.parts).subspan(first))
+            part.disk = home.disk;
     }
     mark_covered(table.parts);
-    if (table.is_whole && !table.is_detached)
-        add_detached_parts(table, storage, version);
     for (FoundPart& part : table.parts)
         part.selected = table.is_whole && part.state == PartState::active && !part.place.name.is_patch();
+    select_named(table, named);
     sort_parts(table.parts);
+    for (FoundPart& part : table.parts)
+        if (part.selected && !table.projection.empty())
+            part.place.directory += '/' + table.projection + std::string(projection_suffix);
     std::ranges::sort(table.mutations, {}, &Mutation::number);
+    return failure;
 }
 
 } // namespace parts

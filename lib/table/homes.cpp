@@ -1,0 +1,186 @@
+#include "lib/table/homes.h"
+
+#include "formats/base/quoting.h"
+#include "lib/table/table_directory.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+constexpr size_t parts_to_guess_from = 5;
+
+std::vector<std::string> sample_parts(const TableHome& home, const TableOrigin& origin) try {
+    std::vector<std::string> parts;
+    for (const std::string& part : origin.named_parts)
+        if (parent_path(part) == home.directory && parts.size() < parts_to_guess_from)
+            parts.push_back(part);
+    if (parts.empty())
+        for (const DirectoryEntry& entry : home.storage.list(home.directory))
+            if (parts.size() < parts_to_guess_from && name_part({}, entry.name, {}).has_name)
+                parts.push_back(home.directory + '/' + entry.name);
+    return parts;
+} catch (const Error&) {
+    return {}; // Listing the table will say why.
+}
+
+void guess_storage(TableHome& home, const TableOrigin& origin) {
+    home.storage = origin.server->guess_storage(home.directory, sample_parts(home, origin), home.storage, home.disk);
+}
+
+bool is_directory_in_reach(const Storage& storage, const std::string& path) try {
+    return storage.is_directory(path);
+} catch (const Error&) {
+    return true; // Listing it will say why.
+}
+
+/// Mutations and patch parts lie on any one of a table's disks.
+void record_unseen_disks(FoundTable& table, const Error& why, const std::string& disks) {
+    table.unknowns.push_back({Fact::all_parts, why});
+    table.unknowns.push_back(
+        {Fact::pending_changes,
+         Error::refused("mutations and patch parts may lie on " + disks, why.remedy).in(table.directory)});
+}
+
+void record_unseen_policy(FoundTable& table, const std::string& policy) {
+    const std::string name = policy.empty() ? "its storage policy" : "the storage policy " + quote(policy);
+    record_unseen_disks(table,
+                        Error::refused("parts may lie on other disks of " + name + ", which are out of sight",
+                                       "give the table in its data root, and the server's configuration with --config")
+                            .in(table.directory),
+                        "other disks of " + name);
+}
+
+/// The table's directory on a disk. A server makes one on each disk of the table, so where it is absent the disk is
+/// out of reach, and not empty. A FREEZE copy has one only where it has parts.
+std::optional<TableHome> home_on(const Disk& disk, const TableOrigin& origin) {
+    if (disk.out_of_reach)
+        throw Error(*disk.out_of_reach);
+    const std::string directory = disk.root + '/' + origin.freeze + origin.table_path;
+    if (is_directory_in_reach(disk.storage, directory))
+        return TableHome{disk.name, disk.objects ? directory : resolved_path(directory), disk.storage, disk.reserved_bytes};
+    const std::string area = origin.table_path.substr(0, origin.table_path.find('/'));
+    if (!origin.freeze.empty() && is_directory_in_reach(disk.storage, disk.root + '/' + area))
+        return std::nullopt;
+    throw Error::refused("the disk " + quote(disk.name) + " is out of reach: the table has no directory there",
+                         "say where the disk is with --disk " + disk.name + "=PATH, or name parts one by one")
+        .in(directory);
+}
+
+class HomeFinder {
+public:
+    HomeFinder(TableSnapshot& table, TableOrigin& origin) : table_(table), origin_(origin), server_(*origin.server) {}
+
+    bool find() {
+        const TableSettings* settings = table_.definition ? &table_.definition->settings : nullptr;
+        const auto names = settings != nullptr ? server_.disks_of(*settings, origin_.table_path) : std::nullopt;
+        if (names == std::vector<std::string>{"default"} && !server_.config().disks.contains("default"))
+            return name_default_disk();
+        if (settings == nullptr && !definition_names_disks() && server_.config().policies.empty())
+            return false;
+        if (table_.data_root.empty() && !table_.is_snapshot)
+            table_.unknowns.push_back(
+                {Fact::server_state,
+                 Error::refused("this table lies on a disk of its own, so a running server cannot be ruled out",
+                                "give the table in its data root, or write to --output DIR")
+                     .in(table_.directory)});
+        const bool is_on_disks = !origin_.table_path.empty();
+        std::erase_if(table_.homes, [](const TableHome& home) { return !is_directory_in_reach(home.storage, home.directory); });
+        if (is_on_disks)
+            look_on(names.value_or(server_.disk_names()), names.has_value());
+        const bool sees_policy = names && (is_on_disks || names->size() == 1);
+        if (!sees_policy && (settings != nullptr || definition_names_disks()))
+            record_unseen_policy(table_, settings != nullptr ? settings->storage_policy : "");
+        if (table_.homes.empty() && !origin_.out_of_reach && table_.why_unknown(Fact::all_parts) != nullptr)
+            origin_.out_of_reach = *table_.why_unknown(Fact::all_parts);
+        if (!table_.homes.empty() && !is_home(table_.directory))
+            table_.directory = table_.homes.front().directory;
+        return is_on_disks;
+    }
+
+private:
+    bool name_default_disk() {
+        if (origin_.table_path.empty())
+            return false;
+        for (TableHome& home : table_.homes)
+            home.disk = "default";
+        for (FoundPart& part : table_.parts)
+            part.disk = "default";
+        return false;
+    }
+
+    /// For a definition that does not bind.
+    [[nodiscard]] bool definition_names_disks() const try {
+        return !table_.definition_file.path.empty() &&
+               table_.definition_file.read().find("storage_policy") != std::string::npos;
+    } catch (const Error&) {
+        return false; // Reported as the unknown definition.
+    }
+
+    [[nodiscard]] bool is_home(const std::string& directory) const {
+        return std::ranges::find(table_.homes, directory, &TableHome::directory) != table_.homes.end();
+    }
+
+    /// Unless `are_its_own`, the disks are only those where the table might be.
+    void look_on(const std::vector<std::string>& names, bool are_its_own) {
+        std::vector<TableHome> seen = std::exchange(table_.homes, {});
+        std::vector<std::pair<std::string, Error>> missed;
+        for (const std::string& name : names) {
+            try {
+                add_home(server_.disk(name));
+            } catch (const Error& error) {
+                if (are_its_own)
+                    missed.emplace_back(name, error);
+            }
+        }
+        std::erase_if(seen, [&](const TableHome& home) { return is_home(home.directory); });
+        if (seen.size() == 1 && !missed.empty() && missed.front().first == names.front()) {
+            // The link in data/ leads to the first disk, also where nothing else says where that is.
+            seen.front().disk = names.front();
+            missed.erase(missed.begin());
+        } else if (!seen.empty() && are_its_own && table_.homes.size() == names.size()) {
+            // Each disk is accounted for, so the link leads to where one of them used to be.
+            seen.clear();
+        }
+        table_.homes.insert(table_.homes.begin(), seen.begin(), seen.end());
+        for (const auto& [name, error] : missed) {
+            record_unseen_disks(table_, error, "the disk " + quote(name));
+            if (!server_.config_file().empty() && !origin_.out_of_reach)
+                origin_.out_of_reach = error;
+        }
+    }
+
+    void add_home(const Disk& disk) {
+        std::optional<TableHome> home = home_on(disk, origin_);
+        if (!home || is_home(home->directory))
+            return;
+        if (!server_.config().disks.contains(disk.name))
+            guess_storage(*home, origin_);
+        if (disk.is_of_original)
+            table_.unknowns.push_back(
+                {Fact::server_state,
+                 Error::refused("this data root is a copy, and its disk " + quote(disk.name) + " is the original's",
+                                "say where the disk's copy is with --disk " + disk.name + "=PATH")
+                     .in(disk.root)});
+        origin_.disks.push_back(&disk);
+        table_.homes.push_back(std::move(*home));
+    }
+
+    TableSnapshot& table_;
+    TableOrigin& origin_;
+    ServerView& server_;
+};
+
+} // namespace
+
+void guess_storage_of_homes(FoundTable& table, const TableOrigin& origin) {
+    if (!origin.backup)
+        for (TableHome& home : table.homes)
+            guess_storage(home, origin);
+}
+
+bool find_homes_on_disks(TableSnapshot& table, TableOrigin& origin) {
+    return !origin.is_backup && !table.is_detached && HomeFinder(table, origin).find();
+}
+
+} // namespace parts

@@ -75,7 +75,8 @@ OpenOptions open_options(const Invocation& invocation) {
 void report_unknowns(const TableSnapshot& table) {
     std::set<std::string> said;
     for (const auto& [fact, why] : table.unknowns)
-        if ((fact == Fact::pending_changes || (fact == Fact::all_parts && table.is_whole)) && said.insert(why.message()).second)
+        if ((fact == Fact::pending_changes || (fact == Fact::all_parts && table.is_whole)) &&
+            said.insert(why.message()).second)
             print_notice(printable(why.message()));
 }
 

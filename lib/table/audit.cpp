@@ -130,7 +130,8 @@ void audit_twins(const FoundTable& table, StorageAudit& audit) {
                                                       "move the wrong one into its detached/ before the server starts")
                                            .in(second->place.directory));
         } catch (const Error& error) {
-            audit.not_checked.push_back(Error::refused(cause + ", and they cannot be compared: " + error.message(), {}));
+            audit.not_checked.push_back(
+                Error::refused(cause + ", and they cannot be compared: " + error.message(), {}));
         }
     }
 }
@@ -187,7 +188,8 @@ std::vector<StorageAudit> audit_storage(std::span<const TableSnapshot> tables, b
             audit_blob_sizes(tables[i], audits[i]);
         // Counting goes through the whole disk, so one table's check does not do it.
         for (const Disk* disk : origin.disks)
-            if (origin.is_whole_server && disk->objects && counted_buckets.insert(disk->objects->bucket().directory()).second)
+            if (origin.is_whole_server && disk->objects &&
+                counted_buckets.insert(disk->objects->bucket().directory()).second)
                 audit_unreferenced_blobs(*disk, audits[i]);
     }
     for (const auto& [root, members] : backups)

@@ -12,9 +12,7 @@ constexpr size_t uuid_length = 36;
 constexpr std::string_view sql_suffix = ".sql";
 
 /// Empty if it cannot be read: whoever needs the definition reports that.
-std::string text_if_readable(const StoredFile& file) try {
-    return file.read();
-} catch (const Error&) {
+std::string text_if_readable(const StoredFile& file) try { return file.read(); } catch (const Error&) {
     return {};
 }
 

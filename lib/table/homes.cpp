@@ -58,7 +58,8 @@ std::optional<TableHome> home_on(const Disk& disk, const TableOrigin& origin) {
         throw Error(*disk.out_of_reach);
     const std::string directory = disk.root + '/' + origin.freeze + origin.table_path;
     if (is_directory_in_reach(disk.storage, directory))
-        return TableHome{disk.name, disk.objects ? directory : resolved_path(directory), disk.storage, disk.reserved_bytes};
+        return TableHome{disk.name, disk.objects ? directory : resolved_path(directory), disk.storage,
+                         disk.reserved_bytes};
     const std::string area = origin.table_path.substr(0, origin.table_path.find('/'));
     if (!origin.freeze.empty() && is_directory_in_reach(disk.storage, disk.root + '/' + area))
         return std::nullopt;
@@ -85,7 +86,8 @@ public:
                                 "give the table in its data root, or write to --output DIR")
                      .in(table_.directory)});
         const bool is_on_disks = !origin_.table_path.empty();
-        std::erase_if(table_.homes, [](const TableHome& home) { return !is_directory_in_reach(home.storage, home.directory); });
+        std::erase_if(table_.homes,
+                      [](const TableHome& home) { return !is_directory_in_reach(home.storage, home.directory); });
         if (is_on_disks)
             look_on(names.value_or(server_.disk_names()), names.has_value());
         const bool sees_policy = names && (is_on_disks || names->size() == 1);

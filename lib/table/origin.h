@@ -12,7 +12,7 @@ struct TableOrigin {
     std::shared_ptr<ServerView> server; ///< Never null.
     /// The table's directory below the root of each of the server's disks. Empty if it lies on none of them.
     std::string table_path;
-    std::string freeze; ///< For a FREEZE copy, what stands before that: "shadow/<name>/".
+    std::string freeze;                ///< For a FREEZE copy, what stands before that: "shadow/<name>/".
     std::set<std::string> named_parts; ///< The directories of those that were named one by one.
     bool is_whole_server = false;      ///< The data root was given.
 

@@ -101,11 +101,10 @@ private:
             return;
         const bool exists = path.storage.is_directory(path.real);
         if (!exists && !is_declared)
-            throw path.storage.exists(path.real)
-                ? Error::damaged("it is neither a directory nor a zip or tar archive",
-                                 "give a part's or a table's directory, or a backup")
-                      .in(argument)
-                : no_such_file(argument);
+            throw path.storage.exists(path.real) ? Error::damaged("it is neither a directory nor a zip or tar archive",
+                                                                  "give a part's or a table's directory, or a backup")
+                                                       .in(argument)
+                                                 : no_such_file(argument);
         if (const std::string projection = projection_of(path.real); !projection.empty())
             return add_part(path.parent(), projection);
         if (!exists && TablePath::split(path.real, {})) {
@@ -133,7 +132,8 @@ private:
                 (path_exists(link) && !std::filesystem::is_symlink(link, ignored)))
                 continue;
             const std::string root = resolved_path(split->disk_root);
-            const DeclaredTable* declared = is_directory(root) ? tables_.catalog().find(root, split->table, {}) : nullptr;
+            const DeclaredTable* declared =
+                is_directory(root) ? tables_.catalog().find(root, split->table, {}) : nullptr;
             if (declared == nullptr || !declared->is_merge_tree)
                 return false;
             const std::string home = root + '/' + declared->path;
@@ -289,7 +289,7 @@ private:
             const bool is_asked_for = is_database ? is_within(root + '/' + name, path.real)
                                                   : name.starts_with("data/") || declared.is_dropped;
             if (is_asked_for && !path_exists(root + '/' + name) && may_lie_elsewhere(root, declared))
-                found = tables_.at({root + '/' + declared.path, root + '/' + name}).table.is_whole = true;
+                found = tables_.at(ResolvedPath{root + '/' + declared.path, root + '/' + name}).table.is_whole = true;
         }
         return found;
     }

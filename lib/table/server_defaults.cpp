@@ -90,7 +90,8 @@ void finish_server_defaults(TableSnapshot& table, const TableOrigin& origin) {
     const ServerConfig& config = origin.server->config();
     if (const std::optional<Error>& fault = origin.server->config_fault()) {
         table.config_fault = Error::refused("the server's configuration is not used: " + fault->cause,
-                                   "give a copy that can be used with --config").in(fault->file);
+                                            "give a copy that can be used with --config")
+                                 .in(fault->file);
         table.unknowns.push_back({Fact::server_state, *table.config_fault});
     }
     if (table.config_file.empty())
@@ -107,11 +108,11 @@ void finish_server_defaults(TableSnapshot& table, const TableOrigin& origin) {
     }
     std::vector<std::string> disks;
     for (const Disk* disk : origin.disks)
-        if (config.disks.contains(disk->name))
+        if (config.disks.contains(disk->name) && !config.disks.at(disk->name).is_declared_by_table)
             disks.push_back(disk->name);
     if (!disks.empty())
         table.configured.push_back((disks.size() == 1 ? "the disk " : "the disks ") + join(disks));
-    if (table.is_encrypted() && !config.keys.empty())
+    if (table.is_encrypted() && !config.keys.empty() && (origin.disks.empty() || !disks.empty()))
         table.configured.emplace_back("encryption keys");
 }
 

@@ -1,5 +1,6 @@
 #include "lib/table/snapshot.h"
 
+#include "lib/table/catalog.h"
 #include "lib/table/changes/pending.h"
 #include "lib/table/homes.h"
 #include "lib/table/path_search.h"
@@ -14,6 +15,11 @@ namespace parts {
 namespace {
 
 constexpr uint64_t max_definition_bytes = uint64_t{64} << 20;
+
+/// Read once, since it may be a pipe.
+StoredFile read_given_definition(const std::string& file) {
+    return stored_text(file, read_file(file, max_definition_bytes));
+}
 
 /// A table whose parts have been listed in the homes that the paths led to.
 struct ListedTable : LocatedTable {
@@ -55,8 +61,7 @@ std::vector<ListedTable> list_tables(const std::vector<std::string>& paths, cons
     if (options.schema_file.empty())
         return tables;
     join_loose_parts(tables);
-    // Read once, since it may be a pipe.
-    const StoredFile schema = stored_text(options.schema_file, read_file(options.schema_file, max_definition_bytes));
+    const StoredFile schema = read_given_definition(options.schema_file);
     for (ListedTable& listed : tables) {
         listed.table.has_given_definition = tables.size() == 1 || listed.table.definition_file.path.empty();
         if (listed.table.has_given_definition)
@@ -83,9 +88,8 @@ void announce_reading(const TableSnapshot& table, const TableOrigin& origin, con
         return origin.backup->expect_reading(origin.backup->root());
     for (const FoundPart& part : table.parts)
         if (part.selected || (part.state == PartState::active && part.place.name.is_patch()))
-            part.place.storage.files().expect_reading(table.projection.empty() || !part.selected
-                                                          ? part.place.directory
-                                                          : parent_path(part.place.directory));
+            part.place.storage.files().expect_reading(
+                table.projection.empty() || !part.selected ? part.place.directory : parent_path(part.place.directory));
 }
 
 TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
@@ -154,6 +158,19 @@ std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, co
     for (ListedTable& listed : list_tables(paths, options))
         tables.push_back(take_snapshot(std::move(listed), options));
     return tables;
+}
+
+TableSnapshot open_definition(const std::string& file, const TableSnapshot& neighbour, const OpenOptions& options) {
+    const TableOrigin origin{.server = neighbour.origin->server};
+    TableSnapshot table{{.definition_file = read_given_definition(file), .has_given_definition = true}};
+    if (Catalog catalog; !neighbour.data_root.empty())
+        for (const auto& [path, declared] : catalog.tables_of(neighbour.data_root, {}))
+            if (!declared.is_dropped && resolved_path(declared.definition_file.path) == resolved_path(file))
+                table.name = declared.name;
+    bind_with_server_defaults(table, *origin.server, options.bind);
+    finish_server_defaults(table, origin);
+    table.origin = std::make_shared<const TableOrigin>(origin);
+    return table;
 }
 
 TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options) {

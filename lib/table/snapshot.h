@@ -33,7 +33,7 @@ struct TableSnapshot : FoundTable {
     ZoneSource zone_source = ZoneSource::this_machine;
     std::string config_file;             ///< The server's configuration; empty if it is out of sight.
     std::vector<std::string> configured; ///< What came from that, a phrase each. No secret is among them.
-    std::optional<Error> config_fault; ///< Why the one in the data root is not used.
+    std::optional<Error> config_fault;   ///< Why the one in the data root is not used.
     /// For `audit_storage`.
     std::shared_ptr<const struct TableOrigin> origin;
 
@@ -57,6 +57,10 @@ std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, co
 /// For commands that work on one table: throws a usage Error that lists them if there are several.
 /// Calls `require_reach`.
 TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options = {});
+
+/// The table that `file` defines, with no parts, on the server of `neighbour`. It has a name only if the file lies in
+/// that server's metadata.
+TableSnapshot open_definition(const std::string& file, const TableSnapshot& neighbour, const OpenOptions& options);
 
 /// For `load_part`: the table's index_granularity, or 0 without a table.
 inline uint64_t granularity_if_known(const TableDefinition* table) {

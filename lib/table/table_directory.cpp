@@ -61,7 +61,8 @@ void add_detached_parts(FoundTable& table, const TableHome& home, int format_ver
 void list_home(FoundTable& table, const TableHome& home) {
     constexpr std::string_view mutation_prefix = "mutation_";
     const Storage& storage = home.storage;
-    const int version = stated_format_version(table.is_detached ? parent_path(home.directory) : home.directory, storage);
+    const int version =
+        stated_format_version(table.is_detached ? parent_path(home.directory) : home.directory, storage);
     for (const DirectoryEntry& entry : storage.list(home.directory)) {
         const std::string path = home.directory + '/' + entry.name;
         if (!entry.is_directory) {

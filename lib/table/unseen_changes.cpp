@@ -43,7 +43,8 @@ FoundTable live_table(const FoundTable& frozen, const TableOrigin& origin) {
     for (const TableHome& home : frozen.homes) {
         const size_t length = origin.freeze.size() + origin.table_path.size();
         const std::string directory = home.directory.substr(0, home.directory.size() - length) + origin.table_path;
-        if (is_directory(directory) && std::ranges::find(live.homes, directory, &TableHome::directory) == live.homes.end())
+        if (is_directory(directory) &&
+            std::ranges::find(live.homes, directory, &TableHome::directory) == live.homes.end())
             live.homes.push_back({home.disk, directory, home.storage});
     }
     if (std::optional<Error> failure = list_table(live, {}))
@@ -64,7 +65,8 @@ void adopt_live_changes(TableSnapshot& table, FoundTable live) {
         return number <= last_frozen || written_at(path) <= frozen_at;
     };
     for (Mutation& mutation : live.mutations)
-        if (came_first(mutation.number, mutation.file.path) || (!table.has_given_definition && !only_changes_rows(mutation)))
+        if (came_first(mutation.number, mutation.file.path) ||
+            (!table.has_given_definition && !only_changes_rows(mutation)))
             table.mutations.push_back(std::move(mutation));
     std::set<std::string> frozen;
     for (const FoundPart& part : table.parts)
@@ -92,7 +94,8 @@ void account_for_changes_elsewhere(TableSnapshot& table, const TableOrigin& orig
         if (definition != nullptr && definition->settings.enable_block_number_column &&
             definition->settings.enable_block_offset_column &&
             std::ranges::none_of(table.parts, [](const FoundPart& part) { return part.place.name.is_patch(); }))
-            record_unseen_changes(table, "a backup leaves out patch parts, so it may lack a lightweight UPDATE or DELETE",
+            record_unseen_changes(table,
+                                  "a backup leaves out patch parts, so it may lack a lightweight UPDATE or DELETE",
                                   "run ALTER TABLE ... APPLY PATCHES before a backup");
         return;
     }

@@ -204,8 +204,8 @@ std::shared_ptr<const ReadableFile> ArchiveFiles::open(const std::string& path) 
 bool looks_like_archive(const std::string& path) {
     using namespace std::string_view_literals;
     constexpr size_t tar_magic_offset = 257;
-    constexpr std::array magics{"PK\3\4"sv,    "\x1F\x8B"sv,         "BZh"sv,           "\xFD\x37zXZ"sv,
-                                "\x5D\0\0"sv, "\x28\xB5\x2F\xFD"sv, "\x04\x22\x4D\x18"sv};
+    constexpr std::array magics{"PK\3\4"sv,           "\x1F\x8B"sv,        "BZh"sv, "\xFD\x37zXZ"sv, "\x5D\0\0"sv,
+                                "\x28\xB5\x2F\xFD"sv, "\x04\x22\x4D\x18"sv};
     std::string start(std::min<uint64_t>(Storage().file_size(path).value_or(0), 512), '\0');
     InputFile(path).read(0, start.data(), start.size());
     return std::ranges::any_of(magics, [&](std::string_view magic) { return start.starts_with(magic); }) ||

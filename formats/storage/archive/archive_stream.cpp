@@ -22,7 +22,8 @@ std::string first_text(const char* text, const char* otherwise = nullptr) {
 
 } // namespace
 
-ArchiveStream::ArchiveStream(std::string path) : path_(std::move(path)), reader_(archive_read_new(), archive_read_free) {
+ArchiveStream::ArchiveStream(std::string path)
+    : path_(std::move(path)), reader_(archive_read_new(), archive_read_free) {
     // Named one by one: some of the others start a program.
     for (const auto support :
          {archive_read_support_format_tar, archive_read_support_format_zip_seekable, archive_read_support_filter_gzip,

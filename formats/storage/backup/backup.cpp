@@ -20,8 +20,8 @@ Error wrong_stored_size(const std::string& holder, uint64_t found, uint64_t list
 Backup::Backup(std::string root, Storage container, std::shared_ptr<const BackupIndex> index,
                std::shared_ptr<const Backup> base, EncryptionKeys keys)
     : root_(std::move(root)), container_(std::move(container)), index_(std::move(index)), base_(std::move(base)),
-      keys_(std::move(keys)),
-      has_encrypted_files_(std::ranges::any_of(index_->files, [](const auto& file) { return file.second.is_encrypted; })) {}
+      keys_(std::move(keys)), has_encrypted_files_(std::ranges::any_of(
+                                  index_->files, [](const auto& file) { return file.second.is_encrypted; })) {}
 
 StorageTraits Backup::traits() const {
     return {.is_backup = true, .is_encrypted = has_encrypted_files_, .has_local_directories = false};

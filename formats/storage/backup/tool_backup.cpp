@@ -51,7 +51,9 @@ public:
 
     [[nodiscard]] const ToolBackupIndex& index() const { return index_; }
     [[nodiscard]] BackupShelf& shelf() const { return *shelf_; }
-    [[nodiscard]] std::string index_path(const Table& table) const { return root_ + "/metadata/" + table.stem + ".json"; }
+    [[nodiscard]] std::string index_path(const Table& table) const {
+        return root_ + "/metadata/" + table.stem + ".json";
+    }
     [[nodiscard]] std::string directory(const Table& table) const { return root_ + "/shadow/" + table.stem; }
 
     const Table& table(const TableName& name) {
@@ -119,7 +121,8 @@ private:
                 holders.push_back({.path = directory(table) + '/' + archive->second, .is_archive = true});
         for (const PartHolder& holder : holders)
             if (!container_.is_local() || holder.path.ends_with(".br") || holder.path.ends_with(".sz"))
-                throw Error::refused("an archive inside another, or in brotli or snappy, cannot be read", "unpack it first")
+                throw Error::refused("an archive inside another, or in brotli or snappy, cannot be read",
+                                     "unpack it first")
                     .in(holder.path);
         return holders;
     }
@@ -240,8 +243,9 @@ private:
         const std::string rest = path.substr(directory_.size() + 1 + part.size());
         std::vector<StoredFile> found;
         for (const PartHolder& holder : known->second) {
-            StoredFile file = holder.is_archive ? StoredFile{holder.path + '/' + part + rest, archive_at(holder.path, part)}
-                                                : StoredFile{holder.path + rest, holder.storage};
+            StoredFile file = holder.is_archive
+                                  ? StoredFile{holder.path + '/' + part + rest, archive_at(holder.path, part)}
+                                  : StoredFile{holder.path + rest, holder.storage};
             if (file.storage.exists(file.path))
                 found.push_back(std::move(file));
         }

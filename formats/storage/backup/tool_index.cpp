@@ -36,7 +36,8 @@ auto read_tool_json(std::string_view text, Read read) try {
 
 ToolBackupIndex ToolBackupIndex::parse(std::string_view text) {
     return read_tool_json(text, [](const json& root) {
-        ToolBackupIndex index{.name = root.value("backup_name", ""), .required_backup = root.value("required_backup", "")};
+        ToolBackupIndex index{.name = root.value("backup_name", ""),
+                              .required_backup = root.value("required_backup", "")};
         for (const auto& disk : member_or_null(root, "disks").items())
             index.disks[disk.key()] = disk.value().get<std::string>();
         for (const json& table : member_or_null(root, "tables"))

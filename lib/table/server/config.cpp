@@ -14,7 +14,8 @@ namespace {
 const std::string& stated_text(const XmlElement& element) {
     for (const char* source : {"from_env", "from_zk"})
         if (element.attributes.contains(source))
-            throw Error::refused("<" + element.name + "> takes its value by " + source + ", which only the server knows",
+            throw Error::refused("<" + element.name + "> takes its value by " + source +
+                                     ", which only the server knows",
                                  "give preprocessed_configs/config.xml from the server's data directory");
     return element.text;
 }
@@ -117,7 +118,7 @@ ServerConfig ServerConfig::parse(const XmlElement& root) {
     return config;
 }
 
-void ServerConfig::add_disk(const std::string& name, const XmlElement& disk) {
+DiskConfig& ServerConfig::add_disk(const std::string& name, const XmlElement& disk) {
     DiskConfig added{.kind = kind_of_disk(disk),
                      .path = stated_text(disk["path"]),
                      .key_prefix = path_of_url(disk["endpoint"].text) + disk["endpoint_subpath"].text,
@@ -127,14 +128,13 @@ void ServerConfig::add_disk(const std::string& name, const XmlElement& disk) {
     for (const auto& [macro, value] : macros)
         if (const size_t at = added.key_prefix.find('{' + macro + '}'); at != std::string::npos)
             added.key_prefix.replace(at, macro.size() + 2, value);
-    if (!disks.try_emplace(name, added).second || added.kind != DiskKind::encrypted)
-        return;
     for (const XmlElement& key : disk.children) {
         const auto id = key.attributes.find("id");
         if (std::string bytes = key.name == "key" || key.name == "key_hex" ? key_bytes(key) : ""; !bytes.empty())
             keys.push_back(
                 {std::move(bytes), id == key.attributes.end() ? 0 : parse_decimal<uint64_t>(id->second).value_or(0)});
     }
+    return disks[name] = std::move(added);
 }
 
 std::string ServerConfig::declare_disk(const Ast& call, const std::string& unnamed) {
@@ -143,11 +143,12 @@ std::string ServerConfig::declare_disk(const Ast& call, const std::string& unnam
         if (!argument->is_call("equals") || argument->arguments.size() != 2)
             continue;
         const Ast& value = *argument->arguments[1];
-        disk.children.push_back(
-            {argument->arguments[0]->text, value.is_call("disk") ? declare_disk(value, unnamed + "_base") : value.text});
+        disk.children.push_back({argument->arguments[0]->text,
+                                 value.is_call("disk") ? declare_disk(value, unnamed + "_base") : value.text});
     }
     const std::string name = disk["name"].text.empty() ? unnamed : disk["name"].text;
-    add_disk(name, disk);
+    if (!disks.contains(name))
+        add_disk(name, disk).is_declared_by_table = true;
     return name;
 }
 

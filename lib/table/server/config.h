@@ -18,6 +18,7 @@ struct DiskConfig {
     std::string metadata_path; ///< Where the stubs are, if not in the data root.
     std::string wrapped;       ///< The disk that is encrypted or cached.
     uint64_t reserved_bytes = 0;
+    bool is_declared_by_table = false;
 };
 
 struct CompressionCase {
@@ -45,7 +46,7 @@ struct ServerConfig {
     std::string declare_disk(const Ast& call, const std::string& unnamed);
 
 private:
-    void add_disk(const std::string& name, const XmlElement& disk);
+    DiskConfig& add_disk(const std::string& name, const XmlElement& disk);
 };
 
 } // namespace parts

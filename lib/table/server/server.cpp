@@ -167,7 +167,8 @@ DiskConfig ServerView::config_of(const std::string& name) const {
         return known->second;
     if (name != "default" && is_directory(stubs_root(name, {})))
         return {.kind = DiskKind::stubs};
-    return {.kind = places_.contains(name) && is_rewritable_disk(place_of(name)) ? DiskKind::rewritable : DiskKind::local};
+    return {.kind =
+                places_.contains(name) && is_rewritable_disk(place_of(name)) ? DiskKind::rewritable : DiskKind::local};
 }
 
 std::string ServerView::stubs_root(const std::string& name, const DiskConfig& disk) const {

@@ -55,13 +55,14 @@ void for_each_batch(const Part& part, const TableDefinition& table, const std::v
 }
 
 void write_derived(const TableDefinition& table, const WriterFactory& open, const Part& part, PartFiles& files) {
-    const std::unique_ptr<DerivedWriter> writer = open(files);
-    PartRows rows(part, &table, names_of(writer->columns()));
-    for (size_t granule = 0; granule < part.granule_count(); ++granule) {
-        const std::array granule_rows{part.granule_rows(granule)};
-        writer->prepare(rows.read(granule_rows[0]), {part.granule_starts[granule], granule, granule_rows})();
+    for (const auto& writer : open(files)) {
+        PartRows rows(part, &table, names_of(writer->columns()));
+        for (size_t granule = 0; granule < part.granule_count(); ++granule) {
+            const std::array granule_rows{part.granule_rows(granule)};
+            writer->prepare(rows.read(granule_rows[0]), {part.granule_starts[granule], granule, granule_rows})();
+        }
+        writer->finish();
     }
-    writer->finish();
 }
 
 void write_partition_files(const TableDefinition& table, const Part& part, std::optional<std::string> partition,

@@ -36,14 +36,18 @@ public:
 
     /// What it reads of each window. With none, it needs no windows.
     [[nodiscard]] virtual const std::vector<NameAndType>& columns() const = 0;
+    /// Without this, any consecutive rows serve as a window, and their place is not looked at.
+    [[nodiscard]] virtual bool needs_whole_granules() const { return true; }
     /// Does most of the work. Threads call it at once, for windows in any order. The result refers to neither argument.
     [[nodiscard]] virtual Commit prepare(const Block& window, const WindowPlace& place) = 0;
     /// Gives a notice if the files turned out not to be computable, and are left out.
     virtual std::optional<std::string> finish() = 0;
 };
 
-/// Starts a writer in the directory of a new part.
-using WriterFactory = std::function<std::unique_ptr<DerivedWriter>(PartFiles&)>;
+using DerivedWriters = std::vector<std::shared_ptr<DerivedWriter>>;
+/// Starts writers in the directory of a new part. Each reads as few columns as it can, and they may finish in any
+/// order.
+using WriterFactory = std::function<DerivedWriters(PartFiles&)>;
 
 /// Whether the layout is one that only servers from 26.3 on write.
 bool is_of_recent_server(const PartLayout& layout);

@@ -80,12 +80,29 @@ def state_seeds() -> Iterator[bytes]:
         yield f"AggregateFunction({signature})\n".encode() + b"\x01" * 40
 
 
+def index_seeds() -> Iterator[bytes]:
+    yield b"h\x01\x00\x01\x03all" + bytes(8)
+    yield b"d\x01\x02\x03all\x01\x02ny\x03\x02\x00\x01\x18\x20\x02\x00\x00\x0f\x2d\x10\x1f"
+    yield b"v" + bytes(range(7))
+    yield b"r" + bytes.fromhex("0f3b3000000100002b01010000002b01")
+    yield b"r" + bytes.fromhex("143a300000010000000000010010000000") + bytes([0, 0, 5, 0])
+    yield b"b" + bytes.fromhex("01110d00010e000000070000000700000007000000010c00")
+    yield "tGET /a_b.c: don't 3.14 %中文_".encode()
+    one_row = struct.pack("<Q", 1)
+    for name, field in ((b"UInt8", b"\x01\x05"), (b"Int64", b"\x02\x05"), (b"Float32", b"\x03" + bytes(8))):
+        payloads = [b"\x01" + struct.pack("<ff", 5, 1), b"\x00\x00\x01" + bytes(4), one_row + b"\x00" + field * 2]
+        payloads += [one_row + b"\x01" + field * 2, b"\x00\x01\x01" + bytes(8)]
+        body = b"".join(struct.pack("<Q", len(payload)) + payload for payload in payloads)
+        yield b"s" + struct.pack("<HQB", 4, 0b111011, len(name)) + name + one_row + body
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "sql": sql_seeds,
     "metadata": metadata_seeds,
     "codecs": codec_seeds,
     "serializations": serialization_seeds,
     "states": state_seeds,
+    "indexes": index_seeds,
 }
 
 

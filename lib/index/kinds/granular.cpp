@@ -212,7 +212,7 @@ private:
 WriterFactory GranularIndex::plan_writer(const DerivedOutput& output) const {
     return [index = GranularIndexPtr(shared_from_this(), this), stream = stream_name(output.settings),
             extension = extension(output)](PartFiles& files) {
-        return std::make_unique<GranularWriter>(index, files, files.stem_of(stream), extension);
+        return DerivedWriters{std::make_shared<GranularWriter>(index, files, files.stem_of(stream), extension)};
     };
 }
 

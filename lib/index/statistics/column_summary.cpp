@@ -13,15 +13,6 @@ namespace {
 
 enum BasicField : uint8_t { basic_bounds = 1, basic_text_bytes = 2, basic_nulls = 4 };
 
-/// Null if the function does not take the type.
-AggregateFunctionPtr sketch_function(const AggregateSignature& signature) try {
-    return AggregateFunction::resolve_call(signature);
-} catch (const Error& error) {
-    if (error.kind != ErrorKind::refused)
-        throw;
-    return nullptr;
-}
-
 uint64_t count_nulls(const Column& column) {
     if (column.type->layout == Layout::nullable)
         return column.data.size() - std::ranges::count(column.data, 0);
@@ -89,9 +80,11 @@ SummaryShape::SummaryShape(TypePtr column_type, StatisticSet wanted)
     : type(std::move(column_type)), value_type(bare_type(type)) {
     const bool is_numeric = has_numeric_bounds(*value_type);
     const auto add_sketch = [&](Statistic kind, bool applies, const AggregateSignature& signature) {
-        if (auto function = wanted.has(kind) && applies ? sketch_function(signature) : nullptr) {
+        if (!wanted.has(kind) || !applies)
+            return;
+        if (const auto function = unless_refused([&] { return AggregateFunction::resolve_call(signature); })) {
             kinds.add(kind);
-            sketches.push_back({kind, std::move(function)});
+            sketches.push_back({kind, *function});
         }
     };
     const bool is_countable = is_numeric || value_type->is_string();

@@ -20,6 +20,16 @@ public:
     void add(Statistic kind) { set(static_cast<size_t>(kind)); }
 };
 
+/// The result of `compute`; nothing if it refuses.
+template <class Compute>
+auto unless_refused(const Compute& compute) -> std::optional<decltype(compute())> try {
+    return compute();
+} catch (const Error& error) {
+    if (error.kind != ErrorKind::refused)
+        throw;
+    return std::nullopt;
+}
+
 /// The version of a column's statistics that is read and written.
 constexpr uint16_t statistics_version = 4;
 
@@ -44,7 +54,8 @@ class ColumnSummary {
 public:
     /// `shape` outlives the summary.
     explicit ColumnSummary(const SummaryShape& shape);
-    /// Of whole granules. The result of absorbing such summaries does not depend on how the granules were grouped.
+    /// The result of absorbing such summaries does not depend on how the rows were grouped. For that, a digest needs
+    /// whole granules.
     ColumnSummary(const SummaryShape& shape, const Column& column, std::span<const uint64_t> granule_rows);
     /// Nothing if the stored statistics are of another type, or lack one of the shape's kinds. Refuses a form that is
     /// not known.

@@ -1,14 +1,13 @@
 #include "lib/index/statistics/statistics_writer.h"
 
 #include "formats/base/quoting.h"
-#include "formats/base/workers.h"
 #include "formats/part/part_writer.h"
 #include "lib/index/statistics/field.h"
 #include "lib/index/statistics/stored_statistics.h"
 #include "lib/rows/source/part_rows.h"
 
 #include <algorithm>
-#include <deque>
+#include <mutex>
 
 namespace parts {
 namespace {
@@ -23,112 +22,108 @@ StatisticSet statistics_named(const std::vector<std::string>& names) {
     return kinds;
 }
 
-/// One column's statistics on their way.
-struct ColumnStatistics {
-    ColumnStatistics(std::string column, SummaryShape column_shape)
-        : name(std::move(column)), shape(std::move(column_shape)), total(shape) {}
-    ColumnStatistics(const ColumnStatistics&) = delete;
+/// Gathers the statistics of all columns, and writes their file when the last have come. Threads may share it.
+class StatisticsFile {
+public:
+    StatisticsFile(PartFiles& files, size_t columns) : files_(files), awaited_(columns) {}
 
-    std::string name;
-    SummaryShape shape;
-    ColumnSummary total;
-    /// The rows of the sources whose stored statistics are in `total`, and the other sources.
-    uint64_t stored_rows = 0;
-    std::vector<const Part*> unsummed;
+    void add(const std::string& column, ColumnSummary& summary) {
+        const std::lock_guard lock(mutex_);
+        if (summary.rows() != 0)
+            summary.write(members_[column]);
+        if (--awaited_ == 0 && !members_.empty())
+            files_.add(statistics_file, pack_statistics(members_, CodecChain::parse("LZ4")));
+    }
+
+private:
+    PartFiles& files_;
+    std::mutex mutex_;
+    size_t awaited_;
+    std::map<std::string, Bytes> members_;
 };
 
+/// Writes the statistics of one column. Where the sources have stored those of most rows, only the other sources are
+/// read. Elsewhere the windows serve.
 class StatisticsWriter final : public DerivedWriter {
 public:
-    /// Where most rows have stored statistics, only the other sources are read. Elsewhere the windows serve.
-    StatisticsWriter(const TableDefinition& table, const std::map<std::string, SummaryShape>& shapes,
-                     std::span<const Part* const> unchanged, PartFiles& files)
-        : table_(table), files_(files) {
-        for (const auto& [name, shape] : shapes)
-            all_.emplace_back(name, shape);
-        uint64_t rows = 0;
-        for (const Part* source : unchanged) {
-            rows += source->rows;
-            absorb_stored(*source);
-        }
-        for (ColumnStatistics& column : all_) {
-            if (column.stored_rows * 2 > rows)
-                continue;
-            column.total = ColumnSummary(column.shape);
-            column.unsummed.clear();
-            fed_.push_back(&column);
-            fed_columns_.push_back({column.name, column.shape.type});
+    StatisticsWriter(const TableDefinition& table, const std::string& name, const SummaryShape& shape,
+                     std::shared_ptr<StatisticsFile> file)
+        : table_(table), column_{{name, shape.type}}, shape_(shape), total_(shape_), from_stored_(shape_),
+          file_(std::move(file)) {}
+
+    /// Is called for each source if the part has exactly their rows. `stored` is null if it cannot serve.
+    void add_source(const Part& source, const StoredStatistics* stored) {
+        if (const auto summary = stored_summary(source, stored); summary && summary->rows() == source.rows) {
+            from_stored_.absorb(*summary);
+        } else {
+            unsummed_.push_back(&source);
+            unsummed_rows_ += source.rows;
         }
     }
 
-    [[nodiscard]] const std::vector<NameAndType>& columns() const override { return fed_columns_; }
+    [[nodiscard]] const std::vector<NameAndType>& columns() const override { return uses_stored() ? none_ : column_; }
+    [[nodiscard]] bool needs_whole_granules() const override { return shape_.kinds.has(Statistic::tdigest); }
 
     Commit prepare(const Block& window, const WindowPlace& place) override {
-        const auto summaries = std::make_shared<std::vector<ColumnSummary>>();
-        summaries->reserve(fed_.size());
-        for (const ColumnStatistics* column : fed_)
-            summaries->emplace_back(column->shape, *window.find(column->name), place.granule_rows);
-        return [this, summaries] {
-            for (size_t i = 0; i < fed_.size(); ++i)
-                fed_[i]->total.absorb((*summaries)[i]);
+        if (uses_stored())
+            return [] {};
+        return [this, summary = std::make_shared<ColumnSummary>(shape_, *window.find(name()), place.granule_rows)] {
+            total_.absorb(*summary);
         };
     }
 
     std::optional<std::string> finish() override {
-        parallel_for(all_.size(), [this](size_t i) { read_unsummed(all_[i]); });
-        std::map<std::string, Bytes> members;
-        for (ColumnStatistics& column : all_)
-            if (column.total.rows() != 0)
-                column.total.write(members[column.name]);
-        if (!members.empty())
-            files_.add(statistics_file, pack_statistics(members, CodecChain::parse("LZ4")));
+        const bool has_stored = uses_stored();
+        for (size_t i = 0; has_stored && i < unsummed_.size(); ++i)
+            read_source(*unsummed_[i]);
+        file_->add(name(), has_stored ? from_stored_ : total_);
         return std::nullopt;
     }
 
 private:
-    /// None if they are out of date, or in a form that is not known.
-    [[nodiscard]] std::vector<std::optional<ColumnSummary>> stored_summaries(const Part& source) const try {
-        std::vector<std::optional<ColumnSummary>> summaries;
-        const StoredStatistics stored(source);
-        for (size_t i = 0; i < all_.size() && !source.pending; ++i)
-            summaries.push_back(source.columns->find(all_[i].name) ? stored.summary(all_[i].name, all_[i].shape)
-                                                                   : std::nullopt);
-        return summaries;
-    } catch (const Error& error) {
-        if (error.kind != ErrorKind::refused)
-            throw;
-        return {};
+    [[nodiscard]] const std::string& name() const { return column_.front().name; }
+    [[nodiscard]] bool uses_stored() const { return from_stored_.rows() > unsummed_rows_; }
+
+    [[nodiscard]] std::optional<ColumnSummary> stored_summary(const Part& source,
+                                                              const StoredStatistics* stored) const {
+        if (stored == nullptr || !source.columns->find(name()))
+            return std::nullopt;
+        return unless_refused([&] { return stored->summary(name(), shape_); }).value_or(std::nullopt);
     }
 
-    void absorb_stored(const Part& source) {
-        std::vector<std::optional<ColumnSummary>> summaries = stored_summaries(source);
-        summaries.resize(all_.size());
-        for (size_t i = 0; i < all_.size(); ++i) {
-            ColumnStatistics& column = all_[i];
-            if (const auto& summary = summaries[i]; summary && summary->rows() == source.rows) {
-                column.total.absorb(*summary);
-                column.stored_rows += source.rows;
-            } else {
-                column.unsummed.push_back(&source);
-            }
-        }
-    }
-
-    void read_unsummed(ColumnStatistics& column) const {
-        for (const Part* source : column.unsummed) {
-            PartRows rows(*source, &table_, {column.name});
-            for (size_t granule = 0; granule < source->granule_count(); ++granule) {
-                const Block block = rows.read(source->granule_rows(granule));
-                column.total.absorb({column.shape, *block.columns.front(), std::array<uint64_t, 1>{block.rows}});
-            }
+    void read_source(const Part& source) {
+        PartRows rows(source, &table_, {name()});
+        for (size_t granule = 0; granule < source.granule_count(); ++granule) {
+            const Block block = rows.read(source.granule_rows(granule));
+            from_stored_.absorb({shape_, *block.columns.front(), std::array<uint64_t, 1>{block.rows}});
         }
     }
 
     const TableDefinition& table_;
-    PartFiles& files_;
-    std::deque<ColumnStatistics> all_;
-    std::vector<ColumnStatistics*> fed_;
-    std::vector<NameAndType> fed_columns_;
+    std::vector<NameAndType> column_, none_;
+    SummaryShape shape_;
+    ColumnSummary total_, from_stored_;
+    std::vector<const Part*> unsummed_;
+    uint64_t unsummed_rows_ = 0;
+    std::shared_ptr<StatisticsFile> file_;
 };
+
+DerivedWriters open_statistics_writers(const TableDefinition& table, const std::map<std::string, SummaryShape>& shapes,
+                                       std::span<const Part* const> unchanged, PartFiles& files) {
+    const auto file = std::make_shared<StatisticsFile>(files, shapes.size());
+    std::vector<std::shared_ptr<StatisticsWriter>> writers;
+    writers.reserve(shapes.size());
+    for (const auto& [name, shape] : shapes)
+        writers.push_back(std::make_shared<StatisticsWriter>(table, name, shape, file));
+    if (std::ranges::any_of(unchanged, [](const Part* source) { return has_statistics(*source); })) {
+        for (const Part* source : unchanged) {
+            const auto stored = unless_refused([&] { return StoredStatistics(*source); });
+            for (const auto& writer : writers)
+                writer->add_source(*source, stored && !source->pending ? &*stored : nullptr);
+        }
+    }
+    return {writers.begin(), writers.end()};
+}
 
 bool states_automatic_kinds(const TableDefinition& table) {
     return table.settings.is_stated("auto_statistics_types");
@@ -188,7 +183,7 @@ WriterFactory plan_statistics_writer(const TableDefinition& table, const std::ve
     if (shapes.empty())
         return nullptr;
     return [&table, shapes = std::move(shapes), unchanged = std::move(unchanged)](PartFiles& files) {
-        return std::make_unique<StatisticsWriter>(table, shapes, unchanged, files);
+        return open_statistics_writers(table, shapes, unchanged, files);
     };
 }
 

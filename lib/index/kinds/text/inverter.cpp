@@ -37,8 +37,8 @@ bool Inverter::is_full() const {
 void Inverter::reserve(size_t tokens) {
     if (tokens * 2 <= slots_.size())
         return;
-    slots_.clear();
-    slots_.append_zeros(std::bit_ceil(tokens * 2));
+    slots_.resize(std::bit_ceil(tokens * 2));
+    std::ranges::fill(slots_, Slot{});
     const size_t mask = slots_.size() - 1;
     for (uint32_t number = 0; number < known_.size(); ++number) {
         const std::string_view text = token(number);

@@ -148,7 +148,7 @@ public:
         TextLayout layout = options_.layout(output.settings);
         layout.version = version_for(output);
         return [this, index = shared_from_this(), layout, stream = stream_name(output.settings)](PartFiles& files) {
-            return std::make_unique<TextWriter>(index, analyzer_, layout, stream, files);
+            return DerivedWriters{std::make_shared<TextWriter>(index, analyzer_, layout, stream, files)};
         };
     }
     [[nodiscard]] std::unique_ptr<SkipIndexVerifier> open_verifier(const Part& part) const override {

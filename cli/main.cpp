@@ -1,10 +1,12 @@
 #include "cli/arguments.h"
 #include "cli/terminal.h"
-#include "formats/base/workers.h"
+#include "formats/base/context.h"
 #include "lib/expr/time_zone.h"
+#include "lib/wording/wording.h"
 
 #include <csignal>
 #include <fmt/core.h>
+#include <malloc.h>
 
 namespace parts::cli {
 namespace {
@@ -27,24 +29,30 @@ int report_failure(const Error& error) {
     return exit_code_of(error.kind);
 }
 
-void apply_common_options(const Invocation& invocation) {
+/// Batches come and go by the thousand. Returning their memory to the kernel each time would cost a tenth of a merge.
+void keep_freed_memory(const Context& context) {
+    const uint64_t for_each_thread = context.memory.most_bytes() / context.executor.threads();
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, static_cast<int>(std::min<uint64_t>(for_each_thread / 4, 16 << 20)));
+}
+
+int run_command(const Command& command, const Invocation& invocation) {
     const uint64_t threads = invocation.number("--threads").value_or(0);
     if (threads > max_threads)
         throw Error::usage(fmt::format("--threads takes at most {}", max_threads));
-    set_thread_count(threads);
+    const Context context({.threads = threads, .memory_bytes = invocation.size("--memory-limit")});
+    context.memory.require_room(0);
+    keep_freed_memory(context);
     // A misspelt zone is wrong usage also where no value happens to need it.
     if (invocation.has("--timezone"))
         TimeZone::named(invocation.value("--timezone"));
+    return command.run(invocation);
 }
 
 int run_request(int argc, const char* const* argv) {
     const std::vector<Command> commands = all_commands();
     const Request request = parse_arguments(commands, argc, argv);
-    int code = exit_yes;
-    if (request.command != nullptr) {
-        apply_common_options(request.invocation);
-        code = request.command->run(request.invocation);
-    }
+    const int code = request.command != nullptr ? run_command(*request.command, request.invocation) : exit_yes;
     flush_output();
     return code;
 }
@@ -62,6 +70,10 @@ int main(int argc, char** argv) {
         return parts::cli::run_request(argc, argv);
     } catch (const Error& error) {
         return report_failure(error);
+    } catch (const parts::MemoryExhausted& exhausted) {
+        return report_failure(Error::refused(
+            "this needs more memory than the limit of " + parts::format_bytes(exhausted.limit),
+            "raise --memory-limit and the container's limit, or work on fewer parts or one --partition at a time"));
     } catch (const std::bad_alloc&) {
         return report_failure(
             Error::refused("out of memory", "lower --threads or --memory-limit, or free some memory"));

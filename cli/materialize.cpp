@@ -2,6 +2,7 @@
 
 #include "cli/terminal.h"
 #include "cli/writing.h"
+#include "formats/base/machine.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>

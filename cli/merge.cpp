@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 #include "cli/writing.h"
+#include "formats/base/machine.h"
 #include "lib/expr/cast.h"
 #include "lib/merge/merge_table.h"
 #include "lib/wording/wording.h"

@@ -3,12 +3,12 @@
 #include "cli/progress.h"
 #include "cli/terminal.h"
 #include "formats/base/critical_path.h"
+#include "formats/base/machine.h"
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <atomic>
 #include <csignal>
@@ -32,12 +32,6 @@ void on_stop_signals(void (*handler)(int)) {
     for (const int signal : {SIGINT, SIGTERM})
         if (std::signal(signal, handler) == SIG_IGN)
             std::signal(signal, SIG_IGN);
-}
-
-/// Windows come and go by the thousand. Returning their memory to the kernel each time would cost a tenth of a merge.
-void keep_freed_memory() {
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 16 << 20);
 }
 
 std::string sql_table_name(const FoundTable& found, const TableDefinition& table) {
@@ -72,12 +66,10 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
     options.output = invocation.value("--output");
     options.dry_run = invocation.has("--dry-run");
     options.sync = !invocation.has("--no-fsync");
-    options.memory_limit = invocation.size("--memory-limit");
     if (options.dry_run && options.output.empty() && !invocation.has("--in-place"))
         options.output = "DIR";
     if (options.output.empty() != invocation.has("--in-place"))
         throw Error::usage("give either --output DIR or --in-place");
-    keep_freed_memory();
     on_stop_signals(note_stop_signal);
     try {
         ProgressBar bar;
@@ -102,8 +94,8 @@ double Effort::seconds() const {
 
 void Effort::add_to(JsonWriter& json) const {
     json.field("seconds", seconds()).field("peak_memory_bytes", peak_memory_bytes());
-    const double shared = static_cast<double>(shareable_nanoseconds()) / 1e9;
-    json.field("serial_fraction", thread_count() == 1 ? std::optional(1 - shared / seconds()) : std::nullopt);
+    const std::optional<double> shared = thread_count() == 1 ? shareable_seconds() : std::nullopt;
+    json.field("serial_fraction", shared ? std::optional(1 - *shared / seconds()) : std::nullopt);
 }
 
 void print_install_steps(const TableSnapshot& found, const WriteOptions& options,

@@ -13,8 +13,10 @@ namespace parts {
 /// Bytes that may be read or overwritten past the end of any allocated Buffer, so that loops can move whole words.
 constexpr size_t buffer_padding = 64;
 
-/// Reallocates to hold `items` of `item_size` bytes and the padding. Throws std::bad_alloc.
-void* reallocate_padded(void* memory, size_t items, size_t item_size);
+/// Reallocates to hold at least `items` of `item_size` bytes and the padding, and raises `capacity` to what it now
+/// holds. The memory counts against the budget. Throws std::bad_alloc.
+void* reallocate_padded(void* memory, size_t items, size_t item_size, size_t& capacity);
+void free_padded(void* memory) noexcept;
 
 /// A vector of plain values that does not initialize what it adds.
 template <class T>
@@ -28,7 +30,10 @@ public:
         swap(other);
         return *this;
     }
-    ~Buffer() { std::free(items_); }
+    ~Buffer() {
+        if (items_ != nullptr)
+            free_padded(items_);
+    }
 
     void swap(Buffer& other) noexcept {
         std::swap(items_, other.items_);
@@ -37,6 +42,7 @@ public:
     }
 
     [[nodiscard]] size_t size() const { return size_; }
+    [[nodiscard]] size_t capacity() const { return capacity_; }
     [[nodiscard]] bool empty() const { return size_ == 0; }
     T* data() { return items_; }
     [[nodiscard]] const T* data() const { return items_; }
@@ -50,12 +56,8 @@ public:
 
     void clear() { size_ = 0; }
     void reserve(size_t count) {
-        if (count > capacity_ || items_ == nullptr) {
-            const size_t grown = capacity_ + capacity_ / 2;
-            const size_t capacity = count > grown ? count : grown;
-            items_ = static_cast<T*>(reallocate_padded(items_, capacity, sizeof(T)));
-            capacity_ = capacity;
-        }
+        if (count > capacity_ || items_ == nullptr)
+            items_ = static_cast<T*>(reallocate_padded(items_, count, sizeof(T), capacity_));
     }
     void resize(size_t count) {
         reserve(count);

@@ -2,39 +2,49 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
 
 namespace parts {
+
+#ifdef PARTS_CRITICAL_PATH
+
 namespace {
+
+thread_local int64_t shareable_nanoseconds = 0;
 
 int64_t unshared_clock() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count() -
-           shareable_nanoseconds();
+           shareable_nanoseconds;
 }
 
 } // namespace
 
-int64_t& shareable_nanoseconds() {
-    thread_local int64_t nanoseconds = 0;
-    return nanoseconds;
+std::optional<double> shareable_seconds() {
+    return static_cast<double>(shareable_nanoseconds) / 1e9;
 }
 
-void run_one_by_one(size_t count, const std::function<void(size_t)>& body) {
-    int64_t longest = 0;
-    for (size_t i = 0; i < count; ++i) {
-        int64_t chain = 0;
-        {
-            const ChainTimer timer(chain);
-            body(i);
-        }
-        shareable_nanoseconds() += std::min(chain, longest);
-        longest = std::max(chain, longest);
-    }
+Chains::~Chains() {
+    const int64_t total = std::reduce(nanoseconds_.begin(), nanoseconds_.end());
+    if (shareable_ == Shareable::none)
+        shareable_nanoseconds -= total;
+    else
+        shareable_nanoseconds += shareable_ == Shareable::all || total == 0 ? total : total - std::ranges::max(nanoseconds_);
 }
 
-ChainTimer::ChainTimer(int64_t& chain) : chain_(chain), started_(unshared_clock()) {}
-
-ChainTimer::~ChainTimer() {
-    chain_ += unshared_clock() - started_;
+Chains::Link::Link(Chains& chains, size_t chain) : chain_(chains.nanoseconds_[chain]) {
+    chain_ -= unshared_clock();
 }
+
+Chains::Link::~Link() {
+    chain_ += unshared_clock();
+}
+
+#else
+
+std::optional<double> shareable_seconds() {
+    return std::nullopt;
+}
+
+#endif
 
 } // namespace parts

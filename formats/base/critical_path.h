@@ -1,29 +1,50 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
+#include <vector>
 
-// Measures, in a run on one thread, how much of the time more threads could have shared.
+// Measures, in a run on one thread, how much of the time more threads could have shared. Only a build with the
+// option PARTS_CRITICAL_PATH does so: in any other, all of this is empty.
 
 namespace parts {
 
-/// The time this thread has spent outside the longest chain of dependent work.
-int64_t& shareable_nanoseconds();
+/// The time that this thread has spent outside the longest chain of dependent work. Nothing if it is not measured.
+std::optional<double> shareable_seconds();
 
-/// Calls `body(i)` in turn, for work that more threads would run side by side.
-void run_one_by_one(size_t count, const std::function<void(size_t)>& body);
-
-/// Adds to `chain` the time that passes while it lives, less what is shareable inside that.
-class ChainTimer {
+/// Chains of work that more threads would run side by side.
+class Chains {
 public:
-    explicit ChainTimer(int64_t& chain);
-    ChainTimer(const ChainTimer&) = delete;
-    ChainTimer& operator=(const ChainTimer&) = delete;
-    ~ChainTimer();
+    enum class Shareable : uint8_t {
+        beside_longest,
+        all,  ///< Any idle thread could do any piece.
+        none, ///< It runs in order, although the work around it does not.
+    };
+
+#ifdef PARTS_CRITICAL_PATH
+    explicit Chains(size_t count, Shareable shareable = Shareable::beside_longest)
+        : nanoseconds_(count), shareable_(shareable) {}
+    ~Chains();
+
+    /// Adds to a chain the time that passes while it lives, less what is shareable inside that.
+    class Link {
+    public:
+        Link(Chains& chains, size_t chain);
+        ~Link();
+
+    private:
+        int64_t& chain_;
+    };
 
 private:
-    int64_t& chain_;
-    int64_t started_;
+    std::vector<int64_t> nanoseconds_;
+    Shareable shareable_;
+#else
+    explicit Chains(size_t /*count*/, Shareable /*shareable*/ = {}) {}
+    struct Link {
+        Link(Chains& /*chains*/, size_t /*chain*/) {}
+    };
+#endif
 };
 
 } // namespace parts

@@ -1,218 +1,154 @@
 #include "formats/base/workers.h"
 
+#include "formats/base/context.h"
 #include "formats/base/critical_path.h"
 
-#include <sched.h>
-
 #include <algorithm>
-#include <atomic>
-#include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <optional>
-#include <thread>
-#include <utility>
-#include <vector>
 
 namespace parts {
-
-struct TaskGroupState {
-    std::shared_ptr<TaskGroupState> parent;
-    size_t unfinished = 0;
-    bool cancelled = false;
-    std::exception_ptr failure;
-
-    [[nodiscard]] bool lies_within(const TaskGroupState& outer) const {
-        const TaskGroupState* group = this;
-        while (group != nullptr && group != &outer)
-            group = group->parent.get();
-        return group != nullptr;
-    }
-};
-
 namespace {
 
-using GroupPtr = std::shared_ptr<TaskGroupState>;
+constexpr size_t side_tasks_per_thread = 6;
 
-thread_local const GroupPtr* running_group = nullptr;
-
-size_t usable_cores() {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : std::thread::hardware_concurrency();
-}
-
-class WorkerPool {
+/// Hands out the numbers below a count to several threads, and keeps the failure of the lowest.
+class NumberedJobs {
 public:
-    static WorkerPool& instance() {
-        static WorkerPool pool;
-        return pool;
-    }
-    ~WorkerPool() { stop(); }
+    NumberedJobs(size_t count, const std::function<void(size_t)>& body)
+        : count_(count), body_(body), failed_at_(count) {}
 
-    void resize(size_t threads) {
-        stop();
-        size_ = threads == 0 ? usable_cores() : threads;
-    }
-    [[nodiscard]] size_t size() const { return size_; }
-    [[nodiscard]] bool has_idle() const { return spare_.load(std::memory_order_relaxed) > 0; }
+    std::atomic<size_t> next = 0;
 
-    void submit(const GroupPtr& group, std::function<void()> body) {
+    void run(size_t i) try {
+        body_(i);
+    } catch (...) {
         const std::lock_guard lock(mutex_);
-        while (threads_.size() + 1 < size_)
-            threads_.emplace_back([this] { work(); });
-        queue_.push_back({group, std::move(body)});
-        ++group->unfinished;
-        --spare_;
-        changed_.notify_all();
+        next = count_;
+        if (i < failed_at_) {
+            failed_at_ = i;
+            failure_ = std::current_exception();
+        }
     }
 
-    std::exception_ptr finish(TaskGroupState& group, bool cancel) {
-        std::unique_lock lock(mutex_);
-        group.cancelled |= cancel;
-        while (group.unfinished != 0) {
-            const auto own = std::ranges::find_if(queue_, [&](const Task& t) { return t.group->lies_within(group); });
-            if (own == queue_.end())
-                sleep(lock);
-            else
-                execute(own, lock);
-        }
-        group.cancelled = false;
-        return std::exchange(group.failure, nullptr);
+    void rethrow() const {
+        if (failure_)
+            std::rethrow_exception(failure_);
     }
 
 private:
-    struct Task {
-        GroupPtr group;
-        std::function<void()> body;
-    };
-
-    void sleep(std::unique_lock<std::mutex>& lock) {
-        ++spare_;
-        changed_.wait(lock);
-        --spare_;
-    }
-
-    void execute(const std::deque<Task>::iterator& queued, std::unique_lock<std::mutex>& lock) {
-        Task task = std::move(*queued);
-        queue_.erase(queued);
-        ++spare_;
-        const bool cancelled = task.group->cancelled;
-        lock.unlock();
-        std::exception_ptr failure;
-        const GroupPtr* outer = std::exchange(running_group, &task.group);
-        try {
-            if (!cancelled)
-                task.body();
-        } catch (...) {
-            failure = std::current_exception();
-        }
-        task.body = nullptr;
-        running_group = outer;
-        lock.lock();
-        if (failure && !task.group->failure) {
-            task.group->failure = std::move(failure);
-            task.group->cancelled = true;
-        }
-        if (--task.group->unfinished == 0)
-            changed_.notify_all();
-    }
-
-    void work() {
-        std::unique_lock lock(mutex_);
-        while (!stopping_) {
-            if (queue_.empty())
-                sleep(lock);
-            else
-                execute(queue_.begin(), lock);
-        }
-    }
-
-    void stop() {
-        {
-            const std::lock_guard lock(mutex_);
-            stopping_ = true;
-            changed_.notify_all();
-        }
-        threads_.clear();
-        stopping_ = false;
-    }
-
-    size_t size_ = usable_cores();
+    size_t count_;
+    const std::function<void(size_t)>& body_;
     std::mutex mutex_;
-    std::condition_variable changed_;
-    std::deque<Task> queue_;
-    std::atomic<int64_t> spare_ = 0; ///< Sleeping threads minus queued tasks.
-    bool stopping_ = false;
-    std::vector<std::jthread> threads_;
+    size_t failed_at_;
+    std::exception_ptr failure_;
 };
 
 } // namespace
 
-void set_thread_count(size_t threads) {
-    WorkerPool::instance().resize(threads);
-}
-
 size_t thread_count() {
-    return WorkerPool::instance().size();
+    return Context::current().executor.threads();
 }
 
 bool has_idle_worker() {
-    return WorkerPool::instance().has_idle();
+    return Context::current().executor.has_idle();
 }
 
-TaskGroup::TaskGroup() : state_(std::make_shared<TaskGroupState>()) {
-    if (running_group != nullptr)
-        state_->parent = *running_group;
-}
+TaskGroup::TaskGroup() : executor_(Context::current().executor), group_(Executor::new_group()) {}
 
 TaskGroup::~TaskGroup() {
-    WorkerPool::instance().finish(*state_, true);
+    executor_.finish(*group_, true);
 }
 
 void TaskGroup::run(std::function<void()> task) {
-    WorkerPool::instance().submit(state_, std::move(task));
+    executor_.submit(group_, std::move(task));
 }
 
 void TaskGroup::wait() {
-    if (const std::exception_ptr failure = WorkerPool::instance().finish(*state_, false))
+    if (const std::exception_ptr failure = executor_.finish(*group_, false))
         std::rethrow_exception(failure);
+}
+
+bool SideTask::is_welcome() {
+    const Context& context = Context::current();
+    const Executor& executor = context.executor;
+    return executor.has_idle() && executor.side_tasks < side_tasks_per_thread * executor.threads() &&
+           context.memory.has_room();
+}
+
+SideTask::SideTask(std::function<void()> work) : executor_(Context::current().executor) {
+    tasks_.run([this, work = std::move(work)] {
+        work();
+        done_ = true;
+    });
+    ++executor_.side_tasks;
+}
+
+SideTask::~SideTask() {
+    --executor_.side_tasks;
+}
+
+void run_unshared(const std::function<void()>& work) {
+    Chains chains(1, Chains::Shareable::all);
+    const Chains::Link link(chains, 0);
+    work();
 }
 
 void parallel_for(size_t count, const std::function<void(size_t)>& body) {
     const size_t threads = std::min(count, thread_count());
     if (threads <= 1) {
-        run_one_by_one(count, body);
+        Chains chains(count);
+        for (size_t i = 0; i < count; ++i) {
+            const Chains::Link link(chains, i);
+            body(i);
+        }
         return;
     }
-    std::atomic<size_t> next = 0;
+    NumberedJobs jobs(count, body);
+    TaskGroup group;
+    for (size_t thread = 0; thread < threads; ++thread)
+        group.run([&] {
+            for (size_t i = jobs.next++; i < count; i = jobs.next++)
+                jobs.run(i);
+        });
+    group.wait();
+    jobs.rethrow();
+}
+
+void parallel_within_budget(std::span<const uint64_t> bytes, const std::function<void(size_t)>& body) {
+    if (bytes.size() <= 1 || thread_count() == 1)
+        return parallel_for(bytes.size(), body);
+    MemoryBudget& budget = memory_budget();
+    NumberedJobs jobs(bytes.size(), body);
     std::mutex mutex;
-    size_t failed_at = count;
-    std::exception_ptr failure;
-    const auto drain = [&] {
-        for (size_t i = next++; i < count; i = next++) {
-            try {
-                body(i);
-            } catch (...) {
-                next = count;
+    size_t running = 0;
+    std::function<void()> start_those_that_fit;
+    TaskGroup group;
+    start_those_that_fit = [&] {
+        for (size_t i = jobs.next; i < bytes.size() && running < thread_count() && budget.claim(bytes[i], running == 0);
+             i = jobs.next) {
+            ++jobs.next;
+            ++running;
+            group.run([&, i] {
+                jobs.run(i);
+                budget.give_back(bytes[i]);
                 const std::lock_guard lock(mutex);
-                if (i < failed_at) {
-                    failed_at = i;
-                    failure = std::current_exception();
-                }
-            }
+                --running;
+                start_those_that_fit();
+            });
         }
     };
-    TaskGroup group;
-    for (size_t i = 0; i < threads; ++i)
-        group.run(drain);
+    {
+        const std::lock_guard lock(mutex);
+        start_those_that_fit();
+    }
     group.wait();
-    if (failure)
-        std::rethrow_exception(failure);
+    jobs.rethrow();
 }
 
 void parallel_in_turns(size_t count, const std::function<void(size_t, const std::function<void()>&)>& body) {
     std::atomic<size_t> turn = 0;
-    int64_t in_turn = 0;
+    Chains in_turn(1, Chains::Shareable::none);
     std::exception_ptr failure;
     parallel_for(count, [&](size_t i) {
         const auto await_turn = [&] {
@@ -221,10 +157,10 @@ void parallel_in_turns(size_t count, const std::function<void(size_t, const std:
         };
         std::exception_ptr own_failure;
         try {
-            std::optional<ChainTimer> timer;
+            std::optional<Chains::Link> link;
             body(i, [&] {
                 await_turn();
-                timer.emplace(in_turn);
+                link.emplace(in_turn, 0);
                 if (failure)
                     std::rethrow_exception(failure);
             });
@@ -239,7 +175,6 @@ void parallel_in_turns(size_t count, const std::function<void(size_t, const std:
         if (own_failure)
             std::rethrow_exception(own_failure);
     });
-    shareable_nanoseconds() -= in_turn;
 }
 
 } // namespace parts

@@ -1,11 +1,9 @@
 #include "formats/codec/block_reader.h"
 
-#include "formats/base/critical_path.h"
 #include "formats/base/workers.h"
 #include "formats/codec/stored_block.h"
 
 #include <algorithm>
-#include <atomic>
 
 namespace parts {
 namespace {
@@ -14,20 +12,12 @@ namespace {
 constexpr uint64_t first_read_bytes = 4096;
 /// Smaller blocks are not worth waking a thread for.
 constexpr size_t min_read_ahead_bytes = 32 << 10;
-constexpr size_t blocks_ahead_per_thread = 4;
-
-std::atomic<size_t> blocks_ahead = 0;
 
 /// A block that an idle thread decompresses before it is asked for.
 struct BlockAhead {
-    BlockAhead() { ++blocks_ahead; }
-    BlockAhead(const BlockAhead&) = delete;
-    BlockAhead& operator=(const BlockAhead&) = delete;
-    ~BlockAhead() { --blocks_ahead; }
-
     Bytes plain;
     uint64_t stored_size = 0;
-    TaskGroup task;
+    std::optional<SideTask> task;
 };
 
 } // namespace
@@ -85,20 +75,18 @@ struct BlockReader::State {
         loaded = false;
         block = next_block;
         if (const std::unique_ptr<BlockAhead> ready = std::move(ahead)) {
-            ready->task.wait();
+            ready->task->wait();
             plain.swap(ready->plain);
             next_block += ready->stored_size;
         } else if (reads_ahead && plain.size() >= min_read_ahead_bytes) {
-            const ChainTimer could_be_ahead(shareable_nanoseconds());
-            next_block += load(block, plain);
+            run_unshared([this] { next_block += load(block, plain); });
         } else {
             next_block += load(block, plain);
         }
         loaded = true;
-        if (reads_ahead && next_block < size && plain.size() >= min_read_ahead_bytes && has_idle_worker() &&
-            blocks_ahead < blocks_ahead_per_thread * thread_count()) {
+        if (reads_ahead && next_block < size && plain.size() >= min_read_ahead_bytes && SideTask::is_welcome()) {
             ahead = std::make_unique<BlockAhead>();
-            ahead->task.run([this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->plain); });
+            ahead->task.emplace([this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->plain); });
         }
     }
 };

@@ -1,12 +1,10 @@
 #include "formats/codec/stream_writer.h"
 
-#include "formats/base/critical_path.h"
 #include "formats/base/workers.h"
 #include "formats/codec/block_writer.h"
 #include "formats/codec/stored_block.h"
 
 #include <array>
-#include <atomic>
 
 namespace parts {
 namespace {
@@ -16,23 +14,18 @@ constexpr size_t min_write_bytes = 16 << 10;
 constexpr size_t min_reused_block_bytes = 32 << 10;
 constexpr size_t compressing_per_thread = 2;
 
-std::atomic<size_t> blocks_compressing = 0;
-
 } // namespace
 
 struct StreamWriter::Compressing {
     Bytes plain;
     Bytes stored;
-    std::atomic<bool> done = false;
-    TaskGroup task;
+    std::optional<SideTask> task; ///< Nothing if `stored` was made at once.
 };
 
 StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes)
     : file_(path), compressor_(std::move(compressor)), sizes_(sizes) {}
 
-StreamWriter::~StreamWriter() {
-    blocks_compressing -= compressing_.size();
-}
+StreamWriter::~StreamWriter() = default;
 
 void StreamWriter::store(std::string_view block) {
     block_offsets_.push_back(stored_hasher_.size());
@@ -49,42 +42,35 @@ void StreamWriter::store(std::string_view block) {
 }
 
 void StreamWriter::collect(size_t leave) {
-    while (!compressing_.empty() && (compressing_.size() > leave || compressing_.front()->done)) {
-        compressing_.front()->task.wait();
-        store(view(compressing_.front()->stored));
-        compressing_.pop_front();
-        --blocks_compressing;
+    for (; !compressing_.empty(); compressing_.pop_front()) {
+        Compressing& oldest = *compressing_.front();
+        if (oldest.task && !oldest.task->is_done() && compressing_.size() <= leave)
+            return;
+        if (oldest.task)
+            oldest.task->wait();
+        store(view(oldest.stored));
     }
 }
 
 void StreamWriter::close_block(std::string_view plain) {
     ++closed_blocks_;
     plain_hasher_.update(plain);
-    const size_t limit = compressing_per_thread * thread_count();
-    const bool delegate = plain.size() >= min_reused_block_bytes && has_idle_worker() && blocks_compressing < 2 * limit;
-    collect(limit);
+    collect(compressing_per_thread * thread_count());
+    const bool delegate = plain.size() >= min_reused_block_bytes && SideTask::is_welcome();
     if (!delegate && compressing_.empty()) {
         thread_local Bytes stored;
         stored.clear();
-        {
-            const ChainTimer could_be_delegated(shareable_nanoseconds());
-            append_block(compressor_, plain, stored);
-        }
+        run_unshared([&] { append_block(compressor_, plain, stored); });
         store(view(stored));
         return;
     }
     Compressing& job = *compressing_.emplace_back(std::make_unique<Compressing>());
-    ++blocks_compressing;
-    if (!delegate) {
-        append_block(compressor_, plain, job.stored);
-        job.done = true;
-        return;
-    }
+    if (!delegate)
+        return append_block(compressor_, plain, job.stored);
     put_bytes(job.plain, plain);
-    job.task.run([this, &job] {
+    job.task.emplace([this, &job] {
         append_block(compressor_, view(job.plain), job.stored);
         job.plain = {};
-        job.done = true;
     });
 }
 

@@ -7,7 +7,7 @@
 #include "formats/part/column_reader.h"
 #include "formats/part/known_files.h"
 #include "formats/part/shown_settings.h"
-#include "lib/rows/merge/footprint.h"
+#include "lib/rows/part_sizes.h"
 
 #include <algorithm>
 

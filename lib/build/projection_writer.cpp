@@ -1,24 +1,22 @@
 #include "lib/build/projection_writer.h"
 
+#include "formats/base/memory.h"
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "formats/column/dynamic_structures.h"
-#include "lib/build/block_writer.h"
-#include "lib/build/derived_files.h"
+#include "formats/column/sparse.h"
+#include "lib/build/index_sinks.h"
 #include "lib/build/install/staging.h"
-#include "lib/build/layout.h"
-#include "lib/build/projection_run.h"
-#include "lib/rows/source/part_rows.h"
+#include "lib/build/part_builder.h"
+#include "lib/rows/combine/row_combiner.h"
+#include "lib/rows/part_batches.h"
+#include "lib/rows/projection_rows.h"
+#include "lib/rows/sort/key_columns.h"
+#include "lib/rows/sort/row_sorter.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
-
-constexpr uint64_t default_run_bytes = 16 << 20;
-/// A run exists as input, as sorted output and as blocks being compressed.
-constexpr uint64_t run_copies = 3;
-constexpr double sorting_row_bytes = 16;
 
 std::vector<std::string> column_names(const TableDefinition& table) {
     std::vector<std::string> names;
@@ -28,158 +26,161 @@ std::vector<std::string> column_names(const TableDefinition& table) {
     return names;
 }
 
-uint64_t run_bytes(std::optional<uint64_t> memory_limit) {
-    return std::min(default_run_bytes, memory_limit.value_or(UINT64_MAX) / 16);
+/// With dense columns.
+PartRecipe plan_projection(const ProjectionWriter& writer, const TableDefinition& own, const Sources& origins,
+                           const PartBulk& bulk) {
+    PartRecipe recipe{.table = own,
+                      .like = writer.like,
+                      .origins = origins,
+                      .layout = choose_layout(own, writer.like, bulk, writer.codec),
+                      .advance = writer.advance};
+    recipe.columns = output_columns(own, column_names(own), recipe.layout);
+    recipe.granules = granule_limits(own, recipe.layout);
+    std::vector<std::string> left_out;
+    plan_indexes(recipe, left_out);
+    return recipe;
 }
 
-/// The ends of the stretches of the parent's granules that each make one run.
-std::vector<size_t> run_ends(const ProjectionDefinition& projection, const Part& parent, uint64_t bytes) {
-    double bytes_per_row = sorting_row_bytes;
-    for (const ColumnFootprint& column : column_footprints(parent, names_of(projection.parent_columns)))
-        bytes_per_row += column.row_bytes;
-    const auto rows = static_cast<uint64_t>(static_cast<double>(bytes) / bytes_per_row);
-    std::vector<size_t> ends;
-    for (size_t first = 0, granule = 1; granule <= parent.granule_count(); ++granule) {
-        if (granule == parent.granule_count() ||
-            parent.granule_starts[granule + 1] - parent.granule_starts[first] > rows) {
-            ends.push_back(granule);
-            first = granule;
-        }
+std::string directory_of(const ProjectionDefinition& projection, const PartFiles& parent_files) {
+    if (!is_plain_file_name(projection.name))
+        throw Error::refused("the name of projection " + quote(projection.name) + " cannot be a directory's");
+    return parent_files.directory() + "/" + projection.name + std::string(projection_suffix);
+}
+
+/// The merge of a projection's stored parts.
+struct StoredMerge {
+    StoredMerge(const ProjectionWriter& writer, const ProjectionDefinition& projection, const Sources& stored)
+        : own(projection_table(projection, {stored.back()->columns->begin(), stored.back()->columns->end()})),
+          recipe(plan_projection(writer, *own, stored, bulk_of(stored, writer.level))),
+          rows{.table = *own, .sources = stored, .rule = {.engine = own->engine.kind}, .advance = writer.advance},
+          strategy(choose_strategy(rows, recipe, Algorithm::automatic)) {
+        choose_sparse(*own, recipe.layout, stored, recipe.columns);
     }
-    return ends;
-}
 
-/// A projection part, from its layout to its checksums.
-class ProjectionPart {
+    TableDefinitionPtr own;
+    PartRecipe recipe;
+    RowMerge rows;
+    Strategy strategy;
+};
+
+/// Sorts the projection's rows as the parent's pass, and writes its part at the end.
+class ProjectionSink final : public PartSink, private RowSource {
 public:
-    ProjectionPart(const ProjectionWriter& writer, const ProjectionDefinition& projection, const TableDefinition& table,
-                   const PartBulk& bulk, const std::string& parent_directory)
-        : writer_(writer), projection_(projection), table_(table),
-          files_(parent_directory + "/" + projection.name + std::string(projection_suffix),
-                 choose_layout(table, writer.like, bulk, writer.codec)),
-          columns_(output_columns(table, column_names(table), files_.layout())) {
-        if (!is_plain_file_name(projection.name))
-            throw Error::refused("the name of projection " + quote(projection.name) + " cannot be a directory's");
-    }
+    ProjectionSink(ProjectionWriter writer, const ProjectionDefinition& projection, PartFiles& parent_files,
+                   uint64_t memory_bytes)
+        : writer_(std::move(writer)), projection_(projection), own_(*projection.table), parent_files_(parent_files),
+          key_(own_.sorting_key, column_names(own_)), counted_(output_columns(own_, column_names(own_), {})),
+          sorter_(sort_options(memory_bytes)) {}
 
-    [[nodiscard]] RowMerge merge_of(const Sources& sources, bool is_rebuild) const {
-        return {.table = table_,
-                .sources = sources,
-                .rule = {.engine = table_.engine.kind, .single_group = is_rebuild},
-                .granules = granule_limits(table_, files_.layout()),
-                .advance = writer_.advance};
-    }
+    [[nodiscard]] std::vector<NameAndType> columns() const override { return projection_.parent_columns; }
+    void add(const Block& rows, std::span<const uint32_t> /*granule_starts*/) override { sorter_.add(rows); }
 
-    [[nodiscard]] Strategy strategy_of(const RowMerge& merge) const {
-        return choose_strategy(merge, columns_, files_.layout().marks.is_compact(), Algorithm::automatic,
-                               writer_.memory_limit);
-    }
-
-    Part merge(const Sources& sources, bool is_rebuild) {
-        make_directory(files_.directory());
-        choose_sparse(table_, files_.layout(), sources, columns_);
-        const RowMerge merge = merge_of(sources, is_rebuild);
-        return merge_in_levels(merge, strategy_of(merge), is_rebuild, files_, columns_);
-    }
-
-    Part write(const Block& block, DynamicStructures& structures) {
-        make_directory(files_.directory());
-        choose_sparse(table_, files_.layout(), block, columns_);
-        SortedBlockWriter writer(table_, files_, columns_, granule_limits(table_, files_.layout()), &structures);
-        writer.write(block);
-        return writer.finish();
-    }
-
-    void finish(const Part& part, PartFiles& parent_files) {
-        std::vector<std::string> left_out;
-        for (const WriterFactory& index : plan_index_writers(table_, {}, files_.layout(), writer_.like, {}, left_out))
-            write_derived(table_, index, part, files_);
-        parent_files.list(files_.finish().as_projection_entry(projection_.name));
+    void finish() override {
+        const BatchLimits size = sorter_.size();
+        if (size.rows == 0)
+            return;
+        PartRecipe recipe = plan_projection(writer_, own_, writer_.like, {false, size.bytes, size.rows, writer_.level});
+        for (size_t i = 0; i < counted_.size(); ++i)
+            recipe.columns[i].form = counted_[i].form;
+        choose_sparse(own_, recipe.layout, Sources{}, recipe.columns);
+        PartBuilder builder(std::move(recipe), make_directory(directory_of(projection_, parent_files_)));
+        builder.write(static_cast<RowSource&>(*this));
+        parent_files_.list(builder.finish().checksums.as_projection_entry(projection_.name));
     }
 
 private:
-    const ProjectionWriter& writer_;
+    SortOptions sort_options(uint64_t memory_bytes) {
+        SortOptions options{.key = key_.key(),
+                            .memory_bytes = memory_bytes,
+                            .scratch_file = directory_of(projection_, parent_files_) + ".spill",
+                            .prepare = [this](Block rows) { return prepare(std::move(rows)); }};
+        if (projection_.is_aggregate) {
+            const auto combiner = std::make_shared<const RowCombiner>(own_, Engine::aggregating, column_names(own_));
+            options.reduce = [this, combiner](const Block& rows, const KeyOrder& order) {
+                return key_.add_to(combiner->combine(key_.remove_from(rows), order));
+            };
+        }
+        return options;
+    }
+
+    Block prepare(Block parent_rows) {
+        Block rows = project_rows(projection_, std::move(parent_rows));
+        const std::lock_guard lock(counting_);
+        for (size_t i = 0; i < counted_.size(); ++i)
+            count_defaults(*rows.columns[i], 0, rows.rows, counted_[i].form);
+        return key_.add_to(std::move(rows));
+    }
+
+    std::optional<Block> next() override {
+        std::optional<Block> rows = sorter_.next();
+        if (rows)
+            writer_.advance(rows->rows * counted_.size());
+        return rows ? std::optional(key_.remove_from(std::move(*rows))) : std::nullopt;
+    }
+
+    ProjectionWriter writer_;
     const ProjectionDefinition& projection_;
-    const TableDefinition& table_;
-    PartFiles files_;
-    std::vector<OutputColumn> columns_;
+    const TableDefinition& own_;
+    PartFiles& parent_files_;
+    KeyColumns key_;
+    std::mutex counting_;
+    std::vector<OutputColumn> counted_; ///< The defaults in each column, which decide whether it is sparse.
+    RowSorter sorter_;
 };
 
-TableDefinitionPtr stored_table(const ProjectionDefinition& projection, const Sources& stored) {
-    const ColumnList& columns = *stored.back()->columns;
-    return projection_table(projection, {columns.begin(), columns.end()});
-}
-
-Part write_run(const TableDefinition& table, const Block& block, std::string directory, DynamicStructures& structures) {
-    // Always wide: all runs are read at once, and a compact reader holds a whole granule of each column.
-    PartFiles files(make_directory(std::move(directory)), scratch_layout(UINT64_MAX));
-    SortedBlockWriter writer(table, files, output_columns(table, column_names(table), files.layout()),
-                             {.rows = 8192, .bytes = 1 << 20}, &structures);
-    writer.write(block);
-    return writer.finish();
+void add_sinks(const ProjectionWriter& writer, std::span<const ProjectionDefinition* const> projections,
+               PartFiles& files, Sinks& sinks) {
+    for (const ProjectionDefinition* projection : projections) {
+        require_buildable(*projection);
+        sinks.push_back(std::make_unique<ProjectionSink>(writer, *projection, files,
+                                                         projection_sorting_bytes() / projections.size()));
+    }
 }
 
 } // namespace
 
 Strategy ProjectionWriter::merge_strategy(const ProjectionDefinition& projection, const Sources& stored) const {
-    const TableDefinitionPtr own = stored_table(projection, stored);
-    const ProjectionPart part(*this, projection, *own, bulk_of(stored, level), "");
-    return part.strategy_of(part.merge_of(stored, false));
+    return StoredMerge(*this, projection, stored).strategy;
 }
 
 void ProjectionWriter::merge(const ProjectionDefinition& projection, const Sources& stored,
                              PartFiles& parent_files) const {
-    const TableDefinitionPtr own = stored_table(projection, stored);
-    ProjectionPart part(*this, projection, *own, bulk_of(stored, level), parent_files.directory());
-    part.finish(part.merge(stored, false), parent_files);
+    const StoredMerge merge(*this, projection, stored);
+    PartBuilder builder(merge.recipe, make_directory(directory_of(projection, parent_files)));
+    merge_in_levels(merge.rows, merge.strategy, builder);
+    parent_files.list(builder.finish().checksums.as_projection_entry(projection.name));
 }
 
-uint64_t ProjectionWriter::rebuild_thread_bytes(const Sources& parents) const {
-    // A run is at least one granule.
-    uint64_t run = run_bytes(memory_limit);
-    for (const Part* parent : parents)
-        run = std::max(run, plain_bytes(*parent) / std::max<size_t>(parent->granule_count(), 1));
-    return run_copies * run + 3 * BlockSizes{}.max;
-}
-
-bool ProjectionWriter::rebuild(const ProjectionDefinition& projection, const Part& parent,
+void ProjectionWriter::rebuild(std::span<const ProjectionDefinition* const> projections, const Part& parent,
                                PartFiles& parent_files) const {
-    require_buildable(projection);
-    const TableDefinition& own = *projection.table;
-    DynamicStructures structures;
-    collect_source_structures({&parent}, output_columns(own, column_names(own), {}), structures);
-    const std::vector<size_t> ends = run_ends(projection, parent, run_bytes(memory_limit));
-    const auto make_run = [&](size_t run) {
+    Sinks sinks;
+    add_sinks(*this, projections, parent_files, sinks);
+    std::vector<std::string> names;
+    for (const ProjectionDefinition* projection : projections)
+        for (const NameAndType& column : projection->parent_columns)
+            if (std::ranges::count(names, column.name) == 0)
+                names.push_back(column.name);
+    if (sinks.empty())
+        return;
+    for (PartBatches batches(parent, &table, names, DeletedRows::drop); const std::optional<Block> rows = batches.next();) {
         advance(0);
-        return projection_run(table, projection, parent, run == 0 ? 0 : ends[run - 1], ends[run]);
-    };
-    if (ends.size() == 1) {
-        const Block block = make_run(0);
-        if (block.rows == 0)
-            return false;
-        ProjectionPart part(*this, projection, own, {false, byte_size(block), block.rows, level},
-                            parent_files.directory());
-        part.finish(part.write(block, structures), parent_files);
-        return true;
+        for (const std::unique_ptr<PartSink>& sink : sinks) {
+            Block own{.rows = rows->rows};
+            for (const NameAndType& column : sink->columns())
+                own.add(column.name, rows->find(column.name));
+            sink->add(own, {});
+        }
     }
+    parallel_for(sinks.size(), [&](size_t i) { std::exchange(sinks[i], nullptr)->finish(); });
+}
 
-    const ScratchDirectory scratch(parent_files.directory() + ".runs");
-    std::vector<Part> runs(ends.size());
-    parallel_for(runs.size(), [&](size_t run) {
-        if (const Block block = make_run(run); block.rows != 0)
-            runs[run] = write_run(own, block, scratch.path() + "/" + std::to_string(run), structures);
-    });
-    Sources sources;
-    for (const Part& run : runs)
-        if (run.rows != 0)
-            sources.push_back(&run);
-    if (sources.empty())
-        return false;
-    PartBulk bulk = bulk_of(sources, level);
-    bulk.has_wide_source = false;
-    ProjectionPart part(*this, projection, own, bulk, parent_files.directory());
-    part.finish(part.merge(sources, true), parent_files);
-    return true;
+void add_projection_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sinks) {
+    add_sinks({recipe.table, recipe.like, recipe.projection_codec, recipe.name.level, recipe.advance}, recipe.projections,
+              files, sinks);
+}
+
+uint64_t projection_sorting_bytes() {
+    return memory_budget().working_bytes() / 2;
 }
 
 bool has_current_columns(const ProjectionDefinition& projection, const Part& stored) {

@@ -1,6 +1,7 @@
 #include "lib/build/strategy.h"
 
-#include "formats/base/workers.h"
+#include "formats/base/memory.h"
+#include "lib/build/footprint.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
@@ -12,15 +13,10 @@ namespace parts {
 namespace {
 
 constexpr size_t max_fan_in = 128;
-/// Without a limit, `auto` merges horizontally up to this much, and a pass reads sources up to these amounts.
-constexpr uint64_t default_horizontal_bytes = 40 << 20;
-constexpr uint64_t default_source_budget = 96 << 20;
-constexpr uint64_t named_horizontal_source_budget = uint64_t{2} << 30;
-/// The row order and the blocks of a compact part, as far as they stay in memory.
-constexpr uint64_t spill_bytes = 8 << 20;
+constexpr uint64_t named_horizontal_bytes = uint64_t{2} << 30;
 
 /// Why ClickHouse would merge horizontally; empty if it would not.
-std::string horizontal_reason(const RowMerge& merge, const std::vector<OutputColumn>& columns, bool compact) {
+std::string horizontal_reason(const RowMerge& merge, const std::vector<std::string>& columns, bool compact) {
     const TableSettings& settings = merge.table.settings;
     const size_t merging = merging_columns(merge.table, merge.sources, merge.rule, columns).size();
     const size_t gathered = columns.size() - std::min(columns.size(), merging);
@@ -76,53 +72,35 @@ std::vector<size_t> group_sources(const std::vector<uint64_t>& source_bytes, uin
     return ends;
 }
 
-Strategy choose_strategy(const RowMerge& merge, const std::vector<OutputColumn>& columns, bool compact,
-                         Algorithm wanted, std::optional<uint64_t> memory_limit) {
+Strategy choose_strategy(RowMerge merge, const PartRecipe& recipe, Algorithm wanted) {
     const bool whole_rows = needs_whole_rows(merge.table, merge.rule);
     if (whole_rows && wanted == Algorithm::vertical)
         throw Error::refused("this merge combines or compares whole rows, so it cannot be vertical",
                              "use --algorithm auto or --algorithm horizontal");
-    const MergeFootprint footprint = estimate_footprint(merge, columns);
+    const std::vector<std::string> names = names_of(recipe.columns);
+    const uint64_t working_bytes = memory_budget().working_bytes();
     Strategy strategy{.vertical = wanted == Algorithm::vertical, .reason = "as asked"};
-    strategy.source_budget = wanted == Algorithm::horizontal ? named_horizontal_source_budget : default_source_budget;
-    if (memory_limit)
-        strategy.source_budget = *memory_limit / 4;
-    const uint64_t horizontal_bytes =
-        costliest_group(footprint.horizontal_source_bytes, UINT64_MAX) + footprint.horizontal_writer_bytes;
     if (wanted == Algorithm::automatic) {
-        strategy.reason =
-            whole_rows ? "whole rows are combined or compared" : horizontal_reason(merge, columns, compact);
+        strategy.reason = whole_rows ? "whole rows are combined or compared"
+                                     : horizontal_reason(merge, names, recipe.layout.marks.is_compact());
         strategy.vertical = strategy.reason.empty();
-        if (strategy.vertical) {
+        if (strategy.vertical)
             strategy.reason = "many rows, and many columns outside the key";
-        } else if (!whole_rows &&
-                   horizontal_bytes > (memory_limit ? strategy.source_budget : default_horizontal_bytes)) {
-            strategy.vertical = true;
-            strategy.reason = "a horizontal merge would need about " + format_bytes(horizontal_bytes);
-        }
     }
-    strategy.shared_bytes = spill_bytes;
-    strategy.thread_bytes = footprint.thread_bytes;
-    const std::vector<uint64_t>& sources =
-        strategy.vertical ? footprint.vertical_source_bytes : footprint.horizontal_source_bytes;
-    const uint64_t readers = costliest_group(sources, strategy.source_budget);
-    // Each thread reads all sources for its own column, or its own group of sources.
-    const bool in_levels = group_sources(sources, strategy.source_budget).size() > 1;
-    (strategy.vertical || in_levels ? strategy.thread_bytes : strategy.shared_bytes) += readers;
-    if (!strategy.vertical)
-        (in_levels ? strategy.thread_bytes : strategy.shared_bytes) += footprint.horizontal_writer_bytes;
+    merge.vertical = strategy.vertical;
+    MergeStages stages = plan_stages(merge, names);
+    if (const uint64_t bytes = costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
+        wanted == Algorithm::automatic && !merge.vertical && !whole_rows && bytes > working_bytes) {
+        strategy.vertical = merge.vertical = true;
+        strategy.reason = "a horizontal merge would need about " + format_bytes(bytes);
+        stages = plan_stages(merge, names);
+    }
+    const uint64_t others = stages.writer_bytes + stages.window_bytes;
+    // Whoever names the horizontal algorithm wants one pass, as far as the limit allows.
+    const uint64_t room = wanted == Algorithm::horizontal ? std::min(memory_budget().most_bytes(), named_horizontal_bytes) : working_bytes;
+    strategy.source_budget = std::max(room / 2, room - std::min(room, others));
+    strategy.memory_bytes = costliest_group(stages.source_bytes, strategy.source_budget) + others;
     return strategy;
-}
-
-void fit_threads(uint64_t shared_bytes, uint64_t thread_bytes, std::optional<uint64_t> memory_limit) {
-    if (!memory_limit)
-        return;
-    const uint64_t fixed = peak_memory_bytes() + shared_bytes;
-    if (fixed + thread_bytes > *memory_limit)
-        throw Error::refused(fmt::format("this needs about {}, more than the --memory-limit of {}",
-                                         format_bytes(fixed + thread_bytes), format_bytes(*memory_limit)),
-                             "raise the limit, or work on fewer parts or one --partition at a time");
-    set_thread_count(std::min<uint64_t>(thread_count(), (*memory_limit - fixed) / std::max<uint64_t>(thread_bytes, 1)));
 }
 
 } // namespace parts

@@ -1,6 +1,5 @@
 #include "lib/build/ttl_ranges.h"
 
-#include "lib/build/derived_files.h"
 #include "lib/rows/merge/ttl.h"
 
 #include <algorithm>
@@ -61,6 +60,53 @@ bool is_opaque(const ExprPtr& expression) {
     return expression && expression->kind == ExprKind::opaque;
 }
 
+/// Measures `entries`, and writes them with the ranges that the recipe already knows.
+class TtlSink final : public PartSink {
+public:
+    TtlSink(const PartRecipe& recipe, std::vector<TtlEntry> entries, PartFiles& files)
+        : recipe_(recipe), files_(files), entries_(std::move(entries)), ranges_(entries_.size()),
+          now_(recipe.ttl_applied_at.value_or(0)) {}
+
+    [[nodiscard]] std::vector<NameAndType> columns() const override {
+        std::vector<ExprPtr> read;
+        for (const TtlEntry& entry : entries_)
+            read.insert(read.end(), {entry.expression, entry.where});
+        std::erase(read, nullptr);
+        return required_columns(read);
+    }
+
+    void add(const Block& rows, std::span<const uint32_t> /*granule_starts*/) override {
+        for (size_t i = 0; i < entries_.size(); ++i) {
+            const TtlEntry& entry = entries_[i];
+            // Values that a column's TTL has reset no longer count.
+            const bool skips_expired = recipe_.ttl_applied_at && entry.list == &TtlInfo::columns;
+            const Buffer<int64_t> times = expiry_times(*entry.expression, rows, recipe_.table.context);
+            const Buffer<uint8_t> matches = entry.where ? true_rows(*evaluate(*entry.where, rows)) : Buffer<uint8_t>();
+            for (size_t row = 0; row < rows.rows; ++row)
+                if ((!entry.where || matches[row] != 0) && !(skips_expired && times[row] <= now_))
+                    widen(ranges_[i], times[row], times[row]);
+        }
+    }
+
+    void finish() override {
+        TtlInfo info = recipe_.ttl.value_or(TtlInfo{});
+        for (size_t i = 0; i < entries_.size(); ++i) {
+            const bool changes_rows = entries_[i].list != &TtlInfo::moves && entries_[i].list != &TtlInfo::recompression;
+            ranges_[i].finished = recipe_.ttl_applied_at && changes_rows && ranges_[i].max <= now_;
+            entries_[i].store(ranges_[i], info);
+        }
+        if (!info.empty())
+            files_.add("ttl.txt", info.serialize());
+    }
+
+private:
+    const PartRecipe& recipe_;
+    PartFiles& files_;
+    std::vector<TtlEntry> entries_;
+    std::vector<TtlRange> ranges_;
+    int64_t now_;
+};
+
 } // namespace
 
 SourceTtl::SourceTtl(const TableDefinition& table, const Sources& sources) {
@@ -107,34 +153,11 @@ const CodecChain* SourceTtl::recompression(const TableDefinition& table, int64_t
     return latest;
 }
 
-TtlInfo measure_ttl(const TableDefinition& table, const Part& part, std::optional<int64_t> applied_at) {
-    TtlInfo info;
-    for (const TtlEntry& entry : ttl_entries(table)) {
-        if (is_opaque(entry.expression) || is_opaque(entry.where))
-            return {};
-        // Values that a column's TTL has reset no longer count.
-        const bool skips_expired = applied_at && entry.list == &TtlInfo::columns;
-        const int64_t now = applied_at.value_or(0);
-        std::vector<ExprPtr> read{entry.expression, entry.where};
-        std::erase(read, nullptr);
-        TtlRange range;
-        for_each_batch(part, table, required_columns(read), [&](const Block& block) {
-            const Buffer<int64_t> times = expiry_times(*entry.expression, block, table.context);
-            const Buffer<uint8_t> matches = entry.where ? true_rows(*evaluate(*entry.where, block)) : Buffer<uint8_t>();
-            for (size_t row = 0; row < block.rows; ++row)
-                if ((!entry.where || matches[row] != 0) && !(skips_expired && times[row] <= now))
-                    widen(range, times[row], times[row]);
-        });
-        const bool changes_rows = entry.list != &TtlInfo::moves && entry.list != &TtlInfo::recompression;
-        range.finished = applied_at && changes_rows && range.max <= now;
-        entry.store(range, info);
-    }
-    return info;
-}
-
-void write_ttl(const TtlInfo& ranges, PartFiles& files) {
-    if (!ranges.empty())
-        files.add("ttl.txt", ranges.serialize());
+void add_ttl_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sinks) {
+    std::vector<TtlEntry> entries = recipe.ttl ? std::vector<TtlEntry>() : ttl_entries(recipe.table);
+    const auto is_unknown = [](const TtlEntry& entry) { return is_opaque(entry.expression) || is_opaque(entry.where); };
+    if (recipe.ttl ? !recipe.ttl->empty() : !entries.empty() && std::ranges::none_of(entries, is_unknown))
+        sinks.push_back(std::make_unique<TtlSink>(recipe, std::move(entries), files));
 }
 
 } // namespace parts

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/rows/merge/row_merge.h"
+#include "lib/build/part_recipe.h"
 
 namespace parts {
 
@@ -19,10 +19,7 @@ struct SourceTtl {
     [[nodiscard]] const CodecChain* recompression(const TableDefinition& table, int64_t now) const;
 };
 
-/// The ranges of the rows of `part`. `applied_at` is when the rules were applied to it, if they were.
-/// Empty if a rule cannot be computed: a server then works the ranges out itself.
-TtlInfo measure_ttl(const TableDefinition& table, const Part& part, std::optional<int64_t> applied_at);
-
-void write_ttl(const TtlInfo& ranges, PartFiles& files);
+/// ttl.txt. There is none if a rule cannot be computed: a server then works the ranges out itself.
+void add_ttl_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sinks);
 
 } // namespace parts

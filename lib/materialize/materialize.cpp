@@ -88,8 +88,7 @@ void write_backfill(const Backfill& plan, const ProjectionWriter& writer, const 
         write_file(own + "/checksums.txt", projection.checksums.serialize());
         files.list(entry);
     }
-    for (const ProjectionDefinition* projection : plan.missing)
-        writer.rebuild(*projection, part, files);
+    writer.rebuild(plan.missing, part, files);
     files.finish();
     part.drop_cache();
 }
@@ -111,7 +110,6 @@ std::vector<MaterializedPart> materialize_projections(const TableSnapshot& found
 
     std::vector<Backfill> plans;
     std::vector<MaterializedPart> written;
-    Sources sources;
     for (const Part& part : parts) {
         Backfill plan = plan_backfill(table, part, names);
         if (in_place && plan.missing.empty())
@@ -128,10 +126,8 @@ std::vector<MaterializedPart> materialize_projections(const TableSnapshot& found
             if (std::ranges::count(plan.kept, name, &Part::projection) + std::ranges::count(entry.built, name) == 0)
                 entry.dropped.push_back(name);
         plans.push_back(std::move(plan));
-        sources.push_back(&part);
     }
-    ProjectionWriter writer{.table = table, .memory_limit = options.memory_limit};
-    fit_threads(options.memory_limit.value_or(0) / 4, writer.rebuild_thread_bytes(sources), options.memory_limit);
+    ProjectionWriter writer{.table = table};
     if (options.dry_run || plans.empty())
         return written;
 

@@ -11,9 +11,6 @@
 namespace parts {
 namespace {
 
-/// Partitions up to this size have too few windows to keep threads busy, and run side by side instead.
-constexpr uint64_t small_partition_bytes = 8 << 20;
-
 void add_distinct(std::vector<std::string>& notices, const std::vector<std::string>& more) {
     for (const std::string& notice : more)
         if (std::ranges::find(notices, notice) == notices.end())
@@ -34,8 +31,6 @@ MergeResult merge_table(const TableSnapshot& found, const MergeOptions& options)
         result.notices.emplace_back("these parts lie outside their table's directory, so pending mutations and patch "
                                     "parts could not be looked for");
     std::vector<std::unique_ptr<PartitionMerge>> merges;
-    uint64_t shared_bytes = 0;
-    uint64_t thread_bytes = 0;
     for (const Sources& sources : by_partition(parts)) {
         const std::string& partition = sources.front()->name.partition;
         require_matching_keys(table, **std::ranges::max_element(sources, {}, &Part::rows));
@@ -46,28 +41,23 @@ MergeResult merge_table(const TableSnapshot& found, const MergeOptions& options)
         }
         require_current(found, sources);
         add_distinct(result.notices, merge->notices());
-        shared_bytes = std::max(shared_bytes, merge->shared_bytes());
-        thread_bytes = std::max(thread_bytes, merge->thread_bytes());
         result.parts.push_back(merge->summary());
         result.parts.back().path = output + "/" + result.parts.back().name.to_string();
         merges.push_back(std::move(merge));
     }
-    fit_threads(shared_bytes, thread_bytes, options.memory_limit);
     if (options.dry_run || merges.empty())
         return result;
 
     Staging staging(output, options.sync);
     std::vector<std::string> directories;
-    std::vector<size_t> small;
+    std::vector<uint64_t> bytes;
     for (size_t i = 0; i < merges.size(); ++i) {
         directories.push_back(staging.new_part(result.parts[i].name.to_string()));
-        if (!options.memory_limit && result.parts[i].source_plain_bytes <= small_partition_bytes)
-            small.push_back(i);
-        else
-            merges[i]->write(directories[i], result.parts[i]);
+        bytes.push_back(merges[i]->memory_bytes());
     }
-    parallel_for(small.size(),
-                 [&](size_t i) { merges[small[i]]->write(directories[small[i]], result.parts[small[i]]); });
+    parallel_within_budget(bytes, [&](size_t i) { merges[i]->write(directories[i], result.parts[i]); });
+    for (const MergedPart& part : result.parts)
+        add_distinct(result.notices, part.notices);
     // A server may have started meanwhile.
     output_directory(found, table, options);
     staging.publish(options.output.empty());

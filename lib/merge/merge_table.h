@@ -35,6 +35,7 @@ struct MergedPart {
     // Unknown in a dry run.
     std::optional<uint64_t> rows, bytes_on_disk;
     double seconds = 0;
+    std::vector<std::string> notices; ///< Those that arose while it was written.
 };
 
 struct MergeResult {

@@ -17,8 +17,8 @@ public:
     [[nodiscard]] bool changes_anything() const;
     [[nodiscard]] MergedPart summary() const;
     [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
-    [[nodiscard]] uint64_t shared_bytes() const { return shared_bytes_; }
-    [[nodiscard]] uint64_t thread_bytes() const { return thread_bytes_; }
+    /// What it expects to need on one thread.
+    [[nodiscard]] uint64_t memory_bytes() const;
 
     /// Writes the whole part into the empty `directory`, and completes `summary`.
     void write(const std::string& directory, MergedPart& summary) const;
@@ -26,30 +26,25 @@ public:
 private:
     [[nodiscard]] RowMerge row_merge(Advance advance) const;
     [[nodiscard]] ProjectionWriter projection_writer(Advance advance) const;
-    [[nodiscard]] std::optional<std::string> stored_partition() const;
     [[nodiscard]] uint64_t values_to_merge() const;
-    Part write_parent(PartFiles& files, const Advance& advance) const;
+    [[nodiscard]] uint64_t parent_memory_bytes() const;
+    [[nodiscard]] RowRule choose_rule() const;
+    PartRecipe plan_result();
     void note_what_is_left_out();
-    void estimate_memory();
 
     const TableDefinition& table_;
     Sources sources_;
     const MergeOptions& options_;
     PartName name_;
     SourceTtl ttl_;
-    RowRule rule_;
-    bool has_deleted_rows_ = false;
-    bool reducing_ = false;
-    CodecChain inherited_codec_; ///< The default codec without RECOMPRESS, which projections never get.
-    bool may_copy_ = false;
-    PartLayout layout_;
-    std::vector<OutputColumn> columns_;
-    Strategy strategy_;
-    std::vector<WriterFactory> indexes_;
-    std::vector<ProjectionPlan> projections_;
+    std::vector<std::string> names_;
     std::vector<std::string> notices_;
-    uint64_t shared_bytes_ = 0;
-    uint64_t thread_bytes_ = 0;
+    RowRule rule_;
+    bool has_deleted_rows_;
+    bool reducing_; ///< The result may lack some of the sources' rows, or have other values in them.
+    PartRecipe recipe_;
+    Strategy strategy_;
+    std::vector<ProjectionPlan> projections_;
 };
 
 } // namespace parts

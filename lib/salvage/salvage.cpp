@@ -1,9 +1,10 @@
 #include "lib/salvage/salvage.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/unless_damaged.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
-#include "lib/build/part_from_blocks.h"
+#include "lib/build/part_builder.h"
 #include "lib/check/check_part.h"
 #include "lib/check/key_values.h"
 #include "lib/check/part_checks.h"
@@ -136,6 +137,16 @@ std::vector<DamagedRows> describe_damage(const Part& part, const TableDefinition
     return described;
 }
 
+PartRecipe plan_salvaged_part(const Part& part, const TableDefinition& table, const std::vector<std::string>& names,
+                              std::vector<std::string>& notices) {
+    const Sources like{&part};
+    CodecChain codec = CodecChain::parse("LZ4");
+    unless_damaged([&] { codec = default_codec_for(table, like); });
+    PartRecipe recipe = plan_part(table, part.name, like, names, bulk_of(like, part.name.level), codec, notices);
+    plan_all_projections(recipe, notices);
+    return recipe;
+}
+
 /// The rows were written as they came. Only a check shows that they are in order and of one partition.
 void require_sound_result(const PartPlace& written, const Part& source, const TableDefinition& table) {
     for (const Finding& finding : check_part(written, &table, CheckDepth::full).findings)
@@ -163,23 +174,21 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     weigh_pending_changes(found, part, table, result.notices);
 
     const std::vector<std::string> names = salvaged_column_names(part, table);
-    std::vector<std::string> projections;
-    projections.reserve(table.projections.size());
-    for (const ProjectionDefinition& projection : table.projections)
-        projections.push_back(projection.name);
     SurvivingRows rows(part, table, names, fill_defaults);
     const auto report_progress = [&] {
         if (options.progress)
             options.progress(result.name, rows.granules_read(), part.granule_count());
     };
-    const auto next_rows = [&] {
-        report_progress();
-        return rows.next();
-    };
 
     Staging staging(output, options.sync);
     const std::string directory = staging.new_part(result.name);
-    result.rows = write_part_from_blocks(table, part, names, next_rows, projections, directory, result.notices);
+    PartRecipe recipe = plan_salvaged_part(part, table, names, result.notices);
+    DynamicStructures structures;
+    unless_damaged([&] { collect_source_structures(recipe.origins, recipe.columns, structures); });
+    PartBuilder builder(std::move(recipe), directory, &structures);
+    for (report_progress(); const std::optional<Block> block = rows.next(); report_progress())
+        builder.write(*block);
+    result.rows = builder.finish().rows;
     result.damage = describe_damage(part, table, rows);
     if (result.rows == 0 && !result.damage.empty())
         return result;

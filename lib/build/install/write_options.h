@@ -8,7 +8,6 @@ namespace parts {
 /// What merge, materialize and salvage have in common.
 struct WriteOptions {
     std::string output; ///< Empty to write into the table's own directory.
-    std::optional<uint64_t> memory_limit;
     bool sync = true;
     bool dry_run = false;
     /// Called often, from any thread. If it throws, the command cleans up and passes the exception on.

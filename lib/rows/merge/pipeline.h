@@ -12,8 +12,11 @@ struct Pipeline {
     std::function<void(Window&)> order;           ///< Several windows at once.
     std::function<void(Window&)> place;           ///< One at a time, in turn.
     size_t lanes = 0;
+    size_t late_lanes = 0; ///< Numbered after the others. They see a window when those have all done with it.
     /// Each lane sees the windows in turn, and the lanes run side by side.
-    std::function<void(size_t lane, const Window&)> write;
+    std::function<void(size_t lane, Window&)> write;
+    /// False to take one window at a time, on the calling thread, because others have pipelines of their own.
+    bool may_share = true;
 };
 
 void run_pipeline(const Pipeline& pipeline);

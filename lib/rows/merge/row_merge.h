@@ -12,7 +12,6 @@ using Sources = std::vector<const Part*>;
 /// What happens to the rows besides being ordered. Deleted rows always go.
 struct RowRule {
     Engine engine = Engine::ordinary;
-    bool single_group = false; ///< Combine all rows although there is no key.
     bool cleanup = false;      ///< Replacing: drop the winners that are marked deleted.
     /// Keep only the first of the rows that agree in these columns.
     std::vector<std::string> deduplicate_by;
@@ -40,11 +39,8 @@ struct RowMerge {
     Sources sources; ///< In block order, which breaks ties.
     RowRule rule;
     bool vertical = false;
-    GranuleLimits granules;
     /// Whether the sources' blocks have the codecs that the result should have.
     bool may_copy = false;
-    DynamicStructures* structures = nullptr;
-    std::string scratch; ///< A directory for the row order.
     Advance advance;
 };
 
@@ -52,9 +48,6 @@ struct RowMerge {
 bool needs_whole_rows(const TableDefinition& table, const RowRule& rule);
 /// The columns that are read to find the order and to apply the rule. The others are only gathered.
 std::vector<std::string> merging_columns(const TableDefinition& table, const Sources& sources, const RowRule& rule,
-                                         const std::vector<OutputColumn>& output);
-
-/// Writes the columns and the primary index.
-Part merge_rows(const RowMerge& merge, PartWriter& writer);
+                                         const std::vector<std::string>& output);
 
 } // namespace parts

@@ -20,18 +20,24 @@ void load_items(ByteReader& in, Items& items) {
 }
 
 bool has_short_order(const Window& window) {
-    uint64_t input_rows = 0;
-    for (const Slice& slice : window.slices)
-        input_rows += slice.rows;
-    return input_rows <= UINT16_MAX;
+    return window.piece == GroupPiece::none && window.slice_rows() <= UINT16_MAX;
 }
 
 } // namespace
+
+uint64_t Window::slice_rows() const {
+    uint64_t total = 0;
+    for (const Slice& slice : slices)
+        total += slice.rows;
+    return total;
+}
 
 void save_order(const Window& window, Bytes& out) {
     save_items(window.slices, out);
     save_items(window.granule_starts, out);
     put(out, window.copied.value_or(CopiedGranules{}));
+    save_items(window.held, out);
+    put(out, window.piece);
     put_varint(out, window.rows);
     put(out, window.keeps_input);
     if (window.keeps_input)
@@ -51,6 +57,8 @@ void load_order(std::string_view saved, Window& window) {
     load_items(in, window.granule_starts);
     const auto copied = in.read<CopiedGranules>();
     window.copied = copied.last != 0 ? std::optional(copied) : std::nullopt;
+    load_items(in, window.held);
+    window.piece = in.read<GroupPiece>();
     window.rows = in.read_varint();
     window.keeps_input = in.read<bool>();
     if (window.keeps_input)

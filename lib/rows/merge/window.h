@@ -1,8 +1,6 @@
 #pragma once
 
-#include "formats/column/column.h"
-
-#include <optional>
+#include "lib/rows/row_source.h"
 
 namespace parts {
 
@@ -19,21 +17,32 @@ struct CopiedGranules {
     uint64_t last = 0;
 };
 
-/// One key range of a merge. The input is the slices laid end to end; every column replays the same order over it.
+/// A group of equal keys that is too large for one window has several, with no other rows in them.
+enum class GroupPiece : uint8_t { none, open, last };
+
+/// One key range of a merge. The input is the rows that the window before has held back, and then the slices laid
+/// end to end. Every column replays the same order over it.
 struct Window {
     std::vector<Slice> slices; ///< In source order.
+    GroupPiece piece = GroupPiece::none;
     bool is_last = false;
 
+    std::vector<BlockRange> input; ///< The slices' rows, until they are ordered.
+    double plain_bytes = 0;        ///< Of the slices, in all columns.
     /// The columns that decide the order and the rule: first as the input, then as the result has them.
     Block carried;
-    std::vector<ColumnPtr> keys; ///< Over the input, until the order is known.
+    /// A place for each column that is gathered for a sink.
+    std::vector<ColumnPtr> gathered;
 
     Buffer<uint32_t> order;   ///< The input row of each result row, unless `keeps_input`.
+    Buffer<uint32_t> held;    ///< The input rows whose fate the next window decides.
     bool keeps_input = false; ///< The result is the input as it stands.
-    size_t rows = 0;          ///< Of the result.
+    size_t rows = 0;          ///< First of the slices, then of the result.
 
     std::vector<uint32_t> granule_starts; ///< The result rows that start a granule.
     std::optional<CopiedGranules> copied;
+
+    [[nodiscard]] uint64_t slice_rows() const;
 };
 
 /// The row order alone, without the carried columns, for the second stage of a vertical merge.

@@ -1,7 +1,7 @@
 #include "lib/rows/merge/window_cutter.h"
 
-#include "lib/rows/sort/key_order.h"
-#include "lib/rows/source/part_rows.h"
+#include "formats/base/memory.h"
+#include "formats/base/workers.h"
 
 #include <algorithm>
 #include <numeric>
@@ -9,222 +9,267 @@
 namespace parts {
 namespace {
 
-constexpr size_t min_chunk_rows = 256;
+constexpr BatchLimits least_chunk{.rows = 256, .bytes = 32 << 10};
 /// A window's rows are numbered in 32 bits.
 constexpr size_t max_window_rows = size_t{1} << 31;
+/// Pieces are folded on one thread, so a group is left whole up to this many windows.
+constexpr double large_group_windows = 3;
+/// Only a window that holds a whole granule can be copied. ClickHouse makes them of up to 10 MiB.
+constexpr uint64_t max_lone_granule_bytes = 12 << 20;
+
+BatchLimits operator+(BatchLimits a, BatchLimits b) {
+    return {a.rows + b.rows, a.bytes + b.bytes};
+}
+
+/// The sort is stable, so a source is sorted exactly if each of its rows comes after the one before.
+std::optional<size_t> source_out_of_order(const Window& window, std::span<const uint32_t> order) {
+    if (window.slices.size() == 1)
+        return std::ranges::is_sorted(order) ? std::nullopt : std::optional(window.slices[0].source);
+    Buffer<uint8_t> is_due;
+    is_due.append_zeros(order.size() + 1);
+    uint8_t* due = is_due.data();
+    size_t start = 0;
+    for (const Slice& slice : window.slices)
+        due[std::exchange(start, start + slice.rows)] = 1;
+    for (const uint32_t row : order) {
+        if (due[row] == 0) [[unlikely]] {
+            auto slice = window.slices.begin();
+            for (size_t end = slice->rows; end <= row; end += slice->rows)
+                ++slice;
+            return slice->source;
+        }
+        due[row + 1] = 1;
+    }
+    return std::nullopt;
+}
 
 } // namespace
 
-/// Rows [begin, begin + rows) of a part, loaded and not yet handed out.
-struct WindowCutter::Source {
-    const Part* part = nullptr;
-    std::vector<std::unique_ptr<ColumnCursor>> cursors;
-    std::vector<Column> buffers;
-    Key key;
-    uint64_t begin = 0;
-    size_t rows = 0;
-
-    [[nodiscard]] uint64_t unread() const { return part->rows - begin - rows; }
-};
-
-Error unsorted_source(const Part& source) {
-    return Error::damaged("the rows are not sorted by the table's ORDER BY key: the definition is wrong or the part "
-                          "is damaged",
-                          "give the table's own definition with --schema and its server's --timezone, or run "
-                          "parts check on this part")
-        .in(source.directory);
+WindowCutter::WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys, BatchLimits window)
+    : key_(std::move(key)), equal_keys_(equal_keys), window_(window) {
+    const size_t shares = 2 * std::max<size_t>(inputs.size(), 1);
+    chunk_ = {std::max(window.rows / shares, std::min(window.rows / 8 + 1, least_chunk.rows)),
+              std::max(window.bytes / shares, std::min(window.bytes / 8, least_chunk.bytes))};
+    for (std::unique_ptr<MergeInput>& input : inputs)
+        sources_.emplace_back(std::move(input), key_);
 }
 
-WindowCutter::WindowCutter(const RowMerge& merge, std::vector<std::string> columns, size_t window_rows,
-                           bool whole_groups)
-    : merge_(merge), names_(std::move(columns)), window_rows_(window_rows),
-      chunk_rows_(std::max(window_rows / (2 * merge.sources.size()), std::min(window_rows / 8 + 1, min_chunk_rows))),
-      whole_groups_(whole_groups) {
-    std::vector<TypePtr> types;
-    for (const std::string& name : names_) {
-        const ColumnDefinition* column = merge.table.find_column(name);
-        types.push_back(column != nullptr ? column->type : hidden_column_type(name));
-    }
-    const KeyDefinition& key = merge.table.sorting_key;
-    for (const ExprPtr& element : key.expressions) {
-        const bool stored = element->kind == ExprKind::column;
-        key_places_.push_back(stored ? std::ranges::find(names_, element->name) - names_.begin() : types.size());
-        if (!stored)
-            types.push_back(type_of(*element));
-    }
-    for (const Part* part : merge.sources) {
-        Source& source = *sources_.emplace_back(new Source{.part = part});
-        for (const TypePtr& type : types)
-            source.buffers.emplace_back(type);
-        for (size_t i = 0; i < key.size(); ++i)
-            source.key.push_back({&source.buffers[key_places_[i]], key.descending[i]});
-        if (part->rows != 0)
-            load_chunk(sources_.size() - 1);
-    }
+void WindowCutter::start() {
+    started_ = true;
+    parallel_for(sources_.size(), [&](size_t i) { sources_[i].load(chunk_); });
+    rebuild_heap();
+    finished_ = unfinished_.empty();
 }
 
-WindowCutter::~WindowCutter() = default;
+void WindowCutter::rebuild_heap() {
+    unfinished_.clear();
+    for (size_t i = 0; i < sources_.size(); ++i)
+        if (!sources_[i].has_ended())
+            unfinished_.push_back(i);
+    std::ranges::make_heap(unfinished_, [this](size_t a, size_t b) { return loads_later(a, b); });
+}
 
 bool WindowCutter::loads_later(size_t a, size_t b) const {
-    const int order = compare_keys(sources_[a]->key, sources_[a]->rows - 1, sources_[b]->key, sources_[b]->rows - 1);
+    const int order = sources_[a].last_key().compare(sources_[b].last_key());
     return order != 0 ? order > 0 : a > b;
 }
 
-void WindowCutter::load_chunk(size_t index) {
-    Source& source = *sources_[index];
-    const size_t count = std::min<uint64_t>(chunk_rows_, source.unread());
-    for (size_t i = 0; i < names_.size(); ++i) {
-        if (source.cursors.size() == i)
-            source.cursors.push_back(ColumnCursor::open(*source.part, &merge_.table, names_[i]));
-        source.cursors[i]->read(count, source.buffers[i]);
-    }
-    const KeyDefinition& key = merge_.table.sorting_key;
-    if (source.buffers.size() > names_.size()) {
-        Block inputs{.rows = count};
-        for (const NameAndType& input : key.columns) {
-            const Column& buffer = source.buffers[std::ranges::find(names_, input.name) - names_.begin()];
-            inputs.add(input.name, slice(buffer, source.rows, source.rows + count));
-        }
-        for (size_t i = 0; i < key.size(); ++i)
-            if (key_places_[i] >= names_.size())
-                source.buffers[key_places_[i]].append(*evaluate(*key.expressions[i], inputs));
-    }
-    source.rows += count;
-    if (source.rows > max_window_rows)
-        throw Error::refused("more than 2,147,483,648 rows have the same sorting key").in(source.part->directory);
-    if (source.unread() != 0) {
-        unfinished_.push_back(index);
-        std::ranges::push_heap(unfinished_, [this](size_t a, size_t b) { return loads_later(a, b); });
-        return;
-    }
-    for (const auto& cursor : source.cursors)
-        cursor->verify_end();
-    source.cursors.clear();
+BatchLimits WindowCutter::load_first() {
+    const auto later = [this](size_t a, size_t b) { return loads_later(a, b); };
+    std::ranges::pop_heap(unfinished_, later);
+    InputBuffer& source = sources_[unfinished_.back()];
+    const BatchLimits loaded = source.load(chunk_);
+    if (source.has_ended())
+        unfinished_.pop_back();
+    else
+        std::ranges::push_heap(unfinished_, later);
+    return loaded;
 }
 
-/// For each source, how many loaded rows come before every row that is still unread. An unfinished source always
-/// keeps a row back, so the search also proves the order across the cut.
-std::vector<size_t> WindowCutter::complete_rows() const {
-    std::vector<size_t> counts;
-    for (size_t i = 0; i < sources_.size(); ++i) {
-        const Source& source = *sources_[i];
-        size_t low = unfinished_.empty() ? source.rows : 0;
-        for (size_t high = source.rows; low < high;) {
-            const Source& first = *sources_[unfinished_.front()];
-            const size_t middle = low + (high - low) / 2;
-            const int order = compare_keys(source.key, middle, first.key, first.rows - 1);
-            const bool tie_is_earlier = i < unfinished_.front() || (&source == &first && middle + 1 < source.rows);
-            if (order < 0 || (order == 0 && !whole_groups_ && tie_is_earlier))
-                low = middle + 1;
-            else
-                high = middle;
-        }
-        if (low == source.rows && source.unread() != 0)
-            throw unsorted_source(*source.part);
-        counts.push_back(low);
-    }
+BatchLimits WindowCutter::size_of(const Counts& counts) const {
+    BatchLimits size{0, 0};
+    for (size_t i = 0; i < counts.size(); ++i)
+        size = size + BatchLimits{counts[i], static_cast<uint64_t>(sources_[i].weight(counts[i]))};
+    return size;
+}
+
+bool WindowCutter::fills(BatchLimits size, double windows) const {
+    return static_cast<double>(size.rows) >= windows * static_cast<double>(window_.rows) ||
+           static_cast<double>(size.bytes) >= windows * static_cast<double>(window_.bytes);
+}
+
+/// The rows that come before one of `source` whose key is `bound`, and in that source those equal to it.
+WindowCutter::Counts WindowCutter::rows_before(size_t source, RowKey bound) const {
+    Counts counts(sources_.size());
+    for (size_t i = 0; i < counts.size(); ++i)
+        counts[i] = sources_[i].count_before(bound, equal_keys_ == EqualKeys::may_part && i <= source);
     return counts;
 }
 
-/// Gives the end of a large source a window of its own if no other row comes before it, so that its copy and the
-/// next source's stay whole.
-void WindowCutter::isolate_ending_source(std::vector<size_t>& counts) const {
-    for (size_t i = 0; merge_.may_copy && i < sources_.size(); ++i) {
-        const Source& ending = *sources_[i];
-        if (counts[i] == 0 || ending.begin + counts[i] != ending.part->rows || ending.part->rows < window_rows_)
-            continue;
-        const auto follows = [&](const std::unique_ptr<Source>& other) {
-            return other.get() == &ending || other->rows == 0 ||
-                   compare_keys(ending.key, counts[i] - 1, other->key, 0) < 0;
-        };
-        if (std::ranges::all_of(sources_, follows)) {
-            std::ranges::fill(counts, 0);
-            counts[i] = ending.rows;
-            return;
-        }
+/// The rows that come before every row that is still unread.
+WindowCutter::Counts WindowCutter::complete_rows() const {
+    if (!unfinished_.empty())
+        return rows_before(unfinished_.front(), sources_[unfinished_.front()].last_key());
+    Counts counts;
+    for (const InputBuffer& source : sources_)
+        counts.push_back(source.rows());
+    return counts;
+}
+
+bool WindowCutter::meets_large_group(const Counts& complete) const {
+    if (equal_keys_ == EqualKeys::may_part || unfinished_.empty())
+        return false;
+    const RowKey bound = sources_[unfinished_.front()].last_key();
+    Counts with_group = complete;
+    for (size_t i = 0; i < sources_.size(); ++i)
+        with_group[i] = sources_[i].count_before(bound, true);
+    const BatchLimits size = size_of(with_group);
+    if (size.rows > max_window_rows)
+        throw Error::refused("more than 2,147,483,648 rows have the same sorting key");
+    return equal_keys_ == EqualKeys::come_in_pieces && fills(size, large_group_windows);
+}
+
+void WindowCutter::open_group() {
+    const RowKey bound = sources_[unfinished_.front()].last_key();
+    group_.emplace();
+    for (const KeyColumn& column : *bound.key)
+        group_->add("", slice(*column.values, bound.row, bound.row + 1));
+    group_source_ = 0;
+}
+
+std::unique_ptr<Window> WindowCutter::next_piece() {
+    Key key;
+    for (size_t i = 0; i < key_.size(); ++i)
+        key.push_back({group_.value().columns[i].get(), key_[i].descending});
+    Counts counts(sources_.size());
+    while (group_source_ < sources_.size() && !fills(size_of(counts))) {
+        InputBuffer& source = sources_[group_source_];
+        counts[group_source_] = source.count_before({&key, 0}, true);
+        if (counts[group_source_] < source.rows() || source.has_ended())
+            ++group_source_;
+        else
+            source.load(chunk_);
+    }
+    const bool is_last = group_source_ == sources_.size();
+    if (is_last) {
+        group_.reset();
+        rebuild_heap();
+    }
+    std::unique_ptr<Window> window = take_window(counts);
+    window->piece = is_last ? GroupPiece::last : GroupPiece::open;
+    return window;
+}
+
+bool WindowCutter::may_cut_before(size_t source, size_t row) const {
+    const InputBuffer& rows = sources_[source];
+    return equal_keys_ == EqualKeys::may_part || row == rows.rows() || rows.key_at(row - 1).compare(rows.key_at(row)) < 0;
+}
+
+/// Where rows are so large that a window is less than a granule, and one source is alone, reads on to the granule's end.
+void WindowCutter::complete_lone_granule(Counts& counts) {
+    if (unfinished_.empty())
+        return;
+    const size_t index = unfinished_.front();
+    const InputBuffer& source = sources_[index];
+    const std::span<const uint64_t> starts = source.input().copyable_granules();
+    const auto start = std::ranges::lower_bound(starts, source.begin());
+    if (starts.end() - start < 2 || *start != source.begin())
+        return;
+    const auto most = static_cast<double>(std::min(max_lone_granule_bytes, memory_budget().working_bytes() / 3));
+    const size_t granule = start[1] - start[0];
+    while (counts[index] < granule && counts[index] == std::reduce(counts.begin(), counts.end()) &&
+           !unfinished_.empty() && unfinished_.front() == index &&
+           source.weight(source.rows()) * static_cast<double>(granule) <= most * static_cast<double>(source.rows())) {
+        load_first();
+        counts = complete_rows();
     }
 }
 
-/// Ends a window of one source where a granule ends, so that whole granules can be copied.
-void WindowCutter::align_lone_source(std::vector<size_t>& counts) const {
-    const auto has_rows = [](size_t count) { return count != 0; };
-    if (!merge_.may_copy || std::ranges::count_if(counts, has_rows) != 1)
-        return;
-    const size_t index = std::ranges::find_if(counts, has_rows) - counts.begin();
-    const Source& source = *sources_[index];
-    const std::vector<uint64_t>& starts = source.part->granule_starts;
-    auto end = std::ranges::lower_bound(starts, source.begin);
-    if (*end == source.begin)
-        end = std::ranges::upper_bound(starts, source.begin + counts[index]) - 1;
-    const size_t count = *end - source.begin;
-    if (count == 0 || count >= counts[index])
-        return;
-    const int order = compare_keys(source.key, count - 1, source.key, count);
-    if (order < 0 || (order == 0 && !whole_groups_))
-        counts[index] = count;
+/// Gives the granules that no other source reaches into a window of their own, or else ends the window where such
+/// granules may follow. A copy ends the open granule early, so only a long stretch starts one.
+std::optional<CopiedGranules> WindowCutter::cut_for_copying(Counts& counts) {
+    size_t first = std::ranges::max_element(counts) - counts.begin();
+    first = copying_ && counts[*copying_] != 0 ? *copying_ : first;
+    const bool goes_on = std::exchange(copying_, std::nullopt) == first;
+    const InputBuffer& source = sources_[first];
+    const std::span<const uint64_t> starts = source.input().copyable_granules();
+    if (starts.empty() || counts[first] == 0)
+        return std::nullopt;
+    size_t lead = counts[first];
+    for (size_t i = 0; i < counts.size(); ++i)
+        if (i != first && counts[i] != 0)
+            lead = std::min(lead, source.count_before(sources_[i].key_at(0), false));
+
+    const auto from = std::ranges::lower_bound(starts, source.begin());
+    const auto to = std::ranges::upper_bound(starts, source.begin() + lead) - 1;
+    if (const size_t rows = *to - *from; *from == source.begin() && to > from && may_cut_before(first, rows) &&
+                                         (goes_on || fills({rows, static_cast<uint64_t>(source.weight(rows))}, 0.4))) {
+        std::ranges::fill(counts, 0);
+        counts[first] = rows;
+        copying_ = first;
+        return CopiedGranules{static_cast<uint64_t>(from - starts.begin()), static_cast<uint64_t>(to - starts.begin())};
+    }
+
+    // The last row of another source in this window, and the start of the granule after it.
+    size_t touched = 1;
+    for (size_t i = 0; i < counts.size(); ++i)
+        if (i != first && counts[i] != 0)
+            touched = std::max(touched, source.count_before(sources_[i].key_at(counts[i] - 1), true) + 1);
+    const auto after = std::ranges::lower_bound(starts, source.begin() + touched);
+    if (after != starts.end() && *after - source.begin() < counts[first] && may_cut_before(first, *after - source.begin()))
+        counts[first] = *after - source.begin();
+    return std::nullopt;
 }
 
-std::unique_ptr<Window> WindowCutter::take_window(const std::vector<size_t>& counts) {
+std::unique_ptr<Window> WindowCutter::take_window(const Counts& counts) {
     auto window = std::make_unique<Window>();
-    std::vector<ColumnPtr> columns;
-    for (size_t place = 0; place < sources_.front()->buffers.size(); ++place) {
-        Column joined(sources_.front()->buffers[place].type);
-        uint64_t bytes = 0;
-        uint64_t offsets = 0;
-        for (const auto& source : sources_) {
-            bytes += source->buffers[place].data.size();
-            offsets += source->buffers[place].offsets.size();
-        }
-        joined.data.reserve(bytes);
-        joined.offsets.reserve(offsets);
-        for (size_t i = 0; i < sources_.size(); ++i) {
-            if (counts[i] == 0)
-                continue;
-            Column& buffer = sources_[i]->buffers[place];
-            joined.append(buffer, 0, counts[i]);
-            // A source that will load more keeps its buffer's memory.
-            Column rest = slice(buffer, counts[i], sources_[i]->rows);
-            buffer.clear();
-            if (sources_[i]->unread() != 0)
-                buffer.append(rest);
-            else
-                buffer = std::move(rest);
-        }
-        columns.push_back(std::make_shared<const Column>(std::move(joined)));
-    }
     for (size_t i = 0; i < sources_.size(); ++i) {
-        if (counts[i] != 0)
-            window->slices.push_back({i, sources_[i]->begin, counts[i]});
-        sources_[i]->begin += counts[i];
-        sources_[i]->rows -= counts[i];
-        window->rows += counts[i];
+        if (counts[i] == 0)
+            continue;
+        window->slices.push_back({i, sources_[i].begin(), counts[i]});
+        sources_[i].hand_over(counts[i], *window);
     }
-    for (const size_t place : key_places_)
-        window->keys.push_back(columns[place]);
-    columns.resize(names_.size());
-    window->carried = {window->rows, names_, std::move(columns)};
-    finished_ = std::ranges::all_of(sources_, [](const auto& source) { return source->begin == source->part->rows; });
+    if (!no_rows_)
+        no_rows_ = take(window->input.front().block, {});
+    if (window->input.empty())
+        window->input.push_back({*no_rows_});
+    finished_ = !group_ && std::ranges::all_of(sources_, [](const InputBuffer& s) { return s.has_ended() && s.rows() == 0; });
     window->is_last = finished_;
     return window;
 }
 
 std::unique_ptr<Window> WindowCutter::next() {
+    if (!started_)
+        start();
     if (finished_)
         return nullptr;
-    std::vector<size_t> counts = complete_rows();
-    for (size_t ready = std::reduce(counts.begin(), counts.end()); ready < window_rows_ && !unfinished_.empty();
-         ready = std::reduce(counts.begin(), counts.end())) {
-        for (size_t loaded = ready; loaded < window_rows_ && !unfinished_.empty(); loaded += chunk_rows_) {
-            std::ranges::pop_heap(unfinished_, [this](size_t a, size_t b) { return loads_later(a, b); });
-            const size_t first = unfinished_.back();
-            unfinished_.pop_back();
-            load_chunk(first);
+    if (group_)
+        return next_piece();
+    Counts counts = complete_rows();
+    for (BatchLimits ready = size_of(counts); !fills(ready, 0.75) && !unfinished_.empty(); ready = size_of(counts)) {
+        if (meets_large_group(counts)) {
+            if (ready.rows != 0)
+                break;
+            open_group();
+            return next_piece();
         }
+        while (!fills(ready) && !unfinished_.empty())
+            ready = ready + load_first();
         counts = complete_rows();
     }
-    isolate_ending_source(counts);
-    align_lone_source(counts);
-    return take_window(counts);
+    complete_lone_granule(counts);
+    const std::optional<CopiedGranules> copied = cut_for_copying(counts);
+    std::unique_ptr<Window> window = take_window(counts);
+    window->copied = copied;
+    return window;
+}
+
+KeyOrder WindowCutter::order(Window& window, bool find_groups) const {
+    window.carried = join_ranges(std::move(window.input));
+    KeyOrder order = order_by_key(key_of(window.carried, key_), window.rows, find_groups);
+    if (const std::optional<size_t> source = source_out_of_order(window, order.rows))
+        throw sources_[*source].input().unsorted();
+    return order;
 }
 
 } // namespace parts

@@ -1,43 +1,64 @@
 #pragma once
 
-#include "lib/rows/merge/row_merge.h"
-#include "lib/rows/merge/window.h"
+#include "lib/rows/merge/input_buffer.h"
 
 namespace parts {
 
-/// Reads the merging columns of all sources and cuts them into windows: consecutive key ranges, each of which can
-/// then be ordered by itself. The cuts depend on the data alone.
-class WindowCutter {
-public:
-    /// With `whole_groups`, rows with equal keys stay in one window.
-    WindowCutter(const RowMerge& merge, std::vector<std::string> columns, size_t window_rows, bool whole_groups);
-    ~WindowCutter();
-
-    /// Null after the last window. There is at least one.
-    std::unique_ptr<Window> next();
-
-private:
-    struct Source;
-    [[nodiscard]] bool loads_later(size_t a, size_t b) const;
-    void load_chunk(size_t source);
-    [[nodiscard]] std::vector<size_t> complete_rows() const;
-    void isolate_ending_source(std::vector<size_t>& counts) const;
-    void align_lone_source(std::vector<size_t>& counts) const;
-    std::unique_ptr<Window> take_window(const std::vector<size_t>& counts);
-
-    const RowMerge& merge_;
-    std::vector<std::string> names_;
-    /// For each element of the key, its place among a source's buffers. Computed elements follow the columns.
-    std::vector<size_t> key_places_;
-    size_t window_rows_;
-    size_t chunk_rows_;
-    bool whole_groups_;
-    bool finished_ = false;
-    std::vector<std::unique_ptr<Source>> sources_;
-    std::vector<size_t> unfinished_; ///< A heap with the source whose loaded keys end first on top.
+/// What a cut may do to rows with equal keys.
+enum class EqualKeys : uint8_t {
+    may_part,
+    stay_together,
+    come_in_pieces, ///< They stay together, unless they are too many: see GroupPiece.
 };
 
-/// For a source whose rows are out of key order.
-Error unsorted_source(const Part& source);
+/// Cuts sorted sources into windows: consecutive key ranges, each of which can then be ordered by itself.
+/// The cuts depend on the data alone.
+class WindowCutter {
+public:
+    /// Windows this small stay in a core's cache from reading to compressing.
+    static constexpr BatchLimits usual_window{.rows = 32768, .bytes = 2 << 20};
+
+    /// The order of `inputs` breaks ties.
+    WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys, BatchLimits window = usual_window);
+
+    /// Null after the last window. There is none if no source has a row.
+    std::unique_ptr<Window> next();
+    /// Joins a window's input into `carried` and sorts it. Throws if a source is out of order.
+    /// Several threads may call this at once, and beside `next`.
+    KeyOrder order(Window& window, bool find_groups) const;
+
+private:
+    /// For each source, a number of its buffered rows.
+    using Counts = std::vector<size_t>;
+
+    void start();
+    void rebuild_heap();
+    BatchLimits load_first();
+    [[nodiscard]] bool loads_later(size_t a, size_t b) const;
+    [[nodiscard]] BatchLimits size_of(const Counts& counts) const;
+    [[nodiscard]] bool fills(BatchLimits size, double windows = 1) const;
+    [[nodiscard]] Counts rows_before(size_t source, RowKey bound) const;
+    [[nodiscard]] Counts complete_rows() const;
+    [[nodiscard]] bool meets_large_group(const Counts& complete) const;
+    void open_group();
+    std::unique_ptr<Window> next_piece();
+    [[nodiscard]] bool may_cut_before(size_t source, size_t row) const;
+    void complete_lone_granule(Counts& counts);
+    std::optional<CopiedGranules> cut_for_copying(Counts& counts);
+    std::unique_ptr<Window> take_window(const Counts& counts);
+
+    SortKey key_;
+    EqualKeys equal_keys_;
+    BatchLimits window_;
+    BatchLimits chunk_;
+    std::deque<InputBuffer> sources_;
+    std::vector<size_t> unfinished_; ///< A heap with the source whose loaded keys end first on top.
+    std::optional<Block> no_rows_;   ///< The sources' columns, once one has had a row.
+    bool started_ = false;
+    bool finished_ = false;
+    std::optional<size_t> copying_; ///< The source from which the last window could be copied.
+    std::optional<Block> group_;    ///< A row of the group that is being handed out in pieces,
+    size_t group_source_ = 0;       ///< and the first source that may have more of it.
+};
 
 } // namespace parts

@@ -2,7 +2,7 @@
 
 #include "lib/rows/combine/row_combiner.h"
 #include "lib/rows/merge/row_merge.h"
-#include "lib/rows/merge/window.h"
+#include "lib/rows/merge/window_cutter.h"
 
 namespace parts {
 
@@ -10,20 +10,18 @@ namespace parts {
 /// Threads may share it.
 class WindowRules {
 public:
-    /// `columns` are those that windows carry.
-    WindowRules(const RowMerge& merge, const std::vector<std::string>& columns);
+    /// `columns` are those that windows carry. `table` and `rule` outlive this object.
+    WindowRules(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& columns);
 
-    /// Whether rows with equal keys must share a window.
-    [[nodiscard]] bool needs_whole_groups() const { return grouped_; }
+    [[nodiscard]] EqualKeys equal_keys() const;
     /// Leaves a GROUP BY TTL, and the column rules that follow it, to the caller: they span windows.
-    void apply(Window& window) const;
+    void apply(Window& window, KeyOrder order) const;
 
 private:
-    [[nodiscard]] KeyOrder verified_order(const Window& window) const;
     void expire(Window& window, int64_t now) const;
 
-    const RowMerge& merge_;
-    bool grouped_;
+    const TableDefinition& table_;
+    const RowRule& rule_;
     std::optional<RowCombiner> combiner_;
 };
 

@@ -132,6 +132,14 @@ private:
 
 } // namespace
 
+Key key_of(const Block& block, const SortKey& key) {
+    Key columns;
+    columns.reserve(key.size());
+    for (const SortColumn& column : key)
+        columns.push_back({block.columns[column.place].get(), column.descending});
+    return columns;
+}
+
 int compare_keys(const Key& a, size_t row_a, const Key& b, size_t row_b) {
     for (size_t i = 0; i < a.size(); ++i)
         if (const int order = compare_rows(*a[i].values, row_a, *b[i].values, row_b))

@@ -11,6 +11,16 @@ struct KeyColumn {
 
 using Key = std::vector<KeyColumn>;
 
+/// A key by the places of its columns in a block.
+struct SortColumn {
+    size_t place = 0;
+    bool descending = false;
+};
+using SortKey = std::vector<SortColumn>;
+
+/// It is valid while the block's columns live.
+Key key_of(const Block& block, const SortKey& key);
+
 /// Negative, zero or positive. The two keys have the same types.
 int compare_keys(const Key& a, size_t row_a, const Key& b, size_t row_b);
 

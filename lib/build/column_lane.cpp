@@ -1,4 +1,4 @@
-#include "lib/rows/merge/column_lane.h"
+#include "lib/build/column_lane.h"
 
 #include <algorithm>
 
@@ -8,6 +8,17 @@ namespace {
 /// A copy recompresses the blocks at its two ends and reads the source's marks, so copies are few and long.
 constexpr uint64_t min_copy_rows = 1 << 20;
 constexpr uint64_t max_copies_per_source = 16;
+/// After a window of huge rows, their size says nothing about the next.
+constexpr size_t max_reserved_items = 3 << 20;
+
+/// Calls `visit(buffer, place)` for each buffer of a column.
+template <class Visit>
+void for_each_buffer(Column& column, size_t& place, Visit visit) {
+    visit(column.data, place++);
+    visit(column.offsets, place++);
+    for (Column& child : column.children)
+        for_each_buffer(child, place, visit);
+}
 
 } // namespace
 
@@ -31,9 +42,11 @@ void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* 
     }
 }
 
-ColumnLane::ColumnLane(const RowMerge& merge, PartWriter& writer, size_t column, std::optional<size_t> carried)
-    : merge_(merge), column_(writer.columns()[column]), carried_(carried),
-      writer_(writer.open_column(column, merge.structures)), sources_(carried ? 0 : merge.sources.size()) {}
+ColumnLane::ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
+                       std::optional<size_t> carried, bool feeds_sink)
+    : merge_(merge), column_(writer.columns()[column]), carried_(carried), feeds_sink_(feeds_sink),
+      writer_(writer.open_column(column, structures)), sources_(carried ? 0 : merge.sources.size()),
+      held_(column_.type) {}
 
 bool ColumnLane::defer_copy(const Window& window) {
     if (!window.copied)
@@ -73,27 +86,38 @@ void ColumnLane::read(const Slice& slice, Column& out) {
     }
 }
 
-void ColumnLane::write(const Window& window) {
-    uint64_t input_rows = 0;
-    for (const Slice& slice : window.slices)
-        input_rows += slice.rows;
-    merge_.advance(input_rows);
-    if (defer_copy(window))
-        return;
-    copy_pending();
-    if (carried_) {
-        write_granules(*writer_, *window.carried.columns[*carried_], nullptr, window.rows, window.granule_starts);
-        return;
-    }
-    Column input(column_.type);
-    input.data.reserve(last_input_bytes_ + last_input_bytes_ / 8);
-    if (!input.offsets.empty())
-        input.offsets.reserve(input_rows + 1);
+Column ColumnLane::read_input(const Window& window) {
+    Column input = std::exchange(held_, Column(held_.type));
+    const auto rows = static_cast<double>(std::max<uint64_t>(window.slice_rows(), 1));
+    size_t place = 0;
+    for_each_buffer(input, place, [&](auto& buffer, size_t i) {
+        if (i < row_items_.size() && row_items_[i] != 0)
+            buffer.reserve(std::min(static_cast<size_t>(row_items_[i] * rows * 1.06), max_reserved_items));
+    });
     for (const Slice& slice : window.slices)
         read(slice, input);
-    last_input_bytes_ = input.data.size();
-    write_granules(*writer_, input, window.keeps_input ? nullptr : window.order.data(), window.rows,
-                   window.granule_starts);
+    row_items_.clear();
+    for_each_buffer(input, place, [&](auto& buffer, size_t) { row_items_.push_back(static_cast<double>(buffer.size()) / rows); });
+    held_.append_rows(input, window.held);
+    return input;
+}
+
+ColumnPtr ColumnLane::write(const Window& window) {
+    merge_.advance(window.slice_rows());
+    const bool is_copied = defer_copy(window);
+    if (is_copied && !feeds_sink_)
+        return nullptr;
+    if (!is_copied)
+        copy_pending();
+    ColumnPtr values = carried_ ? window.carried.columns[*carried_] : std::make_shared<const Column>(read_input(window));
+    const uint32_t* order = carried_ || window.keeps_input ? nullptr : window.order.data();
+    if (feeds_sink_ && !carried_ && !window.keeps_input) {
+        values = std::make_shared<const Column>(take(*values, window.order));
+        order = nullptr;
+    }
+    if (!is_copied)
+        write_granules(*writer_, *values, order, window.rows, window.granule_starts);
+    return feeds_sink_ ? values : nullptr;
 }
 
 void ColumnLane::finish() {

@@ -14,9 +14,11 @@ void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* 
 class ColumnLane {
 public:
     /// `carried` is the column's place among those that windows carry; without it, the lane reads the sources.
-    ColumnLane(const RowMerge& merge, PartWriter& writer, size_t column, std::optional<size_t> carried);
+    ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
+               std::optional<size_t> carried, bool feeds_sink);
 
-    void write(const Window& window);
+    /// Returns the window's rows if the lane feeds a sink, and otherwise null.
+    ColumnPtr write(const Window& window);
     void finish();
 
 private:
@@ -33,14 +35,18 @@ private:
     bool defer_copy(const Window& window);
     void copy_pending();
     void read(const Slice& slice, Column& out);
+    Column read_input(const Window& window);
 
     const RowMerge& merge_;
     const OutputColumn& column_;
     std::optional<size_t> carried_;
+    bool feeds_sink_;
     std::unique_ptr<ColumnWriter> writer_;
     std::vector<Reading> sources_;
     std::optional<PendingCopy> pending_;
-    uint64_t last_input_bytes_ = 0;
+    Column held_; ///< The rows that the last window held back.
+    /// How many items a row had in each buffer of the last input, so that the next one need not grow.
+    std::vector<double> row_items_;
 };
 
 } // namespace parts

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/rows/merge/row_merge.h"
+#include "lib/rows/merge/window.h"
 
 namespace parts {
 
@@ -11,8 +12,11 @@ public:
 
     /// The rows of the next block that start a granule. The block has the columns that the primary key reads.
     std::vector<uint32_t> add(const Block& block, double row_bytes);
-    /// The same for a block that consists of granules [first, last) of `source`, which keep their bounds.
-    std::vector<uint32_t> add_granules(const Block& block, const Part& source, size_t first, size_t last);
+    /// Whether these granules are of sizes that the new part may have.
+    [[nodiscard]] bool allows(const Part& source, CopiedGranules granules) const;
+    /// As `add`, for a block that consists of such granules. They keep their bounds.
+    std::vector<uint32_t> add_granules(const Block& block, const Part& source, CopiedGranules granules);
+    [[nodiscard]] uint64_t rows() const { return rows_; }
     Part finish(PartWriter& writer);
 
 private:

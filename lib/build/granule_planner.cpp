@@ -1,4 +1,4 @@
-#include "lib/rows/merge/granule_planner.h"
+#include "lib/build/granule_planner.h"
 
 #include "formats/column/row_binary.h"
 
@@ -15,7 +15,7 @@ uint64_t GranuleLimits::rows_for(double row_bytes) const {
 std::vector<uint32_t> GranulePlanner::add(const Block& block, double row_bytes) {
     const uint64_t granule_rows = limits_.rows_for(row_bytes);
     std::vector<uint32_t> starts;
-    uint64_t next = room_;
+    uint64_t next = std::min(room_, granule_rows);
     for (; next < block.rows; next += granule_rows)
         starts.push_back(static_cast<uint32_t>(next));
     room_ = next - block.rows;
@@ -23,7 +23,15 @@ std::vector<uint32_t> GranulePlanner::add(const Block& block, double row_bytes) 
     return starts;
 }
 
-std::vector<uint32_t> GranulePlanner::add_granules(const Block& block, const Part& source, size_t first, size_t last) {
+bool GranulePlanner::allows(const Part& source, CopiedGranules granules) const {
+    for (size_t granule = granules.first; granule < granules.last; ++granule)
+        if (source.granule_rows(granule) == 0 || source.granule_rows(granule) > limits_.rows)
+            return false;
+    return true;
+}
+
+std::vector<uint32_t> GranulePlanner::add_granules(const Block& block, const Part& source, CopiedGranules granules) {
+    const auto [first, last] = granules;
     std::vector<uint32_t> starts;
     for (size_t granule = first; granule < last; ++granule)
         starts.push_back(static_cast<uint32_t>(source.granule_starts[granule] - source.granule_starts[first]));

@@ -1,0 +1,173 @@
+#include "formats/base/executor.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+#include <utility>
+#include <vector>
+
+namespace parts {
+
+struct Executor::Group {
+    GroupPtr parent;
+    size_t unfinished = 0;
+    bool cancelled = false;
+    std::exception_ptr failure;
+
+    /// Every group lies within null.
+    [[nodiscard]] bool lies_within(const Group* outer) const {
+        const Group* group = this;
+        while (group != nullptr && group != outer)
+            group = group->parent.get();
+        return group == outer;
+    }
+};
+
+namespace {
+
+thread_local const Executor::GroupPtr* running_group = nullptr;
+
+} // namespace
+
+class Executor::Pool {
+public:
+    Pool(size_t workers, std::function<void()> on_start) : workers_(workers), on_start_(std::move(on_start)) {
+        sleepers_.reserve(workers + 1);
+    }
+
+    ~Pool() {
+        const std::lock_guard lock(mutex_);
+        stopping_ = true;
+        while (wake_one([](const Sleeper&) { return true; })) {
+        }
+    }
+
+    [[nodiscard]] bool has_idle() const { return spare_.load(std::memory_order_relaxed) > 0; }
+
+    void submit(const GroupPtr& group, std::function<void()> body) {
+        const std::lock_guard lock(mutex_);
+        while (threads_.size() < workers_)
+            threads_.emplace_back([this] { work(); });
+        queue_.push_back({group, std::move(body)});
+        ++group->unfinished;
+        --spare_;
+        wake_for(*group);
+    }
+
+    std::exception_ptr finish(Group& group, bool cancel) {
+        std::unique_lock lock(mutex_);
+        group.cancelled |= cancel;
+        while (group.unfinished != 0)
+            run_or_sleep(&group, lock);
+        // This thread may have been woken for a task that it now leaves to another.
+        if (!queue_.empty())
+            wake_for(*queue_.front().group);
+        group.cancelled = false;
+        return std::exchange(group.failure, nullptr);
+    }
+
+private:
+    struct Task {
+        GroupPtr group;
+        std::function<void()> body;
+    };
+    struct Sleeper {
+        const Group* awaited; ///< Null for a worker that takes any task.
+        std::condition_variable signal;
+        bool woken = false;
+    };
+
+    /// The last to fall asleep has the warmest cache.
+    template <class Test>
+    bool wake_one(Test test) {
+        const auto found = std::find_if(sleepers_.rbegin(), sleepers_.rend(), [&](Sleeper* s) { return test(*s); });
+        if (found == sleepers_.rend())
+            return false;
+        (*found)->woken = true;
+        (*found)->signal.notify_one();
+        sleepers_.erase(std::next(found).base());
+        return true;
+    }
+
+    void wake_for(const Group& group) {
+        wake_one([&](const Sleeper& sleeper) { return group.lies_within(sleeper.awaited); });
+    }
+
+    void run_or_sleep(const Group* awaited, std::unique_lock<std::mutex>& lock) {
+        const auto found = std::ranges::find_if(queue_, [&](const Task& t) { return t.group->lies_within(awaited); });
+        if (found != queue_.end())
+            return execute(found, lock);
+        Sleeper sleeper{awaited};
+        sleepers_.push_back(&sleeper);
+        ++spare_;
+        sleeper.signal.wait(lock, [&] { return sleeper.woken; });
+        --spare_;
+    }
+
+    void execute(const std::deque<Task>::iterator& queued, std::unique_lock<std::mutex>& lock) {
+        Task task = std::move(*queued);
+        queue_.erase(queued);
+        ++spare_;
+        Group& group = *task.group;
+        const bool cancelled = group.cancelled;
+        lock.unlock();
+        std::exception_ptr failure;
+        const GroupPtr* outer = std::exchange(running_group, &task.group);
+        try {
+            if (!cancelled)
+                task.body();
+        } catch (...) {
+            failure = std::current_exception();
+        }
+        task.body = nullptr;
+        running_group = outer;
+        lock.lock();
+        if (failure && !group.failure) {
+            group.failure = std::move(failure);
+            group.cancelled = true;
+        }
+        if (--group.unfinished == 0)
+            wake_one([&](const Sleeper& sleeper) { return sleeper.awaited == &group; });
+    }
+
+    void work() {
+        on_start_();
+        std::unique_lock lock(mutex_);
+        while (!stopping_)
+            run_or_sleep(nullptr, lock);
+    }
+
+    size_t workers_;
+    std::function<void()> on_start_;
+    std::mutex mutex_;
+    std::deque<Task> queue_;
+    std::vector<Sleeper*> sleepers_;
+    std::atomic<int64_t> spare_ = 0; ///< Sleeping threads minus queued tasks.
+    bool stopping_ = false;
+    std::vector<std::jthread> threads_;
+};
+
+Executor::Executor(size_t threads, std::function<void()> on_start)
+    : threads_(threads), pool_(std::make_unique<Pool>(threads - 1, std::move(on_start))) {}
+
+Executor::~Executor() = default;
+
+bool Executor::has_idle() const {
+    return pool_->has_idle();
+}
+
+Executor::GroupPtr Executor::new_group() {
+    return std::make_shared<Group>(Group{running_group != nullptr ? *running_group : nullptr});
+}
+
+void Executor::submit(const GroupPtr& group, std::function<void()> task) {
+    pool_->submit(group, std::move(task));
+}
+
+std::exception_ptr Executor::finish(Group& group, bool cancel) {
+    return pool_->finish(group, cancel);
+}
+
+} // namespace parts

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <exception>
+#include <functional>
+#include <memory>
+
+namespace parts {
+
+/// The worker threads of a Context. Use them through workers.h.
+class Executor {
+public:
+    struct Group;
+    using GroupPtr = std::shared_ptr<Group>;
+
+    /// `threads` counts the caller. The others start with the first task, and call `on_start`.
+    Executor(size_t threads, std::function<void()> on_start);
+    ~Executor();
+
+    [[nodiscard]] size_t threads() const { return threads_; }
+    /// Whether more threads sleep than tasks wait.
+    [[nodiscard]] bool has_idle() const;
+
+    /// The group lies within that of the task which makes it.
+    static GroupPtr new_group();
+    void submit(const GroupPtr& group, std::function<void()> task);
+    /// Runs the tasks within `group` until its own have ended, and returns their first failure.
+    /// With `cancel`, those that have not started are dropped.
+    std::exception_ptr finish(Group& group, bool cancel);
+
+    std::atomic<size_t> side_tasks = 0; ///< How many SideTasks hold a result.
+
+private:
+    class Pool;
+    size_t threads_;
+    std::unique_ptr<Pool> pool_;
+};
+
+} // namespace parts

@@ -1,0 +1,119 @@
+#include "formats/base/memory.h"
+
+#include "formats/base/context.h"
+#include "formats/base/machine.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <exception>
+#include <utility>
+
+namespace parts {
+namespace {
+
+constexpr uint64_t default_working_bytes = 40 << 20;
+constexpr uint64_t least_working_bytes = 4 << 20;
+/// The program's code, the tables' metadata and the codecs' own state.
+constexpr uint64_t fixed_bytes = 12 << 20;
+/// A window, its columns on their way to disk, and the heap that a thread keeps for itself.
+constexpr uint64_t bytes_per_thread = 10 << 20;
+/// For what is not counted: code that has yet to run, stacks, and each thread's last few allocations.
+constexpr uint64_t uncounted_bytes = 3 << 20;
+/// A thread tells the budget of its allocations in steps of this size.
+constexpr int64_t counting_step = 128 << 10;
+
+/// Buffers grow in steps and the heap has gaps, so part of the limit stays unplanned.
+uint64_t working_share(uint64_t limit) {
+    return std::max(least_working_bytes, (limit - std::min(limit, fixed_bytes)) / 10 * 7);
+}
+
+thread_local int64_t untold_bytes = 0;
+thread_local int64_t unchecked_bytes = 0;
+
+void count_change(int64_t bytes) {
+    untold_bytes += bytes;
+    if (std::abs(untold_bytes) >= counting_step)
+        if (Context* context = Context::installed())
+            context->memory.count(std::exchange(untold_bytes, 0));
+}
+
+void check_growth(int64_t bytes) {
+    unchecked_bytes += std::max<int64_t>(bytes, 0);
+    if (unchecked_bytes < counting_step)
+        return;
+    unchecked_bytes = 0;
+    // Cleaning up after one failure must not meet a second.
+    if (const Context* context = Context::installed(); context != nullptr && std::uncaught_exceptions() == 0)
+        context->memory.require_room(bytes);
+}
+
+} // namespace
+
+MemoryBudget::MemoryBudget(std::optional<uint64_t> asked, std::optional<uint64_t> available)
+    : limit_(asked ? asked : available), working_bytes_(asked ? working_share(*asked) : default_working_bytes) {
+    if (available) {
+        limit_ = std::min(*limit_, *available);
+        working_bytes_ = std::min(working_bytes_, working_share(*available));
+    }
+    shared_bytes_ = static_cast<int64_t>(working_bytes_);
+    if (limit_)
+        resident_at_start_ = resident_bytes();
+}
+
+uint64_t MemoryBudget::most_bytes() const {
+    return limit_ ? working_share(*limit_) : UINT64_MAX;
+}
+
+size_t MemoryBudget::provide_for_threads(size_t threads) {
+    const uint64_t most = most_bytes();
+    threads = std::clamp<uint64_t>(most / bytes_per_thread, 1, threads);
+    shared_bytes_ = static_cast<int64_t>(std::max(working_bytes_, std::min(most, threads * bytes_per_thread)));
+    return threads;
+}
+
+bool MemoryBudget::claim(uint64_t bytes, bool must_run) {
+    if ((claimed_ += static_cast<int64_t>(bytes)) <= shared_bytes_ || must_run)
+        return true;
+    give_back(bytes);
+    return false;
+}
+
+void MemoryBudget::require_room(uint64_t coming) const {
+    if (!limit_)
+        return;
+    const auto fits = [&](uint64_t held) { return held + coming + uncounted_bytes <= *limit_; };
+    const uint64_t counted = resident_at_start_ + std::max<int64_t>(allocated_.load(std::memory_order_relaxed), 0);
+    if (!fits(counted))
+        throw MemoryExhausted(*limit_);
+    // Asking the kernel takes microseconds. Far below the limit, no heap has gaps enough to need it.
+    if (fits(8 * counted + 4 * default_working_bytes) || fits(resident_bytes()))
+        return;
+    malloc_trim(0);
+    if (!fits(resident_bytes()))
+        throw MemoryExhausted(*limit_);
+}
+
+MemoryBudget& memory_budget() {
+    return Context::current().memory;
+}
+
+void* reallocate_counted(void* memory, size_t bytes) {
+    const auto before = static_cast<int64_t>(memory == nullptr ? 0 : malloc_usable_size(memory));
+    check_growth(static_cast<int64_t>(std::min<size_t>(bytes, INT64_MAX / 2)) - before);
+    void* moved = memory == nullptr ? std::malloc(bytes) : std::realloc(memory, bytes);
+    if (moved == nullptr)
+        throw std::bad_alloc();
+    count_change(static_cast<int64_t>(malloc_usable_size(moved)) - before);
+    return moved;
+}
+
+void free_counted(void* memory) noexcept {
+    if (memory == nullptr)
+        return;
+    count_change(-static_cast<int64_t>(malloc_usable_size(memory)));
+    std::free(memory);
+}
+
+} // namespace parts

@@ -1,0 +1,89 @@
+#include "lib/build/part_builder.h"
+
+#include "formats/base/workers.h"
+#include "lib/build/column_lane.h"
+#include "lib/build/merge_pass.h"
+#include "lib/rows/merge/pipeline.h"
+
+namespace parts {
+
+PartBuilder::PartBuilder(PartRecipe recipe, std::string directory, DynamicStructures* structures)
+    : recipe_(std::move(recipe)), structures_(structures != nullptr ? structures : &own_structures_),
+      files_(std::move(directory), recipe_.layout), writer_(files_, recipe_.columns),
+      granules_(recipe_.table, recipe_.granules) {
+    if (structures == nullptr)
+        collect_source_structures(recipe_.origins, recipe_.columns, own_structures_);
+    std::vector<NameAndType> stored;
+    for (const OutputColumn& column : recipe_.columns)
+        stored.push_back({column.name, column.type});
+    for (std::unique_ptr<PartSink>& sink : make_sinks(recipe_, files_))
+        sinks_.emplace_back(std::move(sink), recipe_.table, stored, recipe_.name.min_block);
+}
+
+std::vector<std::vector<std::string>> PartBuilder::sink_inputs() const {
+    std::vector<std::vector<std::string>> inputs;
+    inputs.reserve(sinks_.size());
+    for (const SinkFeed& sink : sinks_)
+        inputs.push_back(sink.inputs());
+    return inputs;
+}
+
+void PartBuilder::open_columns() {
+    if (std::exchange(has_columns_, true))
+        return;
+    columns_.resize(recipe_.columns.size());
+    parallel_for(columns_.size(), [&](size_t i) { columns_[i] = writer_.open_column(i, structures_); });
+}
+
+std::vector<uint32_t> PartBuilder::place(const Block& block) {
+    recipe_.advance(0);
+    return granules_.add(block, static_cast<double>(byte_size(block)) / static_cast<double>(std::max<size_t>(block.rows, 1)));
+}
+
+void PartBuilder::write_lane(size_t lane, const Block& block, std::span<const uint32_t> granule_starts) {
+    if (lane < sinks_.size())
+        return sinks_[lane].add(block, granule_starts);
+    const size_t column = lane - sinks_.size();
+    write_granules(*columns_[column], *block.columns[column], nullptr, block.rows, granule_starts);
+}
+
+void PartBuilder::write(const Block& block) {
+    open_columns();
+    const std::vector<uint32_t> starts = place(block);
+    parallel_for(sinks_.size() + columns_.size(), [&](size_t lane) { write_lane(lane, block, starts); });
+}
+
+void PartBuilder::write(RowSource& rows) {
+    open_columns();
+    const auto next_window = [&]() -> std::unique_ptr<Window> {
+        std::optional<Block> block = rows.next();
+        return block ? std::make_unique<Window>(Window{.carried = std::move(*block)}) : nullptr;
+    };
+    run_pipeline({.cut = next_window,
+                  .order = [](Window&) {},
+                  .place = [&](Window& window) { window.granule_starts = place(window.carried); },
+                  .lanes = sinks_.size() + columns_.size(),
+                  .write = [&](size_t lane, Window& window) { write_lane(lane, window.carried, window.granule_starts); }});
+}
+
+void PartBuilder::write(const RowMerge& merge) {
+    has_columns_ = true;
+    write_merge(merge, {.writer = writer_,
+                        .structures = *structures_,
+                        .granules = granules_,
+                        .sinks = sinks_,
+                        .scratch_file = files_.directory() + "/row_order.spill"});
+    sinks_.clear();
+}
+
+Part PartBuilder::finish() {
+    open_columns();
+    parallel_for(columns_.size(), [&](size_t i) { std::exchange(columns_[i], nullptr)->finish(); });
+    parallel_for(sinks_.size(), [&](size_t i) { sinks_[i].finish(); });
+    Part part = granules_.finish(writer_);
+    part.name = recipe_.name;
+    part.checksums = files_.finish();
+    return part;
+}
+
+} // namespace parts

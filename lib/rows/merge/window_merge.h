@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lib/rows/merge/ttl_rollup.h"
+#include "lib/rows/merge/window_cutter.h"
+#include "lib/rows/merge/window_rules.h"
+
+namespace parts {
+
+/// The stages that turn sorted sources into windows of result rows. Each window passes all three, in this order.
+class WindowMerge {
+public:
+    /// `carried` are the inputs' columns, apart from those that `key` adds. The references outlive this object.
+    WindowMerge(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& carried,
+                const KeyColumns& key, MergeInputs inputs);
+
+    /// One at a time. Null at the end.
+    std::unique_ptr<Window> cut() { return cutter_.next(); }
+    /// Several windows at once.
+    void order(Window& window) const;
+    /// One at a time, in turn: the rules that span windows.
+    void conclude(Window& window);
+
+private:
+    const TableDefinition& table_;
+    const RowRule& rule_;
+    const KeyColumns& key_;
+    WindowRules rules_;
+    WindowCutter cutter_;
+    std::optional<TtlRollup> rollup_;
+};
+
+} // namespace parts

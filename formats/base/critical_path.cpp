@@ -28,7 +28,8 @@ Chains::~Chains() {
     if (shareable_ == Shareable::none)
         shareable_nanoseconds -= total;
     else
-        shareable_nanoseconds += shareable_ == Shareable::all || total == 0 ? total : total - std::ranges::max(nanoseconds_);
+        shareable_nanoseconds +=
+            shareable_ == Shareable::all || total == 0 ? total : total - std::ranges::max(nanoseconds_);
 }
 
 Chains::Link::Link(Chains& chains, size_t chain) : chain_(chains.nanoseconds_[chain]) {

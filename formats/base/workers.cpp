@@ -20,9 +20,7 @@ public:
 
     std::atomic<size_t> next = 0;
 
-    void run(size_t i) try {
-        body_(i);
-    } catch (...) {
+    void run(size_t i) try { body_(i); } catch (...) {
         const std::lock_guard lock(mutex_);
         next = count_;
         if (i < failed_at_) {

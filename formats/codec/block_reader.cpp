@@ -86,7 +86,8 @@ struct BlockReader::State {
         loaded = true;
         if (reads_ahead && next_block < size && plain.size() >= min_read_ahead_bytes && SideTask::is_welcome()) {
             ahead = std::make_unique<BlockAhead>();
-            ahead->task.emplace([this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->plain); });
+            ahead->task.emplace(
+                [this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->plain); });
         }
     }
 };

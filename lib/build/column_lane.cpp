@@ -97,7 +97,8 @@ Column ColumnLane::read_input(const Window& window) {
     for (const Slice& slice : window.slices)
         read(slice, input);
     row_items_.clear();
-    for_each_buffer(input, place, [&](auto& buffer, size_t) { row_items_.push_back(static_cast<double>(buffer.size()) / rows); });
+    for_each_buffer(input, place,
+                    [&](auto& buffer, size_t) { row_items_.push_back(static_cast<double>(buffer.size()) / rows); });
     held_.append_rows(input, window.held);
     return input;
 }
@@ -109,7 +110,8 @@ ColumnPtr ColumnLane::write(const Window& window) {
         return nullptr;
     if (!is_copied)
         copy_pending();
-    ColumnPtr values = carried_ ? window.carried.columns[*carried_] : std::make_shared<const Column>(read_input(window));
+    ColumnPtr values =
+        carried_ ? window.carried.columns[*carried_] : std::make_shared<const Column>(read_input(window));
     const uint32_t* order = carried_ || window.keeps_input ? nullptr : window.order.data();
     if (feeds_sink_ && !carried_ && !window.keeps_input) {
         values = std::make_shared<const Column>(take(*values, window.order));

@@ -59,7 +59,8 @@ void merge_in_levels(RowMerge merge, const Strategy& strategy, PartBuilder& buil
         const auto begin_of = [&](size_t group) { return group == 0 ? 0 : ends[group - 1]; };
         std::vector<uint64_t> bytes;
         for (size_t group = 0; group < ends.size(); ++group)
-            bytes.push_back(std::reduce(stages.source_bytes.data() + begin_of(group), stages.source_bytes.data() + ends[group],
+            bytes.push_back(std::reduce(stages.source_bytes.data() + begin_of(group),
+                                        stages.source_bytes.data() + ends[group],
                                         stages.writer_bytes + stages.window_bytes));
         Sources results(ends.size());
         std::vector<std::unique_ptr<ScratchPart>> next_owned(ends.size());

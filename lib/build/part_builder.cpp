@@ -37,7 +37,8 @@ void PartBuilder::open_columns() {
 
 std::vector<uint32_t> PartBuilder::place(const Block& block) {
     recipe_.advance(0);
-    return granules_.add(block, static_cast<double>(byte_size(block)) / static_cast<double>(std::max<size_t>(block.rows, 1)));
+    return granules_.add(block,
+                         static_cast<double>(byte_size(block)) / static_cast<double>(std::max<size_t>(block.rows, 1)));
 }
 
 void PartBuilder::write_lane(size_t lane, const Block& block, std::span<const uint32_t> granule_starts) {
@@ -59,11 +60,12 @@ void PartBuilder::write(RowSource& rows) {
         std::optional<Block> block = rows.next();
         return block ? std::make_unique<Window>(Window{.carried = std::move(*block)}) : nullptr;
     };
-    run_pipeline({.cut = next_window,
-                  .order = [](Window&) {},
-                  .place = [&](Window& window) { window.granule_starts = place(window.carried); },
-                  .lanes = sinks_.size() + columns_.size(),
-                  .write = [&](size_t lane, Window& window) { write_lane(lane, window.carried, window.granule_starts); }});
+    run_pipeline(
+        {.cut = next_window,
+         .order = [](Window&) {},
+         .place = [&](Window& window) { window.granule_starts = place(window.carried); },
+         .lanes = sinks_.size() + columns_.size(),
+         .write = [&](size_t lane, Window& window) { write_lane(lane, window.carried, window.granule_starts); }});
 }
 
 void PartBuilder::write(const RowMerge& merge) {

@@ -15,7 +15,8 @@ PartRecipe plan_part(const TableDefinition& table, PartName name, const Sources&
                       .like = like,
                       .origins = like,
                       .layout = choose_layout(table, like, bulk, codec),
-                      .projection_codec = codec, .keeps_all_rows = keeps_all_rows};
+                      .projection_codec = codec,
+                      .keeps_all_rows = keeps_all_rows};
     recipe.columns = output_columns(table, names, recipe.layout);
     choose_sparse(table, recipe.layout, like, recipe.columns);
     recipe.granules = granule_limits(table, recipe.layout);

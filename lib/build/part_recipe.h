@@ -19,7 +19,7 @@ struct PartRecipe {
 
     /// False for a part that only this run reads back: it has columns and a primary index, and nothing below.
     bool is_complete = true;
-    std::vector<WriterFactory> indexes; ///< Skip indexes and statistics.
+    std::vector<WriterFactory> indexes;                   ///< Skip indexes and statistics.
     std::vector<const ProjectionDefinition*> projections; ///< To build from the rows.
     CodecChain projection_codec;
     /// The content of partition.dat. Without it, the first row gives the value, which must be that of the name.

@@ -29,12 +29,15 @@ public:
         for (const ExprPtr& element : recipe_.table.partition_key.expressions)
             write_value(key.emplace_back(*evaluate(*element, first)), 0, stored);
         if (partition_id(key) != recipe_.name.partition)
-            throw Error::refused("the rows belong to partition " + partition_id(key) + ", not to " + recipe_.name.partition,
+            throw Error::refused("the rows belong to partition " + partition_id(key) + ", not to " +
+                                     recipe_.name.partition,
                                  "give the table's own definition with --schema and its server's --timezone");
         value_ = view(stored);
     }
 
-    void finish() override { files_.add("partition.dat", value_ ? *value_ : recipe_.like.back()->read("partition.dat")); }
+    void finish() override {
+        files_.add("partition.dat", value_ ? *value_ : recipe_.like.back()->read("partition.dat"));
+    }
 
 private:
     const PartRecipe& recipe_;

@@ -162,7 +162,8 @@ void ProjectionWriter::rebuild(std::span<const ProjectionDefinition* const> proj
                 names.push_back(column.name);
     if (sinks.empty())
         return;
-    for (PartBatches batches(parent, &table, names, DeletedRows::drop); const std::optional<Block> rows = batches.next();) {
+    for (PartBatches batches(parent, &table, names, DeletedRows::drop);
+         const std::optional<Block> rows = batches.next();) {
         advance(0);
         for (const std::unique_ptr<PartSink>& sink : sinks) {
             Block own{.rows = rows->rows};
@@ -175,8 +176,8 @@ void ProjectionWriter::rebuild(std::span<const ProjectionDefinition* const> proj
 }
 
 void add_projection_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sinks) {
-    add_sinks({recipe.table, recipe.like, recipe.projection_codec, recipe.name.level, recipe.advance}, recipe.projections,
-              files, sinks);
+    add_sinks({recipe.table, recipe.like, recipe.projection_codec, recipe.name.level, recipe.advance},
+              recipe.projections, files, sinks);
 }
 
 uint64_t projection_sorting_bytes() {

@@ -18,7 +18,8 @@ struct ProjectionWriter {
     [[nodiscard]] Strategy merge_strategy(const ProjectionDefinition& projection, const Sources& stored) const;
 
     /// From the rows of a part that exists, which are read once for all. One without rows gets no directory.
-    void rebuild(std::span<const ProjectionDefinition* const> projections, const Part& parent, PartFiles& parent_files) const;
+    void rebuild(std::span<const ProjectionDefinition* const> projections, const Part& parent,
+                 PartFiles& parent_files) const;
 };
 
 /// From the rows of a part that is being written.

@@ -63,7 +63,8 @@ void SinkFeed::provide(const NameAndType& column, const TableDefinition& table, 
             Column values(column.type);
             if (!like.empty())
                 values.offsets = rows.find(like)->offsets;
-            (like.empty() ? values : values.children[0]).append_defaults(like.empty() ? rows.rows : values.offsets.back());
+            (like.empty() ? values : values.children[0])
+                .append_defaults(like.empty() ? rows.rows : values.offsets.back());
             return values;
         };
     }

@@ -89,7 +89,8 @@ Strategy choose_strategy(RowMerge merge, const PartRecipe& recipe, Algorithm wan
     }
     merge.vertical = strategy.vertical;
     MergeStages stages = plan_stages(merge, names);
-    if (const uint64_t bytes = costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
+    if (const uint64_t bytes =
+            costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
         wanted == Algorithm::automatic && !merge.vertical && !whole_rows && bytes > working_bytes) {
         strategy.vertical = merge.vertical = true;
         strategy.reason = "a horizontal merge would need about " + format_bytes(bytes);
@@ -97,7 +98,9 @@ Strategy choose_strategy(RowMerge merge, const PartRecipe& recipe, Algorithm wan
     }
     const uint64_t others = stages.writer_bytes + stages.window_bytes;
     // Whoever names the horizontal algorithm wants one pass, as far as the limit allows.
-    const uint64_t room = wanted == Algorithm::horizontal ? std::min(memory_budget().most_bytes(), named_horizontal_bytes) : working_bytes;
+    const uint64_t room = wanted == Algorithm::horizontal
+                              ? std::min(memory_budget().most_bytes(), named_horizontal_bytes)
+                              : working_bytes;
     strategy.source_budget = std::max(room / 2, room - std::min(room, others));
     strategy.memory_bytes = costliest_group(stages.source_bytes, strategy.source_budget) + others;
     return strategy;

@@ -91,7 +91,8 @@ public:
     void finish() override {
         TtlInfo info = recipe_.ttl.value_or(TtlInfo{});
         for (size_t i = 0; i < entries_.size(); ++i) {
-            const bool changes_rows = entries_[i].list != &TtlInfo::moves && entries_[i].list != &TtlInfo::recompression;
+            const bool changes_rows =
+                entries_[i].list != &TtlInfo::moves && entries_[i].list != &TtlInfo::recompression;
             ranges_[i].finished = recipe_.ttl_applied_at && changes_rows && ranges_[i].max <= now_;
             entries_[i].store(ranges_[i], info);
         }

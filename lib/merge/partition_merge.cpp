@@ -53,7 +53,8 @@ RowRule PartitionMerge::choose_rule() const {
 
 PartRecipe PartitionMerge::plan_result() {
     const CodecChain inherited = default_codec_for(table_, sources_);
-    const CodecChain* recompression = options_.apply_ttl_at ? ttl_.recompression(table_, *options_.apply_ttl_at) : nullptr;
+    const CodecChain* recompression =
+        options_.apply_ttl_at ? ttl_.recompression(table_, *options_.apply_ttl_at) : nullptr;
     PartRecipe recipe = plan_part(table_, name_, sources_, names_, bulk_of(sources_, name_.level),
                                   recompression != nullptr ? *recompression : inherited, notices_, !reducing_);
     // RECOMPRESS never reaches projections.
@@ -94,7 +95,8 @@ uint64_t PartitionMerge::memory_bytes() const {
     uint64_t bytes = parent_memory_bytes();
     for (const ProjectionPlan& plan : projections_)
         if (plan.action == ProjectionAction::merged)
-            bytes = std::max(bytes, projection_writer({}).merge_strategy(*plan.definition, plan.sources()).memory_bytes);
+            bytes =
+                std::max(bytes, projection_writer({}).merge_strategy(*plan.definition, plan.sources()).memory_bytes);
     return bytes;
 }
 
@@ -129,7 +131,8 @@ RowMerge PartitionMerge::row_merge(Advance advance) const {
     return {.table = table_,
             .sources = sources_,
             .rule = rule_,
-            .may_copy = recipe_.layout.marks.version == 2 && wide_sources_have_codec(sources_, recipe_.layout.default_codec),
+            .may_copy =
+                recipe_.layout.marks.version == 2 && wide_sources_have_codec(sources_, recipe_.layout.default_codec),
             .advance = std::move(advance)};
 }
 

@@ -35,7 +35,9 @@ size_t InputBuffer::count_before(RowKey bound, bool with_equal) const {
     size_t count = 0;
     size_t low = skipped_;
     for (const auto& chunk : chunks_) {
-        const auto is_before = [&](size_t row) { return RowKey{&chunk->key, row}.compare(bound) < (with_equal ? 1 : 0); };
+        const auto is_before = [&](size_t row) {
+            return RowKey{&chunk->key, row}.compare(bound) < (with_equal ? 1 : 0);
+        };
         const size_t first = std::exchange(low, 0);
         if (!is_before(first))
             break;

@@ -9,7 +9,8 @@ namespace {
 
 class MergedRows final : public RowSource {
 public:
-    MergedRows(const TableDefinition& table, RowRule rule, std::vector<std::string> names, std::vector<std::string> carried)
+    MergedRows(const TableDefinition& table, RowRule rule, std::vector<std::string> names,
+               std::vector<std::string> carried)
         : table_(table), rule_(std::move(rule)), names_(std::move(names)), columns_{.carried = std::move(carried)},
           key_(table.sorting_key, columns_.carried) {}
 

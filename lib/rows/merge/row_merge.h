@@ -12,7 +12,7 @@ using Sources = std::vector<const Part*>;
 /// What happens to the rows besides being ordered. Deleted rows always go.
 struct RowRule {
     Engine engine = Engine::ordinary;
-    bool cleanup = false;      ///< Replacing: drop the winners that are marked deleted.
+    bool cleanup = false; ///< Replacing: drop the winners that are marked deleted.
     /// Keep only the first of the rows that agree in these columns.
     std::vector<std::string> deduplicate_by;
     std::optional<int64_t> expire_at; ///< Apply the TTL rules at this time.

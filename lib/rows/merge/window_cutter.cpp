@@ -162,10 +162,12 @@ std::unique_ptr<Window> WindowCutter::next_piece() {
 
 bool WindowCutter::may_cut_before(size_t source, size_t row) const {
     const InputBuffer& rows = sources_[source];
-    return equal_keys_ == EqualKeys::may_part || row == rows.rows() || rows.key_at(row - 1).compare(rows.key_at(row)) < 0;
+    return equal_keys_ == EqualKeys::may_part || row == rows.rows() ||
+           rows.key_at(row - 1).compare(rows.key_at(row)) < 0;
 }
 
-/// Where rows are so large that a window is less than a granule, and one source is alone, reads on to the granule's end.
+/// Where rows are so large that a window is less than a granule, and one source is alone, reads on to the granule's
+/// end.
 void WindowCutter::complete_lone_granule(Counts& counts) {
     if (unfinished_.empty())
         return;
@@ -216,7 +218,8 @@ std::optional<CopiedGranules> WindowCutter::cut_for_copying(Counts& counts) {
         if (i != first && counts[i] != 0)
             touched = std::max(touched, source.count_before(sources_[i].key_at(counts[i] - 1), true) + 1);
     const auto after = std::ranges::lower_bound(starts, source.begin() + touched);
-    if (after != starts.end() && *after - source.begin() < counts[first] && may_cut_before(first, *after - source.begin()))
+    if (after != starts.end() && *after - source.begin() < counts[first] &&
+        may_cut_before(first, *after - source.begin()))
         counts[first] = *after - source.begin();
     return std::nullopt;
 }
@@ -233,7 +236,8 @@ std::unique_ptr<Window> WindowCutter::take_window(const Counts& counts) {
         no_rows_ = take(window->input.front().block, {});
     if (window->input.empty())
         window->input.push_back({*no_rows_});
-    finished_ = !group_ && std::ranges::all_of(sources_, [](const InputBuffer& s) { return s.has_ended() && s.rows() == 0; });
+    finished_ =
+        !group_ && std::ranges::all_of(sources_, [](const InputBuffer& s) { return s.has_ended() && s.rows() == 0; });
     window->is_last = finished_;
     return window;
 }

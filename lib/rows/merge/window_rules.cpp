@@ -51,8 +51,8 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
     if (combiner_) {
         window.carried = combiner_->combine(window.carried, order);
     } else {
-        window.order = rule.engine == Engine::ordinary ? std::move(order.rows)
-                                                       : select_rows(table_, rule, window.carried, order);
+        window.order =
+            rule.engine == Engine::ordinary ? std::move(order.rows) : select_rows(table_, rule, window.carried, order);
         window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
         window.carried.rows = window.order.size();
         if (!window.keeps_input)

@@ -8,7 +8,8 @@ KeyColumns::KeyColumns(const KeyDefinition& key, const std::vector<std::string>&
     for (size_t i = 0; i < key.size(); ++i) {
         const ExprPtr& element = key.expressions[i];
         const bool is_given = element->kind == ExprKind::column;
-        const size_t place = is_given ? std::ranges::find(names, element->name) - names.begin() : given_ + computed_.size();
+        const size_t place =
+            is_given ? std::ranges::find(names, element->name) - names.begin() : given_ + computed_.size();
         key_.push_back({place, key.descending[i]});
         type_of(*element);
         if (!is_given)

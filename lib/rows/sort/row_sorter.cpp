@@ -71,7 +71,8 @@ public:
     RunMerge(const SortOptions& options, MergeInputs runs)
         : options_(options),
           cutter_(std::move(runs), options.key, options.reduce ? EqualKeys::stay_together : EqualKeys::may_part,
-                  {WindowCutter::usual_window.rows, std::min(WindowCutter::usual_window.bytes, options.memory_bytes / 16)}) {}
+                  {WindowCutter::usual_window.rows,
+                   std::min(WindowCutter::usual_window.bytes, options.memory_bytes / 16)}) {}
 
     std::optional<Block> next() override {
         if (ready_.empty())
@@ -85,7 +86,8 @@ public:
 
 private:
     void merge_windows() {
-        while (ready_.size() < std::min(thread_count(), windows_at_once) && (ready_.empty() || memory_budget().has_room())) {
+        while (ready_.size() < std::min(thread_count(), windows_at_once) &&
+               (ready_.empty() || memory_budget().has_room())) {
             std::unique_ptr<Window> window = cutter_.next();
             if (!window || window->rows == 0)
                 break;

@@ -98,6 +98,12 @@ void StreamWriter::mark() {
     marks_.push_back({closed_blocks_, open_.size()});
 }
 
+Position StreamWriter::position() {
+    close_full_blocks();
+    collect(0);
+    return {stored_hasher_.size(), open_.size()};
+}
+
 void StreamWriter::copy_block(uint64_t at, std::string_view stored, std::string_view plain,
                               std::span<const Position> marks, size_t& next_mark) {
     const uint64_t begin = at == marks.front().block ? marks.front().offset : 0;

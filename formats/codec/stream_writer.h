@@ -23,6 +23,8 @@ public:
     void close_full_blocks();
     /// Records the position of the next byte.
     void mark();
+    /// The position of the next byte. It waits until all earlier blocks are compressed.
+    Position position();
 
     /// Appends the content of `source` from `marks.front()` to `marks.back()`, and marks each position but the last.
     /// Whole blocks of the same codec are verified and reused as they are stored.

@@ -1,5 +1,6 @@
 #include "formats/column/column.h"
 
+#include "formats/column/split_column.h"
 #include "formats/base/vectorized.h"
 #include "formats/column/row_binary.h"
 
@@ -51,6 +52,8 @@ void Column::clear() {
 void Column::append(const Column& from, size_t begin, size_t end) {
     if (begin == end)
         return;
+    if (is_split_variant(*type))
+        return append_split_variant(from, begin, end, *this);
     switch (type->layout) {
     case Layout::fixed: data.append(from.data.data() + begin * type->width, (end - begin) * type->width); break;
     case Layout::bytes:
@@ -84,6 +87,8 @@ void append_keys(Column& out, const Column& keys, std::span<const uint32_t> inde
 }
 
 void Column::append_defaults(size_t count) {
+    if (is_split_variant(*type))
+        return append_null_variants(count, *this);
     switch (type->layout) {
     case Layout::fixed:
         data.append_zeros(count * type->width);

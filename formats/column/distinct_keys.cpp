@@ -5,15 +5,25 @@
 
 namespace parts {
 
-uint32_t DistinctKeys::insert(std::string_view key) {
-    const auto hash = static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()));
+inline size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
     size_t at = hash & mask;
-    for (; slots_[at].number_plus_one != 0; at = (at + 1) & mask)
-        if (slots_[at].hash == hash && (*this)[slots_[at].number_plus_one - 1] == key)
-            return slots_[at].number_plus_one - 1;
-    put_bytes(bytes_, key);
-    ends_.push_back(bytes_.size());
+    while (slots_[at].number_plus_one != 0 && (slots_[at].hash != hash || (*this)[slots_[at].number_plus_one - 1] != key))
+        at = (at + 1) & mask;
+    return at;
+}
+
+std::optional<uint32_t> DistinctKeys::find(std::string_view key) const {
+    const Slot slot = slots_[slot_of(key, static_cast<uint32_t>(XXH3_64bits(key.data(), key.size())))];
+    return slot.number_plus_one == 0 ? std::nullopt : std::optional(slot.number_plus_one - 1);
+}
+
+uint32_t DistinctKeys::insert(std::string_view key) {
+    const auto hash = static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()));
+    const size_t at = slot_of(key, hash);
+    if (slots_[at].number_plus_one != 0)
+        return slots_[at].number_plus_one - 1;
+    keys_.push_bytes(key);
     const auto count = static_cast<uint32_t>(size());
     slots_[at] = {hash, count};
     if (size_t{count} * 2 > slots_.size())
@@ -36,13 +46,11 @@ void DistinctKeys::grow() {
 }
 
 uint64_t DistinctKeys::memory_bytes() const {
-    return bytes_.size() + ends_.size() * sizeof(uint64_t) + slots_.size() * sizeof(Slot);
+    return memory_size(keys_) + slots_.size() * sizeof(Slot);
 }
 
 void DistinctKeys::clear() {
-    bytes_.clear();
-    ends_.clear();
-    ends_.push_back(0);
+    keys_.clear();
     slots_.assign(64, Slot{});
 }
 

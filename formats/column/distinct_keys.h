@@ -10,9 +10,12 @@ public:
     DistinctKeys() { clear(); }
 
     uint32_t insert(std::string_view key);
-    [[nodiscard]] size_t size() const { return ends_.size() - 1; }
+    [[nodiscard]] std::optional<uint32_t> find(std::string_view key) const;
+    /// All keys, as a column of String.
+    [[nodiscard]] const Column& column() const { return keys_; }
+    [[nodiscard]] size_t size() const { return keys_.offsets.size() - 1; }
     [[nodiscard]] std::string_view operator[](size_t number) const {
-        return {bytes_.data() + ends_[number], ends_[number + 1] - ends_[number]};
+        return {keys_.data.data() + keys_.offsets[number], keys_.offsets[number + 1] - keys_.offsets[number]};
     }
     [[nodiscard]] uint64_t memory_bytes() const;
     void clear();
@@ -22,10 +25,11 @@ private:
         uint32_t hash = 0;
         uint32_t number_plus_one = 0;
     };
+    /// The slot that holds the key, or the free one where it belongs.
+    [[nodiscard]] size_t slot_of(std::string_view key, uint32_t hash) const;
     void grow();
 
-    Bytes bytes_;
-    Buffer<uint64_t> ends_;
+    Column keys_{simple_type(TypeId::String)};
     std::vector<Slot> slots_;
 };
 

@@ -1,4 +1,4 @@
-#include "formats/column/column.h"
+#include "formats/column/split_column.h"
 
 #include <numeric>
 
@@ -64,7 +64,9 @@ void gather_bytes(const Column& from, std::span<const uint32_t> rows, Column& ou
 void gather_arrays(const Column& from, std::span<const uint32_t> rows, Column& out) {
     constexpr uint64_t long_array = 32;
     const uint64_t total = gather_offsets(from.offsets.data(), rows, out.offsets);
-    if (total >= rows.size() * long_array || from.offsets.back() > UINT32_MAX) {
+    // A split Variant must count its discriminators to find where a range starts.
+    const bool ranges_are_cheap = !contains_type(*from.type, TypeId::Variant) && !contains_type(*from.type, TypeId::Dynamic);
+    if ((ranges_are_cheap && total >= rows.size() * long_array) || from.offsets.back() > UINT32_MAX) {
         for (const size_t row : rows)
             out.children[0].append(from.children[0], from.offsets[row], from.offsets[row + 1]);
         return;
@@ -84,6 +86,8 @@ void gather_arrays(const Column& from, std::span<const uint32_t> rows, Column& o
 void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {
     if (rows.empty())
         return;
+    if (is_split_variant(*type))
+        return gather_split_variant(from, rows, *this);
     switch (type->layout) {
     case Layout::fixed: gather_fixed(from.data, type->width, rows, data); break;
     case Layout::bytes: gather_bytes(from, rows, *this); break;

@@ -2,224 +2,292 @@
 #include "formats/column/json_shared_data.h"
 #include "formats/column/row_binary.h"
 #include "formats/column/unknown_version.h"
-#include "formats/column/variant_streams.h"
 
 #include <algorithm>
 #include <array>
-#include <deque>
 
 namespace parts {
 namespace {
 
-/// The stored version of each generation. The last one has kinds of shared data and optional statistics.
+/// The stored version of each Generation. The last one has kinds of shared data and optional statistics.
 constexpr std::array<uint64_t, 3> json_versions{0, 2, 4};
-constexpr unsigned shared_kinds_generation = 2;
 constexpr uint64_t max_json_buckets = 256;
 constexpr size_t max_shared_path_counts = 10000;
 
-class JsonSerialization final : public Serialization {
+/// The streams hold the typed paths, then the dynamic ones, then the shared data.
+class JsonSerialization final : public SplitSerialization {
 public:
-    JsonSerialization(TypePtr type, const StreamPath& path, Streams& streams)
-        : type_(std::move(type)), path_(path), streams_(streams), structure_(path.name(".object_structure")) {
-        for (size_t i = 0; i < type_->children.size(); ++i)
-            typed_.push_back({make_serialization(type_->children[i], path_of(type_->child_names[i]), streams),
-                              Column(type_->children[i])});
-    }
+    JsonSerialization(TypePtr type, StreamPath path, Streams& streams)
+        : type_(std::move(type)), dynamic_type_(dynamic_type(type_->max_dynamic_types)), path_(std::move(path)),
+          streams_(streams), structure_(path_.name(".object_structure")) {}
+
+    void narrow_to(const Type& split) override { wanted_ = &as_split_json(split); }
 
     void read_prefix() override {
         const DynamicLevel level;
-        record_structure(streams_, structure_, read_structure(streams_.get(structure_).in()));
-        for (const TypedPath& typed : typed_)
-            typed.serialization->read_prefix();
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.read_prefix();
+        const std::vector<std::string> names = read_structure(streams_.get(structure_).in());
+        for (size_t i = 0; i < names.size(); ++i)
+            if (wanted_ == nullptr || wanted_->place_of(names[i]) != SplitJson::in_other_share)
+                add_path(names[i], i).serialization->read_prefix();
     }
 
     void read(size_t rows, Column& out) override {
-        for (TypedPath& typed : typed_) {
-            typed.values.clear();
-            typed.serialization->read(rows, typed.values);
+        if (out.type->layout == Layout::tuple)
+            read_split(rows, out);
+        else
+            read_rows(rows, out);
+    }
+
+    void write_prefix() override {
+        // Only the outermost JSON is divided.
+        const ColumnShare share = std::exchange(streams_.share, {});
+        const WrittenForms forms = written_forms(streams_);
+        const ChosenNames chosen = choose_names(streams_, path_.place + ".object_structure", type_->max_dynamic_paths,
+                                                share.index == 0 ? max_shared_path_counts : 0);
+        std::vector<std::string> names = type_->child_names;
+        for (const auto& [name, rows] : chosen.own)
+            if (!std::ranges::binary_search(type_->child_names, name))
+                names.push_back(name);
+        if (share.index == 0)
+            write_structure(forms, std::span(names).subspan(type_->children.size()), chosen);
+
+        auto split = std::make_shared<SplitJson>(type_, share.index == 0);
+        for (size_t i = 0; i < names.size(); ++i) {
+            if (share.count > 1 && 1 + i * (share.count - 1) / names.size() != share.index) {
+                split->add_path(names[i], nullptr);
+                continue;
+            }
+            const OwnPath& own = add_path(names[i], i);
+            own.serialization->write_prefix();
+            split->add_path(names[i], own.serialization->split_type(own.values.type));
         }
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.load(rows);
-        shared_->load(rows);
+        split_ = std::move(split);
+        if (share.index == 0)
+            open_shared_data(forms.shared_kind, forms.shared_buckets).write_prefix();
+    }
+
+    void write_suffix() override {
+        for (const OwnPath& own : paths_)
+            own.serialization->write_suffix();
+        if (shared_)
+            shared_->write_suffix();
+    }
+
+private:
+    /// A path with streams of its own.
+    struct OwnPath {
+        std::string name;
+        SerializationPtr serialization;
+        DynamicSerialization* dynamic = nullptr; ///< The same object, unless the path is typed.
+        Column values;                           ///< The loaded rows of a typed path.
+
+        void load(size_t rows) {
+            values.clear();
+            if (dynamic != nullptr)
+                dynamic->load(rows);
+            else
+                serialization->read(rows, values);
+        }
+        [[nodiscard]] bool has_value(size_t row) const { return dynamic == nullptr || !dynamic->is_null(row); }
+    };
+
+    /// `position` counts the typed paths first.
+    OwnPath& add_path(const std::string& name, size_t position) {
+        const StreamPath path = path_.nested().child("." + escape_for_file_name(name));
+        if (position < type_->children.size()) {
+            const TypePtr& type = type_->children[position];
+            return paths_.emplace_back(OwnPath{name, make_serialization(type, path, streams_), nullptr, Column(type)});
+        }
+        auto dynamic = std::make_unique<DynamicSerialization>(dynamic_type_, path, streams_);
+        DynamicSerialization* rows = dynamic.get();
+        return paths_.emplace_back(OwnPath{name, std::move(dynamic), rows, Column(dynamic_type_)});
+    }
+
+    JsonSharedData& open_shared_data(SharedKind kind, size_t buckets) {
+        const StreamPath path = path_.nested().child(".object_shared_data");
+        if (kind == SharedKind::advanced)
+            shared_ = make_advanced_shared_data(buckets, dynamic_type_, path, streams_);
+        else
+            shared_ = make_shared_maps(kind == SharedKind::map ? std::nullopt : std::optional(buckets), path, streams_);
+        return *shared_;
+    }
+
+    /// Returns the typed paths, then the dynamic ones.
+    std::vector<std::string> read_structure(ByteReader& in) {
+        const auto version = in.read<uint64_t>();
+        const auto* known = std::ranges::find(json_versions, version);
+        if (known == json_versions.end())
+            throw unknown_version(version, "the JSON serialization");
+        const auto generation = static_cast<Generation>(known - json_versions.begin());
+        if (generation == Generation::v1)
+            in.read_varint();
+        std::vector<std::string> names = type_->child_names;
+        for (uint64_t left = in.read_varint(); left > 0; --left)
+            names.push_back(in.read_string());
+        DistinctKeys distinct;
+        for (size_t i = 0; i < names.size(); ++i)
+            if (distinct.insert(names[i]) != i)
+                throw in.damaged("a JSON column lists the same path twice");
+        DynamicForms forms{.json = generation};
+        if (generation == Generation::v3)
+            read_shared_form(in, forms);
+        else
+            open_shared_data(SharedKind::map, 0);
+
+        const auto dynamic = std::span(names).subspan(type_->children.size());
+        const bool has_statistics = read_statistics_flag(streams_, generation, in);
+        // In a wide part, nothing follows the statistics.
+        if (streams_.structures == nullptr && wanted_ != nullptr)
+            return names;
+        RowCounts rows;
+        for (const std::string& name : dynamic)
+            rows[name] = has_statistics ? in.read_varint() : 0;
+        if (has_statistics)
+            read_row_counts(in, rows);
+        if (streams_.structures != nullptr) {
+            streams_.structures->add_forms(forms);
+            streams_.structures->add_counts(path_.place + ".object_structure", rows);
+        }
+        return names;
+    }
+
+    void read_shared_form(ByteReader& in, DynamicForms& forms) {
+        const uint64_t stored = in.read_varint();
+        if (stored > static_cast<uint64_t>(SharedKind::advanced))
+            throw unknown_version(stored, "shared JSON data");
+        const auto kind = static_cast<SharedKind>(stored);
+        (streams_.is_merged ? forms.shared_kind : forms.inserted_shared_kind) = kind;
+        const uint64_t buckets = kind == SharedKind::map ? 1 : in.read_varint();
+        if (buckets == 0 || buckets > max_json_buckets)
+            throw in.damaged("a JSON column has an impossible number of buckets");
+        if (kind != SharedKind::map)
+            (streams_.compact ? forms.compact_buckets : forms.wide_buckets) = buckets;
+        open_shared_data(kind, buckets);
+    }
+
+    void write_structure(const WrittenForms& forms, std::span<const std::string> dynamic, const ChosenNames& chosen) {
+        Bytes& out = streams_.get(structure_).out();
+        put(out, json_versions.at(static_cast<size_t>(forms.json)));
+        if (forms.json == Generation::v1)
+            put_varint(out, type_->max_dynamic_paths);
+        put_varint(out, dynamic.size());
+        for (const std::string& name : dynamic)
+            put_string(out, name);
+        if (forms.json == Generation::v3)
+            put_varint(out, static_cast<uint64_t>(forms.shared_kind));
+        if (forms.shared_kind != SharedKind::map)
+            put_varint(out, forms.shared_buckets);
+        if (!write_statistics_flag(streams_, forms.json, out))
+            return;
+        for (const std::string& name : dynamic)
+            put_varint(out, chosen.own.at(name));
+        write_row_counts(chosen.shared, out);
+    }
+
+    void write_split(const Column& column, size_t begin, size_t end) override {
+        for (size_t i = 0; i < paths_.size(); ++i)
+            paths_[i].serialization->write(column.children[i + 1], begin, end);
+        if (shared_)
+            shared_->write(column.children[0], begin, end);
+    }
+
+    /// Only a path that has streams of its own on one side and not on the other goes value by value.
+    void read_split(size_t rows, Column& out) {
+        const SplitJson& target = as_split_json(*out.type);
+        const size_t start = out.size();
+        size_t paths_found = 0;
+        entries_.start(out.type);
+        for (OwnPath& own : paths_) {
+            const uint32_t place = target.place_of(own.name);
+            if (place == SplitJson::in_shared_data) {
+                own.load(rows);
+                add_entries(own, rows);
+            } else if (place == SplitJson::in_other_share) {
+                own.load(rows);
+            } else {
+                own.serialization->read(rows, out.children[place]);
+                ++paths_found;
+            }
+        }
+        const bool is_complete = paths_found + 1 == out.children.size();
+        if (streams_.compact || ((target.has_shared_data || !is_complete) && !shared_->is_empty()))
+            shared_->read(rows, entries_);
+        entries_.append_own(start, out);
+        entries_.append_shared(rows, out.children[0]);
+        entries_.start(out.type);
+        if (!is_complete)
+            fill_absent_paths(out);
+    }
+
+    void add_entries(const OwnPath& own, size_t rows) {
+        const uint32_t number = entries_.number(own.name);
+        Column& values = entries_.values();
         for (size_t row = 0; row < rows; ++row) {
-            take_row(row, out.data);
+            if (own.dynamic->is_null(row))
+                continue;
+            entries_.add(row, number);
+            own.dynamic->take_row(row, values.data);
+            values.offsets.push_back(values.data.size());
+        }
+    }
+
+    void read_rows(size_t rows, Column& out) {
+        std::vector<const OwnPath*> ascending;
+        for (OwnPath& own : paths_) {
+            own.load(rows);
+            ascending.push_back(&own);
+        }
+        std::ranges::sort(ascending, {}, &OwnPath::name);
+        entries_.start(nullptr);
+        shared_->read(rows, entries_);
+        Column shared(shared_data_type());
+        entries_.append_shared(rows, shared);
+        std::vector<const OwnPath*> present;
+        for (size_t row = 0; row < rows; ++row) {
+            present.clear();
+            std::ranges::copy_if(ascending, std::back_inserter(present), [row](const OwnPath* own) { return own->has_value(row); });
+            take_row(row, present, shared, out.data);
             out.offsets.push_back(out.data.size());
         }
     }
 
-    void write_prefix() override {
-        write_structure(sources_structure(streams_, structure_));
-        for (const TypedPath& typed : typed_)
-            typed.serialization->write_prefix();
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.write_prefix();
-    }
-
-    void write(const Column& column, size_t begin, size_t end) override {
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.start(end - begin);
-        for (size_t row = begin; row < end; ++row)
-            set_row(row - begin, column.bytes_at(row));
-        for (TypedPath& typed : typed_) {
-            typed.serialization->write(typed.values, 0, end - begin);
-            typed.values.clear();
-        }
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.flush();
-        shared_->flush();
-    }
-
-    void write_suffix() override {
-        for (const TypedPath& typed : typed_)
-            typed.serialization->write_suffix();
-        for (DynamicStreams& dynamic : dynamic_)
-            dynamic.write_suffix();
-    }
-
-private:
-    struct TypedPath {
-        SerializationPtr serialization;
-        Column values;
-    };
-    /// A path with streams of its own: one of the two pointers is set.
-    struct OwnPath {
-        std::string name;
-        TypedPath* typed = nullptr;
-        DynamicStreams* dynamic = nullptr;
-    };
-
-    [[nodiscard]] StreamPath path_of(std::string_view name) const {
-        return path_.nested().child("." + escape_for_file_name(name));
-    }
-
-    void set_paths(const std::vector<std::string>& dynamic_paths) {
-        for (size_t i = 0; i < typed_.size(); ++i)
-            own_.push_back({type_->child_names[i], &typed_[i], nullptr});
-        for (const std::string& name : dynamic_paths)
-            own_.push_back({name, nullptr, &dynamic_.emplace_back(type_->max_dynamic_types, path_of(name), streams_)});
-        std::ranges::sort(own_, {}, &OwnPath::name);
-        if (std::ranges::adjacent_find(own_, {}, &OwnPath::name) != own_.end())
-            throw Error::damaged("a JSON column lists the same path twice");
-    }
-
-    DynamicStructure read_structure(ByteReader& in) {
-        const auto version = in.read<uint64_t>();
-        DynamicStructure found{
-            .generation = static_cast<unsigned>(std::ranges::find(json_versions, version) - json_versions.begin())};
-        if (found.generation == json_versions.size())
-            throw unknown_version(version, "the JSON serialization");
-        if (found.generation == 0)
-            in.read_varint();
-        std::vector<std::string> paths;
-        for (uint64_t left = in.read_varint(); left > 0; --left) {
-            paths.push_back(in.read_string());
-            if (!found.rows.emplace(paths.back(), 0).second)
-                throw in.damaged("a JSON column lists the same path twice");
-        }
-        set_paths(paths);
-        const uint64_t kind = found.generation == shared_kinds_generation ? in.read_varint() : 0;
-        if (kind > JsonSharedData::advanced)
-            throw unknown_version(kind, "shared JSON data");
-        if (kind != JsonSharedData::map) {
-            found.buckets = in.read_varint();
-            if (found.buckets == 0 || found.buckets > max_json_buckets)
-                throw in.damaged("a JSON column has an impossible number of buckets");
-        }
-        shared_.emplace(static_cast<JsonSharedData::Kind>(kind), found.buckets, path_, streams_);
-        if (statistics_follow(streams_, found.generation == shared_kinds_generation, in)) {
-            for (const std::string& name : paths)
-                found.rows[name] = in.read_varint();
-            read_row_counts(in, found.rows);
-        }
-        return found;
-    }
-
-    void write_structure(DynamicStructure sources) {
-        for (const std::string& name : type_->child_names)
-            sources.rows.erase(name);
-        // A compact part repeats the structure in every granule, which a long list of shared paths would swell.
-        const auto [own, shared] =
-            sources.choose(type_->max_dynamic_paths, streams_.compact ? 0 : max_shared_path_counts);
-        // Each bucket costs 8 bytes a row. That pays only in a large part whose paths do not all get their own streams.
-        const bool spreads = sources.buckets != 0 && !streams_.compact && own.size() == type_->max_dynamic_paths;
-        const JsonSharedData::Kind kind = spreads ? JsonSharedData::bucketed : JsonSharedData::map;
-        Bytes& out = streams_.get(structure_).out();
-        put(out, json_versions.at(sources.generation));
-        if (sources.generation == 0)
-            put_varint(out, type_->max_dynamic_paths);
-        put_varint(out, own.size());
-        std::vector<std::string> paths;
-        for (const auto& [name, rows] : own)
-            put_string(out, paths.emplace_back(name));
-        if (sources.generation == shared_kinds_generation) {
-            put_varint(out, kind);
-            if (kind != JsonSharedData::map)
-                put_varint(out, sources.buckets);
-            put(out, true);
-        }
-        for (const auto& [name, rows] : own)
-            put_varint(out, rows);
-        write_row_counts(shared, out);
-        set_paths(paths);
-        shared_.emplace(kind, sources.buckets, path_, streams_);
-    }
-
-    void take_row(size_t row, Bytes& out) {
-        shared_->entries_of(row, shared_entries_);
-        const auto has_value = [row](const OwnPath& own) { return own.typed != nullptr || !own.dynamic->is_null(row); };
-        put_varint(out, shared_entries_.size() + std::ranges::count_if(own_, has_value));
-        auto shared = shared_entries_.begin();
+    static void take_row(size_t row, std::span<const OwnPath* const> present, const Column& shared, Bytes& out) {
+        const Column& paths = shared.children[0].children[0];
+        size_t item = shared.offsets[row];
+        put_varint(out, shared.offsets[row + 1] - item + present.size());
         const auto take_shared_before = [&](const std::string* name) {
-            for (; shared != shared_entries_.end() && (name == nullptr || shared->first <= *name); ++shared) {
-                if (name != nullptr && shared->first == *name)
+            for (; item < shared.offsets[row + 1]; ++item) {
+                const std::string_view path = paths.children[0].bytes_at(paths.values<uint32_t>()[item]);
+                if (name != nullptr && path == *name)
                     throw Error::damaged("a JSON value holds the same path twice");
-                put_string(out, shared->first);
-                put_bytes(out, shared->second);
+                if (name != nullptr && path > *name)
+                    return;
+                const std::string_view value = shared.children[0].children[1].bytes_at(item);
+                verify_dynamic_value(value);
+                put_string(out, path);
+                put_bytes(out, value);
             }
         };
-        for (const OwnPath& own : own_) {
-            if (!has_value(own))
-                continue;
-            take_shared_before(&own.name);
-            put_string(out, own.name);
-            if (own.typed != nullptr)
-                write_value(own.typed->values, row, out);
+        for (const OwnPath* own : present) {
+            take_shared_before(&own->name);
+            put_string(out, own->name);
+            if (own->dynamic != nullptr)
+                own->dynamic->take_row(row, out);
             else
-                own.dynamic->take_row(row, out);
+                write_value(own->values, row, out);
         }
         take_shared_before(nullptr);
     }
 
-    void set_row(size_t row, std::string_view value) {
-        auto own = own_.begin();
-        for (const JsonEntry& entry : unpack_json(*type_, value)) {
-            own = std::lower_bound(own, own_.end(), entry.path, [](const OwnPath& a, auto b) { return a.name < b; });
-            if (own == own_.end() || own->name != entry.path) {
-                shared_->add(entry.path, entry.stored);
-            } else if (own->typed != nullptr) {
-                ByteReader in(entry.stored);
-                read_value(in, own->typed->values);
-            } else {
-                own->dynamic->set_row(row, entry.stored);
-            }
-        }
-        shared_->end_row();
-        for (TypedPath& typed : typed_)
-            if (typed.values.size() == row)
-                typed.values.append_defaults(1);
-    }
-
     TypePtr type_;
+    TypePtr dynamic_type_;
     StreamPath path_;
     Streams& streams_;
     StreamName structure_;
-    std::vector<TypedPath> typed_;
-    std::deque<DynamicStreams> dynamic_;
-    std::vector<OwnPath> own_; ///< Sorted by name.
-    std::optional<JsonSharedData> shared_;
-    std::vector<JsonSharedData::Entry> shared_entries_;
+    const SplitJson* wanted_ = nullptr; ///< Null for all paths.
+    std::vector<OwnPath> paths_;
+    std::unique_ptr<JsonSharedData> shared_; ///< Null in a writer of another share.
+    JsonEntries entries_;
 };
 
 } // namespace

@@ -1,133 +1,98 @@
 #include "formats/column/json_shared_data.h"
 
+#include "formats/column/distribute.h"
 #include "formats/base/hash.h"
 #include "formats/column/serializations.h"
-#include "formats/column/variant_streams.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
 
-constexpr size_t stored_position_bytes = 16;
+/// For each bucket, an Array(Tuple(paths String, values String)) whose strings have no stream of sizes.
+class SharedMaps final : public JsonSharedData {
+public:
+    SharedMaps(std::optional<size_t> buckets, const StreamPath& path, Streams& streams) {
+        const TypePtr string = simple_type(TypeId::String);
+        for (size_t i = 0; i < buckets.value_or(1); ++i) {
+            const StreamPath map = buckets ? path.bucket(i) : path;
+            const StreamName values = map.name("%2Evalues", string);
+            buckets_.push_back({&streams.get(map.name(".size" + std::to_string(path.array_depth))),
+                                &streams.get(map.name("%2Epaths", string)), &streams.get(values)});
+            is_empty_ = is_empty_ && streams.is_empty(values);
+        }
+    }
 
-const TypePtr& shared_data_type() {
-    static const TypePtr type =
-        array_type(tuple_type({simple_type(TypeId::String), simple_type(TypeId::String)}, {"paths", "values"}));
-    return type;
-}
+    [[nodiscard]] bool is_empty() const override { return is_empty_; }
+
+    void read(size_t rows, JsonEntries& out) override {
+        Buffer<uint64_t> offsets;
+        Bytes straddling;
+        for (const Bucket& bucket : buckets_) {
+            offsets.clear();
+            offsets.push_back(0);
+            const uint64_t items = read_lengths(bucket.sizes->in(), rows, offsets);
+            ByteReader& in = bucket.paths->in();
+            for (size_t row = 0; row < rows && items != 0; ++row)
+                for (uint64_t item = offsets[row]; item < offsets[row + 1]; ++item)
+                    out.add(row, out.number(read_path(in, straddling)));
+            read_prefixed_strings(bucket.values->in(), items, out.values());
+        }
+    }
+
+    void write(const Column& shared, size_t begin, size_t end) override {
+        const Column& paths = shared.children[0].children[0];
+        const std::span<const uint32_t> keys = paths.values<uint32_t>();
+        std::vector<size_t> bucket_of_key(paths.children[0].size(), SIZE_MAX);
+        Buffer<uint32_t> ends;
+        const Buffer<uint32_t> dealt =
+            distribute(entry_range(shared.offsets[begin], shared.offsets[end]), buckets_.size(), ends, [&](uint32_t item) {
+                size_t& bucket = bucket_of_key[keys[item]];
+                if (bucket == SIZE_MAX)
+                    bucket = bucket_of_path(paths.children[0].bytes_at(keys[item]), buckets_.size());
+                return bucket;
+            });
+        for (size_t i = 0, first = 0; i < buckets_.size(); first = ends[i++]) {
+            const auto items = std::span(dealt).subspan(first, ends[i] - first);
+            write_lengths(offsets_among(items, shared.offsets, begin, end), 0, end - begin, buckets_[i].sizes->out());
+            Bytes& names = buckets_[i].paths->out();
+            for (const uint32_t item : items)
+                put_string(names, paths.children[0].bytes_at(keys[item]));
+            Bytes& values = buckets_[i].values->out();
+            for (const uint32_t item : items)
+                put_string(values, shared.children[0].children[1].bytes_at(item));
+        }
+    }
+
+private:
+    struct Bucket {
+        Stream* sizes;
+        Stream* paths;
+        Stream* values;
+    };
+
+    /// The result lasts until the next read.
+    static std::string_view read_path(ByteReader& in, Bytes& straddling) {
+        const uint64_t length = in.read_varint();
+        if (length <= in.buffered().size())
+            return consumed_by(in, [&] { in.advance(length); });
+        straddling.clear();
+        in.read_into(straddling, length);
+        return view(straddling);
+    }
+
+    std::vector<Bucket> buckets_;
+    bool is_empty_ = true;
+};
 
 } // namespace
 
-JsonSharedData::JsonSharedData(Kind kind, size_t buckets, const StreamPath& path, Streams& streams)
-    : kind_(kind), buckets_(buckets), path_(path.nested().child(".object_shared_data")), streams_(streams),
-      columns_(kind == bucketed ? buckets : 1, Column(shared_data_type())) {
-    for (size_t bucket = 0; bucket < columns_.size() && kind != advanced; ++bucket) {
-        StreamPath map_path = path_.child(kind == map ? "" : "." + std::to_string(bucket));
-        map_path.versions = {};
-        maps_.push_back(make_serialization(shared_data_type(), map_path, streams));
-    }
+size_t bucket_of_path(std::string_view path, size_t buckets) {
+    return buckets == 1 ? 0 : sip_hash64(path) % buckets;
 }
 
-void JsonSharedData::load(size_t rows) {
-    for (Column& column : columns_)
-        column.clear();
-    if (kind_ == advanced)
-        load_advanced(rows);
-    for (size_t bucket = 0; bucket < maps_.size(); ++bucket)
-        maps_[bucket]->read(rows, columns_[bucket]);
-}
-
-void JsonSharedData::entries_of(size_t row, std::vector<Entry>& entries) const {
-    entries.clear();
-    for (const Column& column : columns_) {
-        const std::vector<Column>& paths_and_values = column.children[0].children;
-        for (size_t item = column.offsets[row]; item < column.offsets[row + 1]; ++item) {
-            entries.emplace_back(paths_and_values[0].bytes_at(item), paths_and_values[1].bytes_at(item));
-            verify_dynamic_value(entries.back().second);
-        }
-    }
-    if (!std::ranges::is_sorted(entries))
-        std::ranges::sort(entries);
-}
-
-void JsonSharedData::load_advanced(size_t rows) {
-    // A granule of a compact part has exactly one piece, even for no rows.
-    if (streams_.compact) {
-        start_piece();
-        if (left_in_piece_ != rows)
-            throw Error::damaged("the shared data of a JSON column has the wrong number of rows");
-    }
-    Column& column = columns_[0];
-    Buffer<uint32_t> indexes;
-    while (rows != 0) {
-        while (left_in_piece_ == 0)
-            start_piece();
-        const size_t count = std::min<uint64_t>(rows, left_in_piece_);
-        const uint64_t items = read_lengths(streams_.get(path_.name(".copy.sizes")).in(), count, column.offsets);
-        indexes.clear();
-        read_list_indexes(streams_.get(path_.name(".copy.paths_indexes")).in(), items, piece_paths_.size(), indexes);
-        for (const uint32_t index : indexes)
-            column.children[0].children[0].push_bytes(piece_paths_[index]);
-        read_prefixed_strings(streams_.get(path_.name(".copy.values")).in(), items, column.children[0].children[1]);
-        left_in_piece_ -= count;
-        rows -= count;
-    }
-}
-
-void JsonSharedData::start_piece() {
-    piece_paths_.clear();
-    for (size_t bucket = 0; bucket < buckets_; ++bucket) {
-        ByteReader& in = streams_.get(path_.name("." + std::to_string(bucket) + ".structure")).in();
-        const uint64_t rows = in.read_varint();
-        if (bucket != 0 && rows != left_in_piece_)
-            throw in.damaged("the buckets of a JSON column differ in length");
-        left_in_piece_ = rows;
-        const uint64_t paths = in.read_varint();
-        for (uint64_t i = 0; i < paths; ++i)
-            piece_paths_.push_back(in.read_string());
-        if (streams_.compact)
-            skip_path_streams(in, paths);
-        in.skip(3, stored_position_bytes);
-    }
-}
-
-/// In a compact part, the streams that serve reads of one path lie in the way, and only decoding finds their end.
-void JsonSharedData::skip_path_streams(ByteReader& in, size_t paths) {
-    const DynamicLevel level;
-    constexpr uint64_t max_piece_rows = uint64_t{1} << 30;
-    if (left_in_piece_ > max_piece_rows)
-        throw in.damaged("the shared data of a JSON column has an impossible number of rows");
-    EmbeddedStreams embedded(streams_.get(path_.name(".data")));
-    for (size_t i = 0; i < paths; ++i) {
-        DynamicStreams values(0, path_, embedded);
-        values.read_prefix();
-        values.load(left_in_piece_);
-    }
-    in.skip(paths, stored_position_bytes);
-    uint64_t substreams = 0;
-    for (size_t i = 0; i < paths; ++i)
-        for (uint64_t left = in.read_varint(); left > 0; --left, ++substreams)
-            in.skip(in.read_varint());
-    in.skip(substreams + 2 * paths, stored_position_bytes);
-}
-
-void JsonSharedData::add(std::string_view path, std::string_view value) {
-    Column& entries = columns_[columns_.size() == 1 ? 0 : sip_hash64(path) % columns_.size()].children[0];
-    entries.children[0].push_bytes(path);
-    entries.children[1].push_bytes(value);
-}
-
-void JsonSharedData::end_row() {
-    for (Column& column : columns_)
-        column.offsets.push_back(column.children[0].children[0].offsets.size() - 1);
-}
-
-void JsonSharedData::flush() {
-    for (size_t bucket = 0; bucket < maps_.size(); ++bucket) {
-        maps_[bucket]->write(columns_[bucket], 0, columns_[bucket].size());
-        columns_[bucket].clear();
-    }
+std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path, Streams& streams) {
+    return std::make_unique<SharedMaps>(buckets, path, streams);
 }
 
 } // namespace parts

@@ -1,45 +1,32 @@
 #pragma once
 
-#include "formats/column/serialization.h"
+#include "formats/column/json_entries.h"
+#include "formats/column/variant_streams.h"
 
 namespace parts {
 
-/// The paths of a JSON column that have no streams of their own. Each value is a Dynamic in RowBinary form.
+/// The streams of the paths of a JSON column that have none of their own. One object either reads or writes.
 class JsonSharedData {
 public:
-    enum Kind : uint8_t {
-        map = 0,
-        bucketed = 1, ///< One map for each bucket of paths.
-        advanced = 2, ///< Each path by itself, and a copy of all rows. It is read through the copy, and never written.
-    };
-    using Entry = std::pair<std::string_view, std::string_view>;
+    virtual ~JsonSharedData() = default;
 
-    /// `path` is that of the JSON column.
-    JsonSharedData(Kind kind, size_t buckets, const StreamPath& path, Streams& streams);
+    /// Whether the part is known to have no such path.
+    [[nodiscard]] virtual bool is_empty() const = 0;
+    virtual void read(size_t rows, JsonEntries& out) = 0;
 
-    void load(size_t rows);
-    /// Replaces `entries` with a loaded row's paths and values, ascending.
-    void entries_of(size_t row, std::vector<Entry>& entries) const;
-
-    /// Adds to the current row. Paths come in ascending order.
-    void add(std::string_view path, std::string_view value);
-    void end_row();
-    void flush();
-
-private:
-    void load_advanced(size_t rows);
-    void start_piece();
-    void skip_path_streams(ByteReader& in, size_t paths);
-
-    Kind kind_;
-    size_t buckets_;
-    StreamPath path_;
-    Streams& streams_;
-    std::vector<SerializationPtr> maps_;
-    std::vector<Column> columns_;
-    /// The advanced kind comes in pieces, each with a list of paths.
-    uint64_t left_in_piece_ = 0;
-    std::vector<std::string> piece_paths_;
+    virtual void write_prefix() {}
+    /// `shared` is of `shared_data_type`.
+    virtual void write(const Column& shared, size_t begin, size_t end) = 0;
+    virtual void write_suffix() {}
 };
+
+// `path` is that of the shared data itself.
+/// Without `buckets`, the one map has no number in its name.
+std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path, Streams& streams);
+/// `dynamic` is the type of a path.
+std::unique_ptr<JsonSharedData> make_advanced_shared_data(size_t buckets, TypePtr dynamic, const StreamPath& path,
+                                                          Streams& streams);
+
+size_t bucket_of_path(std::string_view path, size_t buckets);
 
 } // namespace parts

@@ -1,5 +1,6 @@
 #include "formats/column/row_binary.h"
 
+#include "formats/column/split_column.h"
 #include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/qbit.h"
 #include "formats/column/semi_structured.h"
@@ -94,6 +95,8 @@ void read_value(ByteReader& in, Column& out) {
         out.offsets.push_back(out.children[0].size());
         break;
     case Layout::tuple:
+        if (type.id != TypeId::Tuple)
+            return read_split_value(in, out);
         if (is_qbit(type)) {
             const BitPlanes shape = bit_planes_of(type);
             Bytes elements;

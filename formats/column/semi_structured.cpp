@@ -28,12 +28,12 @@ TypePtr read_path_type(ByteReader& in, const Type& json, std::string_view path) 
     return read_held_type(in, json);
 }
 
-/// Runs `consume` on a reader of memory, and returns the bytes that it took.
-template <class Consume>
-std::string_view consumed_by(ByteReader& in, Consume&& consume) {
-    const std::string_view before = in.buffered();
-    consume();
-    return before.substr(0, before.size() - in.buffered().size());
+bool is_embedded(const Streams& streams) {
+    return dynamic_cast<const EmbeddedStreams*>(&streams) != nullptr;
+}
+
+size_t list_index_width(uint64_t list_size) {
+    return list_size <= UINT8_MAX + 1 ? 1 : list_size <= UINT16_MAX + 1 ? 2 : 4;
 }
 
 } // namespace
@@ -48,33 +48,44 @@ DynamicLevel::~DynamicLevel() {
     --dynamic_depth;
 }
 
-DynamicStructure sources_structure(const Streams& streams, const StreamName& name) {
+const DynamicSettings& settings_of(const Streams& streams) {
+    static const DynamicSettings unstated;
+    return streams.settings != nullptr ? *streams.settings : unstated;
+}
+
+WrittenForms written_forms(const Streams& streams) {
+    return {settings_of(streams).forms, streams.structures != nullptr ? streams.structures->forms() : DynamicForms{},
+            streams.compact};
+}
+
+ChosenNames choose_names(const Streams& streams, const std::string& place, size_t own_limit, size_t shared_limit) {
     if (streams.structures == nullptr)
         return {};
-    return streams.structures->find(name.name);
+    // A compact part repeats its structures in every granule, but only the first one's statistics are ever used.
+    return streams.structures->choose(place, std::min<uint64_t>(own_limit, settings_of(streams).max_subcolumns),
+                                      streams.is_first_granule ? shared_limit : 0);
 }
 
-void record_structure(Streams& streams, const StreamName& name, const DynamicStructure& found) {
-    if (streams.structures == nullptr)
-        return;
-    streams.structures->add(name.name, found);
-    // The result may spell Variant members the other way.
-    if (!name.other_name.empty() && name.other_name != name.name)
-        streams.structures->add(name.other_name, found);
+bool read_statistics_flag(const Streams& streams, Generation generation, ByteReader& in) {
+    return !is_embedded(streams) && (generation != Generation::v3 || in.read<uint8_t>() != 0);
 }
 
-bool statistics_follow(const Streams& streams, bool optional, ByteReader& in) {
-    return dynamic_cast<const EmbeddedStreams*>(&streams) == nullptr && (!optional || in.read<uint8_t>() != 0);
+bool write_statistics_flag(const Streams& streams, Generation generation, Bytes& out) {
+    if (is_embedded(streams))
+        return false;
+    if (generation == Generation::v3)
+        put(out, streams.is_first_granule);
+    return generation != Generation::v3 || streams.is_first_granule;
 }
 
-void read_row_counts(ByteReader& in, DynamicStructure::RowCounts& counts) {
+void read_row_counts(ByteReader& in, RowCounts& counts) {
     for (uint64_t left = in.read_varint(); left > 0; --left) {
         uint64_t& count = counts[in.read_string()];
         count += in.read_varint();
     }
 }
 
-void write_row_counts(const DynamicStructure::RowCounts& counts, Bytes& out) {
+void write_row_counts(const RowCounts& counts, Bytes& out) {
     put_varint(out, counts.size());
     for (const auto& [name, count] : counts) {
         put_string(out, name);
@@ -83,14 +94,38 @@ void write_row_counts(const DynamicStructure::RowCounts& counts, Bytes& out) {
 }
 
 void read_list_indexes(ByteReader& in, uint64_t count, uint64_t list_size, Buffer<uint32_t>& indexes) {
+    const size_t width = list_index_width(list_size);
     for (; count > 0; --count) {
-        const uint32_t index = list_size <= UINT8_MAX + 1    ? in.read<uint8_t>()
-                               : list_size <= UINT16_MAX + 1 ? in.read<uint16_t>()
-                                                             : in.read<uint32_t>();
+        const uint32_t index = width == 1 ? in.read<uint8_t>() : width == 2 ? in.read<uint16_t>() : in.read<uint32_t>();
         if (index >= list_size)
             throw in.damaged("an index points past the end of its list of paths or buckets");
         indexes.push_back(index);
     }
+}
+
+void write_list_indexes(std::span<const uint32_t> indexes, uint64_t list_size, Bytes& out) {
+    const size_t width = list_index_width(list_size);
+    char* target = out.extend(indexes.size() * width);
+    // The next index overwrites the excess, and the last one's falls into the buffer's padding.
+    for (size_t i = 0; i < indexes.size(); ++i)
+        store(target + i * width, indexes[i]);
+}
+
+void SplitSerialization::write(const Column& column, size_t begin, size_t end) {
+    if (column.type->layout == Layout::tuple)
+        return write_split(column, begin, end);
+    Column split(split_);
+    append_as_split(column, begin, end, split);
+    write_split(split, 0, end - begin);
+}
+
+void skip_path_value(ByteReader& in, const Type& json, std::string_view path) {
+    if (const TypePtr held = read_path_type(in, json, path))
+        skip_value(in, *held);
+}
+
+Error overlong_dynamic_value() {
+    return Error::damaged("a shared Dynamic or JSON value is longer than its type allows");
 }
 
 void skip_semi_structured_value(ByteReader& in, const Type& type) {
@@ -106,7 +141,7 @@ void verify_dynamic_value(std::string_view value) {
     if (const TypePtr held = read_binary_type(in); held->id != TypeId::Nothing)
         skip_value(in, *held);
     if (!in.at_end())
-        throw Error::damaged("a shared Dynamic or JSON value is longer than its type allows");
+        throw overlong_dynamic_value();
 }
 
 void write_default_semi_structured_value(const Type& type, Bytes& out) {

@@ -2,6 +2,7 @@
 
 #include "formats/column/dynamic_structures.h"
 #include "formats/column/serialization.h"
+#include "formats/column/split_column.h"
 
 namespace parts {
 
@@ -14,8 +15,6 @@ SerializationPtr make_bucketed_map_serialization(const TypePtr& type, const Stre
 // - Variant: the member's position, then its value; or `null_discriminator` alone.
 // - Dynamic: a binary type, then a value of it; the type Nothing alone is NULL.
 // - JSON: a varint count, then each path with its value: a Dynamic unless the path is typed.
-
-constexpr uint8_t null_discriminator = 255;
 
 /// For Variant, Dynamic and JSON.
 void skip_semi_structured_value(ByteReader& in, const Type& type);

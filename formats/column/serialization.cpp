@@ -1,5 +1,6 @@
 #include "formats/column/serialization.h"
 
+#include "formats/codec/block_reader.h"
 #include "formats/base/quoting.h"
 #include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/semi_structured.h"
@@ -65,6 +66,13 @@ public:
     void write_prefix() override { std::ranges::for_each(children_, &Serialization::write_prefix); }
     void write_suffix() override { std::ranges::for_each(children_, &Serialization::write_suffix); }
 
+    [[nodiscard]] TypePtr split_type(const TypePtr& type) const override {
+        Type split = *type;
+        for (size_t i = 0; i < children_.size(); ++i)
+            split.children[i] = children_[i]->split_type(type->children[i]);
+        return split.children == type->children ? type : std::make_shared<const Type>(std::move(split));
+    }
+
     void read(size_t rows, Column& out) override {
         for (size_t i = 0; i < children_.size(); ++i)
             children_[i]->read(rows, out.children[i]);
@@ -103,14 +111,18 @@ private:
 class ArraySerialization final : public ChildrenSerialization {
 public:
     ArraySerialization(const TypePtr& type, const StreamPath& path, Streams& streams)
-        : sizes_(streams.get(sizes_name(path))) {
+        : sizes_(streams.get(sizes_name(path))), structures_(type->id == TypeId::Map ? streams.structures : nullptr),
+          place_(structures_ != nullptr ? path.place : "") {
         StreamPath items = path.nested();
         items.array_depth = path.array_depth + 1;
         add(make_serialization(type->inner(), items, streams));
     }
 
     void read(size_t rows, Column& out) override {
-        ChildrenSerialization::read(read_lengths(sizes_.in(), rows, out.offsets), out);
+        const uint64_t items = read_lengths(sizes_.in(), rows, out.offsets);
+        if (structures_ != nullptr)
+            structures_->add_maps(place_, {.maps = rows, .entries = items});
+        ChildrenSerialization::read(items, out);
     }
 
     void write(const Column& column, size_t begin, size_t end) override {
@@ -127,6 +139,8 @@ private:
     }
 
     Stream& sizes_;
+    DynamicStructures* structures_; ///< Where a Map reports its sizes; may be null.
+    std::string place_;
 };
 
 SerializationPtr make_tuple_serialization(const Type& type, const StreamPath& path, Streams& streams,
@@ -145,10 +159,25 @@ SerializationPtr make_tuple_serialization(const Type& type, const StreamPath& pa
 
 } // namespace
 
+Position Stream::position() {
+    return {};
+}
+
+void Stream::put_position(Position earlier) {
+    put(out(), earlier);
+}
+
+StreamPath StreamPath::bucket(size_t number) const {
+    StreamPath path = child("." + std::to_string(number));
+    path.place = place;
+    return path;
+}
+
 StreamPath StreamPath::child(std::string_view suffix) const {
     StreamPath path = *this;
     path.shared_sizes.clear();
     path.stream += suffix;
+    path.place += suffix;
     if (!path.other_stream.empty())
         path.other_stream += suffix;
     return path;
@@ -169,6 +198,7 @@ StreamName StreamPath::name(std::string_view suffix, TypePtr value_type) const {
 
 StreamPath column_path(const std::string& name, const SerializationVersions& versions, bool shares_nested_sizes) {
     StreamPath path{.stream = escape_for_file_name(name), .versions = versions};
+    path.place = path.stream;
     const size_t dot = name.find('.');
     if (shares_nested_sizes && dot != std::string::npos && dot != 0 && dot + 1 != name.size())
         path.shared_sizes = escape_for_file_name(name.substr(0, dot));

@@ -3,7 +3,13 @@
 #include "formats/base/byte_reader.h"
 #include "formats/column/column.h"
 
+#include <functional>
+
 namespace parts {
+
+class DynamicStructures;
+struct DynamicSettings;
+struct Position;
 
 /// The part-wide choices of serialization.json, and the settings that change stream names.
 struct SerializationVersions {
@@ -41,9 +47,17 @@ public:
     /// The buffer to append to. A compact part lists streams in the order of these calls, so every write makes the
     /// same calls in the same order, also for no rows.
     virtual Bytes& out() = 0;
+    /// Where the next byte goes. Only `put_position` on a stream of the same column can make use of the result.
+    virtual Position position();
+    /// Appends an earlier position, as the finished file will have it.
+    virtual void put_position(Position earlier);
 };
 
-class DynamicStructures;
+/// One of several writers that divide the paths of a JSON column among them. The first has the shared data.
+struct ColumnShare {
+    size_t index = 0;
+    size_t count = 1;
+};
 
 /// Where the streams of one column live: files of a wide part, or stretches of a compact one.
 class Streams {
@@ -54,10 +68,23 @@ public:
     virtual Stream& get(const StreamName& name) = 0;
     /// Whether a part being read has this stream.
     [[nodiscard]] virtual bool has(const StreamName& name) const = 0;
+    /// Whether a part being read is known to have no bytes in this stream.
+    [[nodiscard]] virtual bool is_empty(const StreamName& /*name*/) const { return false; }
 
     bool compact = false;
     /// The types and paths of Dynamic and JSON. Reading a prefix adds to it; writing chooses from it. May be null.
     DynamicStructures* structures = nullptr;
+
+    // Reading.
+    bool is_merged = false;     ///< The part's level is above 0.
+    bool prefixes_only = false; ///< No row will be read.
+
+    // Writing.
+    const DynamicSettings* settings = nullptr; ///< May be null.
+    ColumnShare share;
+    bool is_first_granule = true;
+    /// A wide part calls these before each mark, for writers that hold rows back.
+    std::vector<std::function<void()>> at_granule_end;
 };
 
 /// Where a type stands inside its column.
@@ -67,7 +94,9 @@ struct StreamPath {
     std::string shared_sizes; ///< For a Nested member: the name that its outer sizes stream starts with.
     size_t array_depth = 0;
     SerializationVersions versions;
+    std::string place; ///< Like `stream`, but the same in every layout: Variant members are escaped, buckets left out.
 
+    [[nodiscard]] StreamPath bucket(size_t number) const;
     [[nodiscard]] StreamPath child(std::string_view suffix) const;
     /// The path for the content of an Array, Map, Nullable, Variant, Dynamic or JSON.
     [[nodiscard]] StreamPath nested() const;
@@ -84,12 +113,16 @@ class Serialization {
 public:
     virtual ~Serialization() = default;
 
+    /// Says before the prefix that all rows will be read into this split type, so that the rest can stay unopened.
+    virtual void narrow_to(const Type& /*split*/) {}
     virtual void read_prefix() {}
-    /// Appends exactly `rows` rows, or throws a damaged Error.
+    /// Appends exactly `rows` rows, or throws a damaged Error. `out` may be of any split type of the stored one.
     virtual void read(size_t rows, Column& out) = 0;
 
     virtual void write_prefix() {}
-    /// The rows lie within one granule.
+    /// After the prefix: the form of `type` that mirrors these streams. See split_column.h.
+    [[nodiscard]] virtual TypePtr split_type(const TypePtr& type) const { return type; }
+    /// The rows lie within one granule. `column` has the declared type or the split one.
     virtual void write(const Column& column, size_t begin, size_t end) = 0;
     /// Called once in a wide part, after the last write.
     virtual void write_suffix() {}

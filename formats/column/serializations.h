@@ -15,5 +15,6 @@ uint64_t read_lengths(ByteReader& in, size_t rows, Buffer<uint64_t>& offsets);
 void write_lengths(const Buffer<uint64_t>& offsets, size_t begin, size_t end, Bytes& out);
 /// Appends strings that each follow their varint length.
 void read_prefixed_strings(ByteReader& in, uint64_t rows, Column& out);
+void write_prefixed_strings(const Column& column, size_t begin, size_t end, Bytes& out);
 
 } // namespace parts

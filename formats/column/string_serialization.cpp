@@ -13,18 +13,7 @@ public:
     void read(size_t rows, Column& out) override { read_prefixed_strings(stream_.in(), rows, out); }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        Bytes& out = stream_.out();
-        out.reserve(out.size() + column.offsets[end] - column.offsets[begin] + (end - begin));
-        for (size_t row = begin; row < end; ++row) {
-            const std::string_view value = column.bytes_at(row);
-            if (value.empty() || value.size() > short_string) {
-                put_string(out, value);
-                continue;
-            }
-            char* target = out.extend(value.size() + 1);
-            *target = static_cast<char>(value.size());
-            std::memcpy(target + 1, value.data(), short_string);
-        }
+        write_prefixed_strings(column, begin, end, stream_.out());
     }
 
 private:
@@ -63,6 +52,20 @@ void read_prefixed_strings(ByteReader& in, uint64_t rows, Column& out) {
         }
         out.offsets.push_back(out.data.size());
     }
+}
+
+void write_prefixed_strings(const Column& column, size_t begin, size_t end, Bytes& out) {
+        out.reserve(out.size() + column.offsets[end] - column.offsets[begin] + (end - begin));
+        for (size_t row = begin; row < end; ++row) {
+            const std::string_view value = column.bytes_at(row);
+            if (value.empty() || value.size() > short_string) {
+                put_string(out, value);
+                continue;
+            }
+            char* target = out.extend(value.size() + 1);
+            *target = static_cast<char>(value.size());
+            std::memcpy(target + 1, value.data(), short_string);
+        }
 }
 
 SerializationPtr make_string_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {

@@ -4,7 +4,7 @@
 #include "formats/column/variant_streams.h"
 
 #include <algorithm>
-#include <array>
+#include <numeric>
 
 namespace parts {
 namespace {
@@ -12,9 +12,10 @@ namespace {
 StreamPath member_path(const StreamPath& variant, const std::string& type_name) {
     std::string spelling = "." + escape_for_file_name(type_name);
     std::string other_spelling = "." + type_name;
+    StreamPath path = variant.nested();
+    path.place += spelling;
     if (!variant.versions.escape_variant_names)
         std::swap(spelling, other_spelling);
-    StreamPath path = variant.nested();
     if (!path.other_stream.empty() || spelling != other_spelling)
         path.other_stream = (path.other_stream.empty() ? path.stream : path.other_stream) + other_spelling;
     path.stream += spelling;
@@ -26,17 +27,23 @@ Stream& mode_stream(Streams& streams, StreamName discriminators) {
     return streams.get(discriminators);
 }
 
-class VariantSerialization final : public Serialization {
+class VariantSerialization final : public SplitSerialization {
 public:
-    VariantSerialization(const Type& type, const StreamPath& path, Streams& streams)
-        : variant_(type.children, path, streams) {}
+    VariantSerialization(TypePtr type, const StreamPath& path, Streams& streams)
+        : type_(std::move(type)), variant_(type_->children, path, streams) {}
 
     void read_prefix() override { variant_.read_prefix(); }
-    void write_prefix() override { variant_.write_prefix(); }
+    void write_prefix() override { split_ = std::make_shared<const SplitVariant>(*type_, variant_.write_prefix()); }
     void write_suffix() override { variant_.write_suffix(); }
 
     void read(size_t rows, Column& out) override {
-        variant_.load(rows);
+        variant_.load_discriminators(rows);
+        if (out.type->layout == Layout::tuple) {
+            std::vector<uint8_t> places(type_->children.size());
+            std::iota(places.begin(), places.end(), 0);
+            return variant_.read_values(places, out);
+        }
+        variant_.load_values();
         for (size_t row = 0; row < rows; ++row) {
             const uint8_t member = variant_.discriminator(row);
             put(out.data, member);
@@ -48,17 +55,10 @@ public:
         }
     }
 
-    void write(const Column& column, size_t begin, size_t end) override {
-        variant_.start(end - begin);
-        for (size_t row = begin; row < end; ++row) {
-            ByteReader in(column.bytes_at(row));
-            if (const auto member = in.read<uint8_t>(); member != null_discriminator)
-                read_value(in, variant_.assign(row - begin, member));
-        }
-        variant_.flush();
-    }
-
 private:
+    void write_split(const Column& column, size_t begin, size_t end) override { variant_.write(column, begin, end); }
+
+    TypePtr type_;
     VariantStreams variant_;
 };
 
@@ -71,21 +71,20 @@ VariantStreams::VariantStreams(const std::vector<TypePtr>& members, const Stream
 }
 
 void VariantStreams::read_prefix() {
-    ByteReader& in = mode_stream(streams_, name_).in();
-    const auto mode = in.read<uint64_t>();
-    if (mode > 1)
-        throw unknown_version(mode, "Variant discriminators");
-    in_pieces_ = mode == 1;
-    record_structure(streams_, name_, {.generation = static_cast<unsigned>(mode)});
+    // The mode costs a block of discriminators, and all Variants of a part have the same.
+    if (!streams_.prefixes_only || streams_.compact || streams_.structures->forms().variant_pieces != true) {
+        const auto mode = mode_stream(streams_, name_).in().read<uint64_t>();
+        if (mode > 1)
+            throw unknown_version(mode, "Variant discriminators");
+        in_pieces_ = mode == 1;
+        if (streams_.structures != nullptr)
+            streams_.structures->add_forms({.variant_pieces = in_pieces_});
+    }
     for (const Member& member : members_)
         member.serialization->read_prefix();
 }
 
-void VariantStreams::load_discriminators(size_t rows) {
-    ByteReader& in = stream_.in();
-    discriminators_.clear();
-    if (!in_pieces_)
-        return in.read_into(discriminators_, rows);
+void VariantStreams::read_pieces(ByteReader& in, size_t rows) {
     while (discriminators_.size() < rows) {
         if (left_in_piece_ == 0) {
             left_in_piece_ = in.read_varint();
@@ -104,54 +103,83 @@ void VariantStreams::load_discriminators(size_t rows) {
     }
 }
 
-void VariantStreams::load(size_t rows) {
-    load_discriminators(rows);
-    std::array<size_t, 256> counts{};
-    for (const char discriminator : discriminators_)
-        ++counts[static_cast<uint8_t>(discriminator)];
-    size_t unclaimed = rows - counts[null_discriminator];
-    for (size_t i = 0; i < members_.size(); ++i)
-        unclaimed -= counts[i];
-    if (unclaimed != 0)
-        throw stream_.in().damaged("a row names a member that its Variant does not have");
+void VariantStreams::load_discriminators(size_t rows) {
+    ByteReader& in = stream_.in();
+    discriminators_.clear();
+    if (in_pieces_)
+        read_pieces(in, rows);
+    else
+        in.read_into(discriminators_, rows);
+    MemberCounts counts;
+    count_members(view(discriminators_), members_.size(), counts);
+    size_t unclaimed = rows;
     for (size_t i = 0; i < members_.size(); ++i) {
-        members_[i].values.clear();
-        members_[i].next = 0;
-        members_[i].serialization->read(counts[i], members_[i].values);
+        members_[i].rows = counts[i];
+        unclaimed -= counts[i];
+    }
+    if (unclaimed != 0 && unclaimed != count_discriminator(view(discriminators_), null_discriminator))
+        throw in.damaged("a row names a member that its Variant does not have");
+}
+
+void VariantStreams::read_values(std::span<const uint8_t> places, Column& out) {
+    bool is_renumbered = false;
+    for (size_t i = 0; i < members_.size(); ++i) {
+        Member& member = members_[i];
+        if (member.rows != 0) {
+            member.serialization->read(member.rows, out.children[places[i] + 1]);
+            is_renumbered |= places[i] != i;
+        } else if (streams_.compact) { // No rows may still take bytes there. In a wide part, the files stay closed.
+            member.serialization->read(0, member.values);
+        }
+    }
+    if (is_renumbered) {
+        std::array<uint8_t, null_discriminator + 1> renumbered;
+        renumbered.fill(null_discriminator);
+        std::ranges::copy(places, renumbered.begin());
+        for (char& discriminator : discriminators_)
+            discriminator = static_cast<char>(renumbered[static_cast<uint8_t>(discriminator)]);
+    }
+    put_bytes(out.children[0].data, view(discriminators_));
+    // A column has thousands of these readers, which need not all keep a buffer.
+    discriminators_ = {};
+}
+
+void VariantStreams::load_values() {
+    for (Member& member : members_) {
+        member.values.clear();
+        member.next = 0;
+        member.serialization->read(member.rows, member.values);
     }
 }
 
-void VariantStreams::write_prefix() {
-    in_pieces_ = sources_structure(streams_, name_).generation != 0;
+std::vector<TypePtr> VariantStreams::write_prefix() {
+    in_pieces_ = written_forms(streams_).variant_pieces;
     put<uint64_t>(mode_stream(streams_, name_).out(), in_pieces_ ? 1 : 0);
-    for (const Member& member : members_)
+    std::vector<TypePtr> split;
+    for (const Member& member : members_) {
         member.serialization->write_prefix();
+        split.push_back(member.serialization->split_type(member.values.type));
+    }
+    return split;
 }
 
-void VariantStreams::start(size_t rows) {
-    discriminators_.resize(rows);
-    std::memset(discriminators_.data(), null_discriminator, rows);
-    for (Member& member : members_)
-        member.values.clear();
-}
-
-Column& VariantStreams::assign(size_t row, uint8_t member) {
-    discriminators_[row] = static_cast<char>(member);
-    return members_.at(member).values;
-}
-
-void VariantStreams::flush() {
+void VariantStreams::write(const Column& split, size_t begin, size_t end) {
+    const std::string_view all = view(split.children[0].data);
+    std::string_view stored = all.substr(begin, end - begin);
+    MemberCounts before;
+    MemberCounts within;
+    count_members(all.substr(0, begin), members_.size(), before);
+    count_members(stored, members_.size(), within);
     Bytes& out = stream_.out();
-    std::string_view stored = view(discriminators_);
     if (in_pieces_ && !stored.empty()) {
-        const bool all_equal = stored.find_first_not_of(stored[0]) == std::string_view::npos;
+        const bool all_equal = stored.substr(1) == stored.substr(0, stored.size() - 1);
         put_varint(out, stored.size());
         put(out, all_equal);
         stored = all_equal ? stored.substr(0, 1) : stored;
     }
     put_bytes(out, stored);
-    for (const Member& member : members_)
-        member.serialization->write(member.values, 0, member.values.size());
+    for (size_t i = 0; i < members_.size(); ++i)
+        members_[i].serialization->write(split.children[i + 1], before[i], before[i] + within[i]);
 }
 
 void VariantStreams::write_suffix() {
@@ -160,7 +188,7 @@ void VariantStreams::write_suffix() {
 }
 
 SerializationPtr make_variant_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {
-    return std::make_unique<VariantSerialization>(*type, path, streams);
+    return std::make_unique<VariantSerialization>(type, path, streams);
 }
 
 } // namespace parts

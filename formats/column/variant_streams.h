@@ -2,8 +2,8 @@
 
 #include "formats/column/semi_structured.h"
 
-// What Variant, Dynamic and JSON are built from. Each class moves a batch between its streams and memory of its own,
-// and hands out or takes the batch's rows one by one, in RowBinary form.
+// What the serializations of Variant, Dynamic and JSON are built from. They write split columns only, and split what
+// comes as rows. They read into a split column directly, and otherwise load a batch and hand out its rows one by one.
 
 namespace parts {
 
@@ -19,31 +19,42 @@ public:
     ~DynamicLevel();
 };
 
-/// The structure of the sources for one stream, and the way to add to it. Both work without collected structures.
-DynamicStructure sources_structure(const Streams& streams, const StreamName& name);
-void record_structure(Streams& streams, const StreamName& name, const DynamicStructure& found);
+/// What the writers of `streams` choose from. All three work without settings and without structures.
+const DynamicSettings& settings_of(const Streams& streams);
+WrittenForms written_forms(const Streams& streams);
+ChosenNames choose_names(const Streams& streams, const std::string& place, size_t own_limit, size_t shared_limit);
 
-/// One path's values inside the advanced kind of shared JSON data. They lie as in a compact part, but their
+/// The streams of one path inside the advanced kind of shared JSON data. They lie as in a compact part, but their
 /// structures have no statistics, nor the byte that would say so.
-class EmbeddedStreams final : public Streams {
+class EmbeddedStreams : public Streams {
 public:
-    explicit EmbeddedStreams(Stream& all) : all_(all) { compact = true; }
-    Stream& get(const StreamName& /*name*/) override { return all_; }
+    EmbeddedStreams() { compact = true; }
     [[nodiscard]] bool has(const StreamName& /*name*/) const override { return true; }
-
-private:
-    Stream& all_;
 };
 
-/// Whether a structure goes on with statistics. `optional` is set in the versions that have a byte for this.
-bool statistics_follow(const Streams& streams, bool optional, ByteReader& in);
+/// Whether a structure of this generation goes on with statistics. Each also passes the byte that says so.
+bool read_statistics_flag(const Streams& streams, Generation generation, ByteReader& in);
+bool write_statistics_flag(const Streams& streams, Generation generation, Bytes& out);
 
 /// A varint count, then a name and a varint for each.
-void read_row_counts(ByteReader& in, DynamicStructure::RowCounts& counts);
-void write_row_counts(const DynamicStructure::RowCounts& counts, Bytes& out);
+void read_row_counts(ByteReader& in, RowCounts& counts);
+void write_row_counts(const RowCounts& counts, Bytes& out);
 
-/// Appends `count` indexes into a list of `list_size` items, which are stored as narrowly as that allows.
+/// Indexes into a list of `list_size` items are stored as narrowly as that allows. Reading appends `count` of them.
 void read_list_indexes(ByteReader& in, uint64_t count, uint64_t list_size, Buffer<uint32_t>& indexes);
+void write_list_indexes(std::span<const uint32_t> indexes, uint64_t list_size, Bytes& out);
+
+/// A serialization that learns its split type in `write_prefix`.
+class SplitSerialization : public Serialization {
+public:
+    [[nodiscard]] TypePtr split_type(const TypePtr& /*type*/) const final { return split_; }
+    void write(const Column& column, size_t begin, size_t end) final;
+
+protected:
+    virtual void write_split(const Column& column, size_t begin, size_t end) = 0;
+
+    TypePtr split_;
+};
 
 class VariantStreams {
 public:
@@ -51,29 +62,32 @@ public:
     VariantStreams(const std::vector<TypePtr>& members, const StreamPath& path, Streams& streams);
 
     void read_prefix();
-    void load(size_t rows);
+    /// Starts a batch. One of the two ways to read its values follows.
+    void load_discriminators(size_t rows);
+    [[nodiscard]] size_t rows_of(size_t member) const { return members_[member].rows; }
+    /// Appends the batch to a split column, in which `places` has the discriminator of each member that has rows.
+    void read_values(std::span<const uint8_t> places, Column& out);
+    void load_values();
     [[nodiscard]] uint8_t discriminator(size_t row) const { return discriminators_[row]; }
-    /// The column and the row in it that hold a member's next value.
+    /// The column and the row in it that hold a member's next loaded value.
     std::pair<const Column&, size_t> next_value(uint8_t member) {
         return {members_[member].values, members_[member].next++};
     }
 
-    void write_prefix();
-    /// Starts a batch of NULLs.
-    void start(size_t rows);
-    /// Gives a row to a member, and returns the column to append its value to. Rows come in ascending order.
-    Column& assign(size_t row, uint8_t member);
-    void flush();
+    /// Returns the split types of the members.
+    std::vector<TypePtr> write_prefix();
+    void write(const Column& split, size_t begin, size_t end);
     void write_suffix();
 
 private:
     struct Member {
         SerializationPtr serialization;
         Column values;
+        size_t rows = 0;
         size_t next = 0;
     };
 
-    void load_discriminators(size_t rows);
+    void read_pieces(ByteReader& in, size_t rows);
 
     Streams& streams_;
     StreamName name_;
@@ -86,36 +100,48 @@ private:
     std::optional<char> whole_piece_;
 };
 
-class DynamicStreams {
+class DynamicSerialization final : public SplitSerialization {
 public:
-    DynamicStreams(uint32_t max_types, StreamPath path, Streams& streams);
+    DynamicSerialization(TypePtr type, StreamPath path, Streams& streams)
+        : type_(std::move(type)), path_(std::move(path)), streams_(streams) {}
 
-    void read_prefix();
-    void load(size_t rows) { variant_->load(rows); }
+    void read_prefix() override;
+    void read(size_t rows, Column& out) override;
+    void load(size_t rows);
     [[nodiscard]] bool is_null(size_t row) const { return variant_->discriminator(row) == null_discriminator; }
-    /// Rows are taken in ascending order, and only NULLs may be left out.
+    /// Appends a loaded row in RowBinary form. Rows are taken in ascending order, and only NULLs may be left out.
     void take_row(size_t row, Bytes& out);
 
-    void write_prefix();
-    void start(size_t rows) { variant_->start(rows); }
-    void set_row(size_t row, std::string_view value);
-    void flush() { variant_->flush(); }
-    void write_suffix() { variant_->write_suffix(); }
+    void write_prefix() override;
+    void write_suffix() override { variant_->write_suffix(); }
 
 private:
+    void write_split(const Column& column, size_t begin, size_t end) override { variant_->write(column, begin, end); }
     void set_members(std::vector<TypePtr> members);
+    void read_split(size_t rows, Column& out);
 
-    uint32_t max_types_;
+    TypePtr type_;
     StreamPath path_;
     Streams& streams_;
     /// Sorted by name. One of them holds the values of all other types, each after its binary type.
     std::vector<TypePtr> members_;
-    std::vector<Bytes> encodings_;
+    std::vector<std::string> encodings_;
     uint8_t shared_ = 0;
     std::optional<VariantStreams> variant_;
 };
 
+/// Runs `consume` on a reader of memory, and returns the bytes that it took.
+template <class Consume>
+std::string_view consumed_by(ByteReader& in, Consume&& consume) {
+    const std::string_view before = in.buffered();
+    consume();
+    return before.substr(0, before.size() - in.buffered().size());
+}
+
+/// Passes the value of one path in a row of the type `json`.
+void skip_path_value(ByteReader& in, const Type& json, std::string_view path);
 /// Throws a damaged Error unless `value` is exactly one Dynamic value.
 void verify_dynamic_value(std::string_view value);
+Error overlong_dynamic_value();
 
 } // namespace parts

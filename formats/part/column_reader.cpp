@@ -11,12 +11,20 @@ SerializationPtr stored_serialization(const Part& part, size_t column, Streams& 
 std::unique_ptr<ColumnReader> ColumnReader::open(const Part& part, size_t column) {
     if (const Error* refusal = part.columns->refusal(column))
         throw Error(*refusal);
-    return part.is_compact() ? open_compact_column(part, column, nullptr) : open_wide_column(part, column, nullptr);
+    return part.is_compact() ? open_compact_column(part, column) : open_wide_column(part, column);
 }
 
-void collect_structures(const Part& part, size_t column, DynamicStructures& structures) {
-    if (part.rows != 0)
-        (part.is_compact() ? open_compact_column : open_wide_column)(part, column, &structures);
+void collect_structures(const Part& part, size_t column, bool map_sizes, DynamicStructures& structures) {
+    if (part.rows == 0)
+        return;
+    // Only bucketed Maps record their sizes. Like ClickHouse, take the first rows as a sample of the others.
+    constexpr uint64_t sampled_rows = 8192;
+    const bool samples = map_sizes && !part.serialization.versions.bucketed_maps;
+    const auto reader = (part.is_compact() ? open_compact_column : open_wide_column)(part, column, {&structures, !samples});
+    for (size_t granule = 0; samples && granule < part.granule_count() && part.granule_starts[granule] < sampled_rows; ++granule) {
+        Column sample((*part.columns)[column].type);
+        reader->read(part.granule_rows(granule), sample);
+    }
 }
 
 } // namespace parts

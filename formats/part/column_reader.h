@@ -15,7 +15,7 @@ public:
     static std::unique_ptr<ColumnReader> open(const Part& part, size_t column);
     virtual ~ColumnReader() = default;
 
-    /// Appends the next `rows` rows. After an Error, only `seek` may follow.
+    /// Appends the next `rows` rows. `out` may always be of one split type of the stored one. After an Error, only `seek` may follow.
     virtual void read(size_t rows, Column& out) = 0;
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;
@@ -32,7 +32,7 @@ public:
     [[nodiscard]] virtual std::vector<std::string> verified_files() const { return {}; }
 };
 
-/// Adds the types and paths that a Dynamic or JSON column has in this part.
-void collect_structures(const Part& part, size_t column, DynamicStructures& structures);
+/// Adds the types and paths that a Dynamic or JSON column has in this part, and if asked, the sizes of its Maps.
+void collect_structures(const Part& part, size_t column, bool map_sizes, DynamicStructures& structures);
 
 } // namespace parts

@@ -59,6 +59,8 @@ public:
                 continue;
             }
             drop_rest();
+            if (rest_.type != out.type)
+                rest_ = Column(out.type);
             if (!serialization_)
                 start_granule();
             // A column of several streams can only be decoded a whole granule at a time.
@@ -131,10 +133,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, DynamicStructures* structures) {
+std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, Survey survey) {
     auto reader = std::make_unique<CompactColumnReader>(part, column);
-    reader->structures = structures;
-    if (structures != nullptr)
+    survey.apply(part, *reader);
+    if (survey.structures != nullptr)
         reader->start_granule();
     return reader;
 }

@@ -14,17 +14,51 @@ namespace {
 struct CompactGranule {
     struct Stretch {
         size_t begin;
-        const Compressor* compressor;
+        std::shared_ptr<const Compressor> compressor;
     };
     Bytes plain;
     std::vector<Stretch> stretches; ///< A new one starts where the codec changes.
     std::vector<std::string> streams;
     std::vector<size_t> stream_begins;
+    /// Where `plain` holds a Position, which so far is an offset into `plain` itself.
+    std::vector<size_t> positions;
 };
+
+/// Replaces `plain` with its blocks, and returns the marks of the streams, counted from the first block.
+/// That block will lie at `file_offset`, which matters only for a granule with positions.
+std::vector<Position> compress_granule(const CompactGranule& granule, size_t max_block, uint64_t file_offset, Bytes& plain) {
+    std::vector<size_t> block_begins;
+    std::vector<uint64_t> block_offsets;
+    const auto locate = [&](size_t at) {
+        const size_t block = std::ranges::upper_bound(block_begins, at) - block_begins.begin() - 1;
+        return Position{block_offsets[block], at - block_begins[block]};
+    };
+    Bytes stored;
+    auto position = granule.positions.begin();
+    for (size_t i = 0; i < granule.stretches.size(); ++i) {
+        const size_t end = i + 1 < granule.stretches.size() ? granule.stretches[i + 1].begin : plain.size();
+        for (size_t at = granule.stretches[i].begin; at < end; at += max_block) {
+            const size_t size = std::min(max_block, end - at);
+            block_begins.push_back(at);
+            block_offsets.push_back(stored.size());
+            // Positions point backwards, so their blocks already have a place.
+            for (; position != granule.positions.end() && *position < at + size; ++position) {
+                const Position target = locate(load<Position>(&plain[*position]).offset);
+                store(&plain[*position], Position{file_offset + target.block, target.offset});
+            }
+            append_block(*granule.stretches[i].compressor, view(plain).substr(at, size), stored);
+        }
+    }
+    std::vector<Position> marks(granule.stream_begins.size());
+    if (!block_begins.empty())
+        std::ranges::transform(granule.stream_begins, marks.begin(), locate);
+    plain.swap(stored);
+    return marks;
+}
 
 struct CompactOutputStream final : Stream {
     CompactOutputStream(CompactGranule& target, std::string listed_name, Compressor codec)
-        : granule(target), name(std::move(listed_name)), compressor(std::move(codec)) {}
+        : granule(target), name(std::move(listed_name)), compressor(std::make_shared<const Compressor>(std::move(codec))) {}
 
     ByteReader& in() override { throw std::logic_error("a stream that is being written cannot be read"); }
 
@@ -35,14 +69,21 @@ struct CompactOutputStream final : Stream {
         }
         if (!granule.stretches.empty() && granule.stretches.back().begin == granule.plain.size())
             granule.stretches.pop_back();
-        if (granule.stretches.empty() || *granule.stretches.back().compressor != compressor)
-            granule.stretches.push_back({granule.plain.size(), &compressor});
+        if (granule.stretches.empty() || *granule.stretches.back().compressor != *compressor)
+            granule.stretches.push_back({granule.plain.size(), compressor});
         return granule.plain;
+    }
+
+    Position position() override { return {0, out().size()}; }
+
+    void put_position(Position earlier) override {
+        granule.positions.push_back(out().size());
+        put(granule.plain, earlier);
     }
 
     CompactGranule& granule;
     std::string name;
-    Compressor compressor;
+    std::shared_ptr<const Compressor> compressor;
     bool is_listed = false;
 };
 
@@ -52,14 +93,19 @@ public:
         : part_(part), position_(column), column_(part.columns[column]), rows_(column_.type) {
         compact = true;
         structures = source_structures;
+        settings = &part.files.layout().dynamic;
         // A granule of no rows lists the streams, which even an empty part needs.
-        serialize_rows();
+        split_ = serialize_rows()->split_type(column_.type);
         part_.substreams[position_] = granule_.streams;
     }
+
+    [[nodiscard]] TypePtr split_type() const override { return split_; }
 
     void start_granule() override { finish(); }
 
     void write(const Column& column, size_t begin, size_t end) override {
+        if (column.type == split_ && rows_.type != split_)
+            rows_ = Column(split_);
         rows_.append(column, begin, end);
         count_defaults(column, begin, end, column_.form);
     }
@@ -70,7 +116,8 @@ public:
         serialize_rows();
         if (granule_.streams != part_.substreams[position_])
             throw std::logic_error("the streams of column " + column_.name + " differ between granules");
-        part_.pieces[position_].push_back(compress_granule());
+        part_.pieces[position_].push_back(take_piece());
+        is_first_granule = false;
         rows_.clear();
     }
 
@@ -85,33 +132,26 @@ private:
 
     [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
 
-    void serialize_rows() {
+    SerializationPtr serialize_rows() {
         granule_ = {};
         for (auto& [name, stream] : streams_)
             stream.is_listed = false;
-        const SerializationPtr serialization =
+        SerializationPtr serialization =
             make_serialization(column_.type, part_.path_of(position_), *this, &column_.form);
         serialization->write_prefix();
         serialization->write(rows_, 0, rows_.size());
+        return serialization;
     }
 
-    CompactPiece compress_granule() {
+    CompactPiece take_piece() {
         CompactPiece piece;
-        Bytes stored;
-        const std::vector<size_t>& begins = granule_.stream_begins;
-        for (size_t i = 0; i < granule_.stretches.size(); ++i) {
-            const size_t end =
-                i + 1 < granule_.stretches.size() ? granule_.stretches[i + 1].begin : granule_.plain.size();
-            for (size_t at = granule_.stretches[i].begin; at < end; at += column_.blocks.max) {
-                const size_t size = std::min(column_.blocks.max, end - at);
-                while (piece.marks.size() < begins.size() && begins[piece.marks.size()] < at + size)
-                    piece.marks.push_back({stored.size(), begins[piece.marks.size()] - at});
-                last_block_ = {stored.size(), size};
-                append_block(*granule_.stretches[i].compressor, view(granule_.plain).substr(at, size), stored);
-            }
-        }
-        piece.marks.resize(begins.size(), last_block_);
-        piece.blocks = part_.compact_blocks.add(view(stored));
+        Bytes bytes = std::move(granule_.plain);
+        granule_.streams = {};
+        if (granule_.positions.empty())
+            piece.marks = compress_granule(granule_, column_.blocks.max, 0, bytes);
+        else
+            piece.compress = std::bind_front(compress_granule, std::exchange(granule_, {}), column_.blocks.max);
+        piece.blocks = part_.compact_blocks.add(view(bytes));
         return piece;
     }
 
@@ -120,7 +160,7 @@ private:
     OutputColumn& column_;
     Column rows_;
     CompactGranule granule_;
-    Position last_block_; ///< Its end, where streams without data stand.
+    TypePtr split_;
     std::map<std::string, CompactOutputStream> streams_;
 };
 
@@ -167,9 +207,10 @@ void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_s
     for (size_t granule = 0; granule < granules; ++granule) {
         for (const std::vector<CompactPiece>& pieces : part.pieces) {
             const CompactPiece& piece = pieces[granule];
-            for (const Position mark : std::span(piece.marks).first(marks_substreams ? piece.marks.size() : 1))
-                put(records, Position{data.size() + mark.block, mark.offset});
             part.compact_blocks.read(piece.blocks, blocks);
+            const std::vector<Position> marks = piece.compress ? piece.compress(data.size(), blocks) : piece.marks;
+            for (const Position mark : std::span(marks).first(marks_substreams ? marks.size() : 1))
+                put(records, Position{data.size() + mark.block, mark.offset});
             data.append(view(blocks));
             stored.update(view(blocks));
             content.add_blocks(view(blocks));

@@ -8,8 +8,20 @@
 namespace parts {
 
 /// With `structures`, opening reads the column's prefix into it.
-std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, DynamicStructures* structures);
-std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, DynamicStructures* structures);
+/// With `structures`, a reader takes its prefix at once and reports what it finds there.
+struct Survey {
+    DynamicStructures* structures = nullptr;
+    bool prefixes_only = false;
+
+    void apply(const Part& part, Streams& streams) const {
+        streams.structures = structures;
+        streams.prefixes_only = prefixes_only;
+        streams.is_merged = part.name.level > 0;
+    }
+};
+
+std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, Survey survey = {});
+std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, Survey survey = {});
 
 /// The serialization in which the part holds this column.
 SerializationPtr stored_serialization(const Part& part, size_t column, Streams& streams);

@@ -78,8 +78,10 @@ const std::vector<OutputColumn>& PartWriter::columns() const {
     return state_->columns;
 }
 
-std::unique_ptr<ColumnWriter> PartWriter::open_column(size_t column, DynamicStructures* structures) {
-    return (layout().marks.is_compact() ? open_compact_writer : open_wide_writer)(*state_, column, structures);
+std::unique_ptr<ColumnWriter> PartWriter::open_column(size_t column, DynamicStructures* structures, ColumnShare share) {
+    if (layout().marks.is_compact())
+        return open_compact_writer(*state_, column, structures);
+    return open_wide_writer(*state_, column, structures, share);
 }
 
 Part PartWriter::finish(std::vector<uint64_t> granule_starts, std::optional<std::string_view> primary_index) {

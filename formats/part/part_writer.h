@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/column/dynamic_structures.h"
 #include "formats/codec/stream_writer.h"
 #include "formats/part/part.h"
 
@@ -15,6 +16,7 @@ struct PartLayout {
     /// The version of serialization.json; nothing for no such file.
     std::optional<uint32_t> serialization_file;
     SerializationVersions versions;
+    DynamicSettings dynamic;
     bool shares_nested_sizes = true;
     size_t max_stream_name = 127; ///< Longer names are hashed.
     BlockSizes blocks;
@@ -30,6 +32,8 @@ struct OutputColumn {
     CodecChain codec;
     BlockSizes blocks;
     SparseInfo form; ///< Which of it is sparse. Its counts start at zero.
+    size_t shares = 1;            ///< How many writers may divide a wide JSON column among them.
+    bool needs_map_sizes = false; ///< It has Maps whose buckets depend on their sizes in the sources.
 };
 
 /// Writes one column, granule by granule. One thread at a time uses it.
@@ -37,8 +41,10 @@ class ColumnWriter {
 public:
     virtual ~ColumnWriter() = default;
 
+    /// The form in which Variant, Dynamic and JSON are written fastest; for other columns, the declared type.
+    [[nodiscard]] virtual TypePtr split_type() const = 0;
     virtual void start_granule() = 0;
-    /// Adds rows to the current granule.
+    /// Adds rows to the current granule. All calls give the declared type, or all give the split one.
     virtual void write(const Column& column, size_t begin, size_t end) = 0;
     /// Whether `source` stores its column exactly as this one is written, in granules that stand alone.
     [[nodiscard]] virtual bool can_copy(const Part& /*source*/, size_t /*column*/) const { return false; }
@@ -87,8 +93,8 @@ public:
 
     [[nodiscard]] const PartLayout& layout() const;
     [[nodiscard]] const std::vector<OutputColumn>& columns() const;
-    /// Each column is opened once and finished, all with the same granules. `structures` outlives the writer.
-    std::unique_ptr<ColumnWriter> open_column(size_t column, DynamicStructures* structures);
+    /// Each column, or each share of it, is opened once and finished, all with the same granules. `structures` outlives the writer.
+    std::unique_ptr<ColumnWriter> open_column(size_t column, DynamicStructures* structures, ColumnShare share = {});
 
     /// Writes what describes the columns. `primary_index` has the key of each granule's first row, then of the last
     /// row; nothing if there is no key. Returns the part as far as it goes, ready for reading.

@@ -13,6 +13,9 @@ namespace parts {
 struct CompactPiece {
     Spill::Record blocks;
     std::vector<Position> marks; ///< For each substream, counted from the piece's start.
+    /// Set for a piece that holds positions in data.bin, whose `blocks` are not compressed yet. Given the offset of the
+    /// piece, it replaces them with the stored ones and returns the marks.
+    std::function<std::vector<Position>(uint64_t, Bytes&)> compress;
 };
 
 struct PartWriterState {
@@ -30,7 +33,7 @@ struct PartWriterState {
     }
 };
 
-std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures);
+std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures, ColumnShare share);
 std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t column, DynamicStructures* structures);
 /// Writes data.bin and its marks from the pieces.
 void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_starts);

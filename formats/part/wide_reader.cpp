@@ -115,11 +115,20 @@ public:
     }
     [[nodiscard]] bool has(const StreamName& name) const override { return part_.find_stream(name).has_value(); }
 
-    void start() {
+    [[nodiscard]] bool is_empty(const StreamName& name) const override {
+        const std::optional<std::string> stem = part_.find_stream(name);
+        return stem && part_.has_hashes && part_.checksums.find(*stem + ".bin")->size == 0;
+    }
+
+    /// `wanted` is the type that all reads will have.
+    void start(TypePtr wanted) {
         if (!place_.in_prefix)
             ++place_.epoch;
         place_.in_prefix = true;
         serialization_ = stored_serialization(part_, column_, *this);
+        wanted_ = std::move(wanted);
+        if (wanted_ && wanted_->layout != (*part_.columns)[column_].type->layout)
+            serialization_->narrow_to(*wanted_);
         serialization_->read_prefix();
         place_.in_prefix = false;
         // The first granule follows the prefix, so a plain read from the start needs no marks.
@@ -131,7 +140,7 @@ public:
         if (rows == 0)
             return;
         if (!serialization_)
-            start();
+            start(out.type);
         serialization_->read(rows, out);
     } catch (const Error& error) {
         throw error.in(part_.path_of(streams_.empty() ? "columns.txt" : streams_.begin()->first + ".bin"));
@@ -175,16 +184,17 @@ private:
     size_t column_;
     WideReadPlace place_;
     std::map<std::string, WideInputStream> streams_;
+    TypePtr wanted_;
     SerializationPtr serialization_;
 };
 
 } // namespace
 
-std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, DynamicStructures* structures) {
+std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, Survey survey) {
     auto reader = std::make_unique<WideColumnReader>(part, column);
-    reader->structures = structures;
-    if (structures != nullptr)
-        reader->start();
+    survey.apply(part, *reader);
+    if (survey.structures != nullptr)
+        reader->start(nullptr);
     return reader;
 }
 

@@ -26,6 +26,11 @@ struct WideOutputStream final : Stream {
         return shared_content ? unwritten : writer->open_block();
     }
 
+    Position position() override {
+        out();
+        return writer->position();
+    }
+
     void flush() {
         if (shared_content) {
             shared_content->update(view(unwritten));
@@ -65,21 +70,28 @@ void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t 
 
 class WideColumnWriter final : public ColumnWriter, private Streams {
 public:
-    WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures)
-        : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)) {
+    WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures, ColumnShare own_share)
+        : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)), share_(own_share) {
         structures = source_structures;
+        settings = &part.files.layout().dynamic;
+        share = own_share;
         serialization_ = make_serialization(column_.type, path_, *this, &column_.form);
         serialization_->write_prefix();
     }
 
+    [[nodiscard]] TypePtr split_type() const override { return serialization_->split_type(column_.type); }
+
     void start_granule() override {
+        for (const std::function<void()>& release_rows : at_granule_end)
+            release_rows();
         mark_all();
         granule_rows_.push_back(0);
     }
 
     void write(const Column& column, size_t begin, size_t end) override {
         serialization_->write(column, begin, end);
-        count_defaults(column, begin, end, column_.form);
+        if (share_.index == 0)
+            count_defaults(column, begin, end, column_.form);
         granule_rows_.back() += end - begin;
         for (auto& [name, stream] : streams_)
             stream.flush();
@@ -134,6 +146,12 @@ public:
             if (stream.writer)
                 part_.files.add_stream(stream.stem, ".bin", *stream.writer, granule_rows_);
         }
+        const std::lock_guard lock(part_.mutex);
+        std::vector<std::string>& listed = part_.substreams[position_];
+        listed.insert(listed.end(), listed_.begin(), listed_.end());
+        // Shares finish in any order.
+        if (share_.count > 1)
+            std::ranges::sort(listed);
     }
 
 private:
@@ -144,7 +162,7 @@ private:
             return stream;
         stream.name = name;
         stream.stem = part_.files.stem_of(name.name);
-        stream.listing = &part_.substreams[position_];
+        stream.listing = &listed_;
         if (!path_.shared_sizes.empty() && name.name == path_.shared_sizes + ".size0") {
             stream.shared_content.emplace();
             if (!writes_shared_sizes())
@@ -188,6 +206,8 @@ private:
     size_t position_;
     OutputColumn& column_;
     StreamPath path_;
+    ColumnShare share_;
+    std::vector<std::string> listed_; ///< The streams, in the order of their first use.
     std::map<std::string, WideOutputStream> streams_;
     SerializationPtr serialization_;
     std::vector<uint64_t> granule_rows_;
@@ -195,8 +215,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures) {
-    return std::make_unique<WideColumnWriter>(part, column, structures);
+std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures, ColumnShare share) {
+    return std::make_unique<WideColumnWriter>(part, column, structures, share);
 }
 
 } // namespace parts

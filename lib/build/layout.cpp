@@ -1,5 +1,6 @@
 #include "lib/build/layout.h"
 
+#include "lib/build/dynamic_layout.h"
 #include "formats/base/text_scanner.h"
 #include "formats/base/workers.h"
 #include "formats/column/qbit.h"
@@ -79,7 +80,9 @@ void choose_serialization(const TableSettings& settings, const Sources& like, Pa
                         shows_escaped_variant_names);
     versions.string_sizes &= settings.string_serialization_version != "single_stream";
     versions.sparse_nullable &= settings.nullable_serialization_version != "basic";
-    versions.bucketed_maps &= settings.map_serialization_version != "basic";
+    // By default only merges write buckets, so no source need have any.
+    if (!settings.map_serialization_version.empty())
+        versions.bucketed_maps = layout.serialization_file > 0U && settings.map_serialization_version == "with_buckets";
     versions.propagate &= settings.propagate_types_serialization_versions_to_nested_types;
     if (layout.serialization_file && settings.serialization_info_version == "basic") {
         layout.serialization_file = 0;
@@ -169,6 +172,7 @@ PartLayout choose_layout(const TableDefinition& table, const Sources& like, cons
         });
     layout.lists_substreams = any_part(like, [](const Part& part) { return part.substreams != nullptr; });
     choose_serialization(settings, like, layout);
+    layout.dynamic = dynamic_settings(settings, layout.marks.is_compact());
     layout.shares_nested_sizes = stated_or_shown(settings, "share_nested_offsets", settings.share_nested_offsets, like,
                                                  shows_shared_nested_sizes);
     layout.max_stream_name = longest_stream_name(settings, like);
@@ -187,6 +191,7 @@ PartLayout scratch_layout(uint64_t plain_bytes) {
     const bool small = plain_bytes < ten_mebibytes;
     return {.marks = {.version = static_cast<uint8_t>(small ? 3 : 2)},
             .versions = {.string_sizes = true, .propagate = true},
+            .dynamic = {.forms = {.shared_kind = SharedKind::map}},
             .shares_nested_sizes = false,
             .default_codec = CodecChain::parse(small ? "NONE" : "LZ4")};
 }
@@ -208,6 +213,7 @@ std::vector<OutputColumn> output_columns(const TableDefinition& table, const std
         else
             columns.push_back({name, declared->type, declared->codec, block_sizes(declared->settings, layout.blocks)});
         columns.back().form = dense_form(*columns.back().type);
+        columns.back().needs_map_sizes = layout.versions.bucketed_maps && contains_type(*columns.back().type, TypeId::Map);
     }
     return columns;
 }
@@ -239,12 +245,12 @@ void choose_sparse(const TableDefinition& table, const PartLayout& layout, const
 void collect_source_structures(const Sources& sources, const std::vector<OutputColumn>& columns,
                                DynamicStructures& structures) {
     for (const OutputColumn& column : columns) {
-        if (!std::ranges::any_of(std::array{TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map},
+        if (!column.needs_map_sizes && !std::ranges::any_of(std::array{TypeId::Variant, TypeId::Dynamic, TypeId::JSON},
                                  [&](TypeId id) { return contains_type(*column.type, id); }))
             continue;
         parallel_for(sources.size(), [&](size_t i) {
             if (const std::optional<size_t> stored = sources[i]->columns->find(column.name))
-                collect_structures(*sources[i], *stored, structures);
+                collect_structures(*sources[i], *stored, column.needs_map_sizes, structures);
         });
     }
 }

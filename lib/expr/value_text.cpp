@@ -142,9 +142,9 @@ std::string_view null_text(TextStyle style) {
 Column column_texts(const Column& column, TextStyle style, const ExprContext& context) {
     if (style == TextStyle::csv && column.type->layout == Layout::array)
         return styled_texts(column_texts(column, TextStyle::plain, context), style);
-    // Unlike an array, a QBit is not quoted in CSV.
+    // Unlike an array, a QBit has the same text in every format.
     if (is_qbit(*column.type))
-        return column_texts(qbit_as_array(column), nested_style(style), context);
+        return column_texts(qbit_as_array(column), TextStyle::quoted, context);
     switch (column.type->id) {
     case TypeId::Nothing: return join_texts({}, null_text(style), column.size());
     case TypeId::String:

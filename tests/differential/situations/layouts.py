@@ -10,6 +10,8 @@ from server import Server, Situation
 
 WIDE = "min_bytes_for_wide_part = 0"
 NESTED = "`n.a` Array(UInt8), `n.b` Array(UInt8)", "range(n % 3), range(n % 4)"
+DOCUMENTS = """concat('{"id":', n, ',"p0":', n, ',"p', 1 + intDiv(n, 100), '":"x","r', n % 9, '":',
+    if(n % 2, toString(n), '"text"'), if(n % 5, '', ',"list":[{"u":1},{"v":[2]}],"o":{"a":[1.5,null]}'), '}')"""
 
 
 def layout_of(part: Path) -> list[str]:
@@ -72,6 +74,58 @@ def long_file_names(server: Server) -> None:
     merges_alike(server, f"{'a' * 140} String", "toString(n)")
 
 
+def json_forms(server: Server, settings: str = WIDE) -> None:
+    """Paths move into and out of the shared data, and each is then read by itself."""
+    paths = "j.p0, j.p3, j.r5, j.r5.:Int64, j.r6.:String, j.r6.:String.size, j.list, j.list[].u, j.^o, j.none"
+    where = "isDynamicElementInSharedData(j.p0), JSONDynamicPaths(j), JSONSharedDataPaths(j)"
+    queries = [f"SELECT {select} FROM t ORDER BY k" for select in (paths, where, *paths.split(", "))]
+    seeking = "SELECT j.r5, j.list[].u FROM t WHERE k BETWEEN 2e9 AND 3e9 ORDER BY k"
+    merges_alike(server, "j JSON(max_dynamic_paths = 2, id UInt32)", DOCUMENTS, settings, *queries, seeking)
+
+
+def json_compact(server: Server) -> None:
+    json_forms(server, "max_compress_block_size = 700")
+
+
+def json_few_buckets(server: Server) -> None:
+    json_forms(server, f"{WIDE}, object_shared_data_buckets_for_wide_part = 2, max_compress_block_size = 700")
+
+
+def json_stated_kind(server: Server) -> None:
+    json_forms(server, f"{WIDE}, object_shared_data_serialization_version = 'map'")
+
+
+def json_subcolumn_limit(server: Server) -> None:
+    json_forms(server, "merge_max_dynamic_subcolumns_in_compact_part = 1")
+
+
+def json_server_wide_forms(server: Server) -> None:
+    server_wide(server, object_serialization_version="v2", use_compact_variant_discriminators_serialization=0)
+    json_forms(server)
+
+
+def json_server_wide_buckets(server: Server) -> None:
+    server_wide(server, object_shared_data_buckets_for_wide_part=3)
+    json_forms(server)
+
+
+def map_buckets(server: Server, settings: str = f"{WIDE}, map_buckets_min_avg_size = 4") -> None:
+    """The inserted parts have no buckets. A lookup reads only the bucket in which the server expects its key."""
+    texts = [f"toString({{}})::{key}" for key in ("String", "LowCardinality(String)", "FixedString(2)")]
+    keys = [*texts, "toInt16(-{})", "toUInt256({})", "toDate({})", "toIPv4(toUInt32({}))", "reinterpretAsUUID({})"]
+    types = [*(key.split("::")[1] for key in texts), "Int16", "UInt256", "Date", "IPv4", "UUID"]
+    columns = ", ".join(f"m{i} Map({key}, UInt32)" for i, key in enumerate(types))
+    entries = "mapFromArrays(arrayMap(i -> {}, range(n % 20)), range(1, 1 + n % 20))"
+    values = ", ".join(entries.format(key.format("i")) for key in keys)
+    lookups = ", ".join(f"sum(m{i}[{key.format(k)}])" for i, key in enumerate(keys) for k in range(8))
+    settings += ", map_serialization_version = 'with_buckets'"
+    merges_alike(server, columns, values, settings, f"SELECT {lookups} FROM t")
+
+
+def map_buckets_compact(server: Server) -> None:
+    map_buckets(server, "map_buckets_min_avg_size = 0, map_buckets_strategy = 'linear', map_buckets_coefficient = 0.5")
+
+
 def old_syntax(server: Server) -> None:
     inserts = (f"INSERT INTO t VALUES ('2020-01-0{day}', {day})" for day in (1, 2))
     table = "CREATE TABLE t (d Date, k UInt8) ENGINE = MergeTree(d, k, 8192)"
@@ -82,8 +136,11 @@ def old_syntax(server: Server) -> None:
         expect_equal("layout", layout_of(ours), layout_of(server.table / ours.name))
 
 
-CASES: list[Situation] = [old_syntax]
+CASES: list[Situation] = [
+    json_forms, json_compact, json_few_buckets, json_stated_kind, json_subcolumn_limit, map_buckets,
+    map_buckets_compact, old_syntax,
+]  # fmt: skip
 BLIND: list[Situation] = [
     own_nested_sizes, own_nested_sizes_from_compact_parts, plain_marks_and_index, basic_serializations,
-    unescaped_variant_names, short_file_names, long_file_names,
+    unescaped_variant_names, short_file_names, long_file_names, json_server_wide_forms, json_server_wide_buckets,
 ]  # fmt: skip

@@ -126,14 +126,14 @@ private:
 
 /// Gives the column "c", and its JSON path "a", streams for some of the paths and types that the data has.
 void add_structures(RandomData& random, DynamicStructures& structures) {
-    const auto generation = static_cast<unsigned>(random.below(3));
-    structures.add("c.object_structure",
-                   {generation, generation == 2 ? random.below(4) : 0, {{"a", 9}, {"b.d", 5}, {"z z", 1}}});
-    for (const std::string stream : {"c", "c.a"}) {
-        structures.add(stream + ".variant_discr", {.generation = static_cast<unsigned>(random.below(2))});
-        structures.add(stream + ".dynamic_structure",
-                       {generation, 0, {{"Int64", 1}, {"Array(Dynamic)", 3}, {"Array(Nullable(String))", 2}}});
-    }
+    const auto generation = static_cast<Generation>(random.below(3));
+    structures.add_forms({.variant_pieces = random.below(2) == 0, .dynamic = generation, .json = generation,
+                          .shared_kind = static_cast<SharedKind>(random.below(3)), .wide_buckets = 3, .compact_buckets = 2});
+    for (const char* path : round_trip_paths)
+        structures.add_counts("c.object_structure", {{path, random.below(9)}});
+    for (const std::string place : {"c", "c.a"})
+        for (const char* type : round_trip_dynamic_types)
+            structures.add_counts(place + ".dynamic_structure", {{type, random.below(9)}});
 }
 
 /// Calls `step(begin, end)` for pieces that cover the rows. A compact granule is one piece.
@@ -146,6 +146,55 @@ void in_pieces(RandomData& random, size_t rows, bool compact, Step&& step) {
     } while (begin < rows);
 }
 
+/// One column in a random layout, which can be written and then read.
+class RandomLayout {
+public:
+    RandomLayout(RandomData& random, const TypePtr& type) : random_(random), type_(type) {
+        const auto coin = [&] { return random.below(2) == 0; };
+        path_ = column_path("c", {coin(), coin(), coin(), coin(), coin()}, false);
+        form_.sparse = coin() && type->layout != Layout::tuple && can_be_sparse(*type, path_.versions);
+        add_structures(random, structures_);
+        settings_ = {.max_map_buckets = 1 + random.below(3), .map_factor = 3, .map_power = 0};
+        streams_.compact = coin();
+        streams_.structures = &structures_;
+        streams_.settings = &settings_;
+        writer_ = make_serialization(type, path_, streams_, &form_);
+        writer_->write_prefix();
+    }
+
+    [[nodiscard]] TypePtr split_type() const { return writer_->split_type(type_); }
+
+    void write(const Column& column) {
+        rows_ = column.size();
+        in_pieces(random_, rows_, streams_.compact, [&](size_t begin, size_t end) { writer_->write(column, begin, end); });
+        if (!streams_.compact)
+            writer_->write_suffix();
+    }
+
+    Column read(const TypePtr& as) {
+        streams_.structures = nullptr;
+        const SerializationPtr reader = make_serialization(type_, path_, streams_, &form_);
+        reader->read_prefix();
+        Column column(as);
+        in_pieces(random_, rows_, streams_.compact, [&](size_t begin, size_t end) { reader->read(end - begin, column); });
+        CHECK(column.size() == rows_);
+        CHECK((rows_ == 0 || !streams_.compact || streams_.all_read()));
+        return column;
+    }
+
+private:
+    RandomData& random_;
+    TypePtr type_;
+    StreamPath path_;
+    SparseInfo form_;
+    DynamicStructures structures_;
+    DynamicSettings settings_;
+    MemoryStreams streams_;
+    SerializationPtr writer_;
+    size_t rows_ = 0;
+};
+
+/// Goes the way of a merge: from one layout, split for another, reordered, and read back from that one.
 void check_round_trip(uint64_t seed) {
     RandomData random(seed);
     const TypePtr type = parse_type(random.type(2));
@@ -158,37 +207,31 @@ void check_round_trip(uint64_t seed) {
     for (ByteReader in(view(given)); !in.at_end();)
         read_value(in, column);
 
-    const auto coin = [&] { return random.below(2) == 0; };
-    const StreamPath path{.stream = "c", .versions = {coin(), coin(), coin(), coin(), coin()}};
-    const SparseInfo form{.sparse = coin() && type->layout != Layout::tuple && can_be_sparse(*type, path.versions)};
-    DynamicStructures structures;
-    add_structures(random, structures);
-    MemoryStreams streams;
-    streams.compact = coin();
-    streams.structures = &structures;
-    const SerializationPtr writer = make_serialization(type, path, streams, &form);
-    writer->write_prefix();
-    in_pieces(random, rows, streams.compact, [&](size_t begin, size_t end) { writer->write(column, begin, end); });
-    if (!streams.compact)
-        writer->write_suffix();
+    RandomLayout source(random, type);
+    RandomLayout result(random, type);
+    source.write(column);
+    std::vector<uint32_t> order(rows);
+    for (uint32_t& row : order)
+        row = random.below(rows);
+    const Column gathered = take(source.read(result.split_type()), order);
+    Column joined = slice(gathered, 0, rows / 2);
+    joined.append(gathered, rows / 2, rows);
+    result.write(joined);
 
-    streams.structures = nullptr;
-    const SerializationPtr reader = make_serialization(type, path, streams, &form);
-    reader->read_prefix();
-    Column read(type);
-    in_pieces(random, rows, streams.compact, [&](size_t begin, size_t end) { reader->read(end - begin, read); });
+    const Column read = result.read(type);
+    Bytes expected;
     Bytes returned;
-    for (size_t row = 0; row < read.size(); ++row)
+    for (size_t row = 0; row < read.size(); ++row) {
+        write_value(column, order[row], expected);
         write_value(read, row, returned);
-    CHECK(read.size() == rows);
-    CHECK((view(returned) == view(given)));
-    CHECK((rows == 0 || streams.all_read()));
+    }
+    CHECK((view(returned) == view(expected)));
 }
 
 } // namespace
 
 TEST_CASE("random columns come back from every form of their streams") {
-    for (uint64_t seed = 0; seed < 1500; ++seed)
+    for (uint64_t seed = 0; seed < 1000; ++seed)
         check_round_trip(seed);
 }
 

@@ -1,5 +1,7 @@
 #include "lib/build/column_lane.h"
 
+#include "lib/build/split_cursor.h"
+
 #include <algorithm>
 
 namespace parts {
@@ -43,10 +45,10 @@ void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* 
 }
 
 ColumnLane::ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
-                       std::optional<size_t> carried, bool feeds_sink)
-    : merge_(merge), column_(writer.columns()[column]), carried_(carried), feeds_sink_(feeds_sink),
-      writer_(writer.open_column(column, structures)), sources_(carried ? 0 : merge.sources.size()),
-      held_(column_.type) {}
+                       ColumnShare share, std::optional<size_t> carried, bool feeds_sink)
+    : merge_(merge), column_(writer.columns()[column]), share_(share), carried_(carried), feeds_sink_(feeds_sink),
+      writer_(writer.open_column(column, structures, share)), sources_(carried ? 0 : merge.sources.size()),
+      held_(carried || feeds_sink ? column_.type : writer_->split_type()) {}
 
 bool ColumnLane::defer_copy(const Window& window) {
     if (!window.copied)
@@ -75,7 +77,7 @@ void ColumnLane::read(const Slice& slice, Column& out) {
     const Part& part = *merge_.sources[slice.source];
     Reading& source = sources_[slice.source];
     if (!source.cursor)
-        source.cursor = ColumnCursor::open(part, &merge_.table, column_.name);
+        source.cursor = is_split() ? open_split_cursor(part, merge_.table, column_.name, held_.type) : ColumnCursor::open(part, &merge_.table, column_.name);
     if (source.position != slice.begin)
         source.cursor->seek(std::ranges::lower_bound(part.granule_starts, slice.begin) - part.granule_starts.begin());
     source.cursor->read(slice.rows, out);
@@ -104,7 +106,7 @@ Column ColumnLane::read_input(const Window& window) {
 }
 
 ColumnPtr ColumnLane::write(const Window& window) {
-    merge_.advance(window.slice_rows());
+    merge_.advance(share_.index == 0 ? window.slice_rows() : 0);
     const bool is_copied = defer_copy(window);
     if (is_copied && !feeds_sink_)
         return nullptr;
@@ -113,7 +115,8 @@ ColumnPtr ColumnLane::write(const Window& window) {
     ColumnPtr values =
         carried_ ? window.carried.columns[*carried_] : std::make_shared<const Column>(read_input(window));
     const uint32_t* order = carried_ || window.keeps_input ? nullptr : window.order.data();
-    if (feeds_sink_ && !carried_ && !window.keeps_input) {
+    // Each gather from a split column passes over all its discriminators, so one serves all granules.
+    if ((feeds_sink_ || is_split()) && !carried_ && !window.keeps_input) {
         values = std::make_shared<const Column>(take(*values, window.order));
         order = nullptr;
     }

@@ -10,12 +10,12 @@ namespace parts {
 void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* order, size_t rows,
                     std::span<const uint32_t> granule_starts);
 
-/// Replays the windows of a merge for one column of the result.
+/// Replays the windows of a merge for one column of the result, or one share of it.
 class ColumnLane {
 public:
     /// `carried` is the column's place among those that windows carry; without it, the lane reads the sources.
     ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
-               std::optional<size_t> carried, bool feeds_sink);
+               ColumnShare share, std::optional<size_t> carried, bool feeds_sink);
 
     /// Returns the window's rows if the lane feeds a sink, and otherwise null.
     ColumnPtr write(const Window& window);
@@ -33,18 +33,20 @@ private:
     };
 
     bool defer_copy(const Window& window);
+    [[nodiscard]] bool is_split() const { return held_.type != column_.type; }
     void copy_pending();
     void read(const Slice& slice, Column& out);
     Column read_input(const Window& window);
 
     const RowMerge& merge_;
     const OutputColumn& column_;
+    ColumnShare share_;
     std::optional<size_t> carried_;
     bool feeds_sink_;
     std::unique_ptr<ColumnWriter> writer_;
     std::vector<Reading> sources_;
     std::optional<PendingCopy> pending_;
-    Column held_; ///< The rows that the last window held back.
+    Column held_; ///< The rows that the last window held back. Its type is the one that the lane reads.
     /// How many items a row had in each buffer of the last input, so that the next one need not grow.
     std::vector<double> row_items_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/part/part_writer.h"
 #include "lib/rows/merge/merge_input.h"
 #include "lib/rows/merge/row_merge.h"
 
@@ -7,10 +8,17 @@
 
 namespace parts {
 
+/// What one lane writes.
+struct LaneWork {
+    size_t column = 0;
+    ColumnShare share;
+};
+
 struct MergeStages {
     MergeColumns columns;
-    /// The columns that wait for the second stage of a vertical merge, the largest first,
-    std::vector<size_t> later;
+    std::vector<LaneWork> first;
+    /// The lanes that wait for the second stage of a vertical merge, the largest first,
+    std::vector<LaneWork> later;
     std::vector<uint64_t> later_bytes; ///< and the memory that each then takes.
     /// For each source, the most that its readers hold at a time.
     std::vector<uint64_t> source_bytes;
@@ -18,8 +26,8 @@ struct MergeStages {
     uint64_t window_bytes = 0; ///< The windows in flight on one thread.
 };
 
-/// `names` are the result's columns. The columns that one of `sink_inputs` lists are written in the same stage.
-MergeStages plan_stages(const RowMerge& merge, const std::vector<std::string>& names,
+/// The columns that one of `sink_inputs` lists are written in the same stage.
+MergeStages plan_stages(const RowMerge& merge, const std::vector<OutputColumn>& output,
                         const std::vector<std::vector<std::string>>& sink_inputs = {});
 
 } // namespace parts

@@ -34,6 +34,7 @@ std::unique_ptr<ScratchPart> merge_group(const RowMerge& merge, PartBuilder& res
     for (OutputColumn& column : recipe.columns) {
         column.codec = {};
         column.blocks = {};
+        column.shares = recipe.layout.marks.is_compact() ? 1 : column.shares;
     }
     PartBuilder builder(std::move(recipe), path, &result.structures());
     write_and_release(merge, builder);
@@ -45,12 +46,11 @@ std::unique_ptr<ScratchPart> merge_group(const RowMerge& merge, PartBuilder& res
 
 void merge_in_levels(RowMerge merge, const Strategy& strategy, PartBuilder& builder) {
     merge.vertical = strategy.vertical;
-    const std::vector<std::string> names = names_of(builder.recipe().columns);
     std::optional<ScratchDirectory> scratch;
     // Each entry owns the source at the same place, where that is a scratch part.
     std::vector<std::unique_ptr<ScratchPart>> owned(merge.sources.size());
     for (size_t level = 0; merge.sources.size() > 2; ++level) {
-        const MergeStages stages = plan_stages(merge, names, builder.sink_inputs());
+        const MergeStages stages = plan_stages(merge, builder.recipe().columns, builder.sink_inputs());
         const std::vector<size_t> ends = group_sources(stages.source_bytes, strategy.source_budget);
         if (ends.size() == 1)
             break;

@@ -24,7 +24,7 @@ class Stage {
 public:
     Stage(const RowMerge& merge, const MergeTarget& target) : merge_(merge), target_(target) {}
 
-    void add_column(size_t column, std::optional<size_t> carried) { columns_.push_back({column, carried}); }
+    void add_column(LaneWork work, std::optional<size_t> carried) { columns_.push_back({work.column, work.share, carried}); }
     void add_sink(SinkFeed& sink) { sinks_.push_back(&sink); }
 
     [[nodiscard]] bool has_sinks() const { return !sinks_.empty(); }
@@ -33,9 +33,9 @@ public:
     void run(Pipeline windows) {
         std::vector<std::unique_ptr<ColumnLane>> lanes(columns_.size());
         parallel_for(lanes.size(), [&](size_t i) {
-            const auto [column, carried] = columns_[i];
+            const auto [column, share, carried] = columns_[i];
             const auto reads_it = [&](const SinkFeed* sink) { return has_name(sink->inputs(), name_of(i)); };
-            lanes[i] = std::make_unique<ColumnLane>(merge_, target_.writer, &target_.structures, column, carried,
+            lanes[i] = std::make_unique<ColumnLane>(merge_, target_.writer, &target_.structures, column, share, carried,
                                                     std::ranges::any_of(sinks_, reads_it));
         });
         windows.place = [&, place = std::move(windows.place)](Window& window) {
@@ -58,6 +58,7 @@ public:
 private:
     struct Planned {
         size_t column;
+        ColumnShare share;
         std::optional<size_t> carried;
     };
 
@@ -89,21 +90,22 @@ public:
         for (const SinkFeed& sink : target_.sinks)
             sink_inputs.push_back(sink.inputs());
         const std::vector<std::string> names = names_of(target_.writer.columns());
-        const MergeStages stages = plan_stages(merge_, names, sink_inputs);
+        const MergeStages stages = plan_stages(merge_, target_.writer.columns(), sink_inputs);
 
         Stage first(merge_, target_);
         std::vector<Stage> later(stages.later.size(), first);
         std::unordered_map<std::string_view, Stage*> stage_of;
         for (size_t i = 0; i < later.size(); ++i) {
             later[i].add_column(stages.later[i], std::nullopt);
-            stage_of.emplace(names[stages.later[i]], &later[i]);
+            stage_of.emplace(names[stages.later[i].column], &later[i]);
         }
         std::unordered_map<std::string_view, size_t> places;
         for (const std::string& name : stages.columns.carried)
             places.emplace(name, places.size());
-        for (size_t column = 0; column < names.size(); ++column)
-            if (const auto place = places.find(names[column]); !stage_of.contains(names[column]))
-                first.add_column(column, place != places.end() ? std::optional(place->second) : std::nullopt);
+        for (const LaneWork& work : stages.first) {
+            const auto place = places.find(names[work.column]);
+            first.add_column(work, place != places.end() ? std::optional(place->second) : std::nullopt);
+        }
         for (SinkFeed& sink : target_.sinks) {
             const auto own = sink.inputs().empty() ? stage_of.end() : stage_of.find(sink.inputs().front());
             (own != stage_of.end() ? *own->second : first).add_sink(sink);

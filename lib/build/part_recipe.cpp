@@ -1,5 +1,6 @@
 #include "lib/build/part_recipe.h"
 
+#include "lib/build/dynamic_layout.h"
 #include "lib/build/index_sinks.h"
 #include "lib/build/partition_sinks.h"
 #include "lib/build/projection_writer.h"
@@ -19,6 +20,7 @@ PartRecipe plan_part(const TableDefinition& table, PartName name, const Sources&
                       .keeps_all_rows = keeps_all_rows};
     recipe.columns = output_columns(table, names, recipe.layout);
     choose_sparse(table, recipe.layout, like, recipe.columns);
+    choose_shares(recipe.layout, like, recipe.columns);
     recipe.granules = granule_limits(table, recipe.layout);
     plan_indexes(recipe, notices);
     return recipe;

@@ -86,15 +86,17 @@ Strategy choose_strategy(RowMerge merge, const PartRecipe& recipe, Algorithm wan
         strategy.vertical = strategy.reason.empty();
         if (strategy.vertical)
             strategy.reason = "many rows, and many columns outside the key";
+        if (!strategy.vertical && !whole_rows && merge.table.settings.enable_vertical_merge_algorithm &&
+            std::ranges::any_of(recipe.columns, [](const OutputColumn& column) { return column.shares > 1; }))
+            strategy = {.vertical = true, .reason = "a JSON column has many paths"};
     }
     merge.vertical = strategy.vertical;
-    MergeStages stages = plan_stages(merge, names);
-    if (const uint64_t bytes =
-            costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
+    MergeStages stages = plan_stages(merge, recipe.columns);
+    if (const uint64_t bytes = costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
         wanted == Algorithm::automatic && !merge.vertical && !whole_rows && bytes > working_bytes) {
         strategy.vertical = merge.vertical = true;
         strategy.reason = "a horizontal merge would need about " + format_bytes(bytes);
-        stages = plan_stages(merge, names);
+        stages = plan_stages(merge, recipe.columns);
     }
     const uint64_t others = stages.writer_bytes + stages.window_bytes;
     // Whoever names the horizontal algorithm wants one pass, as far as the limit allows.

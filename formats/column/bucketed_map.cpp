@@ -1,5 +1,5 @@
-#include "formats/column/distribute.h"
 #include "formats/base/hash.h"
+#include "formats/column/distribute.h"
 #include "formats/column/unknown_version.h"
 #include "formats/column/variant_streams.h"
 

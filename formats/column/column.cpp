@@ -1,8 +1,8 @@
 #include "formats/column/column.h"
 
-#include "formats/column/split_column.h"
 #include "formats/base/vectorized.h"
 #include "formats/column/row_binary.h"
+#include "formats/column/split_column.h"
 
 #include <algorithm>
 #include <numeric>
@@ -76,10 +76,24 @@ void Column::append(const Column& from, size_t begin, size_t end) {
 void append_keys(Column& out, const Column& keys, std::span<const uint32_t> indexes) {
     const auto first_key = static_cast<uint32_t>(out.children[0].size());
     const std::span<uint32_t> added = out.extend<uint32_t>(indexes.size());
-    // Whichever is smaller travels, the dictionary or one key a row, so that dictionaries never outgrow their rows.
-    if (keys.size() < indexes.size()) {
+    // Dictionaries never outgrow their rows. A small one travels whole, and of a larger one the keys that are used.
+    constexpr size_t most_keys_for_each_row = 32;
+    if (keys.size() < indexes.size() / 4) {
         out.children[0].append(keys);
         std::ranges::transform(indexes, added.begin(), [first_key](uint32_t index) { return index + first_key; });
+    } else if (keys.size() <= indexes.size() * most_keys_for_each_row) {
+        Buffer<uint32_t> number_plus_one;
+        number_plus_one.append_zeros(keys.size());
+        Buffer<uint32_t> used(indexes.size());
+        uint32_t count = 0;
+        for (size_t i = 0; i < indexes.size(); ++i) {
+            uint32_t& number = number_plus_one[indexes[i]];
+            used[count] = indexes[i];
+            count += number == 0 ? 1 : 0;
+            number = number == 0 ? count : number;
+            added[i] = first_key + number - 1;
+        }
+        out.children[0].append_rows(keys, {used.data(), count});
     } else {
         out.children[0].append_rows(keys, indexes);
         std::iota(added.begin(), added.end(), first_key);

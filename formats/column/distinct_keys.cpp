@@ -8,7 +8,8 @@ namespace parts {
 inline size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
     size_t at = hash & mask;
-    while (slots_[at].number_plus_one != 0 && (slots_[at].hash != hash || (*this)[slots_[at].number_plus_one - 1] != key))
+    while (slots_[at].number_plus_one != 0 &&
+           (slots_[at].hash != hash || (*this)[slots_[at].number_plus_one - 1] != key))
         at = (at + 1) & mask;
     return at;
 }

@@ -36,7 +36,8 @@ inline Buffer<uint32_t> entry_range(uint64_t begin, uint64_t end) {
 }
 
 /// The offsets that rows [begin, end) of an array have if only these ascending items of theirs are kept.
-inline Buffer<uint64_t> offsets_among(std::span<const uint32_t> items, const Buffer<uint64_t>& offsets, size_t begin, size_t end) {
+inline Buffer<uint64_t> offsets_among(std::span<const uint32_t> items, const Buffer<uint64_t>& offsets, size_t begin,
+                                      size_t end) {
     Buffer<uint64_t> kept(end - begin + 1);
     size_t count = 0;
     for (size_t row = begin; row <= end; ++row) {

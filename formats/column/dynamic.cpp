@@ -139,8 +139,9 @@ void DynamicSerialization::take_row(size_t row, Bytes& out) {
 
 void DynamicSerialization::write_prefix() {
     const Generation generation = written_forms(streams_).dynamic;
-    auto [own, shared] = choose_names(streams_, path_.place + ".dynamic_structure",
-                                      std::min<size_t>(type_->max_dynamic_types, max_dynamic_members), max_shared_type_counts);
+    auto [own, shared] =
+        choose_names(streams_, path_.place + ".dynamic_structure",
+                     std::min<size_t>(type_->max_dynamic_types, max_dynamic_members), max_shared_type_counts);
     Bytes& out = streams_.get(path_.name(".dynamic_structure")).out();
     put(out, dynamic_versions.at(static_cast<size_t>(generation)));
     if (generation == Generation::v1)

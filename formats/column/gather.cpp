@@ -1,6 +1,5 @@
+#include "formats/column/reorder.h"
 #include "formats/column/split_column.h"
-
-#include <numeric>
 
 namespace parts {
 namespace {
@@ -61,24 +60,40 @@ void gather_bytes(const Column& from, std::span<const uint32_t> rows, Column& ou
     }
 }
 
+/// The `total` items of these rows of an array.
+Buffer<uint32_t> items_of_rows(const Column& from, std::span<const uint32_t> rows, uint64_t total) {
+    constexpr uint32_t stride = 8;
+    static_assert(stride * sizeof(uint32_t) <= buffer_padding);
+    Buffer<uint32_t> items(total);
+    uint32_t* item = items.data();
+    for (const size_t row : rows) {
+        const auto first = static_cast<uint32_t>(from.offsets[row]);
+        const size_t length = from.offsets[row + 1] - first;
+        // Short arrays take one step whatever their length; the next row overwrites the excess.
+        uint32_t done = 0;
+        do {
+#pragma GCC unroll 8
+            for (uint32_t i = 0; i < stride; ++i)
+                item[done + i] = first + done + i;
+            done += stride;
+        } while (done < length);
+        item += length;
+    }
+    return items;
+}
+
 void gather_arrays(const Column& from, std::span<const uint32_t> rows, Column& out) {
     constexpr uint64_t long_array = 32;
     const uint64_t total = gather_offsets(from.offsets.data(), rows, out.offsets);
     // A split Variant must count its discriminators to find where a range starts.
-    const bool ranges_are_cheap = !contains_type(*from.type, TypeId::Variant) && !contains_type(*from.type, TypeId::Dynamic);
+    const bool ranges_are_cheap =
+        !contains_type(*from.type, TypeId::Variant) && !contains_type(*from.type, TypeId::Dynamic);
     if ((ranges_are_cheap && total >= rows.size() * long_array) || from.offsets.back() > UINT32_MAX) {
         for (const size_t row : rows)
             out.children[0].append(from.children[0], from.offsets[row], from.offsets[row + 1]);
         return;
     }
-    Buffer<uint32_t> items(total);
-    uint32_t* item = items.data();
-    for (const size_t row : rows) {
-        const size_t length = from.offsets[row + 1] - from.offsets[row];
-        std::iota(item, item + length, static_cast<uint32_t>(from.offsets[row]));
-        item += length;
-    }
-    out.children[0].append_rows(from.children[0], items);
+    out.children[0].append_rows(from.children[0], items_of_rows(from, rows, total));
 }
 
 } // namespace
@@ -108,6 +123,30 @@ void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {
 Column take(const Column& from, std::span<const uint32_t> rows) {
     Column out(from.type);
     out.append_rows(from, rows);
+    return out;
+}
+
+Column reorder(Column&& from, std::span<const uint32_t> rows) {
+    const Type& type = *from.type;
+    const bool has_dictionary = !is_split_variant(type) && contains_type(type, TypeId::LowCardinality);
+    if (!has_dictionary || type.layout == Layout::bytes ||
+        (type.layout == Layout::array && from.offsets.back() > UINT32_MAX))
+        return take(from, rows);
+    Column out(from.type);
+    Buffer<uint32_t> items;
+    if (type.layout == Layout::dictionary) {
+        gather_fixed(from.data, sizeof(uint32_t), rows, out.data);
+        out.children = std::move(from.children);
+        return out;
+    }
+    if (type.layout == Layout::array) {
+        items = items_of_rows(from, rows, gather_offsets(from.offsets.data(), rows, out.offsets));
+        rows = items;
+    } else if (type.layout == Layout::nullable) {
+        gather_fixed(from.data, 1, rows, out.data);
+    }
+    for (size_t i = 0; i < from.children.size(); ++i)
+        out.children[i] = reorder(std::move(from.children[i]), rows);
     return out;
 }
 

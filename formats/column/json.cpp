@@ -245,7 +245,8 @@ private:
         std::vector<const OwnPath*> present;
         for (size_t row = 0; row < rows; ++row) {
             present.clear();
-            std::ranges::copy_if(ascending, std::back_inserter(present), [row](const OwnPath* own) { return own->has_value(row); });
+            std::ranges::copy_if(ascending, std::back_inserter(present),
+                                 [row](const OwnPath* own) { return own->has_value(row); });
             take_row(row, present, shared, out.data);
             out.offsets.push_back(out.data.size());
         }

@@ -86,7 +86,8 @@ struct PathsOfPiece {
         }
         listed = entry_range(0, names.size());
         std::ranges::sort(listed, {}, [&](uint32_t path) { return names[path]; });
-        listed = distribute(listed, buckets, bucket_ends, [&](uint32_t path) { return bucket_of_path(names[path], buckets); });
+        listed = distribute(listed, buckets, bucket_ends,
+                            [&](uint32_t path) { return bucket_of_path(names[path], buckets); });
         std::vector<uint32_t> number_of_path(listed.size());
         for (uint32_t number = 0; number < listed.size(); ++number)
             number_of_path[listed[number]] = number;
@@ -134,8 +135,8 @@ public:
           numbers_(stream(path_, ".copy.paths_indexes")), values_(stream(path_, ".copy.values")) {
         for (size_t i = 0; i < buckets; ++i) {
             const StreamPath bucket = path_.bucket(i);
-            buckets_.push_back({stream(bucket, streams.compact ? ".structure_prefix" : ".structure"), stream(bucket, ".data"),
-                                stream(bucket, ".paths_marks"), stream(bucket, ".substreams"),
+            buckets_.push_back({stream(bucket, streams.compact ? ".structure_prefix" : ".structure"),
+                                stream(bucket, ".data"), stream(bucket, ".paths_marks"), stream(bucket, ".substreams"),
                                 stream(bucket, ".substreams_marks"), stream(bucket, ".paths_substreams_metadata"),
                                 stream(bucket, streams.compact ? ".structure_suffix" : ".structure")});
         }

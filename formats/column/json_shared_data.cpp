@@ -1,7 +1,7 @@
 #include "formats/column/json_shared_data.h"
 
-#include "formats/column/distribute.h"
 #include "formats/base/hash.h"
+#include "formats/column/distribute.h"
 #include "formats/column/serializations.h"
 
 #include <algorithm>
@@ -45,8 +45,8 @@ public:
         const std::span<const uint32_t> keys = paths.values<uint32_t>();
         std::vector<size_t> bucket_of_key(paths.children[0].size(), SIZE_MAX);
         Buffer<uint32_t> ends;
-        const Buffer<uint32_t> dealt =
-            distribute(entry_range(shared.offsets[begin], shared.offsets[end]), buckets_.size(), ends, [&](uint32_t item) {
+        const Buffer<uint32_t> dealt = distribute(
+            entry_range(shared.offsets[begin], shared.offsets[end]), buckets_.size(), ends, [&](uint32_t item) {
                 size_t& bucket = bucket_of_key[keys[item]];
                 if (bucket == SIZE_MAX)
                     bucket = bucket_of_path(paths.children[0].bytes_at(keys[item]), buckets_.size());
@@ -91,7 +91,8 @@ size_t bucket_of_path(std::string_view path, size_t buckets) {
     return buckets == 1 ? 0 : sip_hash64(path) % buckets;
 }
 
-std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path, Streams& streams) {
+std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path,
+                                                 Streams& streams) {
     return std::make_unique<SharedMaps>(buckets, path, streams);
 }
 

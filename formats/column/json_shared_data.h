@@ -22,7 +22,8 @@ public:
 
 // `path` is that of the shared data itself.
 /// Without `buckets`, the one map has no number in its name.
-std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path, Streams& streams);
+std::unique_ptr<JsonSharedData> make_shared_maps(std::optional<size_t> buckets, const StreamPath& path,
+                                                 Streams& streams);
 /// `dynamic` is the type of a path.
 std::unique_ptr<JsonSharedData> make_advanced_shared_data(size_t buckets, TypePtr dynamic, const StreamPath& path,
                                                           Streams& streams);

@@ -1,9 +1,9 @@
 #include "formats/column/row_binary.h"
 
-#include "formats/column/split_column.h"
 #include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/qbit.h"
 #include "formats/column/semi_structured.h"
+#include "formats/column/split_column.h"
 
 namespace parts {
 

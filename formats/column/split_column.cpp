@@ -31,7 +31,8 @@ void for_each_held_value(std::string_view discriminators, Visit visit) {
 } // namespace
 
 SplitVariant::SplitVariant(const Type& declared, const std::vector<TypePtr>& members)
-    : Type{.id = declared.id, .layout = Layout::tuple, .name = declared.name, .children = {simple_type(TypeId::UInt8)}} {
+    : Type{
+          .id = declared.id, .layout = Layout::tuple, .name = declared.name, .children = {simple_type(TypeId::UInt8)}} {
     children.insert(children.end(), members.begin(), members.end());
 }
 
@@ -115,7 +116,8 @@ void gather_split_variant(const Column& from, std::span<const uint32_t> rows, Co
     }
     Buffer<uint32_t> row_in_member(from.size());
     std::vector<uint32_t> seen(members);
-    for_each_held_value(discriminators_of(from), [&](size_t row, uint8_t member) { row_in_member[row] = seen[member]++; });
+    for_each_held_value(discriminators_of(from),
+                        [&](size_t row, uint8_t member) { row_in_member[row] = seen[member]++; });
 
     const size_t start = out.size();
     out.children[0].append_rows(from.children[0], rows);

@@ -55,17 +55,17 @@ void read_prefixed_strings(ByteReader& in, uint64_t rows, Column& out) {
 }
 
 void write_prefixed_strings(const Column& column, size_t begin, size_t end, Bytes& out) {
-        out.reserve(out.size() + column.offsets[end] - column.offsets[begin] + (end - begin));
-        for (size_t row = begin; row < end; ++row) {
-            const std::string_view value = column.bytes_at(row);
-            if (value.empty() || value.size() > short_string) {
-                put_string(out, value);
-                continue;
-            }
-            char* target = out.extend(value.size() + 1);
-            *target = static_cast<char>(value.size());
-            std::memcpy(target + 1, value.data(), short_string);
+    out.reserve(out.size() + column.offsets[end] - column.offsets[begin] + (end - begin));
+    for (size_t row = begin; row < end; ++row) {
+        const std::string_view value = column.bytes_at(row);
+        if (value.empty() || value.size() > short_string) {
+            put_string(out, value);
+            continue;
         }
+        char* target = out.extend(value.size() + 1);
+        *target = static_cast<char>(value.size());
+        std::memcpy(target + 1, value.data(), short_string);
+    }
 }
 
 SerializationPtr make_string_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {

@@ -20,8 +20,10 @@ void collect_structures(const Part& part, size_t column, bool map_sizes, Dynamic
     // Only bucketed Maps record their sizes. Like ClickHouse, take the first rows as a sample of the others.
     constexpr uint64_t sampled_rows = 8192;
     const bool samples = map_sizes && !part.serialization.versions.bucketed_maps;
-    const auto reader = (part.is_compact() ? open_compact_column : open_wide_column)(part, column, {&structures, !samples});
-    for (size_t granule = 0; samples && granule < part.granule_count() && part.granule_starts[granule] < sampled_rows; ++granule) {
+    const auto reader =
+        (part.is_compact() ? open_compact_column : open_wide_column)(part, column, {&structures, !samples});
+    for (size_t granule = 0; samples && granule < part.granule_count() && part.granule_starts[granule] < sampled_rows;
+         ++granule) {
         Column sample((*part.columns)[column].type);
         reader->read(part.granule_rows(granule), sample);
     }

@@ -15,7 +15,8 @@ public:
     static std::unique_ptr<ColumnReader> open(const Part& part, size_t column);
     virtual ~ColumnReader() = default;
 
-    /// Appends the next `rows` rows. `out` may always be of one split type of the stored one. After an Error, only `seek` may follow.
+    /// Appends the next `rows` rows. `out` may always be of one split type of the stored one. After an Error, only
+    /// `seek` may follow.
     virtual void read(size_t rows, Column& out) = 0;
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;

@@ -26,7 +26,8 @@ struct CompactGranule {
 
 /// Replaces `plain` with its blocks, and returns the marks of the streams, counted from the first block.
 /// That block will lie at `file_offset`, which matters only for a granule with positions.
-std::vector<Position> compress_granule(const CompactGranule& granule, size_t max_block, uint64_t file_offset, Bytes& plain) {
+std::vector<Position> compress_granule(const CompactGranule& granule, size_t max_block, uint64_t file_offset,
+                                       Bytes& plain) {
     std::vector<size_t> block_begins;
     std::vector<uint64_t> block_offsets;
     const auto locate = [&](size_t at) {
@@ -58,7 +59,8 @@ std::vector<Position> compress_granule(const CompactGranule& granule, size_t max
 
 struct CompactOutputStream final : Stream {
     CompactOutputStream(CompactGranule& target, std::string listed_name, Compressor codec)
-        : granule(target), name(std::move(listed_name)), compressor(std::make_shared<const Compressor>(std::move(codec))) {}
+        : granule(target), name(std::move(listed_name)),
+          compressor(std::make_shared<const Compressor>(std::move(codec))) {}
 
     ByteReader& in() override { throw std::logic_error("a stream that is being written cannot be read"); }
 

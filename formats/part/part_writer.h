@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/column/dynamic_structures.h"
 #include "formats/codec/stream_writer.h"
+#include "formats/column/dynamic_structures.h"
 #include "formats/part/part.h"
 
 #include <mutex>
@@ -31,7 +31,7 @@ struct OutputColumn {
     TypePtr type;
     CodecChain codec;
     BlockSizes blocks;
-    SparseInfo form; ///< Which of it is sparse. Its counts start at zero.
+    SparseInfo form;              ///< Which of it is sparse. Its counts start at zero.
     size_t shares = 1;            ///< How many writers may divide a wide JSON column among them.
     bool needs_map_sizes = false; ///< It has Maps whose buckets depend on their sizes in the sources.
 };
@@ -93,7 +93,8 @@ public:
 
     [[nodiscard]] const PartLayout& layout() const;
     [[nodiscard]] const std::vector<OutputColumn>& columns() const;
-    /// Each column, or each share of it, is opened once and finished, all with the same granules. `structures` outlives the writer.
+    /// Each column, or each share of it, is opened once and finished, all with the same granules. `structures` outlives
+    /// the writer.
     std::unique_ptr<ColumnWriter> open_column(size_t column, DynamicStructures* structures, ColumnShare share = {});
 
     /// Writes what describes the columns. `primary_index` has the key of each granule's first row, then of the last

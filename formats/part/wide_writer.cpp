@@ -71,7 +71,8 @@ void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t 
 class WideColumnWriter final : public ColumnWriter, private Streams {
 public:
     WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures, ColumnShare own_share)
-        : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)), share_(own_share) {
+        : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)),
+          share_(own_share) {
         structures = source_structures;
         settings = &part.files.layout().dynamic;
         share = own_share;
@@ -215,7 +216,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures, ColumnShare share) {
+std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures,
+                                               ColumnShare share) {
     return std::make_unique<WideColumnWriter>(part, column, structures, share);
 }
 

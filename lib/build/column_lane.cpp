@@ -1,5 +1,6 @@
 #include "lib/build/column_lane.h"
 
+#include "formats/column/reorder.h"
 #include "lib/build/split_cursor.h"
 
 #include <algorithm>
@@ -77,7 +78,8 @@ void ColumnLane::read(const Slice& slice, Column& out) {
     const Part& part = *merge_.sources[slice.source];
     Reading& source = sources_[slice.source];
     if (!source.cursor)
-        source.cursor = is_split() ? open_split_cursor(part, merge_.table, column_.name, held_.type) : ColumnCursor::open(part, &merge_.table, column_.name);
+        source.cursor = is_split() ? open_split_cursor(part, merge_.table, column_.name, held_.type)
+                                   : ColumnCursor::open(part, &merge_.table, column_.name);
     if (source.position != slice.begin)
         source.cursor->seek(std::ranges::lower_bound(part.granule_starts, slice.begin) - part.granule_starts.begin());
     source.cursor->read(slice.rows, out);
@@ -112,13 +114,16 @@ ColumnPtr ColumnLane::write(const Window& window) {
         return nullptr;
     if (!is_copied)
         copy_pending();
-    ColumnPtr values =
-        carried_ ? window.carried.columns[*carried_] : std::make_shared<const Column>(read_input(window));
-    const uint32_t* order = carried_ || window.keeps_input ? nullptr : window.order.data();
-    // Each gather from a split column passes over all its discriminators, so one serves all granules.
-    if ((feeds_sink_ || is_split()) && !carried_ && !window.keeps_input) {
-        values = std::make_shared<const Column>(take(*values, window.order));
-        order = nullptr;
+    ColumnPtr values = carried_ ? window.carried.columns[*carried_] : nullptr;
+    const uint32_t* order = nullptr;
+    if (!carried_) {
+        Column input = read_input(window);
+        // Gathering granule by granule stays in cache, but repeats a pass over discriminators or a copy of keys.
+        if (!window.keeps_input && (feeds_sink_ || is_split() || contains_type(*column_.type, TypeId::LowCardinality)))
+            input = reorder(std::move(input), window.order);
+        else if (!window.keeps_input)
+            order = window.order.data();
+        values = std::make_shared<const Column>(std::move(input));
     }
     if (!is_copied)
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);

@@ -14,7 +14,8 @@ constexpr uint64_t paths_per_share = 16;
 
 /// The position of a setting's value among `known`. Nothing for no value.
 template <class Form>
-std::optional<Form> named_form(std::string_view setting, const std::string& value, std::initializer_list<std::string_view> known) {
+std::optional<Form> named_form(std::string_view setting, const std::string& value,
+                               std::initializer_list<std::string_view> known) {
     if (value.empty())
         return std::nullopt;
     const auto* found = std::ranges::find(known, value);
@@ -28,15 +29,21 @@ std::optional<uint64_t> stated_buckets(const TableSettings& settings, std::strin
 }
 
 DynamicForms stated_forms(const TableSettings& settings) {
-    DynamicForms forms{
-        .dynamic = named_form<Generation>("dynamic_serialization_version", settings.dynamic_serialization_version, {"v1", "v2", "v3"}),
-        .json = named_form<Generation>("object_serialization_version", settings.object_serialization_version, {"v1", "v2", "v3"}),
-        .shared_kind = named_form<SharedKind>("object_shared_data_serialization_version", settings.object_shared_data_serialization_version,
-                                              {"map", "map_with_buckets", "advanced"}),
-        .wide_buckets = stated_buckets(settings, "object_shared_data_buckets_for_wide_part", settings.object_shared_data_buckets_for_wide_part),
-        .compact_buckets = stated_buckets(settings, "object_shared_data_buckets_for_compact_part", settings.object_shared_data_buckets_for_compact_part)};
+    DynamicForms forms{.dynamic = named_form<Generation>("dynamic_serialization_version",
+                                                         settings.dynamic_serialization_version, {"v1", "v2", "v3"}),
+                       .json = named_form<Generation>("object_serialization_version",
+                                                      settings.object_serialization_version, {"v1", "v2", "v3"}),
+                       .shared_kind = named_form<SharedKind>("object_shared_data_serialization_version",
+                                                             settings.object_shared_data_serialization_version,
+                                                             {"map", "map_with_buckets", "advanced"}),
+                       .wide_buckets = stated_buckets(settings, "object_shared_data_buckets_for_wide_part",
+                                                      settings.object_shared_data_buckets_for_wide_part),
+                       .compact_buckets = stated_buckets(settings, "object_shared_data_buckets_for_compact_part",
+                                                         settings.object_shared_data_buckets_for_compact_part)};
     // Inserted parts that follow a setting of their own say nothing about merged ones.
-    if (!forms.shared_kind && std::ranges::count(settings.others, "object_shared_data_serialization_version_for_zero_level_parts", &Setting::name) != 0)
+    if (!forms.shared_kind &&
+        std::ranges::count(settings.others, "object_shared_data_serialization_version_for_zero_level_parts",
+                           &Setting::name) != 0)
         forms.shared_kind = SharedKind::advanced;
     return forms;
 }
@@ -72,13 +79,18 @@ DynamicSettings dynamic_settings(const TableSettings& settings, bool compact) {
     DynamicSettings dynamic{.forms = stated_forms(settings),
                             .max_map_buckets = std::min(settings.max_buckets_in_map, most_buckets),
                             .min_map_size = settings.map_buckets_min_avg_size};
-    const Setting limit = compact ? Setting{"merge_max_dynamic_subcolumns_in_compact_part", settings.merge_max_dynamic_subcolumns_in_compact_part}
-                                  : Setting{"merge_max_dynamic_subcolumns_in_wide_part", settings.merge_max_dynamic_subcolumns_in_wide_part};
+    const Setting limit = compact ? Setting{"merge_max_dynamic_subcolumns_in_compact_part",
+                                            settings.merge_max_dynamic_subcolumns_in_compact_part}
+                                  : Setting{"merge_max_dynamic_subcolumns_in_wide_part",
+                                            settings.merge_max_dynamic_subcolumns_in_wide_part};
     if (limit.value != "auto")
         read_setting(limit, dynamic.max_subcolumns);
-    const int strategy = named_form<int>("map_buckets_strategy", settings.map_buckets_strategy, {"constant", "sqrt", "linear"}).value_or(1);
+    const int strategy =
+        named_form<int>("map_buckets_strategy", settings.map_buckets_strategy, {"constant", "sqrt", "linear"})
+            .value_or(1);
     dynamic.map_power = strategy / 2.0;
-    dynamic.map_factor = strategy == 0 ? static_cast<double>(dynamic.max_map_buckets) : settings.map_buckets_coefficient;
+    dynamic.map_factor =
+        strategy == 0 ? static_cast<double>(dynamic.max_map_buckets) : settings.map_buckets_coefficient;
     return dynamic;
 }
 

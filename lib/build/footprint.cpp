@@ -60,7 +60,8 @@ MergeStages plan_stages(const RowMerge& merge, const std::vector<OutputColumn>& 
     stages.window_bytes = window_copies * std::min(all_bytes, WindowCutter::usual_window.bytes);
     std::ranges::stable_sort(stages.later, std::greater(), [&](const LaneWork& lane) { return bytes[lane.column]; });
     for (const auto& [i, share] : stages.later)
-        stages.later_bytes.push_back(readers[i] + std::min(stages.window_bytes, static_cast<uint64_t>(bytes[i])) / share.count);
+        stages.later_bytes.push_back(readers[i] +
+                                     std::min(stages.window_bytes, static_cast<uint64_t>(bytes[i])) / share.count);
     return stages;
 }
 

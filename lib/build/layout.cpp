@@ -1,6 +1,5 @@
 #include "lib/build/layout.h"
 
-#include "lib/build/dynamic_layout.h"
 #include "formats/base/text_scanner.h"
 #include "formats/base/workers.h"
 #include "formats/column/qbit.h"
@@ -8,6 +7,7 @@
 #include "formats/part/column_reader.h"
 #include "formats/part/known_files.h"
 #include "formats/part/shown_settings.h"
+#include "lib/build/dynamic_layout.h"
 #include "lib/rows/part_sizes.h"
 
 #include <algorithm>
@@ -213,7 +213,8 @@ std::vector<OutputColumn> output_columns(const TableDefinition& table, const std
         else
             columns.push_back({name, declared->type, declared->codec, block_sizes(declared->settings, layout.blocks)});
         columns.back().form = dense_form(*columns.back().type);
-        columns.back().needs_map_sizes = layout.versions.bucketed_maps && contains_type(*columns.back().type, TypeId::Map);
+        columns.back().needs_map_sizes =
+            layout.versions.bucketed_maps && contains_type(*columns.back().type, TypeId::Map);
     }
     return columns;
 }
@@ -246,7 +247,7 @@ void collect_source_structures(const Sources& sources, const std::vector<OutputC
                                DynamicStructures& structures) {
     for (const OutputColumn& column : columns) {
         if (!column.needs_map_sizes && !std::ranges::any_of(std::array{TypeId::Variant, TypeId::Dynamic, TypeId::JSON},
-                                 [&](TypeId id) { return contains_type(*column.type, id); }))
+                                                            [&](TypeId id) { return contains_type(*column.type, id); }))
             continue;
         parallel_for(sources.size(), [&](size_t i) {
             if (const std::optional<size_t> stored = sources[i]->columns->find(column.name))

@@ -24,7 +24,9 @@ class Stage {
 public:
     Stage(const RowMerge& merge, const MergeTarget& target) : merge_(merge), target_(target) {}
 
-    void add_column(LaneWork work, std::optional<size_t> carried) { columns_.push_back({work.column, work.share, carried}); }
+    void add_column(LaneWork work, std::optional<size_t> carried) {
+        columns_.push_back({work.column, work.share, carried});
+    }
     void add_sink(SinkFeed& sink) { sinks_.push_back(&sink); }
 
     [[nodiscard]] bool has_sinks() const { return !sinks_.empty(); }

@@ -11,7 +11,8 @@ namespace {
 template <class Source>
 class SplitCursor final : public ColumnCursor {
 public:
-    SplitCursor(TypePtr split, std::unique_ptr<Source> source) : ColumnCursor(std::move(split)), source_(std::move(source)) {}
+    SplitCursor(TypePtr split, std::unique_ptr<Source> source)
+        : ColumnCursor(std::move(split)), source_(std::move(source)) {}
 
     void read(size_t rows, Column& out) override {
         if constexpr (std::is_same_v<Source, ColumnReader>) {
@@ -31,7 +32,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<ColumnCursor> open_split_cursor(const Part& part, const TableDefinition& table, const std::string& name, TypePtr split) {
+std::unique_ptr<ColumnCursor> open_split_cursor(const Part& part, const TableDefinition& table, const std::string& name,
+                                                TypePtr split) {
     const std::optional<size_t> stored = part.columns->find(name);
     if (stored && !part.pending && (*part.columns)[*stored].type->name == split->name)
         return std::make_unique<SplitCursor<ColumnReader>>(std::move(split), ColumnReader::open(part, *stored));

@@ -92,7 +92,8 @@ Strategy choose_strategy(RowMerge merge, const PartRecipe& recipe, Algorithm wan
     }
     merge.vertical = strategy.vertical;
     MergeStages stages = plan_stages(merge, recipe.columns);
-    if (const uint64_t bytes = costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
+    if (const uint64_t bytes =
+            costliest_group(stages.source_bytes, UINT64_MAX) + stages.writer_bytes + stages.window_bytes;
         wanted == Algorithm::automatic && !merge.vertical && !whole_rows && bytes > working_bytes) {
         strategy.vertical = merge.vertical = true;
         strategy.reason = "a horizontal merge would need about " + format_bytes(bytes);

@@ -127,8 +127,12 @@ private:
 /// Gives the column "c", and its JSON path "a", streams for some of the paths and types that the data has.
 void add_structures(RandomData& random, DynamicStructures& structures) {
     const auto generation = static_cast<Generation>(random.below(3));
-    structures.add_forms({.variant_pieces = random.below(2) == 0, .dynamic = generation, .json = generation,
-                          .shared_kind = static_cast<SharedKind>(random.below(3)), .wide_buckets = 3, .compact_buckets = 2});
+    structures.add_forms({.variant_pieces = random.below(2) == 0,
+                          .dynamic = generation,
+                          .json = generation,
+                          .shared_kind = static_cast<SharedKind>(random.below(3)),
+                          .wide_buckets = 3,
+                          .compact_buckets = 2});
     for (const char* path : round_trip_paths)
         structures.add_counts("c.object_structure", {{path, random.below(9)}});
     for (const std::string place : {"c", "c.a"})
@@ -166,7 +170,8 @@ public:
 
     void write(const Column& column) {
         rows_ = column.size();
-        in_pieces(random_, rows_, streams_.compact, [&](size_t begin, size_t end) { writer_->write(column, begin, end); });
+        in_pieces(random_, rows_, streams_.compact,
+                  [&](size_t begin, size_t end) { writer_->write(column, begin, end); });
         if (!streams_.compact)
             writer_->write_suffix();
     }
@@ -176,7 +181,8 @@ public:
         const SerializationPtr reader = make_serialization(type_, path_, streams_, &form_);
         reader->read_prefix();
         Column column(as);
-        in_pieces(random_, rows_, streams_.compact, [&](size_t begin, size_t end) { reader->read(end - begin, column); });
+        in_pieces(random_, rows_, streams_.compact,
+                  [&](size_t begin, size_t end) { reader->read(end - begin, column); });
         CHECK(column.size() == rows_);
         CHECK((rows_ == 0 || !streams_.compact || streams_.all_read()));
         return column;

@@ -19,9 +19,9 @@ It never changes or removes an input file. What it cannot do exactly it
 refuses, naming the feature.
 
 A _PATH_ is a part directory, a _.proj_ directory, a table directory, its
-_detached/_, a FREEZE or unpacked BACKUP directory, or a server's data root.
-Of a table only the active parts count; parts named one by one are taken as
-given.
+_detached/_, a FREEZE directory, a backup or its archive, or a server's data
+root. Of a table the active parts on all its disks count; parts named one by one
+are taken as given. *parts-storage*(7) covers disks, buckets and backups.
 
 The table's definition comes from the server's _metadata/_ when the path lies in
 a data root or a backup, and otherwise from *--schema*. *inspect*, *check* and
@@ -69,6 +69,16 @@ Every command that takes a _PATH_ has these.
 	TABLE, raw or escaped. Of several definitions in the file, the one with the
 	table's name is used.
 
+*--config* _FILE_
+	The server's configuration. The default is _preprocessed_configs/config.xml_
+	in the data root.
+
+*--disk* _NAME_=_PATH_
+	Where a disk, or its mounted or synced bucket, is on this machine. Repeatable.
+
+*--base-backup* _PATH_
+	Where the base of an incremental backup has moved to. Repeatable.
+
 *--format* _FORMAT_
 	*text* (the default) or *json*, which prints one document. *cat* has formats
 	of its own.
@@ -78,7 +88,7 @@ Every command that takes a _PATH_ has these.
 
 *--timezone* _ZONE_
 	The server's time zone, for DateTime columns that name none. The default is
-	this machine's.
+	the configuration's, else this machine's.
 
 *--threads* _N_
 	The default is the number of usable cores. No result depends on it.
@@ -99,7 +109,7 @@ final B is optional.
 	Wrong usage, including SQL that does not parse or names an unknown column.
 
 *3*
-	An input is missing or damaged, or the output cannot be written.
+	An input is missing, unreadable or damaged, or the output cannot be written.
 
 *4*
 	Refused: the request is valid, but cannot be done exactly.
@@ -110,7 +120,10 @@ final B is optional.
 	If not empty, turns colour off.
 
 *TZ*
-	The default of *--timezone*.
+	This machine's time zone. One without a zone file is an error, never UTC.
+
+*TMPDIR*
+	Where compressed archives are unpacked. The default is _/tmp_.
 
 # LIMITS
 
@@ -134,8 +147,10 @@ Input past a limit is refused, with a message that names it.
 :  1,000
 |  One string or array that a function builds
 :  2^27 bytes or items
-|  A *--schema* file
+|  A *--schema* or *--config* file
 :  64 MiB
+|  Nesting of XML
+:  100 levels
 |  A metadata, mark or primary index file
 :  1 GiB
 |  A compressed block, packed or plain
@@ -149,4 +164,4 @@ Input past a limit is refused, with a message that names it.
 
 # SEE ALSO
 
-*parts-recipes*(7), *parts-functions*(7), *parts-internals*(7), *parts-testing*(7)
+*parts-recipes*(7), *parts-storage*(7), *parts-functions*(7), *parts-internals*(7), *parts-testing*(7)

@@ -3,6 +3,7 @@
 #include "formats/base/hash.h"
 #include "formats/storage/file_system.h"
 
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
@@ -70,6 +71,8 @@ public:
                                  "give a configuration that holds the disk's key with --config")
                 .in(path());
         key_ = key->bytes;
+        // This machine's OpenSSL configuration may name modules that a static program cannot load.
+        OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
     }
 
     [[nodiscard]] uint64_t size() const override { return decrypted_size(stored_->size()); }
@@ -93,7 +96,7 @@ public:
         for (size_t at = 0; done && at < count; at += max_step)
             done = decrypt(out + at, std::min(count - at, max_step));
         if (!done)
-            throw Error::unreadable("OpenSSL could not decrypt the file", "check that OPENSSL_CONF allows AES")
+            throw Error::unreadable("OpenSSL could not decrypt the file", "report this as a bug")
                 .in(path());
     }
 

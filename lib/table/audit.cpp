@@ -26,7 +26,7 @@ public:
             if (tables[i].is_whole)
                 owners_[tables[i].directory] = owners_[tables[i].definition_file.path] = i;
             for (const FoundPart& part : tables[i].parts)
-                if (part.selected)
+                if (part.selected || (tables[i].is_whole && part.state == PartState::active))
                     checked_parts_.insert(part.place.directory);
         }
     }
@@ -144,6 +144,8 @@ void audit_blob_sizes(const FoundTable& table, StorageAudit& audit) {
         if (!table.parts[i].selected || !place.storage.traits().is_in_bucket)
             return;
         visit_files(place.storage, place.directory, [&](const std::string& path) {
+            if (path.ends_with("/frozen_metadata.txt"))
+                return true;
             try {
                 char last = 0;
                 if (const auto file = place.storage.open(path); file->size() != 0)

@@ -15,7 +15,7 @@ std::vector<std::string> sample_parts(const TableHome& home, const TableOrigin& 
     for (const std::string& part : origin.named_parts)
         if (parent_path(part) == home.directory && parts.size() < parts_to_guess_from)
             parts.push_back(part);
-    if (parts.empty())
+    if (parts.empty() && home.storage.file_size(home.directory + "/format_version.txt") != 1)
         for (const DirectoryEntry& entry : home.storage.list(home.directory))
             if (parts.size() < parts_to_guess_from && name_part({}, entry.name, {}).has_name)
                 parts.push_back(home.directory + '/' + entry.name);

@@ -118,6 +118,21 @@ TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
     return table;
 }
 
+/// Only a configuration can show that a name is no disk's.
+void require_real_disk_names(std::span<const TableSnapshot> tables, const OpenOptions& options) {
+    for (const auto& [placed, path] : options.disks) {
+        const std::string name = placed.substr(0, placed.rfind(".metadata"));
+        const auto may_have_it = [&](const TableSnapshot& table) {
+            return table.config_file.empty() || table.origin->is_backup ||
+                   table.origin->server->config().disks.contains(name);
+        };
+        if (name != "default" && std::ranges::none_of(tables, may_have_it))
+            throw Error::usage("--disk names " + name + ", but the server has no such disk",
+                               "use its name in <storage_configuration>, or in system.disks")
+                .in(tables.front().config_file);
+    }
+}
+
 } // namespace
 
 const Error* TableSnapshot::why_unknown(Fact fact) const {
@@ -157,6 +172,7 @@ std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, co
     std::vector<TableSnapshot> tables;
     for (ListedTable& listed : list_tables(paths, options))
         tables.push_back(take_snapshot(std::move(listed), options));
+    require_real_disk_names(tables, options);
     return tables;
 }
 
@@ -177,6 +193,7 @@ TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOption
     std::vector<ListedTable> tables = list_tables(paths, options);
     if (tables.size() == 1) {
         TableSnapshot table = take_snapshot(std::move(tables.front()), options);
+        require_real_disk_names({&table, 1}, options);
         table.require_reach();
         return table;
     }

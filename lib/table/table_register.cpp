@@ -70,9 +70,12 @@ LocatedTable TableRegister::identify_in_backup(const ResolvedPath& home) {
                          .origin = {.server = server(), .is_backup = true, .backup = home.backup}};
     if (const std::optional<TablePath> path = TablePath::split(home.real, home.storage)) {
         located.table.name = path->table_name();
-        const std::string file = path->disk_root + "/metadata" + path->table.substr(path->table.find('/')) + ".sql";
-        if (home.storage.exists(file))
-            located.table.definition_file = {file, home.storage};
+        // A backup of a cluster may keep what its replicas or shards share further up.
+        const std::string file = "/metadata" + path->table.substr(path->table.find('/')) + ".sql";
+        for (std::string root = path->disk_root;
+             is_within(root, home.backup->root()) && located.table.definition_file.path.empty(); root = parent_path(root))
+            if (home.storage.exists(root + file))
+                located.table.definition_file = {root + file, home.storage};
     }
     return located;
 }

@@ -1,5 +1,6 @@
 #include "lib/table/unseen_changes.h"
 
+#include "lib/table/catalog.h"
 #include "lib/table/table_directory.h"
 
 #include <algorithm>
@@ -19,40 +20,34 @@ std::filesystem::file_time_type written_at(const std::string& path) {
     return std::filesystem::last_write_time(path, ignored);
 }
 
-bool only_changes_rows(const Mutation& mutation) try {
+bool changes_column_names(const Mutation& mutation) try {
     const std::string commands = mutation.read_commands();
-    return std::ranges::none_of(std::array{"RENAME COLUMN", "DROP ", "MODIFY COLUMN", "READ COLUMN"},
-                                [&](const char* words) { return commands.find(words) != std::string::npos; }) ||
-           commands.find("CLEAR ") != std::string::npos;
+    return commands.find("RENAME COLUMN ") != std::string::npos || commands.find("DROP COLUMN ") != std::string::npos;
 } catch (const Error&) {
-    return false; // Whoever applies it reports this.
+    return true; // Whoever applies it reports this.
 }
 
 /// The table that a FREEZE copy came from, on the disks in reach.
 FoundTable live_table(const FoundTable& frozen, const TableOrigin& origin) {
     FoundTable live;
-    ServerView& server = *origin.server;
-    for (const std::string& name : server.disk_names()) {
-        const Disk& disk = server.disk(name);
-        const std::string directory = disk.root + '/' + origin.table_path;
-        if (!disk.out_of_reach && is_directory(directory) &&
-            std::ranges::find(live.homes, directory, &TableHome::directory) == live.homes.end())
-            live.homes.push_back({name, directory, disk.storage});
-    }
+    const auto add_home = [&](const std::string& disk, const std::string& disk_root, const Storage& storage) {
+        const std::string directory = resolved_path(disk_root + '/' + origin.table_path);
+        if (is_directory(directory) && std::ranges::count(live.homes, directory, &TableHome::directory) == 0)
+            live.homes.push_back({disk, directory, storage});
+    };
+    for (const std::string& name : origin.server->disk_names())
+        if (const Disk& disk = origin.server->disk(name); !disk.out_of_reach)
+            add_home(name, disk.root, disk.storage);
     // A disk that no configuration names shows itself by the copy that lies on it.
-    for (const TableHome& home : frozen.homes) {
-        const size_t length = origin.freeze.size() + origin.table_path.size();
-        const std::string directory = home.directory.substr(0, home.directory.size() - length) + origin.table_path;
-        if (is_directory(directory) &&
-            std::ranges::find(live.homes, directory, &TableHome::directory) == live.homes.end())
-            live.homes.push_back({home.disk, directory, home.storage});
-    }
-    if (std::optional<Error> failure = list_table(live, {}))
+    for (const TableHome& home : frozen.homes)
+        if (const std::optional<TablePath> path = TablePath::split(home.directory, {}); path && !path->freeze.empty())
+            add_home(home.disk, path->disk_root, home.storage);
+    if (list_table(live, {}).has_value())
         live.homes.clear();
     return live;
 }
 
-/// What changed rows after the FREEZE is no part of the copy. What changed columns still stands between its parts and
+/// What changed rows after the FREEZE is no part of the copy. What renamed or dropped columns still stands between its parts and
 /// today's definition.
 void adopt_live_changes(TableSnapshot& table, FoundTable live) {
     auto frozen_at = std::filesystem::file_time_type::min();
@@ -66,7 +61,7 @@ void adopt_live_changes(TableSnapshot& table, FoundTable live) {
     };
     for (Mutation& mutation : live.mutations)
         if (came_first(mutation.number, mutation.file.path) ||
-            (!table.has_given_definition && !only_changes_rows(mutation)))
+            (!table.has_given_definition && changes_column_names(mutation)))
             table.mutations.push_back(std::move(mutation));
     std::set<std::string> frozen;
     for (const FoundPart& part : table.parts)

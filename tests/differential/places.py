@@ -57,7 +57,7 @@ def check(parts: Program) -> None:
         in_backup = {"d.mv" if ".inner" in name else name: rows for name, rows in theirs.items()}
         expect_equal("BACKUP", rows_by_table(parts, home / "full"), in_backup)
         expect_equal("BACKUP by checksum", rows_by_table(parts, home / "hashed"), {"d.t": theirs["d.t"]})
-        parts.run("check", home / "incremental", exits=(4,))
+        expect_equal("incremental BACKUP", rows_by_table(parts, home / "incremental"), {"d.t": theirs["d.t"]})
 
         expect(not (home / "full/data/d/t/0_3_3_0").exists(), "the backup stores a duplicate part after all")
         for path in (home / "full/data/d/t/0_3_3_0", live / "data/d/t/detached"):

@@ -7,11 +7,15 @@ A finding is saved under regressions/, where CTest replays it from then on.
 from __future__ import annotations
 
 import argparse
+import gzip
+import io
 import json
 import re
 import struct
 import subprocess
 import sys
+import tarfile
+import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -96,6 +100,32 @@ def index_seeds() -> Iterator[bytes]:
         yield b"s" + struct.pack("<HQB", 4, 0b111011, len(name)) + name + one_row + body
 
 
+def storage_seeds() -> Iterator[bytes]:
+    yield b"""config\n<clickhouse><timezone>UTC</timezone><merge_tree><a>1</a></merge_tree><macros><m>x</m></macros>
+        <compression><case><min_part_size>1</min_part_size><method>zstd</method><level>1</level></case></compression>
+        <storage_configuration><disks><o><type>s3</type><endpoint>s3://b/{m}/</endpoint></o>
+        <e><type>encrypted</type><disk>o</disk><key_hex id="1">00ff</key_hex></e></disks>
+        <policies><p><volumes><v><disk>e</disk></v></volumes></p></policies></storage_configuration></clickhouse>"""
+    checksum = b"0123456789abcdef" * 2
+    yield b"""backup\n<config><version>1</version><base_backup>S3('s3://b/c?d', 'k')</base_backup><contents><file>
+        <name>a/b</name><size>2</size><checksum>%b</checksum><data_file>c</data_file><use_base>true</use_base>
+        <base_size>1</base_size><base_checksum>%b</base_checksum></file></contents></config>""" % (checksum, checksum)
+    yield b'tool\n{"required_backup": "a", "disks": {"d": "/"}, "tables": [{"database": "d", "table": "t"}]}'
+    yield b'table\n{"query": "q", "files": {"d": ["d_1.tar"]}, "parts": {"d": [{"name": "p", "required": true}]}}'
+    yield b"stub\n5\n2\t7\n3\ta/b\n4\t/c\\td\n0\n0\n\n"
+    for key_hash in range(16):
+        yield b"encrypted\nENC\1\0" + bytes(10) + bytes([key_hash]) + bytes(70)
+    files = sorted(next(TABLES.glob("visits/*_*")).glob("co*.txt"))[:2]
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for file in files:
+            archive.write(file, f"a/{file.name}")
+        archive.writestr("a/data.bin", bytes(5000))
+    with tarfile.open(fileobj=(tarred := io.BytesIO()), mode="w", format=tarfile.GNU_FORMAT) as tar:
+        tar.add(files[0], "./a/b.txt")
+    for packed in (zipped.getvalue(), tarred.getvalue()[:1536], gzip.compress(tarred.getvalue())):
+        yield b"archive\n" + packed
+
+
 SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "sql": sql_seeds,
     "metadata": metadata_seeds,
@@ -103,6 +133,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "serializations": serialization_seeds,
     "states": state_seeds,
     "indexes": index_seeds,
+    "storage": storage_seeds,
 }
 
 

@@ -81,7 +81,11 @@ public:
 
 private:
     [[nodiscard]] ObjectStub stub_at(const std::string& path) const try {
-        return ObjectStub::parse(stubs_.read(path));
+        const std::string text = stubs_.read(path);
+        // FREEZE of a replicated table writes this file beside the stubs, as it is.
+        if (path.ends_with("/frozen_metadata.txt") && !looks_like_stub(text))
+            return {.inline_bytes = text, .size = text.size()};
+        return ObjectStub::parse(text);
     } catch (const Error& error) {
         throw error.in(path);
     }

@@ -69,6 +69,7 @@ OpenOptions open_options(const Invocation& invocation) {
             .config_file = invocation.value("--config"),
             .disks = disk_places(invocation),
             .base_backups = invocation.values("--base-backup"),
+            .partitions = invocation.values("--partition"),
             .on_open = OpeningNotices(invocation.has("--output"))};
 }
 

@@ -108,7 +108,7 @@ or of a data root works too. A zip file with a password is refused.
 
 A plain tar is read where it lies. Any other archive is gone through once for
 its names and the small files that describe parts, which is all that *inspect*
-needs, and once more for the tables or parts that were named. Those are unpacked
+needs, and once more for the tables, partitions or parts that were named. Those are unpacked
 into a nameless file in *TMPDIR*, which needs room for them. Members whose names
 lead outside the archive are ignored, and one that outgrows its declared size is
 damage.

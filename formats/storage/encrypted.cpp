@@ -96,8 +96,7 @@ public:
         for (size_t at = 0; done && at < count; at += max_step)
             done = decrypt(out + at, std::min(count - at, max_step));
         if (!done)
-            throw Error::unreadable("OpenSSL could not decrypt the file", "report this as a bug")
-                .in(path());
+            throw Error::unreadable("OpenSSL could not decrypt the file", "report this as a bug").in(path());
     }
 
 private:

@@ -86,10 +86,14 @@ void doubt_unequal_twins(TableSnapshot& table) {
 void announce_reading(const TableSnapshot& table, const TableOrigin& origin, const OpenOptions& options) {
     if (origin.backup && origin.is_whole_backup && options.keeps_broken_backups)
         return origin.backup->expect_reading(origin.backup->root());
-    for (const FoundPart& part : table.parts)
-        if (part.selected || (part.state == PartState::active && part.place.name.is_patch()))
-            part.place.storage.files().expect_reading(
-                table.projection.empty() || !part.selected ? part.place.directory : parent_path(part.place.directory));
+    for (const FoundPart& part : table.parts) {
+        const PartPlace& place = part.place;
+        const bool is_asked_for = part.selected && (options.partitions.empty() ||
+                                                    std::ranges::count(options.partitions, place.name.partition) != 0);
+        if (is_asked_for || (part.state == PartState::active && place.name.is_patch()))
+            place.storage.files().expect_reading(
+                is_asked_for && !table.projection.empty() ? parent_path(place.directory) : place.directory);
+    }
 }
 
 TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {

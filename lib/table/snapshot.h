@@ -16,6 +16,8 @@ struct OpenOptions {
     std::string config_file;                  ///< Empty for the one in the data root.
     std::map<std::string, std::string> disks; ///< Where a disk or its bucket is on this machine, by the disk's name.
     std::vector<std::string> base_backups;    ///< Where the bases of incremental backups have moved to.
+    /// If any, the only ones whose data will be read: a compressed archive then unpacks no other.
+    std::vector<std::string> partitions;
     /// A backup that cannot be opened gives a table with no parts, which `audit_storage` reports, and not an Error.
     bool keeps_broken_backups = false;
     /// Told of each table as it is opened. May be empty.

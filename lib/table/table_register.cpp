@@ -73,7 +73,8 @@ LocatedTable TableRegister::identify_in_backup(const ResolvedPath& home) {
         // A backup of a cluster may keep what its replicas or shards share further up.
         const std::string file = "/metadata" + path->table.substr(path->table.find('/')) + ".sql";
         for (std::string root = path->disk_root;
-             is_within(root, home.backup->root()) && located.table.definition_file.path.empty(); root = parent_path(root))
+             is_within(root, home.backup->root()) && located.table.definition_file.path.empty();
+             root = parent_path(root))
             if (home.storage.exists(root + file))
                 located.table.definition_file = {root + file, home.storage};
     }

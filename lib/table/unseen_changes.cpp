@@ -47,8 +47,8 @@ FoundTable live_table(const FoundTable& frozen, const TableOrigin& origin) {
     return live;
 }
 
-/// What changed rows after the FREEZE is no part of the copy. What renamed or dropped columns still stands between its parts and
-/// today's definition.
+/// What changed rows after the FREEZE is no part of the copy. What renamed or dropped columns still stands between its
+/// parts and today's definition.
 void adopt_live_changes(TableSnapshot& table, FoundTable live) {
     auto frozen_at = std::filesystem::file_time_type::min();
     for (const TableHome& home : table.homes)

@@ -27,6 +27,8 @@ public:
 
     MemoryBudget memory;
     Executor executor;
+    /// What is written will be synced, so the disk may as well start on it early.
+    bool will_sync = false;
 
 private:
     Context(Limits limits, const struct GroupLimits& group);

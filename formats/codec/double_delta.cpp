@@ -12,28 +12,50 @@ namespace {
 constexpr std::array<unsigned, 6> change_bits{0, 6, 8, 11, 31, 63};
 constexpr unsigned longest_change_prefix = 5;
 
-void write_change(int64_t change, BitWriter& bits) {
-    if (change == 0) {
-        bits.write(0, 1);
+/// The ones in the prefix, by the bits that a change's size needs.
+constexpr auto prefix_for_width = [] {
+    std::array<uint8_t, 64> ones{};
+    for (size_t width = 0; width < ones.size(); ++width)
+        ones[width] = static_cast<uint8_t>(std::lower_bound(change_bits.begin() + 1, change_bits.end(), width) -
+                                           change_bits.begin());
+    return ones;
+}();
+
+// Noisy times have changes of every length and both signs, so a branch on either would often be guessed wrong.
+
+[[gnu::always_inline]] inline void write_change(int64_t change, BitWriter& bits) {
+    const uint64_t negative = change < 0 ? 1 : 0;
+    const uint64_t is_zero = change == 0 ? 1 : 0;
+    const uint64_t size_less_one = (static_cast<uint64_t>(change) ^ -negative) + negative + is_zero - 1;
+    const unsigned ones = prefix_for_width[std::bit_width(size_less_one)];
+    if (ones == longest_change_prefix) [[unlikely]] {
+        bits.write(((1U << ones) - 1) << 1 | negative, ones + 1);
+        bits.write(size_less_one, change_bits[ones]);
         return;
     }
-    const uint64_t size_less_one = change < 0 ? ~change : change - 1;
-    unsigned ones = 1;
-    while (size_less_one >> change_bits[ones] != 0)
-        ++ones;
-    const unsigned zero = ones == longest_change_prefix ? 0 : 1;
-    bits.write(((1U << ones) - 1) << (zero + 1) | (change < 0 ? 1U : 0U), ones + zero + 1);
-    bits.write(size_less_one, change_bits[ones]);
+    const uint64_t code = (((uint64_t{1} << ones) - 1) << 2 | negative) << change_bits[ones] | size_less_one;
+    bits.write(code & (is_zero - 1), 1 + static_cast<unsigned>((ones + 1 + change_bits[ones]) & (is_zero - 1)));
 }
 
-uint64_t read_change(BitReader& bits) {
-    const unsigned ones = std::min<unsigned>(std::countl_one(bits.peek()), longest_change_prefix);
-    bits.skip(std::min(ones + 1, longest_change_prefix));
-    if (ones == 0)
+[[gnu::always_inline]] inline uint64_t read_change(BitReader& bits) {
+    const uint64_t word = bits.peek();
+    if (word >> 56 == 0) {
+        bits.skip(1);
         return 0;
-    const bool negative = bits.read(1) != 0;
-    const uint64_t size_less_one = bits.read(change_bits[ones]);
-    return negative ? ~size_less_one : size_less_one + 1;
+    }
+    const auto ones = static_cast<unsigned>(std::countl_one(word));
+    if (ones >= longest_change_prefix) [[unlikely]] {
+        bits.skip(longest_change_prefix);
+        const bool negative = bits.read(1) != 0;
+        const uint64_t size_less_one = bits.read(change_bits.back());
+        return negative ? ~size_less_one : size_less_one + 1;
+    }
+    const uint64_t unless_zero = -(word >> 63);
+    const uint64_t from_sign = word << (ones + 1);
+    const uint64_t negative = from_sign >> 63;
+    const uint64_t size_less_one = from_sign >> (63 - change_bits[ones]) & ~(UINT64_MAX << change_bits[ones]);
+    bits.skip(1 + static_cast<unsigned>((ones + 1 + change_bits[ones]) & unless_zero));
+    return ((size_less_one ^ -negative) + 1 - negative) & unless_zero;
 }
 
 void encode_double_delta(const Compressor::Step& step, std::string_view plain, Bytes& out) {

@@ -172,6 +172,7 @@ StreamWriter::Written StreamWriter::finish() {
     close_open_block();
     collect(0);
     file_.append(view(unwritten_));
+    file_.close();
     block_offsets_.push_back(stored_hasher_.size());
     for (Position& mark : marks_)
         mark.block = block_offsets_[mark.block];

@@ -224,6 +224,7 @@ void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_s
             put(records, Position{data.size(), 0});
         put(records, uint64_t{0});
     }
+    data.close();
     FileChecksum file{.name = "data.bin", .size = data.size(), .hash = stored.hash(), .is_compressed = true};
     content.describe(file);
     part.files.list(std::move(file));

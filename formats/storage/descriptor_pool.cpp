@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
+#include <utility>
 
 namespace parts {
 namespace {
@@ -31,13 +33,21 @@ OpenDescriptors& open_descriptors() {
 } // namespace
 
 PooledDescriptor::~PooledDescriptor() {
+    static_cast<void>(close());
+}
+
+bool PooledDescriptor::close() {
     OpenDescriptors& pool = open_descriptors();
     std::unique_lock lock(pool.mutex);
-    if (descriptor_ < 0)
-        return;
-    pool.by_last_use.erase(place_among_open_);
+    const int descriptor = std::exchange(descriptor_, -1);
+    if (descriptor >= 0)
+        pool.by_last_use.erase(place_among_open_);
     lock.unlock();
-    close(descriptor_);
+    if (descriptor >= 0 && ::close(descriptor) != 0)
+        return false;
+    if (close_error_ != 0)
+        errno = close_error_;
+    return close_error_ == 0;
 }
 
 PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : pooled_(pooled) {
@@ -55,7 +65,8 @@ PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : 
             ++it;
             continue;
         }
-        close((*it)->descriptor_);
+        if (::close((*it)->descriptor_) != 0)
+            (*it)->close_error_ = errno;
         (*it)->descriptor_ = -1;
         it = pool.by_last_use.erase(it);
     }

@@ -30,8 +30,12 @@ public:
         int descriptor_ = -1;
     };
 
+    /// No Use may exist. False, with errno set, if this or an earlier closing failed.
+    [[nodiscard]] bool close();
+
 private:
     int flags_;
+    int close_error_ = 0;
     int descriptor_ = -1;
     size_t users_ = 0;
     std::mutex opening_;

@@ -1,5 +1,6 @@
 #include "formats/storage/file.h"
 
+#include "formats/base/context.h"
 #include "formats/base/error.h"
 #include "formats/storage/descriptor_pool.h"
 #include "formats/storage/file_system.h"
@@ -26,6 +27,30 @@ std::string last_system_error() {
 
 Error unwritable(const std::string& path) {
     return Error::output("cannot write: " + last_system_error()).in(path);
+}
+
+/// After bytes [begin, end) of a file that is read straight through, asks for a large piece further on: the disk then
+/// seeks seldom between the many files of a merge. Pages read once do not push out a server's. Both are only hints.
+void read_ahead(int descriptor, uint64_t begin, uint64_t end) {
+    constexpr uint64_t piece = 1 << 20;
+    if (begin / piece == end / piece)
+        return;
+    if (begin < piece)
+        posix_fadvise(descriptor, 0, 0, POSIX_FADV_NOREUSE);
+    posix_fadvise(descriptor, static_cast<off_t>((begin / piece + 2) * piece),
+                  static_cast<off_t>((end / piece - begin / piece) * piece), POSIX_FADV_WILLNEED);
+}
+
+/// Starts each finished piece on its way to the disk, and lets go of those that have had time to get there.
+/// The sync at the end reports what fails.
+void write_behind(int descriptor, uint64_t begin, uint64_t end) {
+    constexpr uint64_t piece = 8 << 20;
+    if (begin / piece == end / piece)
+        return;
+    const auto finished = static_cast<off_t>(begin / piece * piece);
+    sync_file_range(descriptor, finished, static_cast<off_t>(end / piece * piece) - finished, SYNC_FILE_RANGE_WRITE);
+    if (const off_t from = std::max<off_t>(finished - 4 * off_t{piece}, 0); finished != 0)
+        posix_fadvise(descriptor, from, finished - from, POSIX_FADV_DONTNEED);
 }
 
 struct BriefDescriptor {
@@ -108,11 +133,12 @@ void InputFile::read(uint64_t offset, char* out, size_t count) const {
     const PooledDescriptor::Use use(*descriptor_, path());
     if (use.descriptor() < 0)
         throw read_failure(path());
+    read_ahead(use.descriptor(), offset, offset + count);
     read_exactly(use.descriptor(), path(), offset, out, count);
 }
 
-OutputFile::OutputFile(std::string path)
-    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)) {
+OutputFile::OutputFile(std::string path, bool is_scratch)
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)), writes_behind_(!is_scratch && Context::current().will_sync) {
     append({});
 }
 
@@ -122,7 +148,14 @@ void OutputFile::append(std::string_view bytes) {
     const PooledDescriptor::Use use(*descriptor_, path_);
     if (use.descriptor() < 0 || !write_exactly(use.descriptor(), size_, bytes))
         throw unwritable(path_);
+    if (writes_behind_)
+        write_behind(use.descriptor(), size_, size_ + bytes.size());
     size_ += bytes.size();
+}
+
+void OutputFile::close() {
+    if (!descriptor_->close())
+        throw unwritable(path_);
 }
 
 std::string read_file(const std::string& path, uint64_t max_bytes) {
@@ -154,7 +187,9 @@ std::string read_stored_file(const std::string& path) {
 }
 
 void write_file(const std::string& path, std::string_view bytes) {
-    OutputFile(path).append(bytes);
+    OutputFile file(path);
+    file.append(bytes);
+    file.close();
 }
 
 std::vector<DirectoryEntry> list_directory(const std::string& path) {

@@ -46,18 +46,21 @@ private:
 /// A new file, written from start to end through the same pool. Failures are output Errors.
 class OutputFile {
 public:
-    /// Creates the file, which must not exist.
-    explicit OutputFile(std::string path);
+    /// Creates the file, which must not exist. A scratch file is soon read and removed, and need never reach the disk.
+    explicit OutputFile(std::string path, bool is_scratch = false);
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
     ~OutputFile();
 
     [[nodiscard]] uint64_t size() const { return size_; }
     void append(std::string_view bytes);
+    /// The file is whole only after this: NFS and quotas may report a lost write as late as here.
+    void close();
 
 private:
     std::string path_;
     std::unique_ptr<class PooledDescriptor> descriptor_;
+    bool writes_behind_;
     uint64_t size_ = 0;
 };
 

@@ -17,7 +17,7 @@ Spill::Record Spill::add(std::string_view bytes) {
         return record;
     }
     if (!tail_) {
-        tail_ = std::make_unique<OutputFile>(path_);
+        tail_ = std::make_unique<OutputFile>(path_, true);
         tail_reader_ = std::make_unique<InputFile>(path_);
     }
     tail_->append(bytes);

@@ -75,6 +75,7 @@ void Storage::link_or_copy(const std::string& path, const std::string& target) c
         return;
     OutputFile copy(target);
     open(path)->read_in_chunks([&](std::string_view chunk) { copy.append(chunk); });
+    copy.close();
 }
 
 std::vector<DirectoryEntry> Storage::list(const std::string& directory) const {

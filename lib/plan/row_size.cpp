@@ -1,8 +1,8 @@
 #include "lib/plan/row_size.h"
 
 #include "formats/column/row_binary.h"
-#include "lib/rows/sort/key_sorter.h"
-#include "lib/rows/source/part_rows.h"
+#include "lib/rows/part_batches.h"
+#include "lib/rows/projection_rows.h"
 
 #include <algorithm>
 
@@ -11,35 +11,23 @@ namespace {
 
 /// About 2 MiB of the projection's input, or 65,536 rows.
 Block sample_of_rows(const TableIndexes& table, const Part& part, const ProjectionDefinition& projection) {
-    constexpr uint64_t probe_rows = 64;
-    constexpr uint64_t sample_bytes = uint64_t{2} << 20U;
-    PartRows rows(part, table.definition.get(), names_of(projection.parent_columns));
-    uint64_t probe_bytes = 1;
-    const Block probe = rows.read(probe_rows);
-    for (const ColumnPtr& column : probe.columns)
-        probe_bytes += byte_size(*column);
-    rows.seek(0);
-    const Block block = rows.read(std::clamp<uint64_t>(sample_bytes * probe_rows / probe_bytes, probe_rows, 65536));
-    return projection.where ? filter_rows(block, true_rows(*evaluate(*projection.where, block))) : block;
+    PartBatches rows(part, table.definition.get(), names_of(projection.parent_columns));
+    return selected_rows(projection, rows.next({.rows = 65536, .bytes = 2 << 20}).value_or(Block{}));
 }
 
 /// An aggregate whose states cannot be built here is left out.
 std::vector<Column> sample_states(const ProjectionDefinition& projection, const Block& block, const KeyOrder& order) {
     Buffer<uint32_t> groups;
     const size_t group_count = number_groups(order.starts_group, groups);
+    const Block in_key_order = take(block, order.rows);
     std::vector<Column> columns;
     for (const AggregateCall& call : projection.aggregates) {
         if (!call.function)
             continue;
-        std::vector<Column> arguments;
-        std::vector<const Column*> pointers;
-        arguments.reserve(call.arguments.size());
-        for (const ExprPtr& argument : call.arguments)
-            pointers.push_back(&arguments.emplace_back(take(*evaluate(*argument, block), order.rows)));
         const auto states = call.function->create_states();
         states->resize(group_count);
         try {
-            states->add(pointers, groups);
+            add_to_states(call, in_key_order, groups, *states);
         } catch (const Error& error) {
             if (error.kind != ErrorKind::refused)
                 throw;
@@ -68,10 +56,11 @@ RowSize sample_row_size(const TableIndexes& table, const ProjectionDefinition& p
     const Block block = sample_of_rows(table, part, projection);
     if (block.rows == 0)
         return {};
-    std::vector<Column> key;
+    std::vector<ColumnPtr> values;
+    Key key;
     for (const ExprPtr& column : projection_key(projection))
-        key.push_back(*evaluate(*column, block));
-    const KeyOrder order = ascending_order(key, block.rows);
+        key.push_back({values.emplace_back(evaluate(*column, block)).get()});
+    const KeyOrder order = order_by_key(key, block.rows, true);
     Buffer<uint32_t> kept;
     for (size_t i = 0; i < block.rows; ++i)
         if (!projection.is_aggregate || order.starts_group[i] != 0)

@@ -1,49 +1,41 @@
 #include "lib/plan/what_if.h"
 
+#include "formats/base/memory.h"
 #include "formats/base/workers.h"
+#include "lib/build/layout.h"
 #include "lib/plan/row_size.h"
-#include "lib/rows/sort/key_sorter.h"
-#include "lib/rows/source/part_rows.h"
+#include "lib/rows/part_batches.h"
+#include "lib/rows/projection_rows.h"
+#include "lib/rows/sort/row_sorter.h"
 #include "lib/sql/parser.h"
-#include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <filesystem>
 #include <fmt/core.h>
+#include <mutex>
 #include <unistd.h>
 
 namespace parts {
 namespace {
 
-/// What the program, its column readers and their batches take besides the sorted keys.
-constexpr uint64_t what_if_overhead = uint64_t{12} << 20U;
-constexpr uint64_t least_sorting_memory = uint64_t{4} << 20U;
-
-void feed_key_rows(const TableIndexes& table, const Part& part, const ProjectionDefinition& projection,
-                   KeySorter& sorter) {
-    constexpr size_t batch_rows = 8192;
-    const std::vector<ExprPtr>& key = projection_key(projection);
-    std::vector<ExprPtr> needed = key;
+std::vector<std::string> key_inputs(const ProjectionDefinition& projection) {
+    std::vector<ExprPtr> needed = projection_key(projection);
     if (projection.where)
         needed.push_back(projection.where);
-    PartRows rows(part, table.definition.get(), names_of(required_columns(needed)));
-    while (rows.rows_left() != 0) {
-        Block block = rows.read(batch_rows);
-        if (projection.where)
-            block = filter_rows(block, true_rows(*evaluate(*projection.where, block)));
-        std::vector<ColumnPtr> values;
-        for (const ExprPtr& column : key)
-            values.push_back(evaluate(*column, block));
-        sorter.add(values);
-    }
-    part.drop_cache();
+    return names_of(required_columns(needed));
 }
 
-uint64_t estimated_granule_rows(const TableDefinition& table, const RowSize& row) {
-    const auto limit = static_cast<double>(table.settings.index_granularity_bytes);
-    const auto by_bytes = static_cast<uint64_t>(limit / std::max(1.0, row.plain_bytes));
-    return limit == 0 ? table.settings.index_granularity
-                      : std::clamp<uint64_t>(by_bytes, 1, table.settings.index_granularity);
+void feed_key_rows(const TableIndexes& table, const Part& part, const ProjectionDefinition& projection,
+                   RowSorter& sorter) {
+    for (PartBatches rows(part, table.definition.get(), key_inputs(projection));
+         std::optional<Block> block = rows.next();) {
+        const Block selected = selected_rows(projection, std::move(*block));
+        Block key;
+        for (const ExprPtr& column : projection_key(projection))
+            key.add("", without_low_cardinality(*evaluate(*column, selected)));
+        sorter.add(std::move(key));
+    }
+    part.drop_cache();
 }
 
 bool would_be_compact(const TableDefinition& table, const RowSize& row, uint64_t rows) {
@@ -53,26 +45,27 @@ bool would_be_compact(const TableDefinition& table, const RowSize& row, uint64_t
 }
 
 /// Lays the sorted rows out in granules as a part writer would, and keeps the keys at the marks.
-SparseIndex index_of_sorted_rows(KeySorter& sorter, const std::vector<TypePtr>& types, const TableDefinition& table,
+SparseIndex index_of_sorted_rows(RowSource& sorted, const std::vector<TypePtr>& types, const TableDefinition& table,
                                  const RowSize& size) {
-    const uint64_t granule = estimated_granule_rows(table, size);
+    const uint64_t granule =
+        GranuleLimits{table.settings.index_granularity, table.settings.index_granularity_bytes}.rows_for(
+            size.plain_bytes);
     std::vector<Column> keys;
     for (const TypePtr& type : types)
         keys.emplace_back(without_low_cardinality(type));
     std::vector<Column> last = keys;
     std::vector<uint64_t> starts;
     uint64_t rows = 0;
-    sorter.drain([&](const std::vector<Column>& batch, size_t row) {
-        const bool at_mark = rows++ % granule == 0;
-        if (at_mark)
-            starts.push_back(rows - 1);
-        for (size_t column = 0; column < batch.size(); ++column) {
-            last[column].clear();
-            last[column].append(batch[column], row, row + 1);
-            if (at_mark)
-                keys[column].append(last[column]);
+    while (const std::optional<Block> block = sorted.next()) {
+        Buffer<uint32_t> at_marks;
+        for (uint64_t start = starts.size() * granule; start < rows + block->rows; start += granule)
+            at_marks.push_back(static_cast<uint32_t>(starts.emplace_back(start) - rows));
+        for (size_t column = 0; column < keys.size(); ++column) {
+            keys[column].append_rows(*block->columns[column], at_marks);
+            last[column] = slice(*block->columns[column], block->rows - 1, block->rows);
         }
-    });
+        rows += block->rows;
+    }
     // A compact part joins a tail of less than half a granule to the granule before.
     if (starts.size() > 1 && 2 * (rows - starts.back()) < granule && would_be_compact(table, size, rows))
         starts.pop_back();
@@ -99,12 +92,16 @@ ProjectionPart imagine_part(const TableIndexes& table, size_t part, const Projec
     if (projection_key(projection).empty()) {
         result.index.granule_starts.push_back(1);
     } else {
+        SortOptions options{.memory_bytes = sorting_memory,
+                            .scratch_file = std::filesystem::temp_directory_path() /
+                                            fmt::format("parts-what-if-{}-{}", getpid(), part),
+                            .reduce = projection.is_aggregate ? first_of_each_group : nullptr};
         std::vector<TypePtr> types;
-        for (const ExprPtr& column : projection_key(projection))
+        for (const ExprPtr& column : projection_key(projection)) {
+            options.key.push_back({types.size()});
             types.push_back(type_of(*column));
-        const auto scratch =
-            std::filesystem::temp_directory_path() / fmt::format("parts-what-if-{}-{}", getpid(), part);
-        KeySorter sorter(types, projection.is_aggregate, sorting_memory, scratch);
+        }
+        RowSorter sorter(std::move(options));
         feed_key_rows(table, table.parts[part], projection, sorter);
         result.index = index_of_sorted_rows(sorter, types, *projection.table, size);
     }
@@ -117,14 +114,17 @@ ProjectionPart imagine_part(const TableIndexes& table, size_t part, const Projec
 std::shared_ptr<const ProjectionIndexes> imagine_projection(const TableIndexes& table, ProjectionDefinition definition,
                                                             uint64_t memory_limit) {
     const uint64_t threads = std::clamp<uint64_t>(table.parts.size(), 1, thread_count());
-    const uint64_t least = what_if_overhead + threads * least_sorting_memory;
-    if (memory_limit < least)
-        throw Error::refused(
-            fmt::format("what-if on {} needs at least {} of memory", counted(threads, "thread"), format_bytes(least)),
-            "raise --memory-limit, or lower --threads");
-    const uint64_t sorting_memory = (memory_limit - what_if_overhead) / threads / 2;
-    const auto build = [&table, definition, size = sample_row_size(table, definition), sorting_memory](size_t part) {
-        return imagine_part(table, part, definition, size, sorting_memory);
+    const uint64_t share = std::min(memory_limit, memory_budget().most_bytes()) / threads;
+    const auto build = [&table, definition, size = sample_row_size(table, definition), share,
+                        one_at_a_time = std::make_shared<std::mutex>()](size_t part) {
+        uint64_t readers = 0;
+        for (const ColumnFootprint& column : column_footprints(table.parts[part], key_inputs(definition)))
+            readers += column.reader_bytes;
+        // A reader holds a whole dictionary, which may be more than one thread's share.
+        std::unique_lock lock(*one_at_a_time, std::defer_lock);
+        if (readers > share / 3)
+            lock.lock();
+        return imagine_part(table, part, definition, size, share / 2);
     };
     return std::make_shared<const ProjectionIndexes>(
         ProjectionIndexes{std::move(definition), true, {table.parts.size(), build}});

@@ -121,7 +121,7 @@ def in_new_process(function: Any, *args: object) -> Any:
         return pool.submit(function, *args).result()
 
 
-def measure(binary: Path, file: Path, runs: int) -> dict[str, Any]:
+def measure(binary: Path, file: Path, runs: int, instrumented: Path | None) -> dict[str, Any]:
     root = in_new_process(build, file)
     samples: dict[str, list[Cost]] = {name: [] for name in [*ALGORITHMS, "parts"]}
     floors = []
@@ -138,5 +138,16 @@ def measure(binary: Path, file: Path, runs: int) -> dict[str, Any]:
     best = Cost._make(map(min, zip(*median.values())))
     ratios = best.wall / ours.wall, best.cpu / ours.cpu, ours.written / best.written
     result |= dict(zip(("speedup", "cpu_speedup", "size_ratio"), (round(r, 2) for r in ratios)))
-    alone = run_parts(binary, "merge", root / "data/d/t", "--threads", 1)[1]
-    return result | {"serial_fraction": round(alone["serial_fraction"], 3)}
+    if instrumented:
+        alone = run_parts(instrumented, "merge", root / "data/d/t", "--threads", 1)[1]
+        result["serial_fraction"] = round(alone["serial_fraction"], 3)
+    return result
+
+
+def summary(results: list[dict[str, Any]]) -> dict[str, Any]:
+    slowest = min(results, key=lambda result: float(result["speedup"]))
+    return {
+        "workloads": len(results),
+        "geometric_mean": round(statistics.geometric_mean(result["speedup"] for result in results), 2),
+        "slowest": {key: slowest[key] for key in ("workload", "speedup")},
+    }

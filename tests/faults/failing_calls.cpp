@@ -56,6 +56,14 @@ PARTS_FAILING_CALL(int, rename, (const char* from, const char* to), (from, to))
 PARTS_FAILING_CALL(int, renameat2, (int from_at, const char* from, int to_at, const char* to, unsigned flags),
                    (from_at, from, to_at, to, flags))
 
+/// Only the closing of a written file can lose anything.
+int __real_close(int file);
+int __wrap_close(int file) {
+    const bool was_written = (fcntl(file, F_GETFL) & O_ACCMODE) == O_WRONLY;
+    const int result = __real_close(file);
+    return was_written && should_fail("close") ? -1 : result;
+}
+
 int __real_open(const char* path, int flags, ...);
 int __wrap_open(const char* path, int flags, ...) {
     if ((flags & O_CREAT) == 0 && (flags & O_TMPFILE) != O_TMPFILE)

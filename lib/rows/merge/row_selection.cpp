@@ -46,9 +46,10 @@ void select_replacing(const EngineDefinition& engine, bool cleanup, const Block&
     });
 }
 
-void select_collapsing(std::span<const int8_t> signs, const KeyOrder& order, Buffer<uint32_t>& kept) {
+void select_collapsing(std::span<const int8_t> signs, int64_t earlier_balance, const KeyOrder& order,
+                       Buffer<uint32_t>& kept) {
     for_each_group(order, [&](GroupRows group) {
-        int64_t balance = 0;
+        int64_t balance = earlier_balance;
         for (const uint32_t row : group)
             balance += signs[row];
         const bool both = balance == 0 && signs[group.back()] > 0;
@@ -60,9 +61,13 @@ void select_collapsing(std::span<const int8_t> signs, const KeyOrder& order, Buf
 }
 
 /// ClickHouse forgets all but the newest `memory` rows of a group, and those it forgot can no longer cancel.
-void select_versioned(std::span<const int8_t> signs, size_t memory, const KeyOrder& order, Buffer<uint32_t>& kept) {
+/// Returns how many rows of the last group it remembers.
+size_t select_versioned(const TableSettings& settings, std::span<const int8_t> signs, const KeyOrder& order,
+                        Buffer<uint32_t>& kept) {
+    const size_t memory = std::clamp<uint64_t>(settings.merge_max_block_size, 3, 8192) - 2;
+    size_t cancellable = 0;
     for_each_group(order, [&](GroupRows group) {
-        size_t cancellable = 0;
+        cancellable = 0;
         for (const uint32_t row : group) {
             if (cancellable != 0 && signs[kept.back()] != signs[row]) {
                 kept.resize(kept.size() - 1);
@@ -73,6 +78,20 @@ void select_versioned(std::span<const int8_t> signs, size_t memory, const KeyOrd
             }
         }
     });
+    return cancellable;
+}
+
+/// Only the first row that cancels, the last that does not, and the last of all can matter later.
+void hold_collapsing(std::span<const int8_t> signs, GroupRows rows, OpenGroup& group) {
+    const auto first_negative = std::ranges::find_if(rows, [&](uint32_t row) { return signs[row] < 0; });
+    const auto last_positive = std::find_if(rows.rbegin(), rows.rend(), [&](uint32_t row) { return signs[row] > 0; });
+    for (const uint32_t& row : rows) {
+        if (&row == std::to_address(first_negative) || &row + 1 == std::to_address(last_positive.base()) ||
+            row == rows.back())
+            group.held.push_back(row);
+        else
+            group.balance += signs[row];
+    }
 }
 
 } // namespace
@@ -104,9 +123,30 @@ Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, 
     }
     const std::span<const int8_t> signs = flag_values(input, table.engine.sign, order, 1, -1);
     if (rule.engine == Engine::collapsing)
-        select_collapsing(signs, order, kept);
+        select_collapsing(signs, 0, order, kept);
     else
-        select_versioned(signs, std::clamp<uint64_t>(table.settings.merge_max_block_size, 3, 8192) - 2, order, kept);
+        select_versioned(table.settings, signs, order, kept);
+    return kept;
+}
+
+Buffer<uint32_t> select_from_piece(const TableDefinition& table, const RowRule& rule, const Block& input,
+                                   const KeyOrder& order, bool is_last, OpenGroup& group) {
+    Buffer<uint32_t> kept;
+    group.held.clear();
+    if (rule.engine == Engine::replacing) {
+        select_replacing(table.engine, rule.cleanup && is_last, input, order, is_last ? kept : group.held);
+        return kept;
+    }
+    const std::span<const int8_t> signs = flag_values(input, table.engine.sign, order, 1, -1);
+    if (rule.engine == Engine::versioned_collapsing) {
+        const size_t cancellable = select_versioned(table.settings, signs, order, kept);
+        group.held.append(kept.end() - cancellable, is_last ? 0 : cancellable);
+        kept.resize(kept.size() - group.held.size());
+    } else if (is_last) {
+        select_collapsing(signs, std::exchange(group.balance, 0), order, kept);
+    } else {
+        hold_collapsing(signs, order.rows, group);
+    }
     return kept;
 }
 

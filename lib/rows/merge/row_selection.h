@@ -14,4 +14,14 @@ void drop_deleted(KeyOrder& order, const Column& exists);
 Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
                              const KeyOrder& order);
 
+/// What the rows so far of a group that comes in pieces leave for the next piece.
+struct OpenGroup {
+    Buffer<uint32_t> held; ///< The rows that may yet be kept. The next piece's input starts with them.
+    int64_t balance = 0;   ///< The sum of the signs of all the other rows.
+};
+
+/// As `select_rows`, for one piece of one group: the rows that are certain to be kept.
+Buffer<uint32_t> select_from_piece(const TableDefinition& table, const RowRule& rule, const Block& input,
+                                   const KeyOrder& order, bool is_last, OpenGroup& group);
+
 } // namespace parts

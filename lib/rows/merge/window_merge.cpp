@@ -15,10 +15,13 @@ WindowMerge::WindowMerge(const TableDefinition& table, const RowRule& rule, cons
 void WindowMerge::order(Window& window) const {
     KeyOrder order = cutter_.order(window, rule_.engine != Engine::ordinary);
     window.carried = key_.remove_from(std::move(window.carried));
-    rules_.apply(window, std::move(order));
+    if (window.piece == GroupPiece::none)
+        rules_.apply(window, std::move(order));
 }
 
 void WindowMerge::conclude(Window& window) {
+    if (window.piece != GroupPiece::none)
+        rules_.fold(window);
     if (!rollup_ || !rule_.expire_at)
         return;
     window.carried = rollup_->apply(window.carried, window.is_last);

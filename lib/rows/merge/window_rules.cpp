@@ -37,7 +37,9 @@ WindowRules::WindowRules(const TableDefinition& table, const RowRule& rule, cons
 
 EqualKeys WindowRules::equal_keys() const {
     const bool sees_groups = rule_.engine != Engine::ordinary && !(combiner_ && table_.sorting_key.empty());
-    return sees_groups || !rule_.deduplicate_by.empty() ? EqualKeys::stay_together : EqualKeys::may_part;
+    if (!rule_.deduplicate_by.empty())
+        return EqualKeys::stay_together;
+    return sees_groups ? EqualKeys::come_in_pieces : EqualKeys::may_part;
 }
 
 void WindowRules::apply(Window& window, KeyOrder order) const {
@@ -65,6 +67,31 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
         narrow_window(window, first_of_duplicates(table_, window.carried, rule.deduplicate_by));
     if (rule.expire_at)
         expire(window, *rule.expire_at);
+}
+
+void WindowRules::fold(Window& window) {
+    const bool is_last = window.piece == GroupPiece::last;
+    Block input = std::move(window.carried);
+    if (const size_t held = held_.rows; held != 0)
+        input = join_ranges({{std::move(held_), 0, held}, {input, 0, input.rows}});
+    KeyOrder order = order_by_key({}, input.rows, true);
+    if (const ColumnPtr exists = input.find(row_exists_column))
+        drop_deleted(order, *exists);
+
+    if (combiner_) {
+        if (!combination_)
+            combination_ = combiner_->open_group();
+        combination_->add(input, order.rows);
+        window.carried = is_last ? std::exchange(combination_, nullptr)->finish() : take(input, {});
+    } else {
+        window.order = select_from_piece(table_, rule_, input, order, is_last, selection_);
+        window.held = selection_.held;
+        held_ = take(input, window.held);
+        window.carried = take(input, window.order);
+    }
+    window.rows = window.carried.rows;
+    if (rule_.expire_at)
+        expire(window, *rule_.expire_at);
 }
 
 void WindowRules::expire(Window& window, int64_t now) const {

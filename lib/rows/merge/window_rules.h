@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/rows/combine/row_combiner.h"
-#include "lib/rows/merge/row_merge.h"
+#include "lib/rows/merge/row_selection.h"
 #include "lib/rows/merge/window_cutter.h"
 
 namespace parts {
@@ -16,6 +16,8 @@ public:
     [[nodiscard]] EqualKeys equal_keys() const;
     /// Leaves a GROUP BY TTL, and the column rules that follow it, to the caller: they span windows.
     void apply(Window& window, KeyOrder order) const;
+    /// The same for the pieces of a large group, which are in order as they come. One at a time, in turn.
+    void fold(Window& window);
 
 private:
     void expire(Window& window, int64_t now) const;
@@ -23,6 +25,11 @@ private:
     const TableDefinition& table_;
     const RowRule& rule_;
     std::optional<RowCombiner> combiner_;
+
+    // Of the group that is being folded.
+    std::unique_ptr<Combination> combination_;
+    OpenGroup selection_;
+    Block held_;
 };
 
 } // namespace parts

@@ -25,6 +25,19 @@ uint64_t float_digit(uint64_t bits, uint64_t infinity) {
     return (bits & sign_bit) != 0 ? sign_bit - magnitude : sign_bit + magnitude;
 }
 
+/// How many bytes, after the first `skipped`, all these strings have in common.
+uint64_t shared_bytes(const Column& column, std::span<const uint32_t> rows, uint64_t skipped) {
+    const auto rest_of = [&](size_t row) {
+        const uint64_t begin = std::min(column.offsets[row] + skipped, column.offsets[row + 1]);
+        return std::string_view(column.data.data() + begin, column.offsets[row + 1] - begin);
+    };
+    std::string_view shared = rest_of(rows.back());
+    for (auto row = rows.begin(); row != rows.end() && !shared.empty(); ++row)
+        if (const std::string_view value = rest_of(*row); !value.starts_with(shared))
+            shared = {shared.begin(), std::ranges::mismatch(shared, value).in1};
+    return shared.size();
+}
+
 class DigitWriter {
 public:
     DigitWriter(std::span<const uint32_t> rows, uint64_t* out, bool descending, const char* nulls)
@@ -135,6 +148,7 @@ KeyDigits::Digits KeyDigits::read(Place place, std::span<const uint32_t> rows, u
     const DigitWriter writer(rows, out, leaf.descending, leaf.nulls);
     Digits digits;
     bool more_words = false;
+    size_t next_word = place.word + 1;
     if (column.type->layout == Layout::fixed) {
         digits = fixed_digits(writer, column, place.word);
         more_words = 8 * (place.word + 1) < column.type->width;
@@ -145,7 +159,8 @@ KeyDigits::Digits KeyDigits::read(Place place, std::span<const uint32_t> rows, u
             return uint64_t{ranks[indexes[row]]};
         });
     } else {
-        const uint64_t skipped = place.word * string_digit_bytes;
+        const uint64_t skipped = place.word + shared_bytes(column, rows, place.word);
+        next_word = skipped + string_digit_bytes;
         const uint64_t* ends = column.offsets.data();
         const char* data = column.data.data();
         uint64_t all_counts = 0;
@@ -159,7 +174,7 @@ KeyDigits::Digits KeyDigits::read(Place place, std::span<const uint32_t> rows, u
         });
         more_words = all_counts > string_digit_bytes;
     }
-    digits.next = more_words ? Place{place.leaf, place.word + 1} : Place{place.leaf + 1, 0};
+    digits.next = more_words ? Place{place.leaf, next_word} : Place{place.leaf + 1, 0};
     return digits;
 }
 

@@ -10,7 +10,8 @@ public:
     /// The columns outlive this object.
     explicit KeyDigits(const Key& key);
 
-    /// Names one digit: a leaf of the key's types, and a word within its values.
+    /// Names one digit: a leaf of the key's types, and a word within its values. In a string it is a byte,
+    /// and the digit starts where the rows first differ from there on.
     struct Place {
         size_t leaf = 0;
         size_t word = 0;

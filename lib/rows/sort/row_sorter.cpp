@@ -18,7 +18,7 @@ constexpr uint64_t sorting_row_bytes = 28;
 constexpr uint64_t runs_in_memory = 4;
 /// Larger runs sort no faster, and keep fewer threads busy.
 constexpr uint64_t max_run_bytes = 32 << 20;
-constexpr size_t max_merged_runs = 128;
+constexpr size_t max_open_runs = 128;
 constexpr size_t windows_at_once = 3;
 
 /// Sorted rows in a scratch file, as small blocks.
@@ -191,7 +191,7 @@ private:
     /// The runs from `first` that fit in memory together, and at least two. Moves `first` past them.
     std::unique_ptr<RowSource> merge_from(size_t& first) const {
         MergeInputs inputs;
-        for (uint64_t bytes = 0; first < runs_.size() && inputs.size() < max_merged_runs; ++first) {
+        for (uint64_t bytes = 0; first < runs_.size() && inputs.size() < max_open_runs; ++first) {
             bytes += 2 * runs_[first].largest_chunk;
             if (inputs.size() >= 2 && bytes > options_.memory_bytes)
                 break;

@@ -1,7 +1,8 @@
 #include "lib/rows/sort/word_sort.h"
 
+#include "formats/base/radix_sort.h"
+
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 namespace parts {
@@ -9,7 +10,8 @@ namespace {
 
 constexpr size_t max_merged_runs = 64;
 constexpr size_t min_radix_words = 512;
-constexpr unsigned max_digit_bits = 11;
+/// A run that has all but this share of the words takes the others in one by one.
+constexpr size_t lopsided_share = 32;
 
 /// Works from both ends without branches: the two chains of dependent loads overlap in the processor.
 void merge_two_runs(const uint64_t* a, const uint64_t* a_end, const uint64_t* b, const uint64_t* b_end, uint64_t* out) {
@@ -48,21 +50,20 @@ void merge_runs(Buffer<uint64_t>& words, std::vector<size_t> bounds, Buffer<uint
     }
 }
 
-void radix_sort(Buffer<uint64_t>& words, unsigned low_bit, unsigned high_bit, Buffer<uint64_t>& scratch) {
-    const unsigned passes = (high_bit - low_bit + max_digit_bits - 1) / max_digit_bits;
-    const unsigned digit_bits = (high_bit - low_bit + passes - 1) / passes;
-    std::vector<uint32_t> places(size_t{1} << digit_bits);
-    const uint64_t mask = places.size() - 1;
-    for (unsigned shift = low_bit; shift < high_bit; shift += digit_bits) {
-        std::ranges::fill(places, 0);
-        for (const uint64_t word : words)
-            ++places[(word >> shift) & mask];
-        std::exclusive_scan(places.begin(), places.end(), places.begin(), 0U);
-        uint64_t* out = scratch.data();
-        for (const uint64_t word : words)
-            out[places[(word >> shift) & mask]++] = word;
-        words.swap(scratch);
+void insert_into_run(Buffer<uint64_t>& words, size_t begin, size_t end, Buffer<uint64_t>& scratch) {
+    std::vector<uint64_t> others(words.begin(), words.begin() + begin);
+    others.insert(others.end(), words.begin() + end, words.end());
+    std::ranges::sort(others);
+    const uint64_t* from = words.data() + begin;
+    const uint64_t* const last = words.data() + end;
+    uint64_t* out = scratch.data();
+    for (const uint64_t word : others) {
+        const uint64_t* to = std::lower_bound(from, last, word);
+        out = std::copy(std::exchange(from, to), to, out);
+        *out++ = word;
     }
+    std::copy(from, last, out);
+    words.swap(scratch);
 }
 
 } // namespace
@@ -72,12 +73,16 @@ void sort_words(Buffer<uint64_t>& words, unsigned low_bit, unsigned high_bit, Bu
     while (bounds.back() < words.size() && bounds.size() <= max_merged_runs)
         bounds.push_back(std::is_sorted_until(words.begin() + bounds.back(), words.end()) - words.begin());
     scratch.resize(words.size());
-    if (bounds.back() == words.size())
+    const auto lopsided = std::ranges::adjacent_find(
+        bounds, [&](size_t begin, size_t end) { return words.size() - (end - begin) < words.size() / lopsided_share; });
+    if (lopsided != bounds.end() && bounds.size() > 2)
+        insert_into_run(words, lopsided[0], lopsided[1], scratch);
+    else if (bounds.back() == words.size())
         merge_runs(words, std::move(bounds), scratch);
     else if (words.size() < min_radix_words)
         std::ranges::sort(words);
-    else
-        radix_sort(words, low_bit, high_bit, scratch);
+    else if (radix_sort<uint64_t>(words, scratch.data(), low_bit, high_bit) != words.data())
+        words.swap(scratch);
 }
 
 } // namespace parts

@@ -45,6 +45,7 @@ public:
         files_.add_compressed(header_stem_ + ".idx", view(header), codec());
         files_.list(
             {dictionary_stem_ + ".idx", written.size, written.hash, true, written.plain_size, written.plain_hash});
+        postings_.close();
         files_.list({.name = postings_stem_ + ".idx", .size = postings_.size(), .hash = postings_hasher_.hash()});
         Bytes only_mark;
         put(only_mark, Position{});

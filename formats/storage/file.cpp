@@ -138,7 +138,8 @@ void InputFile::read(uint64_t offset, char* out, size_t count) const {
 }
 
 OutputFile::OutputFile(std::string path, bool is_scratch)
-    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)), writes_behind_(!is_scratch && Context::current().will_sync) {
+    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)),
+      writes_behind_(!is_scratch && Context::current().will_sync) {
     append({});
 }
 

@@ -9,73 +9,112 @@
 namespace parts::cli {
 namespace {
 
-void write_advised_projection(JsonWriter& json, const AdvisedProjection& projection,
-                              const std::vector<WorkloadQuery>& workload) {
-    json.begin_object().field("name", projection.name).field("statement", projection.add_statement);
-    json.field("materialize_statement", projection.materialize_statement);
-    json.field("marks_saved", projection.marks_saved).field("bytes_added", projection.bytes_added);
+struct AdviceReport {
+    const TableIndexes& table;
+    const Workload& workload;
+    const std::vector<PlannedQuery>& queries;
+    Advice advice;
+};
+
+uint64_t whole_bytes(const ReadCost& cost) {
+    return static_cast<uint64_t>(cost.bytes);
+}
+
+void write_change(JsonWriter& json, const AdvisedChange& change, const AdviceReport& report) {
+    json.begin_object().field("name", change.name).field("statement", change.add_statement);
+    json.field("materialize_statement", change.materialize_statement).field("bytes_saved", change.bytes_saved);
+    json.field("marks_saved", change.marks_saved).field("bytes_added", change.bytes_added);
     json.key("queries").begin_array();
-    for (const QuerySaving& saving : projection.queries) {
-        json.begin_object().field("line", workload[saving.query].line).field("marks_before", saving.marks_before);
-        json.field("marks", saving.marks_after);
-        json.field("marks_saved", static_cast<int64_t>(saving.marks_before - saving.marks_after)).end();
+    for (const auto& [query, before, after] : change.queries) {
+        json.begin_object()
+            .field("line", report.queries[query].query.line)
+            .field("marks_before", before.marks.value_or(0));
+        json.field("marks", after.marks.value_or(0));
+        json.field("marks_saved", static_cast<int64_t>(before.marks.value_or(0) - after.marks.value_or(0)));
+        json.field("bytes_before", whole_bytes(before)).field("bytes", whole_bytes(after)).end();
     }
     json.end().end();
 }
 
-void print_advice_json(const TableIndexes& table, const Advice& advice, const std::vector<WorkloadQuery>& workload) {
+void print_advice_json(const AdviceReport& report) {
+    const Advice& advice = report.advice;
     JsonWriter json;
-    json.begin_object().field("table", table.name).key("projections").begin_array();
-    for (const AdvisedProjection& projection : advice.projections)
-        write_advised_projection(json, projection, workload);
-    json.end().key("queries").begin_array();
-    for (size_t i = 0; i < workload.size(); ++i) {
-        const Plan& plan = advice.after[i];
-        json.begin_object().field("query", workload[i].text).field("line", workload[i].line);
-        json.field("marks_before", advice.before[i].marks).field("chosen", plan.chosen).field("marks", plan.marks);
+    json.begin_object().field("table", report.table.name);
+    for (const auto& [name, kind] :
+         {std::pair("projections", ChangeKind::projection), std::pair("indexes", ChangeKind::index)}) {
+        json.key(name).begin_array();
+        for (const AdvisedChange& change : advice.changes)
+            if (change.kind == kind)
+                write_change(json, change, report);
+        json.end();
+    }
+    std::vector<std::string> statements = advice.preparations;
+    for (const AdvisedChange& change : advice.changes)
+        statements.insert(statements.end(), {change.add_statement, change.materialize_statement});
+    json.field("statements", statements).key("queries").begin_array();
+    for (size_t i = 0; i < report.queries.size(); ++i) {
+        const auto& [query, statement, plan] = report.queries[i];
+        const ReadCost& after = advice.after[i];
+        json.begin_object().field("query", query.text).field("line", query.line).field("count", query.count);
+        json.field("marks_before", advice.before[i].marks).field("chosen", after.chosen).field("marks", after.marks);
+        json.field("bytes_before", whole_bytes(advice.before[i])).field("bytes", whole_bytes(after));
         json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).end();
     }
-    json.end().field("notes", advice.notes).end();
+    json.end();
+    write_skipped(json, report.workload);
+    json.field("notes", advice.notes).end();
 }
 
 void print_sql_comment(const std::string& text) {
     print_line(styled("-- " + text, Style::dim));
 }
 
-/// A script that a client can run.
-void print_advice_text(const Advice& advice, const std::vector<WorkloadQuery>& workload) {
+void print_change(const AdvisedChange& change, const AdviceReport& report) {
     constexpr size_t excerpt_width = 44;
-    if (advice.projections.empty())
-        print_sql_comment("No projection that was tried saves 1% of the marks that these queries read.");
-    for (const AdvisedProjection& projection : advice.projections) {
-        print_sql_comment(fmt::format("{} saves {} and adds about {}.", projection.name,
-                                      counted(projection.marks_saved, "mark"), format_bytes(projection.bytes_added)));
-        for (const QuerySaving& saving : projection.queries) {
-            const WorkloadQuery& query = workload[saving.query];
-            print_sql_comment(fmt::format("  line {}: {} -> {}  {}", query.line, format_count(saving.marks_before),
-                                          counted(saving.marks_after, "mark"),
-                                          query_excerpt(query.text, excerpt_width)));
-        }
-        print_line(printable(projection.add_statement) + ';');
-        print_line(printable(projection.materialize_statement) + ";\n");
+    print_sql_comment(fmt::format("{} saves reading about {} and adds about {}.", change.name,
+                                  format_bytes(change.bytes_saved), format_bytes(change.bytes_added)));
+    for (const auto& [position, before, after] : change.queries) {
+        const WorkloadQuery& query = report.queries[position].query;
+        print_sql_comment(fmt::format("  line {}{}: {} -> {}  {}", query.line,
+                                      query.count == 1 ? "" : ", " + counted(query.count, "time"),
+                                      format_count(before.marks.value_or(0)), counted(after.marks.value_or(0), "mark"),
+                                      query_excerpt(query.text, excerpt_width)));
     }
-    for (size_t i = 0; i < workload.size(); ++i)
-        for (const std::string& cause : advice.after[i].inexact)
-            print_sql_comment(fmt::format("Inexact, line {}: {}", workload[i].line, printable(cause)));
+    print_line(printable(change.add_statement) + ';');
+    print_line(printable(change.materialize_statement) + ";\n");
+}
+
+/// A script that a client can run.
+void print_advice_text(const AdviceReport& report) {
+    const Advice& advice = report.advice;
+    if (advice.changes.empty())
+        print_sql_comment("Nothing that was tried saves 1% of the bytes that these queries read, and harms none.");
+    for (const std::string& statement : advice.preparations)
+        print_line(printable(statement) + ";\n");
+    for (const AdvisedChange& change : advice.changes)
+        print_change(change, report);
+    for (const PlannedQuery& planned : report.queries)
+        for (const std::string& cause : planned.plan.inexact)
+            print_sql_comment(fmt::format("Inexact, line {}: {}", planned.query.line, printable(cause)));
+    for (const std::string& line : describe_skipped(report.workload))
+        print_sql_comment(line);
     for (const std::string& note : advice.notes)
         print_sql_comment("Note: " + printable(note));
 }
 
 int run_advise(const Invocation& invocation) {
-    const std::vector<WorkloadQuery> workload = read_workload(invocation);
-    const auto table = open_planned_table(invocation);
-    AdviceOptions options{plan_options(invocation), what_if_memory(invocation)};
+    Workload workload = read_workload(invocation, {"--query-file", "--query-log"});
+    workload.is_lenient = true;
+    PlannedTables tables = open_planned_tables(invocation);
+    const std::vector<PlannedQuery> queries = plan_workload(tables, workload, plan_options(invocation, tables));
+    AdviceOptions options{what_if_memory(invocation)};
     options.most_projections = invocation.number("--max-projections").value_or(options.most_projections);
-    const Advice advice = advise(*table, workload, options);
+    options.most_indexes = invocation.number("--max-indexes").value_or(options.most_indexes);
+    const AdviceReport report{*tables.home(), workload, queries, advise(*tables.home(), queries, options)};
     if (invocation.wants_json())
-        print_advice_json(*table, advice, workload);
+        print_advice_json(report);
     else
-        print_advice_text(advice, workload);
+        print_advice_text(report);
     return exit_yes;
 }
 
@@ -84,12 +123,13 @@ int run_advise(const Invocation& invocation) {
 Command advise_command() {
     return {
         .name = "advise",
-        .summary = "Propose projections for a file of queries",
+        .summary = "Propose projections and skip indexes for a workload",
         .example = "parts advise /var/lib/clickhouse/data/shop/events --query-file dashboard.sql",
         .paths = PathCount::one,
         .options = with_planning_options({
-            {.name = "--query-file", .value = "FILE", .help = "The SELECT statements to serve", .required = true},
-            {"--max-projections", "N", "Propose at most this many (3)"},
+            {"--query-file", "FILE", "The SELECT statements to serve"},
+            {"--max-projections", "N", "Propose at most this many projections (3)"},
+            {"--max-indexes", "N", "Propose at most this many skip indexes (5)"},
         }),
         .run = run_advise,
     };

@@ -1,5 +1,5 @@
 #include "cli/explain_views.h"
-#include "cli/json_writer.h"
+#include "cli/planning.h"
 
 namespace parts::cli {
 namespace {
@@ -52,10 +52,12 @@ void write_plan_read(JsonWriter& json, const TableIndexes& table, const PlanRead
     json.end();
 }
 
-void write_plan_fields(JsonWriter& json, const TableIndexes& table, const ExplainedQuery& explained, bool verbose) {
-    const auto& [query, plan] = explained;
-    json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
-    json.field("total_marks", plan.total_marks).key("candidates").begin_array();
+void write_scan_details(JsonWriter& json, const Scan& scan, bool verbose) {
+    const TableIndexes& table = *scan.table;
+    const Plan& plan = scan.plan;
+    json.field("total_marks", table.has_data ? std::optional(plan.total_marks) : std::nullopt)
+        .key("candidates")
+        .begin_array();
     for (const Candidate& candidate : plan.candidates)
         write_candidate(json, table, candidate);
     json.end().key("reads").begin_array();
@@ -64,36 +66,62 @@ void write_plan_fields(JsonWriter& json, const TableIndexes& table, const Explai
     json.end().key("steps").begin_array();
     for (const PruningStep& step : plan.steps)
         json.begin_object().field("name", step.name).field("parts", step.parts).field("marks", step.marks).end();
+    json.end();
+}
+
+void write_scan(JsonWriter& json, const Scan& scan, bool verbose) {
+    const Plan& plan = scan.plan;
+    json.begin_object().field("table", scan.table->name).field("stage", stage_name(scan.stage));
+    json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
+    write_scan_details(json, scan, verbose);
+    json.field("exact", plan.inexact.empty()).end();
+}
+
+void write_plan_fields(JsonWriter& json, const Explanation& explanation, const PlannedQuery& planned) {
+    const QueryPlan& plan = planned.plan;
+    json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
+    write_scan_details(json, plan.scans[plan.lead], explanation.verbose);
+    json.key("scans").begin_array();
+    for (const Scan& scan : plan.scans)
+        write_scan(json, scan, explanation.verbose);
     json.end().key("error");
     if (plan.failure)
         json.begin_object().field("code", plan.failure->code).field("cause", plan.failure->cause).end();
     else
         json.null();
-    json.field("expected", query.expected).field("ok", query.is_satisfied_by(plan));
-    json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).field("warnings", plan.warnings);
-    json.field("clickhouse_version", version_name(plan.settings.version)).key("assumed_settings").begin_object();
-    for (const std::string& name : plan.settings.assumed_off)
+    std::vector<std::string> warnings = plan.contradictions;
+    warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
+    json.field("expected", planned.query.expected).field("ok", explanation.dissatisfaction(planned).empty());
+    json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).field("warnings", warnings);
+    const PlanSettings& settings = plan.scans[plan.lead].plan.settings;
+    json.field("clickhouse_version", version_name(settings.version)).key("assumed_settings").begin_object();
+    for (const std::string& name : settings.assumed_off)
         json.field(name, 0);
     json.end();
 }
 
 } // namespace
 
-void print_plans_json(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose,
-                      bool listed) {
+void print_plans_json(const Explanation& explanation) {
+    const std::vector<PlannedQuery>& queries = explanation.queries;
     JsonWriter json;
-    json.begin_object().field("table", table.name);
-    if (explained.size() == 1)
-        write_plan_fields(json, table, explained.front(), verbose);
-    if (listed) {
+    json.begin_object().field("table", queries.front().plan.table().name);
+    if (queries.size() == 1)
+        write_plan_fields(json, explanation, queries.front());
+    if (queries.size() > 1 || !explanation.workload.file.empty()) {
         json.key("queries").begin_array();
-        for (const ExplainedQuery& one : explained) {
-            json.begin_object().field("query", one.query.text).field("line", one.query.line);
-            write_plan_fields(json, table, one, verbose);
+        for (const PlannedQuery& one : queries) {
+            json.begin_object()
+                .field("query", one.query.text)
+                .field("line", one.query.line)
+                .field("count", one.query.count);
+            json.field("table", one.plan.table().name);
+            write_plan_fields(json, explanation, one);
             json.end();
         }
         json.end();
     }
+    write_skipped(json, explanation.workload);
     json.end();
 }
 

@@ -1,43 +1,42 @@
 #include "cli/explain_views.h"
 #include "cli/planning.h"
 #include "cli/terminal.h"
-#include "lib/plan/what_if.h"
+#include "lib/plan/designs.h"
 
 namespace parts::cli {
 namespace {
 
-std::string dissatisfaction(const ExplainedQuery& explained) {
-    const auto& [query, plan] = explained;
-    const std::string place = query.file.empty() ? "" : query.file + ", line " + std::to_string(query.line) + ": ";
-    if (plan.failure)
-        return place + "ClickHouse would fail with " + plan.failure->code + ": " + plan.failure->cause;
-    return place + "expected " + query.expected.value_or("") + ", but the choice is " + plan.chosen.value_or("none");
+void apply_what_if(const Invocation& invocation, PlannedTables& tables) {
+    if (!invocation.has("--what-if"))
+        return;
+    if (tables.home() == nullptr)
+        throw Error::usage("--what-if needs one table, and the schema has several",
+                           "add the change to the schema as an ALTER");
+    tables.replace_home(imagine_table(*tables.home(), invocation.values("--what-if"), what_if_memory(invocation)));
 }
 
 int run_explain_projection(const Invocation& invocation) {
-    std::vector<WorkloadQuery> workload = read_workload(invocation);
-    const auto table = open_planned_table(invocation);
-    const Projections projections =
-        projections_with(*table, invocation.values("--what-if"), what_if_memory(invocation));
-    const PlanOptions options = plan_options(invocation);
-    std::vector<ExplainedQuery> explained;
-    for (WorkloadQuery& query : workload) {
+    Explanation explanation{.workload = read_workload(invocation, {"--query", "--query-file", "--query-log"}),
+                            .verbose = invocation.has("--verbose"),
+                            .strict = invocation.has("--strict")};
+    for (WorkloadQuery& query : explanation.workload.queries)
         if (!query.expected && invocation.has("--expect"))
             query.expected = invocation.value("--expect");
-        Plan plan = plan_workload_query(*table, projections, query, options);
-        explained.push_back({std::move(query), std::move(plan)});
-    }
+    PlannedTables tables = open_planned_tables(invocation);
+    apply_what_if(invocation, tables);
+    explanation.queries = plan_workload(tables, explanation.workload, plan_options(invocation, tables));
 
-    const bool verbose = invocation.has("--verbose");
     if (invocation.wants_json())
-        print_plans_json(*table, explained, verbose, invocation.has("--query-file") || explained.size() > 1);
+        print_plans_json(explanation);
     else
-        print_plans_text(*table, explained, verbose);
+        print_plans_text(explanation);
     flush_output();
     int status = exit_yes;
-    for (const ExplainedQuery& one : explained) {
-        if (!one.query.is_satisfied_by(one.plan)) {
-            print_notice(printable(dissatisfaction(one)));
+    const std::string& file = explanation.workload.file;
+    for (const PlannedQuery& planned : explanation.queries) {
+        if (const std::string why = explanation.dissatisfaction(planned); !why.empty()) {
+            print_notice(
+                printable((file.empty() ? "" : file + ", line " + std::to_string(planned.query.line) + ": ") + why));
             status = exit_no;
         }
     }
@@ -46,21 +45,38 @@ int run_explain_projection(const Invocation& invocation) {
 
 } // namespace
 
+std::string Explanation::dissatisfaction(const PlannedQuery& planned) const {
+    const QueryPlan& plan = planned.plan;
+    if (plan.failure)
+        return "ClickHouse would fail with " + plan.failure->code + ": " + plan.failure->cause;
+    if (!planned.query.is_satisfied_by(plan))
+        return "expected " + planned.query.expected.value_or("") + ", but the choice is " +
+               plan.chosen.value_or("none");
+    if (strict && !plan.inexact.empty())
+        return "the plan is not exact: " + plan.inexact.front();
+    return strict && !plan.contradictions.empty() ? "the plan is not certain: " + plan.contradictions.front() : "";
+}
+
+std::string_view stage_name(ReadStage stage) {
+    return stage == ReadStage::main ? "main" : stage == ReadStage::set ? "set" : "advance";
+}
+
 Command explain_projection_command() {
     return {
         .name = "explain-projection",
         .summary = "Show which projection a query would read, and why not the others",
         .example = "parts explain-projection /var/lib/clickhouse/data/shop/events "
                    "--query \"SELECT count() FROM events WHERE city = 'Oslo'\"",
-        .paths = PathCount::one,
+        .paths = PathCount::at_most_one,
         .options = with_planning_options({
             {"--query", "SQL", "The SELECT to plan"},
             {"--query-file", "FILE", "Statements to plan, each with an optional '-- expect: NAME' above it"},
             {.name = "--what-if",
              .value = "DEFINITION",
-             .help = "Plan as if every part had this projection",
+             .help = "Plan as if every part had this PROJECTION, INDEX or ORDER BY",
              .repeatable = true},
             {"--expect", "NAME", "Exit 1 unless this projection is chosen; 'none' for the table itself"},
+            {"--strict", "", "Also exit 1 for a plan that is not exact, or that a default server may not follow"},
             {"--verbose", "", "Show each pruning step and the mark ranges of each part"},
         }),
         .run = run_explain_projection,

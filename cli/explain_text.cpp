@@ -13,7 +13,9 @@ void print_hanging(std::string_view label, std::string_view text) {
     print_line(std::string(label) + wrap(printable(text), display_width(label)));
 }
 
-std::string plan_headline(const Plan& plan) {
+std::string plan_headline(const TableIndexes& table, const Plan& plan) {
+    if (!table.has_data)
+        return fmt::format("Would read {}, as far as the definition shows.", plan.chosen.value_or("the table"));
     if (!plan.marks)
         return plan.chosen ? fmt::format("Reads {}: the parts' metadata answers the query.", *plan.chosen)
                            : "Reads nothing: the parts' row counts answer the query.";
@@ -82,12 +84,15 @@ void print_candidate_reason(const TableIndexes& table, const Candidate& candidat
         print_hanging("    ", "to use it: " + candidate.remedy);
 }
 
-void print_steps_and_ranges(const TableIndexes& table, const Plan& plan) {
+void print_steps(const Plan& plan) {
     TextTable steps("lrr", {"left after", "parts", "marks"});
     for (const PruningStep& step : plan.steps)
         steps.add({printable(step.name), format_count(step.parts), format_count(step.marks)});
     print_line();
     steps.print(2);
+}
+
+void print_ranges(const TableIndexes& table, const Plan& plan) {
     for (const PlanRead& read : plan.reads) {
         print_line(
             fmt::format("\n  Marks read from {}", read.projection.empty() ? "the table" : printable(read.projection)));
@@ -100,11 +105,12 @@ void print_steps_and_ranges(const TableIndexes& table, const Plan& plan) {
     }
 }
 
-void print_plan_text(const TableIndexes& table, const Plan& plan, bool verbose) {
-    if (plan.failure)
-        print_hanging(styled("Fails: ", Style::red), plan.failure->code + ": " + plan.failure->cause);
-    print_line(styled(wrap(printable(plan_headline(plan)), 0), Style::bold));
-    if (plan.marks && !plan.candidates.empty()) {
+void print_scan(const TableIndexes& table, const Plan& plan, bool verbose) {
+    print_line(styled(wrap(printable(plan_headline(table, plan)), 0), Style::bold));
+    if (!table.has_data) {
+        for (const Candidate& candidate : plan.candidates)
+            print_candidate_reason(table, candidate, verbose);
+    } else if (plan.marks && !plan.candidates.empty()) {
         print_line();
         print_marks_chart(plan);
         print_line();
@@ -113,25 +119,50 @@ void print_plan_text(const TableIndexes& table, const Plan& plan, bool verbose) 
     } else if (plan.marks) {
         print_line("The table has no projections; --what-if tries one.");
     }
-    if (verbose)
-        print_steps_and_ranges(table, plan);
+    if (table.has_data && (verbose || !table.imagined_indexes.empty()))
+        print_steps(plan);
+    if (table.has_data && verbose)
+        print_ranges(table, plan);
     print_line();
+}
+
+void print_plan_text(const QueryPlan& plan, bool verbose) {
+    if (plan.failure)
+        print_hanging(styled("Fails: ", Style::red), plan.failure->code + ": " + plan.failure->cause);
+    for (size_t i = 0; i < plan.scans.size(); ++i) {
+        const Scan& scan = plan.scans[i];
+        const char* purpose = scan.stage == ReadStage::main  ? ""
+                              : scan.stage == ReadStage::set ? ", for a set"
+                                                             : ", while the query is planned";
+        if (plan.scans.size() > 1)
+            print_line(
+                fmt::format("Read {} of {}: {}{}", i + 1, plan.scans.size(), printable(scan.table->name), purpose));
+        print_scan(*scan.table, scan.plan, verbose);
+    }
+    if (plan.scans.size() > 1 && plan.marks)
+        print_line(styled(fmt::format("In all, {} of {}.", counted(*plan.marks, "mark"), printable(plan.table().name)),
+                          Style::bold));
     for (const std::string& cause : plan.inexact)
         print_hanging(styled("Inexact: ", Style::yellow), cause);
-    for (const std::string& warning : plan.warnings)
-        print_hanging(styled("Warning: ", Style::yellow), warning);
+    for (const auto* warnings : {&plan.contradictions, &plan.warnings})
+        for (const std::string& warning : *warnings)
+            print_hanging(styled("Warning: ", Style::yellow), warning);
 }
 
 } // namespace
 
-void print_plans_text(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose) {
-    for (const auto& [query, plan] : explained) {
-        if (explained.size() > 1)
-            print_line(styled(query_excerpt(fmt::format("line {}: {}", query.line, query.text), terminal_width()),
-                              Style::cyan));
-        print_plan_text(table, plan, verbose);
+void print_plans_text(const Explanation& explanation) {
+    for (const auto& [query, statement, plan] : explanation.queries) {
+        const std::string times = query.count == 1 ? "" : ", " + counted(query.count, "time");
+        if (explanation.queries.size() > 1 || explanation.workload.is_log)
+            print_line(
+                styled(query_excerpt(fmt::format("line {}{}: {}", query.line, times, query.text), terminal_width()),
+                       Style::cyan));
+        print_plan_text(plan, explanation.verbose);
     }
-    const PlanSettings& settings = explained.front().plan.settings;
+    for (const std::string& line : describe_skipped(explanation.workload))
+        print_hanging("", line);
+    const PlanSettings& settings = explanation.queries.front().plan.scans.front().plan.settings;
     std::string footer = fmt::format("Follows ClickHouse {}", version_name(settings.version));
     if (!settings.assumed_off.empty())
         footer += ", with these settings taken as 0: " + join(settings.assumed_off);

@@ -4,14 +4,20 @@
 
 namespace parts::cli {
 
-struct ExplainedQuery {
-    WorkloadQuery query;
-    Plan plan;
+struct Explanation {
+    Workload workload;
+    std::vector<PlannedQuery> queries;
+    bool verbose = false;
+    bool strict = false;
+
+    /// Why the query makes the command exit 1; empty if it does not.
+    [[nodiscard]] std::string dissatisfaction(const PlannedQuery& planned) const;
 };
 
-void print_plans_text(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose);
-/// With `listed`, under "queries". A single plan's fields stand at the top level in any case.
-void print_plans_json(const TableIndexes& table, const std::vector<ExplainedQuery>& explained, bool verbose,
-                      bool listed);
+std::string_view stage_name(ReadStage stage);
+
+void print_plans_text(const Explanation& explanation);
+/// Those of a file stand under "queries". A single plan's fields stand at the top level in any case.
+void print_plans_json(const Explanation& explanation);
 
 } // namespace parts::cli

@@ -6,7 +6,7 @@ parts-explain-projection - show which projection a query would read, and why not
 
 # SYNOPSIS
 
-*parts explain-projection* _PATH_ (*--query* _SQL_ | *--query-file* _FILE_) [_OPTION_]...
+*parts explain-projection* [_PATH_] (*--query* _SQL_ | *--query-file* _FILE_ | *--query-log* _FILE_) [_OPTION_]...
 
 # DESCRIPTION
 
@@ -19,9 +19,9 @@ and the rows come from elsewhere), or *unused*. In the chart, the solid part of
 a bar is the projection's own marks; the shaded part is read from the table, in
 the parts that lack the projection or have it broken.
 
-The query reads one table, directly or through subqueries and WITH, and may start
-with EXPLAIN. The name after FROM is not compared with _PATH_. JOIN, UNION and
-table functions are refused.
+With *--schema* and no _PATH_ it needs no data, and so can gate migrations in CI.
+There are then no marks. The choice is a projection that can answer the query and
+either aggregates, or has a key that the filter uses.
 
 # OPTIONS
 
@@ -30,17 +30,38 @@ table functions are refused.
 
 *--query-file* _FILE_
 	Statements separated by semicolons; *-* is standard input. A comment
-	*-- expect:* _NAME_ above a statement sets its expectation. A SET holds for
-	the statements after it, and USE is skipped.
+	*-- expect:* _NAME_ above a statement sets its expectation. SET and USE hold
+	for the statements after them. Other statements that are no query are skipped.
+
+*--query-log* _FILE_
+	*system.query_log* as JSONEachRow, TSVWithNames or CSVWithNames, or that
+	table's directory. The columns read are *query* and, if present, *type*,
+	*current_database* and *Settings*. Finished queries that differ only in their
+	literals are one shape, which is planned once, by its first query. A statement
+	for another table, or one that cannot be planned, is counted and skipped.
+
+*--param* _NAME_=_VALUE_
+	The value of *{*_NAME_*:*_Type_*}*, written as for clickhouse-client.
+	Repeatable. *SET param\_*_NAME_ in a query file does the same.
+
+*--now* _TIME_
+	What *now()* and *today()* stand for: Unix seconds, or a time in the server's zone.
+
+*--strict*
+	Also exit 1 for a plan that is not exact, or where a server with default
+	settings could choose otherwise; see EXACTNESS.
 
 *--expect* _NAME_
 	Exit 1 unless this projection is chosen; *none* is the table itself. It
-	applies to each statement that has no expectation of its own.
+	applies to each statement that has no expectation of its own. A query with
+	several reads meets it if any of them does.
 
 *--what-if* _DEFINITION_
-	Plan as if every part had this projection: *PROJECTION p (SELECT ...)*, or
-	the name of a declared one, to see it materialized everywhere. Repeatable.
-	This reads and sorts the columns of its key. Granule bounds can differ
+	Plan as if every part had *PROJECTION p (SELECT ...)* or
+	*INDEX i x TYPE ...*, or were sorted by *ORDER BY (...)*. The name of a
+	declared projection or index shows it materialized everywhere. Repeatable.
+	This reads the columns of the key. A text index cannot be tried, and under
+	another sorting key no skip index is applied. Granule bounds can differ
 	from a real projection's where rows are wide enough for
 	*index_granularity_bytes* to apply. As in ClickHouse, a compact part with
 	deleted rows stays uncovered if *lightweight_mutation_projection_mode* is
@@ -58,11 +79,32 @@ table functions are refused.
 
 *parts*(1) has the common options. *--setting* overrides the query's SETTINGS.
 
+# WHOLE QUERIES
+
+Every read of a MergeTree table gets a plan. The totals are those of _PATH_, or of
+the first table read if the query does not read _PATH_.
+
+Names after FROM are looked up in the schema file, then in the data root. A view
+is expanded. A Distributed table stands for its local table, and a materialized
+view for the table that holds its rows. In a query that does not otherwise read
+_PATH_, the first unknown name stands for it, with a warning.
+
+A filter passes into each branch of a UNION, but not of an INTERSECT or EXCEPT.
+It passes below a JOIN to the side that keeps all its rows, and to the other side
+through keys of the same type. An outer join whose filter drops the filled-in rows
+counts as an inner one.
+
+A scalar, a set or an EXISTS is computed from the stored rows. That takes a subquery
+of filters, GROUP BY, DISTINCT, ORDER BY, LIMIT and UNION ALL, which reads at most
+a billion rows and gives at most a million. ClickHouse reads a scalar, and a set
+that an index or PREWHERE needs, while it plans. As in its EXPLAIN, such a read is
+listed but not added to the totals.
+
 # THE CHOICE
 
 The table's indexes prune first: *\_part* and *\_partition_id*, the parts'
 min-max, the partition key, the primary key, then minmax, set, bloom_filter,
-tokenbf_v1 and ngrambf_v1 indexes. Then the first of these that applies decides:
+tokenbf_v1, ngrambf_v1 and text indexes. Then the first of these that applies decides:
 
 . A lone *count()* is answered from row counts.
 . *\_minmax_count_projection* answers from partition values and min-max files.
@@ -113,7 +155,9 @@ These are modelled, with ClickHouse's defaults:
   optimize_rewrite_aggregate_function_with_if,
   optimize_rewrite_sum_if_to_count_if,
   optimize_arithmetic_operations_in_aggregate_functions,
-  optimize_aggregators_of_group_by_keys, optimize_syntax_fuse_functions
+  optimize_aggregators_of_group_by_keys, optimize_syntax_fuse_functions,
+  optimize_rewrite_array_exists_to_has, optimize_and_compare_chain,
+  optimize_redundant_comparisons, optimize_extract_common_expressions
 - force_optimize_projection, force_optimize_projection_name,
   prefer_optimize_projection, preferred_optimize_projection_name
 - force_primary_key, force_index_by_date, force_data_skipping_indices
@@ -129,15 +173,39 @@ These are modelled, with ClickHouse's defaults:
 Five settings that are on by default are taken as 0, since their effect does
 not show in index files: use_query_condition_cache,
 use_statistics_for_part_pruning, use_skip_indexes_for_top_k,
-use_top_k_dynamic_filtering and use_skip_indexes_on_data_read. A warning says
-when the last of them would change a default server's choice.
+use_top_k_dynamic_filtering and use_skip_indexes_on_data_read.
 
-The result is marked *inexact*, with the cause, when something that is not
-modelled could change it: an unknown function or a subquery over an indexed
-column, an unknown function in a key, a text or vector index, another setting, a
-read past max_rows_to_read or max_partitions_to_read, or FINAL together with a
-skip index. Row policies and a server profile's settings are not seen. A query
-that ClickHouse rejects for its types may still get a plan.
+# EXACTNESS
+
+A plan is *exact* if all that could bear on it is of a modelled kind. Otherwise
+it names the cause. What is not modelled rules out no granule.
+
+[[ *Of*
+:[ *Exact needs*
+|  A function on an indexed column
+:  One whose effect on indexes is modelled, with a value that can be computed
+|  A setting
+:  One that is modelled, cannot bear on this plan, or has its default value
+|  A subquery
+:  No correlation, and a computed value if an index could use it
+|  A JOIN
+:  ALL, or LEFT with a filter on its left side; known key types
+|  A source
+:  No Merge or Buffer table, no table function that may read a table, and no Distributed table within a subquery or a JOIN
+|  An index
+:  No vector search, and no Hilbert curve
+|  The table
+:  All parts and pending changes in sight, and no ALTER pending on an indexed table
+|  A limit
+:  A read within max_rows_to_read and max_partitions_to_read
+
+A server with default settings can still choose otherwise than its own EXPLAIN.
+A warning says so, and *--strict* fails, where use_skip_indexes_on_data_read or
+use_top_k_dynamic_filtering changes the choice, and where without data the table's
+own key serves the filter too.
+
+Row policies, a server profile's settings and the query condition cache are not
+seen. A query that ClickHouse rejects for its types may still get a plan.
 
 # VERSIONS
 
@@ -156,9 +224,9 @@ follows, and have unit tests only.
 |  force_primary_key, unused projection key
 :  the query fails
 :  the projection is skipped
-|  A part and its projection lack a needed column
-:  covered
-:  uncovered
+|  DROP or RENAME COLUMN pending on a part
+:  not examined
+:  uncovered, if the column is involved
 |  Part with exactly counted granules
 :  may read a projection
 :  uncovered
@@ -171,12 +239,16 @@ answers. Each of *candidates* has *name*, *role*, *marks*, *reason* and *remedy*
 and if it was costed *rows*, *projection_marks*, *uncovered_marks*,
 *uncovered_parts* and *estimated_marks_if_materialized*. Further fields are
 *reads*, *steps*, *error*, *ok*, *exact*, *inexact*, *warnings* and
-*assumed_settings*. With *--query-file*, *queries* holds such an object for each
-statement.
+*assumed_settings*.
+
+*scans* has an object for each read, with its *table*, its *stage* (*main*, *set* or
+*advance*) and its own *chosen*, *marks*, *candidates*, *reads* and *steps*. With a
+file or a log, *queries* holds the fields above for each statement, with its *line*
+and *count*, and *skipped* the *line*, *count* and *reason* of the others.
 
 # EXIT STATUS
 
-1 if an expectation is not met, or if ClickHouse would fail a query because of a
+1 if an expectation or *--strict* is not met, or if ClickHouse would fail a query because of a
 setting. 2 for SQL that does not parse or names an unknown column.
 
 # EXAMPLES
@@ -187,6 +259,7 @@ parts explain-projection data/shop/visits \\
 parts explain-projection data/shop/visits \\
     --query "SELECT city FROM visits WHERE ms < 20" \\
     --what-if "PROJECTION by_ms (SELECT city ORDER BY ms)"
+parts explain-projection --schema migrations.sql --query-file app.sql --strict
 ```
 
 # SEE ALSO

@@ -2,7 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "lib/advise/proposals.h"
+#include "lib/plan/designs.h"
 #include "lib/plan/what_if.h"
 #include "lib/sql/parser.h"
 
@@ -12,109 +12,210 @@
 namespace parts {
 namespace {
 
-/// A proposal, bound and ready for what-if.
-struct Prospect {
-    std::string definition;
-    std::shared_ptr<const ProjectionIndexes> indexes;
+/// A change must save this share of what the workload reads.
+constexpr double least_saving = 0.01;
+/// Changes below this share of the table's size count as equally cheap, and so compete on what they save.
+constexpr double negligible_size = 0.01;
+/// A query that reads more than this many times its rows or bytes is harmed. Less is the rounding of granules.
+constexpr double harmless_growth = 1.05;
+/// A roll-up may keep at most this share of the rows.
+constexpr double densest_roll_up = 0.5;
+
+struct WorkloadRead {
+    size_t query = 0;
+    const QueryRead* read = nullptr;
+    double weight = 1;
+    ReadCost original, current;
 };
 
-uint64_t marks_of_plans(const std::vector<Plan>& plans) {
-    uint64_t marks = 0;
-    for (const Plan& plan : plans)
-        marks += plan.marks.value_or(0);
-    return marks;
+/// A proposal, bound and ready for what-if.
+struct Prospect {
+    Proposal proposal;
+    std::shared_ptr<const ProjectionIndexes> projection;
+    IndexClause index;
+    PerPart<std::vector<std::string>> granules;
+    std::vector<size_t> reads; ///< Those that it could bear on.
+    uint64_t bytes = 0;
+
+    // From its last trial, beside as many adopted changes as `round` says.
+    size_t round = 0;
+    double saved = 0;
+    std::vector<ReadCost> costs; ///< For each of `reads`.
+};
+
+uint64_t sum_over_parts(size_t parts, const std::function<uint64_t(size_t)>& measure) {
+    std::vector<uint64_t> values(parts);
+    parallel_for(parts, [&](size_t part) { values[part] = measure(part); });
+    return std::accumulate(values.begin(), values.end(), uint64_t{0});
 }
 
-uint64_t estimated_bytes(const ProjectionIndexes& projection, size_t parts) {
-    std::vector<uint64_t> bytes(parts);
-    parallel_for(parts, [&](size_t part) { bytes[part] = projection.parts[part].bytes; });
-    return std::accumulate(bytes.begin(), bytes.end(), uint64_t{0});
+bool share_a_column(const std::vector<NameAndType>& columns, const std::vector<std::string>& names) {
+    return std::ranges::find_first_of(columns, names, {}, &NameAndType::name) != columns.end();
 }
 
 class Adviser {
 public:
-    Adviser(const TableIndexes& table, const std::vector<WorkloadQuery>& workload, const AdviceOptions& options)
-        : table_(table), workload_(workload), options_(options), adopted_(table.projections) {}
-
-    Advice run() {
-        advice_.before = plan_all(adopted_);
-        advice_.after = advice_.before;
-        std::vector<Prospect> prospects = make_prospects();
-        while (advice_.projections.size() < options_.most_projections && adopt_best(prospects)) {
+    Adviser(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options)
+        : table_(table), workload_(workload), options_(options), design_(table), costs_(table) {
+        for (size_t query = 0; query < workload.size(); ++query) {
+            for (const QueryRead& read : workload[query].statement.reads) {
+                if (read.table != table.definition)
+                    continue;
+                const ReadCost cost = costs_.cost(table, read);
+                reads_.push_back({query, &read, static_cast<double>(workload[query].query.count), cost, cost});
+                total_bytes_ += reads_.back().weight * cost.bytes;
+            }
         }
-        const TableDefinition& definition = *table_.definition;
-        if (!advice_.projections.empty() && definition.engine.kind != Engine::ordinary &&
-            definition.settings.deduplicate_merge_projection_mode == "throw")
-            advice_.notes.push_back("a " + definition.engine.name +
-                                    " table takes projections only after MODIFY SETTING "
-                                    "deduplicate_merge_projection_mode = 'rebuild'");
+        table_bytes_ =
+            sum_over_parts(table.parts.size(), [&](size_t part) { return table.parts[part].bytes_on_disk(); });
+    }
+
+    Advice run() && {
+        advice_.before = costs_by_query();
+        std::vector<Prospect> prospects = make_prospects();
+        // A saving only shrinks as others are adopted, so the best of the old figures alone needs trying again.
+        while (!prospects.empty()) {
+            const auto best =
+                std::ranges::max_element(prospects, {}, [&](const Prospect& one) { return yield_of(one); });
+            if (has_room_for(best->proposal.kind) && best->round != advice_.changes.size()) {
+                if (try_out(*best))
+                    continue;
+            } else if (has_room_for(best->proposal.kind)) {
+                adopt(*best);
+            }
+            prospects.erase(best);
+        }
+        advice_.after = costs_by_query();
+        prepare_for_projections();
         return std::move(advice_);
     }
 
 private:
-    [[nodiscard]] std::vector<Plan> plan_all(const Projections& projections) const {
-        std::vector<Plan> plans;
-        for (const WorkloadQuery& query : workload_)
-            plans.push_back(plan_workload_query(table_, projections, query, options_.plan));
-        return plans;
+    [[nodiscard]] double yield_of(const Prospect& prospect) const {
+        return prospect.saved /
+               std::max(static_cast<double>(prospect.bytes), negligible_size * static_cast<double>(table_bytes_));
+    }
+
+    [[nodiscard]] size_t adopted(ChangeKind kind) const {
+        return static_cast<size_t>(std::ranges::count(advice_.changes, kind, &AdvisedChange::kind));
+    }
+
+    [[nodiscard]] bool has_room_for(ChangeKind kind) const {
+        return adopted(kind) < (kind == ChangeKind::index ? options_.most_indexes : options_.most_projections);
+    }
+
+    [[nodiscard]] std::vector<ReadCost> costs_by_query() const {
+        std::vector<ReadCost> totals(workload_.size());
+        for (const WorkloadRead& read : reads_) {
+            ReadCost& total = totals[read.query];
+            total.chosen = read.current.chosen ? read.current.chosen : total.chosen;
+            total.marks = read.current.marks ? total.marks.value_or(0) + *read.current.marks : total.marks;
+            total.rows += read.current.rows;
+            total.bytes += read.current.bytes;
+        }
+        return totals;
     }
 
     std::vector<Prospect> make_prospects() {
-        std::vector<Query> queries;
-        for (size_t i = 0; i < workload_.size(); ++i)
-            if (advice_.before[i].marks.value_or(0) != 0)
-                queries.push_back(bind_query(workload_[i].select, *table_.definition, advice_.before[i].settings));
+        if (table_.definition->old_syntax) {
+            advice_.notes.emplace_back(
+                "a table in the old MergeTree syntax takes neither projections nor skip indexes");
+            return {};
+        }
+        std::vector<WeightedQuery> queries;
+        for (const WorkloadRead& read : reads_) {
+            PlanSettings whole_columns = read.read->settings;
+            whole_columns.optimize_functions_to_subcolumns = false;
+            if (read.current.bytes != 0)
+                queries.push_back(
+                    {read.read->bound_with(*table_.definition, whole_columns), read.weight * read.current.bytes});
+        }
         std::vector<Prospect> prospects;
-        for (const std::string& text : propose_projections(*table_.definition, queries))
-            if (auto definition = buildable_definition(text))
-                prospects.push_back({text, imagine_projection(table_, std::move(*definition), options_.memory_limit)});
+        for (const Proposal& proposal : propose_changes(*table_.definition, queries)) {
+            // A query can hold what no definition can: a virtual column, a subquery, a function unknown here.
+            try {
+                if (!has_room_for(proposal.kind))
+                    continue;
+                if (Prospect prospect = bind_prospect(proposal); try_out(prospect) && measure(prospect))
+                    prospects.push_back(std::move(prospect));
+            } catch (const Error& error) {
+                if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
+                    throw;
+                advice_.notes.push_back("not tried: " + proposal.name + ' ' + proposal.definition + ": " + error.cause);
+            }
+        }
         return prospects;
     }
 
-    /// A query can hold what no projection can: a virtual column, a subquery, a function unknown here.
-    std::optional<ProjectionDefinition> buildable_definition(const std::string& text) {
-        try {
-            ProjectionDefinition definition = bind_projection(*table_.definition, parse_projection(text));
+    [[nodiscard]] Prospect bind_prospect(const Proposal& proposal) const {
+        Prospect prospect{proposal};
+        std::vector<NameAndType> columns;
+        if (proposal.kind == ChangeKind::index) {
+            prospect.index = parse_index("INDEX " + proposal.name + ' ' + proposal.definition);
+            TableIndexes alone = table_;
+            add_imagined_index(alone, table_, prospect.index);
+            prospect.granules = alone.imagined_indexes.at(proposal.name);
+            columns = alone.definition->indexes.back().key.columns;
+        } else {
+            ProjectionDefinition definition =
+                bind_projection(*table_.definition, parse_projection(proposal.name + proposal.definition));
             for (const ExprPtr& column : projection_key(definition))
                 type_of(*column);
-            return definition;
-        } catch (const Error& error) {
-            advice_.notes.push_back("not tried: " + text + ": " + error.cause);
-            return std::nullopt;
+            columns = definition.parent_columns;
+            prospect.projection = imagine_projection(table_, std::move(definition), options_.memory_limit);
         }
+        for (size_t i = 0; i < reads_.size(); ++i)
+            if (const auto& names = reads_[i].read->query.columns; names.empty() || share_a_column(columns, names))
+                prospect.reads.push_back(i);
+        return prospect;
     }
 
-    /// A projection must save at least a hundredth of the workload's marks, and make no query fail.
-    [[nodiscard]] uint64_t worthwhile_saving(const std::vector<Plan>& plans) const {
-        for (size_t i = 0; i < plans.size(); ++i)
-            if (plans[i].failure && !advice_.after[i].failure)
-                return 0;
-        const uint64_t now = marks_of_plans(advice_.after);
-        const uint64_t saved = now - std::min(now, marks_of_plans(plans));
-        return saved * 100 >= marks_of_plans(advice_.before) ? saved : 0;
+    /// Sets its size. False for a roll-up that is hardly one.
+    bool measure(Prospect& prospect) const {
+        const size_t parts = table_.parts.size();
+        const ProjectionIndexes* projection = prospect.projection.get();
+        prospect.bytes = sum_over_parts(parts, [&](size_t part) {
+            if (projection != nullptr)
+                return projection->parts[part].bytes;
+            uint64_t bytes = 0;
+            for (const std::string& granule : prospect.granules[part])
+                bytes += granule.size();
+            return bytes;
+        });
+        if (projection == nullptr || !projection->definition.is_aggregate)
+            return true;
+        const uint64_t kept =
+            sum_over_parts(parts, [&](size_t part) { return projection->parts[part].index.granule_starts.back(); });
+        const uint64_t rows = sum_over_parts(parts, [&](size_t part) { return table_.parts[part].rows; });
+        return static_cast<double>(kept) <= densest_roll_up * static_cast<double>(rows);
     }
 
-    bool adopt_best(std::vector<Prospect>& prospects) {
-        std::optional<size_t> best;
-        double best_yield = 0;
-        std::vector<Plan> best_plans;
-        for (size_t i = 0; i < prospects.size(); ++i) {
-            Projections trial = adopted_;
-            trial.push_back(prospects[i].indexes);
-            std::vector<Plan> plans = plan_all(trial);
-            const uint64_t saved = worthwhile_saving(plans);
-            const uint64_t bytes = saved == 0 ? 0 : estimated_bytes(*prospects[i].indexes, table_.parts.size());
-            if (const double yield = static_cast<double>(saved) / static_cast<double>(bytes + 1); yield > best_yield) {
-                best = i;
-                best_yield = yield;
-                best_plans = std::move(plans);
-            }
+    [[nodiscard]] TableIndexes design_with(const Prospect& prospect) const {
+        TableIndexes design = design_;
+        if (prospect.projection) {
+            design.projections.push_back(prospect.projection);
+        } else {
+            add_imagined_index(design, table_, prospect.index);
+            design.imagined_indexes[prospect.index.name] = prospect.granules;
         }
-        if (!best)
-            return false;
-        adopt(prospects[*best], std::move(best_plans));
-        prospects.erase(prospects.begin() + static_cast<std::ptrdiff_t>(*best));
-        return true;
+        return design;
+    }
+
+    /// Whether it saves enough beside what is adopted, and harms no query.
+    bool try_out(Prospect& prospect) {
+        const TableIndexes design = design_with(prospect);
+        prospect.round = advice_.changes.size();
+        prospect.saved = 0;
+        prospect.costs.clear();
+        for (const size_t position : prospect.reads) {
+            const WorkloadRead& read = reads_[position];
+            const ReadCost& cost = prospect.costs.emplace_back(costs_.cost(design, *read.read));
+            if (cost.rows > harmless_growth * read.original.rows ||
+                cost.bytes > harmless_growth * read.original.bytes || (cost.fails && !read.original.fails))
+                return false;
+            prospect.saved += read.weight * (read.current.bytes - cost.bytes);
+        }
+        return prospect.saved > least_saving * total_bytes_;
     }
 
     /// A metadata file of an Atomic database calls every table `_`.
@@ -132,29 +233,62 @@ private:
                quote_name_if_needed(name);
     }
 
-    void adopt(const Prospect& prospect, std::vector<Plan> plans) {
-        const std::string& name = prospect.indexes->definition.name;
-        AdvisedProjection advised{name, alter_table() + " ADD PROJECTION " + prospect.definition,
-                                  alter_table() + " MATERIALIZE PROJECTION " + quote_name_if_needed(name),
-                                  estimated_bytes(*prospect.indexes, table_.parts.size()), worthwhile_saving(plans)};
-        for (size_t i = 0; i < plans.size(); ++i)
-            if (plans[i].marks != advice_.after[i].marks)
-                advised.queries.push_back({i, advice_.after[i].marks.value_or(0), plans[i].marks.value_or(0)});
-        advice_.projections.push_back(std::move(advised));
-        advice_.after = std::move(plans);
-        adopted_.push_back(prospect.indexes);
+    void adopt(const Prospect& prospect) {
+        const Proposal& proposal = prospect.proposal;
+        const std::string subject =
+            (proposal.kind == ChangeKind::index ? " INDEX " : " PROJECTION ") + quote_name_if_needed(proposal.name);
+        AdvisedChange change{proposal.kind,
+                             proposal.name,
+                             alter_table() + " ADD" + subject + ' ' + proposal.definition,
+                             alter_table() + " MATERIALIZE" + subject,
+                             prospect.bytes,
+                             static_cast<uint64_t>(prospect.saved)};
+        const std::vector<ReadCost> before = costs_by_query();
+        for (size_t i = 0; i < prospect.reads.size(); ++i)
+            reads_[prospect.reads[i]].current = prospect.costs[i];
+        const std::vector<ReadCost> after = costs_by_query();
+        for (size_t query = 0; query < workload_.size(); ++query) {
+            if (before[query].marks == after[query].marks && before[query].bytes == after[query].bytes)
+                continue;
+            change.queries.push_back({query, before[query], after[query]});
+            change.marks_saved += static_cast<int64_t>(
+                (before[query].marks.value_or(0) - after[query].marks.value_or(0)) * workload_[query].query.count);
+        }
+        design_ = design_with(prospect);
+        advice_.changes.push_back(std::move(change));
+    }
+
+    void prepare_for_projections() {
+        const TableDefinition& definition = *table_.definition;
+        if (adopted(ChangeKind::projection) == 0)
+            return;
+        if (definition.engine.kind != Engine::ordinary &&
+            definition.settings.deduplicate_merge_projection_mode == "throw") {
+            advice_.preparations.push_back(alter_table() +
+                                           " MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild'");
+            advice_.notes.push_back("each merge of a " + definition.engine.name + " table rebuilds its projections");
+        }
+        if (table_.has_deleted_rows && definition.settings.lightweight_mutation_projection_mode == "throw") {
+            advice_.preparations.push_back(alter_table() +
+                                           " MODIFY SETTING lightweight_mutation_projection_mode = 'rebuild'");
+            advice_.notes.emplace_back("each DELETE FROM will rebuild the projections of the parts that it touches");
+        }
     }
 
     const TableIndexes& table_;
-    const std::vector<WorkloadQuery>& workload_;
+    const std::vector<PlannedQuery>& workload_;
     const AdviceOptions& options_;
-    Projections adopted_;
+    TableIndexes design_; ///< With what is adopted.
+    CostModel costs_;
+    std::vector<WorkloadRead> reads_;
+    double total_bytes_ = 0;
+    uint64_t table_bytes_ = 0;
     Advice advice_;
 };
 
 } // namespace
 
-Advice advise(const TableIndexes& table, const std::vector<WorkloadQuery>& workload, const AdviceOptions& options) {
+Advice advise(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options) {
     return Adviser(table, workload, options).run();
 }
 

@@ -1,39 +1,44 @@
 #pragma once
 
+#include "lib/advise/proposals.h"
+#include "lib/advise/read_cost.h"
 #include "lib/plan/workload.h"
 
 namespace parts {
 
-/// What one projection does for one query.
+/// What one change does for one run of a query.
 struct QuerySaving {
     size_t query = 0; ///< A position in the workload.
-    uint64_t marks_before = 0;
-    uint64_t marks_after = 0;
+    ReadCost before, after;
 };
 
-struct AdvisedProjection {
+struct AdvisedChange {
+    ChangeKind kind = ChangeKind::projection;
     std::string name;
     std::string add_statement, materialize_statement;
-    uint64_t bytes_added = 0; ///< Estimated from a sample.
-    uint64_t marks_saved = 0;
-    /// The queries whose marks change, given the projections ranked above this one.
-    std::vector<QuerySaving> queries;
+    uint64_t bytes_added = 0; ///< An estimate.
+    /// Over all runs of all queries, given the changes ranked above this one.
+    uint64_t bytes_saved = 0;
+    int64_t marks_saved = 0;
+    std::vector<QuerySaving> queries; ///< Those whose cost changes.
 };
 
 struct Advice {
-    std::vector<AdvisedProjection> projections; ///< Most marks saved for each byte first.
-    /// A plan for each query: as the table is, and with all of the advice.
-    std::vector<Plan> before, after;
+    std::vector<std::string> preparations; ///< Statements that must run first.
+    std::vector<AdvisedChange> changes;    ///< Most bytes saved for each byte added first.
+    /// For each query, its reads of the table: as that is, and with all of the advice.
+    std::vector<ReadCost> before, after;
     std::vector<std::string> notes;
 };
 
 struct AdviceOptions {
-    PlanOptions plan;
     uint64_t memory_limit = 0;
     size_t most_projections = 3;
+    size_t most_indexes = 5;
 };
 
-/// Tries projections derived from the queries by what-if, and keeps those that pay best.
-Advice advise(const TableIndexes& table, const std::vector<WorkloadQuery>& workload, const AdviceOptions& options);
+/// Tries projections and skip indexes derived from the queries by what-if, and keeps those that pay best on a server
+/// with default settings and make no query read more.
+Advice advise(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options);
 
 } // namespace parts

@@ -4,10 +4,14 @@
 #include "lib/expr/value_text.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/key_condition.h"
+#include "lib/index/skip_condition.h"
+#include "lib/sql/parser.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
 #include <cctype>
+#include <fmt/core.h>
+#include <map>
 #include <set>
 
 namespace parts {
@@ -15,10 +19,12 @@ namespace {
 
 using SqlTexts = std::vector<std::string>;
 
-struct Proposal {
+struct Sketch {
     bool is_aggregate = false;
     SqlTexts key;
-    SqlTexts payload; ///< The columns, or the aggregates.
+    SqlTexts payload;       ///< The columns, or the aggregates.
+    std::string index_type; ///< Empty for a projection.
+    double bytes = 0;       ///< What the queries that call for it read.
 };
 
 void add_once(SqlTexts& texts, const std::string& text) {
@@ -28,9 +34,29 @@ void add_once(SqlTexts& texts, const std::string& text) {
 
 std::string call_sql(const std::string& function, const std::vector<ExprPtr>& arguments);
 
+/// With its type, unless the literal alone has that.
+std::string constant_sql(const Expr& constant) {
+    const std::string literal = format_value(*constant.value, 0, TextStyle::quoted);
+    const Type& type = *constant.type;
+    if (type.id == TypeId::Interval)
+        return "to" + type.name + '(' + literal + ')';
+    if (type.is_float() && literal.find_first_not_of("-0123456789") == std::string::npos)
+        return literal + '.';
+    const bool is_plain =
+        type.is_number() || type.id == TypeId::String || type.id == TypeId::Tuple || type.id == TypeId::Array;
+    return is_plain || is_nullable(type) ? literal : "CAST(" + literal + ", " + quote(type.name) + ')';
+}
+
 std::string expression_sql(const Expr& expr) {
     if (expr.kind == ExprKind::constant)
-        return format_value(*expr.value, 0, TextStyle::quoted);
+        return constant_sql(expr);
+    if (expr.kind == ExprKind::lambda) {
+        SqlTexts parameters;
+        std::ranges::transform(expr.parameters, std::back_inserter(parameters), quote_name_if_needed);
+        return '(' + join(parameters) + ") -> " + expression_sql(*expr.arguments.front());
+    }
+    if (expr.is_call("getSubcolumn") && expr.arguments[0]->kind == ExprKind::column)
+        return quote_name_if_needed(expr.arguments[0]->name + '.' + constant_text(expr.arguments[1]).value_or(""));
     return expr.kind == ExprKind::column ? quote_name_if_needed(expr.name) : call_sql(expr.function, expr.arguments);
 }
 
@@ -68,45 +94,103 @@ SqlTexts filter_keys(const Query& query) {
     return keys;
 }
 
-Proposal aggregate_proposal(const Query& query) {
-    Proposal proposal{true, filter_keys(query)};
+Sketch aggregate_sketch(const Query& query) {
+    Sketch sketch{true, filter_keys(query)};
     for (const ExprPtr& key : query.keys)
         if (!is_constant(key))
-            add_once(proposal.key, expression_sql(*key));
+            add_once(sketch.key, expression_sql(*key));
     for (const ExprPtr& conjunct : query.conjuncts)
-        if (!over_inputs(conjunct, query.keys))
+        if (!over_inputs(conjunct, query.keys) && !key_for(conjunct, query.scope))
             for (const NameAndType& column : required_columns(*conjunct))
-                add_once(proposal.key, quote_name_if_needed(column.name));
+                add_once(sketch.key, quote_name_if_needed(column.name));
     for (const AggregateUse& use : query.aggregates) {
         const std::string parameters = use.parameters.empty() ? "" : '(' + join(use.parameters) + ')';
-        add_once(proposal.payload, call_sql(use.function + parameters, use.arguments));
+        add_once(sketch.payload, call_sql(use.function + parameters, use.arguments));
     }
-    if (proposal.payload.empty())
-        proposal.payload = {"count()"};
-    return proposal;
+    if (sketch.payload.empty())
+        sketch.payload = {"count()"};
+    return sketch;
 }
 
-std::vector<Proposal> proposals_for(const Query& query) {
+std::vector<Sketch> projection_sketches(const Query& query) {
     constexpr size_t longest_key = 3;
-    std::vector<Proposal> proposals;
+    std::vector<Sketch> sketches;
     if (query.groups)
-        proposals.push_back(aggregate_proposal(query));
+        sketches.push_back(aggregate_sketch(query));
     SqlTexts keys = filter_keys(query);
+    if (query.limit && !query.sort.empty() && query.sort.front()->type)
+        add_once(keys, expression_sql(*query.sort.front()));
     keys.resize(std::min(keys.size(), longest_key));
-    SqlTexts columns;
+    SqlTexts columns = query.columns.empty() ? keys : SqlTexts{};
     for (const std::string& column : query.columns)
         columns.push_back(quote_name_if_needed(column));
     for (const std::string& key : keys)
-        proposals.push_back({false, {key}, columns});
+        sketches.push_back({false, {key}, columns});
     if (keys.size() > 1)
-        proposals.push_back({false, keys, columns});
-    return proposals;
+        sketches.push_back({false, keys, columns});
+    return sketches;
 }
 
-std::string unused_name(const Proposal& proposal, std::set<std::string>& taken) {
+/// The kinds of index that understand a test of this expression. Which of them pays is for the data to show.
+void add_index_sketches(const TableDefinition& table, const ExprPtr& subject, const Filter& filter,
+                        std::vector<Sketch>& sketches) {
+    constexpr uint64_t filter_bytes_for_a_row = 4;
+    const uint64_t filter_bytes =
+        std::clamp<uint64_t>(table.settings.index_granularity * filter_bytes_for_a_row, 256, 65536);
+    const Type& type = *bare_type(subject->type);
+    SqlTexts kinds{"bloom_filter(0.01)"};
+    if (type.children.empty())
+        kinds.insert(kinds.end(), {"minmax", "set(100)"});
+    if (type.id == TypeId::String && std::ranges::any_of(filter.leaves(), [](const Filter::Leaf& leaf) {
+            return !as_comparison(*leaf.expression) && leaf.expression->function != "in";
+        }))
+        kinds.insert(kinds.end(), {fmt::format("tokenbf_v1({}, 2, 0)", filter_bytes),
+                                   fmt::format("ngrambf_v1(4, {}, 2, 0)", filter_bytes)});
+    const std::string key = expression_sql(*subject);
+    for (const std::string& kind : kinds) {
+        try {
+            const SkipIndexDefinition index =
+                bind_skip_index(table, parse_index(fmt::format("INDEX i {} TYPE {}", key, kind)));
+            if (skip_index_obstacle(index).empty() && SkipCondition::create(filter, index))
+                sketches.push_back({.key = {key}, .index_type = kind});
+        } catch (const Error& error) {
+            // This kind of index does not take the expression's type.
+            if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
+                throw;
+        }
+    }
+}
+
+std::vector<Sketch> index_sketches(const TableDefinition& table, const Query& query) {
+    std::vector<Sketch> sketches;
+    for (const ExprPtr& conjunct : query.conjuncts) {
+        std::vector<ExprPtr> subjects;
+        for (const auto& [name, type] : conjunct->type ? required_columns(*conjunct) : std::vector<NameAndType>{}) {
+            if (table.find_column(name) == nullptr)
+                continue;
+            subjects.push_back(column_expr(name, type));
+            if (type->id == TypeId::Map) {
+                subjects.back() = call_expr("mapKeys", {subjects.back()}, query.scope);
+                subjects.push_back(call_expr("mapValues", {column_expr(name, type)}, query.scope));
+            }
+        }
+        const ExprPtr tested = variable_argument(*conjunct);
+        if (!subjects.empty() && tested && tested->kind == ExprKind::call && tested->deterministic)
+            subjects.push_back(tested);
+        for (const ExprPtr& subject : subjects)
+            add_index_sketches(table, subject, Filter({conjunct}, query.scope), sketches);
+    }
+    return sketches;
+}
+
+std::string unused_name(const Sketch& sketch, std::set<std::string>& taken) {
     constexpr size_t longest_name = 48;
-    std::string name = !proposal.is_aggregate ? "by_" : proposal.key.empty() ? "totals" : "per_";
-    for (const char c : join(proposal.key).substr(0, longest_name))
+    std::string name = !sketch.index_type.empty()
+                           ? sketch.index_type.substr(0, sketch.index_type.find_first_of("_(")) + '_'
+                       : !sketch.is_aggregate ? "by_"
+                       : sketch.key.empty()   ? "totals"
+                                              : "per_";
+    for (const char c : join(sketch.key).substr(0, longest_name))
         if (const bool plain = std::isalnum(static_cast<unsigned char>(c)) != 0; plain || !name.ends_with('_'))
             name += plain ? c : '_';
     if (name.ends_with('_'))
@@ -117,37 +201,52 @@ std::string unused_name(const Proposal& proposal, std::set<std::string>& taken) 
     return numbered;
 }
 
-std::string proposal_select(const Proposal& proposal) {
-    if (!proposal.is_aggregate)
-        return "SELECT " + join(proposal.payload) + " ORDER BY " + join(proposal.key);
-    if (proposal.key.empty())
-        return "SELECT " + join(proposal.payload);
-    return "SELECT " + join(proposal.key) + ", " + join(proposal.payload) + " GROUP BY " + join(proposal.key);
+std::string sketch_select(const Sketch& sketch) {
+    if (!sketch.is_aggregate)
+        return "SELECT " + join(sketch.payload) + " ORDER BY " + join(sketch.key);
+    if (sketch.key.empty())
+        return "SELECT " + join(sketch.payload);
+    return "SELECT " + join(sketch.key) + ", " + join(sketch.payload) + " GROUP BY " + join(sketch.key);
 }
 
 } // namespace
 
-std::vector<std::string> propose_projections(const TableDefinition& table, const std::vector<Query>& queries) {
-    std::vector<Proposal> merged;
-    for (const Query& query : queries) {
-        for (const Proposal& proposal : query.final || query.sample ? std::vector<Proposal>{} : proposals_for(query)) {
-            auto same = std::ranges::find_if(merged, [&](const Proposal& other) {
-                return other.is_aggregate == proposal.is_aggregate && other.key == proposal.key;
-            });
-            if (same == merged.end())
-                same = merged.insert(same, proposal);
-            for (const std::string& item : proposal.payload)
-                add_once(same->payload, item);
+std::vector<Proposal> propose_changes(const TableDefinition& table, const std::vector<WeightedQuery>& queries) {
+    constexpr size_t most_of_a_kind = 40;
+    std::map<std::tuple<bool, std::string, SqlTexts>, Sketch> merged;
+    for (const auto& [query, bytes] : queries) {
+        std::vector<Sketch> sketches = index_sketches(table, query);
+        if (!query.final && !query.sample)
+            std::ranges::move(projection_sketches(query), std::back_inserter(sketches));
+        for (const Sketch& sketch : sketches) {
+            Sketch& same =
+                merged.try_emplace({sketch.is_aggregate, sketch.index_type, sketch.key}, sketch).first->second;
+            same.bytes += bytes;
+            for (const std::string& item : sketch.payload)
+                add_once(same.payload, item);
         }
     }
+    std::vector<Sketch> ranked;
+    for (auto& entry : merged)
+        ranked.push_back(std::move(entry.second));
+    std::ranges::stable_sort(ranked, std::greater(), &Sketch::bytes);
+
     std::set<std::string> taken;
     for (const ProjectionDefinition& projection : table.projections)
         taken.insert(projection.name);
-    std::vector<std::string> definitions;
-    for (const Proposal& proposal : merged)
-        definitions.push_back(quote_name_if_needed(unused_name(proposal, taken)) + " (" + proposal_select(proposal) +
-                              ')');
-    return definitions;
+    for (const SkipIndexDefinition& index : table.indexes)
+        taken.insert(index.name);
+    std::vector<Proposal> proposals;
+    std::map<ChangeKind, size_t> counts;
+    for (const Sketch& sketch : ranked) {
+        const ChangeKind kind = sketch.index_type.empty() ? ChangeKind::projection : ChangeKind::index;
+        if (++counts[kind] <= most_of_a_kind)
+            proposals.push_back({kind, unused_name(sketch, taken),
+                                 kind == ChangeKind::index
+                                     ? fmt::format("{} TYPE {} GRANULARITY 1", sketch.key.front(), sketch.index_type)
+                                     : '(' + sketch_select(sketch) + ')'});
+    }
+    return proposals;
 }
 
 } // namespace parts

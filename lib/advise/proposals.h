@@ -4,8 +4,22 @@
 
 namespace parts {
 
-/// Projections that might serve the queries, each as `name (SELECT ...)` with a name that the table does not use.
-/// Queries that call for the same key share one, which has the columns or the aggregates of them all.
-std::vector<std::string> propose_projections(const TableDefinition& table, const std::vector<Query>& queries);
+struct WeightedQuery {
+    Query query;
+    double bytes = 0; ///< What all its runs read now.
+};
+
+enum class ChangeKind : uint8_t { projection, index };
+
+struct Proposal {
+    ChangeKind kind = ChangeKind::projection;
+    std::string name;       ///< One that the table does not use.
+    std::string definition; ///< What follows the name in ALTER TABLE ... ADD.
+};
+
+/// Projections and skip indexes that might serve the queries. Queries that call for the same key share a projection,
+/// which has the columns or the aggregates of them all. Of each kind, only a fixed number are given: those whose
+/// queries read the most.
+std::vector<Proposal> propose_changes(const TableDefinition& table, const std::vector<WeightedQuery>& queries);
 
 } // namespace parts

@@ -20,6 +20,18 @@ bool is_truth_test(const Expr& expr) {
            ((expr.is_call("isNotDistinctFrom") && other == 1.0) || (expr.is_call("notEquals") && other == 0.0));
 }
 
+/// Indexes see through it, and fold the constants that it hid.
+ExprPtr without_materialize(const ExprPtr& expr, const Scope& scope) {
+    if (expr->kind != ExprKind::call)
+        return expr;
+    std::vector<ExprPtr> arguments;
+    for (const ExprPtr& argument : expr->arguments)
+        arguments.push_back(without_materialize(argument, scope));
+    if (expr->function == "materialize")
+        return arguments.front();
+    return arguments == expr->arguments ? expr : call_expr(expr->function, std::move(arguments), scope);
+}
+
 } // namespace
 
 std::string_view opposite_function(std::string_view function) {
@@ -33,9 +45,10 @@ std::string_view opposite_function(std::string_view function) {
     return {};
 }
 
-Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope) : scope_(std::move(scope)) {
+Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope, std::shared_ptr<Doubts> doubts)
+    : scope_(std::move(scope)), doubts_(std::move(doubts)) {
     for (const ExprPtr& conjunct : conjuncts)
-        root_.children.push_back(add(conjunct, false));
+        root_.children.push_back(add(without_materialize(conjunct, scope_), false));
 }
 
 Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
@@ -43,7 +56,8 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
     if (function == "not")
         return add(condition->arguments.front(), !negated);
     if (const auto test = as_comparison(*condition);
-        test && (function == "equals" || function == "notEquals") && yields_truth_value(*test->subject))
+        test && (function == "equals" || function == "notEquals") && yields_truth_value(*test->subject) &&
+        (!is_nullable(*test->constant->type) || is_nullable(*test->subject->type)))
         if (const auto truth = constant_number(test->constant); truth == 0.0 || (truth == 1.0 && function == "equals"))
             return add(test->subject, negated != ((truth == 0.0) == (function == "equals")));
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/index/doubts.h"
 #include "lib/index/expr_shapes.h"
 
 namespace parts {
@@ -25,10 +26,12 @@ public:
     };
 
     /// The AND of `conjuncts`, which may be none.
-    Filter(const std::vector<ExprPtr>& conjuncts, Scope scope);
+    Filter(const std::vector<ExprPtr>& conjuncts, Scope scope,
+           std::shared_ptr<Doubts> doubts = std::make_shared<Doubts>());
 
     [[nodiscard]] const std::vector<Leaf>& leaves() const { return leaves_; }
     [[nodiscard]] const Scope& scope() const { return scope_; }
+    [[nodiscard]] Doubts& doubts() const { return *doubts_; }
     [[nodiscard]] bool has_disjunction() const { return has_disjunction_; }
     /// Whether it holds for more rows than the condition that it was made from.
     [[nodiscard]] bool is_widened() const { return is_widened_; }
@@ -58,6 +61,7 @@ private:
                                           bool overlooks_not = false);
 
     Scope scope_;
+    std::shared_ptr<Doubts> doubts_;
     std::vector<Leaf> leaves_;
     Node root_;
     bool has_disjunction_ = false;

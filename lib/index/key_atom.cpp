@@ -146,7 +146,9 @@ private:
     static ColumnPtr key_values_of(const DerivedKey& derived, const ExprPtr& expr, Column values) {
         try {
             return evaluate(*derived.formula, block_of_inputs({&expr, 1}, {std::move(values)}));
-        } catch (const Error&) {
+        } catch (const Error& error) {
+            if (error.kind != ErrorKind::usage)
+                throw;
             return nullptr;
         }
     }
@@ -280,6 +282,8 @@ private:
 
     [[nodiscard]] KeyAtom set_atom(const ExprPtr& subject, const Column& constant, bool negated) const {
         const bool is_tuple = subject->is_call("tuple") && !find_operand(subject);
+        if (is_tuple && subject->arguments.size() == 1)
+            return {};
         const std::vector<ExprPtr> elements = is_tuple ? subject->arguments : std::vector{subject};
         const auto is_usable = [&](const ExprPtr& e) { return find_operand(e) || find_derived_key(e, false); };
         if (std::ranges::none_of(elements, is_usable))

@@ -1,6 +1,8 @@
 #include "lib/index/key_condition.h"
 
+#include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/index/z_order.h"
 
 #include <algorithm>
 
@@ -20,12 +22,55 @@ std::optional<Constraint> constraint_of(const KeyOperand& operand, bool is_point
     return is_point ? Constraint::point : Constraint::range;
 }
 
+/// A comparison does not wrap a date that lies outside DateTime's years, as a cast would.
+KeyValue mapped_end(const Expr& function, const KeyValue& end, const Column& value) {
+    constexpr KeyValue::Integer last_whole_day = 49709;
+    const bool widens_date =
+        function.function == "CAST" && is_date(*value.type) && bare_type(function.type)->id == TypeId::DateTime;
+    if (widens_date && (end.integer() <= 0 || end.integer() > last_whole_day))
+        return KeyValue::of_integer(end.integer() <= 0 ? 0 : UINT32_MAX);
+    return KeyValue::of(apply_call(function, value));
+}
+
 } // namespace
 
 KeyCondition::KeyCondition(const Filter& filter, std::vector<ExprPtr> key, KeyUse use)
     : filter_(filter), key_(std::move(key)), use_(use) {
     for (const Filter::Leaf& leaf : filter.leaves())
-        atoms_.push_back(make_key_atom(leaf, key_, use, filter.scope().context));
+        atoms_.push_back(
+            filter.doubts().attempt(KeyAtom{}, [&] { return make_key_atom(leaf, key_, use, filter.scope().context); }));
+    if (use != KeyUse::points)
+        add_curve_atoms();
+}
+
+void KeyCondition::add_curve_atoms() {
+    const auto curve = std::ranges::find_if(key_, [](const ExprPtr& column) { return is_z_order(*column); });
+    for (size_t leaf = 0; curve != key_.end() && leaf < atoms_.size(); ++leaf) {
+        KeyAtom atom = make_key_atom(filter_.leaves()[leaf], (*curve)->arguments, use_, filter_.scope().context);
+        if (knows_leaf(leaf) || atom.kind != KeyAtom::Kind::range || atom.negated ||
+            !atom.operands.front().functions.empty())
+            continue;
+        atom.operands.front().column += key_.size();
+        atom.relaxed = true;
+        atoms_[leaf] = std::move(atom);
+        curve_ = static_cast<size_t>(curve - key_.begin());
+    }
+}
+
+bool KeyCondition::meets_curve(const KeyBox& box, size_t loaded) const {
+    const auto code = [](const KeyValue& end, uint64_t unbounded) {
+        return end.is_integer() ? static_cast<uint64_t>(std::clamp<KeyValue::Integer>(end.integer(), 0, UINT64_MAX))
+                                : unbounded;
+    };
+    KeyBox extended = box;
+    extended.resize(key_.size() + 2);
+    const KeyRange& stretch = box[*curve_];
+    return any_rectangle(
+        code(stretch.left, 0), code(stretch.right, UINT64_MAX), [&](const KeyRange& x, const KeyRange& y) {
+            extended[key_.size()] = x;
+            extended[key_.size() + 1] = y;
+            return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, extended, loaded); }).can_be_true;
+        });
 }
 
 bool KeyCondition::is_useless() const {
@@ -49,7 +94,7 @@ bool KeyCondition::selects_one_run() const {
     const auto keeps_not = [](const Filter::Leaf& leaf) {
         return leaf.negated || leaf.expression->function == "notLike";
     };
-    if (filter_.has_disjunction() || std::ranges::any_of(filter_.leaves(), keeps_not))
+    if (curve_ || filter_.has_disjunction() || std::ranges::any_of(filter_.leaves(), keeps_not))
         return false;
     std::vector<Constraint> constraints(key_.size(), Constraint::none);
     for (const KeyAtom& atom : atoms_) {
@@ -71,7 +116,11 @@ bool KeyCondition::selects_one_run() const {
 }
 
 std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const KeyBox& box) const {
-    KeyRange range = box[operand.column];
+    return filter_.doubts().attempt(std::optional<KeyRange>(),
+                                    [&] { return mapped_range(operand, box[operand.column]); });
+}
+
+std::optional<KeyRange> KeyCondition::mapped_range(const KeyOperand& operand, KeyRange range) const {
     for (const ExprPtr& function : operand.functions) {
         const TypePtr type = bare_type(variable_argument(*function)->type);
         const bool has_left = !range.left.is_infinite();
@@ -87,9 +136,9 @@ std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const 
         if (!shape.monotonic)
             return std::nullopt;
         if (has_left)
-            range.left = KeyValue::of(apply_call(*function, left));
+            range.left = mapped_end(*function, range.left, left);
         if (has_right)
-            range.right = KeyValue::of(apply_call(*function, right));
+            range.right = mapped_end(*function, range.right, right);
         range.left_closed |= has_left;
         range.right_closed |= has_right;
         if (!shape.increasing)
@@ -130,7 +179,7 @@ Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) 
         verdict.can_be_true = false;
     } else if (atom.kind == KeyAtom::Kind::set) {
         verdict = judge_set(atom, box, loaded);
-    } else if (atom.kind == KeyAtom::Kind::range) {
+    } else if (atom.kind == KeyAtom::Kind::range && atom.operands.front().column < box.size()) {
         if (const auto range = range_of(atom.operands.front(), box))
             verdict = {atom.range.meets(*range), !atom.range.contains(*range)};
     }
@@ -139,6 +188,8 @@ Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) 
 }
 
 Verdict KeyCondition::judge(const KeyBox& box, size_t loaded) const {
+    if (curve_)
+        return {meets_curve(box, loaded), true};
     return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, box, loaded); });
 }
 

@@ -31,12 +31,17 @@ public:
 private:
     /// Nothing if a function is not monotonic on the way.
     [[nodiscard]] std::optional<KeyRange> range_of(const KeyOperand& operand, const KeyBox& box) const;
+    [[nodiscard]] std::optional<KeyRange> mapped_range(const KeyOperand& operand, KeyRange range) const;
+    void add_curve_atoms();
+    [[nodiscard]] bool meets_curve(const KeyBox& box, size_t loaded) const;
     [[nodiscard]] Verdict judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const;
 
     const Filter& filter_;
     std::vector<ExprPtr> key_;
     KeyUse use_;
     std::vector<KeyAtom> atoms_; ///< One for each leaf.
+    /// A Z-order column of the key, whose two arguments some atoms treat as columns after the key's last.
+    std::optional<size_t> curve_;
 };
 
 /// The box between the two rows of each column, as min-max files and indexes store it.

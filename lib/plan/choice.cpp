@@ -31,16 +31,18 @@ std::vector<ExprPtr> conjuncts_for_projections(const Query& query) {
 
 class ReadChooser {
 public:
-    ReadChooser(const TableIndexes& table, const Projections& projections, const Query& query,
-                const PlanSettings& settings, const TableRead& table_read)
-        : table_(table), projections_(projections), query_(query), settings_(settings),
-          filter_(conjuncts_for_projections(query), query.scope), base_(table_read.parts) {
+    ReadChooser(const TableIndexes& table, const Query& query, const PlanSettings& settings,
+                const TableRead& table_read)
+        : table_(table), projections_(table.projections), query_(query), settings_(settings),
+          filter_(conjuncts_for_projections(query), query.scope, query.doubts), base_(table_read.parts) {
         plan_.settings = settings;
         plan_.steps = table_read.steps;
         plan_.total_marks = table_read.steps.front().marks;
         plan_.base_marks = count_marks(base_);
         plan_.failure = table_read.failure;
-        for (const auto& projection : projections)
+        if (!table.has_data)
+            plan_.base_marks = std::nullopt;
+        for (const auto& projection : projections_)
             plan_.candidates.push_back(
                 {projection->definition.name, projection->definition.is_aggregate, projection->hypothetical});
     }
@@ -56,6 +58,11 @@ public:
         if (obstacle.empty() && is_min_max_count()) {
             plan_.chosen = min_max_count_projection;
             explain_rest("the parts' metadata answers the query");
+        } else if (!table_.has_data) {
+            if (obstacle.empty())
+                pick_by_definition();
+            explain_rest(obstacle);
+            check_forced_projection();
         } else {
             if (obstacle.empty())
                 pick_projections();
@@ -84,7 +91,7 @@ private:
 
     [[nodiscard]] bool is_min_max_count() const {
         return may_use_implicit() && matches_min_max_count(*table_.definition, query_) &&
-               any_partition_passes(table_, query_) && !needs_missing_final_mark();
+               (!table_.has_data || any_partition_passes(table_, query_)) && !needs_missing_final_mark();
     }
 
     /// The greatest value of the primary key stands in the final mark.
@@ -174,7 +181,7 @@ private:
         for (ExprPtr& conjunct : conjuncts)
             if (ExprPtr over_keys = over_inputs(conjunct, projection_key(projection)))
                 conjunct = std::move(over_keys);
-        return {conjuncts, query_.scope};
+        return {conjuncts, query_.scope, query_.doubts};
     }
 
     /// Searches a projection's index, which may shrink the base read. Nothing if it covers no part.
@@ -277,7 +284,7 @@ private:
                 continue;
             plan_.chosen = exact_count_projection;
             MarkRanges exact = std::move(part.exact);
-            part = part_read(part.part, subtract_ranges(part.ranges, exact), table_.parts[part.part].granule_starts);
+            part = part_read(part.part, subtract_ranges(part.ranges, exact), table_.granule_starts(part.part));
             part.exact = std::move(exact);
         }
         std::erase_if(base_, [](const PartRead& part) { return part.ranges.empty(); });
@@ -342,6 +349,50 @@ private:
         }
     }
 
+    /// How well a projection serves the query when there are no marks to count; nothing if it does not.
+    std::optional<size_t> merit_by_definition(size_t position) {
+        const ProjectionDefinition& projection = projections_[position]->definition;
+        std::optional<Mismatch> mismatch =
+            projection.is_aggregate ? aggregate_mismatch(projection, query_) : where_mismatch(projection, query_);
+        if (!mismatch && !projection.is_aggregate)
+            mismatch = column_mismatch(projection, query_);
+        const std::vector<ExprPtr>& key = projection_key(projection);
+        const Filter filter = filter_over(projection);
+        if (!mismatch && !projection.is_aggregate && KeyCondition(filter, key).is_useless())
+            mismatch = {"the filter does not use its key", "filter on " + readable_text(*key.front())};
+        if (mismatch) {
+            explain(position, std::move(*mismatch));
+            return std::nullopt;
+        }
+        size_t used = 0;
+        while (used < key.size() && !KeyCondition(filter, {key[used]}).is_useless())
+            ++used;
+        return projection.is_aggregate ? SIZE_MAX - key.size() : used;
+    }
+
+    /// The aggregate projection with the fewest keys, else the one whose key the filter uses furthest.
+    void pick_by_definition() {
+        std::optional<size_t> best_merit;
+        size_t best = 0;
+        for (const bool aggregate : {true, false}) {
+            for (const size_t position : examined(aggregate)) {
+                if (const auto merit = merit_by_definition(position); merit > best_merit) {
+                    best_merit = merit;
+                    best = position;
+                }
+            }
+        }
+        if (!best_merit)
+            return;
+        Candidate& winner = plan_.candidates[best];
+        winner.role = ProjectionRole::read;
+        winner.reason =
+            winner.is_aggregate ? "it stores the aggregates" : "it has the columns, and the filter uses its key";
+        plan_.chosen = winner.name;
+        plan_.reads.push_back({winner.name});
+        explain_rest("it can answer too, but " + winner.name + " fits no worse");
+    }
+
     void finish_reads() {
         if (!base_.empty())
             plan_.reads.push_back({"", std::move(base_)});
@@ -352,7 +403,7 @@ private:
     }
 
     void check_forced_projection() {
-        if (!settings_.optimize_use_projections || table_.parts.empty())
+        if (!settings_.optimize_use_projections || (table_.has_data && table_.parts.empty()))
             return;
         if (settings_.force_optimize_projection && !plan_.chosen)
             fail("PROJECTION_NOT_USED", "force_optimize_projection is set, but no projection is read");
@@ -372,9 +423,9 @@ private:
 
 } // namespace
 
-Plan choose_reads(const TableIndexes& table, const Projections& projections, const Query& query,
-                  const PlanSettings& settings, const TableRead& table_read) {
-    return ReadChooser(table, projections, query, settings, table_read).run();
+Plan choose_reads(const TableIndexes& table, const Query& query, const PlanSettings& settings,
+                  const TableRead& table_read) {
+    return ReadChooser(table, query, settings, table_read).run();
 }
 
 } // namespace parts

@@ -6,7 +6,7 @@ namespace parts {
 
 /// Chooses what a query reads, as ClickHouse does, and gives each projection its reason.
 /// Leaves `inexact` and `warnings` of the plan empty.
-Plan choose_reads(const TableIndexes& table, const Projections& projections, const Query& query,
-                  const PlanSettings& settings, const TableRead& table_read);
+Plan choose_reads(const TableIndexes& table, const Query& query, const PlanSettings& settings,
+                  const TableRead& table_read);
 
 } // namespace parts

@@ -23,6 +23,10 @@ bool has_constant_lambda(const ExprPtr& expr) {
            }) != nullptr;
 }
 
+bool spells_subcolumn_call(const AstPtr& node) {
+    return node->is_call("getSubcolumn") || std::ranges::any_of(node->arguments, spells_subcolumn_call);
+}
+
 Mismatch lambda_mismatch(const std::string& text) {
     return {text + " holds a lambda that captures no column, which ClickHouse never matches",
             "store the expression in a MATERIALIZED column, and name that in the projection and the query"};
@@ -118,7 +122,12 @@ std::optional<Mismatch> aggregate_mismatch(const ProjectionDefinition& projectio
     for (const AstPtr& implied : where_conjuncts(projection))
         std::erase_if(conjuncts,
                       [&](const ExprPtr& conjunct) { return is_written_as(conjunct, *implied, query.scope); });
-    return grouping_mismatch(projection.values, stored, conjuncts, query);
+    // A query's getSubcolumn becomes a read of the subcolumn, and a definition's does not.
+    std::vector<ExprPtr> keys;
+    for (size_t i = 0; i < projection.values.size(); ++i)
+        if (!spells_subcolumn_call(projection.table->sorting_key.syntax[i]))
+            keys.push_back(projection.values[i]);
+    return grouping_mismatch(keys, stored, conjuncts, query);
 }
 
 bool matches_min_max_count(const TableDefinition& table, const Query& query) {
@@ -129,13 +138,15 @@ bool matches_min_max_count(const TableDefinition& table, const Query& query) {
     std::vector<ExprPtr> bounded;
     for (const NameAndType& column : table.partition_key.columns)
         bounded.push_back(column_expr(column.name, column.type));
-    if (!table.primary_key.empty() && !table.primary_key.descending.front())
+    if (!table.primary_key.empty())
         bounded.push_back(table.primary_key.expressions.front());
     std::vector<AggregateUse> stored{{"count"}};
     for (const ExprPtr& expr : bounded)
         for (const char* function : {"min", "max"})
             stored.push_back({function, {}, {expr}});
-    return query.groups && !query.is_distinct && !grouping_mismatch(keys, stored, query.conjuncts, query);
+    const bool stores_nothing_needed = query.aggregates.empty() && query.keys.empty();
+    return query.groups && !query.is_distinct && !stores_nothing_needed &&
+           !grouping_mismatch(keys, stored, query.conjuncts, query);
 }
 
 bool order_helps(const std::vector<ExprPtr>& key, const Query& query) {

@@ -71,9 +71,10 @@ struct PlanRead {
     PartReads parts;
 };
 
+/// The plan of one read of a table.
 struct Plan {
     std::optional<std::string> chosen;
-    /// Nothing where metadata alone answers.
+    /// Nothing where metadata alone answers, or the table's parts are not at hand.
     std::optional<uint64_t> marks, base_marks;
     uint64_t total_marks = 0;
     std::vector<PruningStep> steps;
@@ -82,8 +83,9 @@ struct Plan {
     std::optional<PlanFailure> failure;
 
     PlanSettings settings;
-    std::vector<std::string> inexact;  ///< What could change the answer and is not modelled.
-    std::vector<std::string> warnings; ///< Where a server with default settings could do otherwise.
+    std::vector<std::string> inexact; ///< What could change the answer and is not modelled.
+    std::vector<std::string> warnings;
+    std::vector<std::string> contradictions; ///< How a server with default settings could choose otherwise.
 };
 
 } // namespace parts

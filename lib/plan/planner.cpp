@@ -1,147 +1,152 @@
 #include "lib/plan/planner.h"
 
-#include "lib/index/expr_shapes.h"
-#include "lib/index/kinds/text/text_search.h"
-#include "lib/index/skip_index.h"
+#include "lib/index/key_condition.h"
 #include "lib/plan/choice.h"
+#include "lib/plan/exactness.h"
 #include "lib/plan/rewrite_blame.h"
-#include "lib/query/flat_query.h"
+#include "lib/schema/binding.h"
 
 #include <algorithm>
-#include <set>
 
 namespace parts {
 namespace {
 
-/// The expressions on which some index of the table or of a projection is built.
-std::vector<ExprPtr> indexed_expressions(const TableDefinition& table, const Projections& projections) {
-    std::vector<ExprPtr> keys = part_constant_columns(table);
-    const auto add = [&](const std::vector<ExprPtr>& key) { keys.insert(keys.end(), key.begin(), key.end()); };
-    add(table.primary_key.expressions);
-    add(table.partition_key.expressions);
-    for (const SkipIndexDefinition& index : table.indexes)
-        add(index.key.expressions);
-    for (const auto& projection : projections)
-        add(projection_key(projection->definition));
-    keys.push_back(column_expr(std::string(part_offset_column), simple_type(TypeId::UInt64)));
-    return keys;
+Plan plan_with(const TableIndexes& table, const Query& query, const PlanSettings& settings) {
+    return choose_reads(table, query, settings, prune_table(table, query, settings));
 }
 
-std::set<std::string> columns_read_by(const std::vector<ExprPtr>& expressions) {
-    std::set<std::string> names;
-    for (const NameAndType& column : required_columns(expressions))
-        names.insert(column.name);
-    return names;
+/// A filter that arises as the query runs prunes nothing in advance, but has normal projections examined.
+bool hangs_on_added_filter(const TableIndexes& table, const QueryRead& read, const Plan& plan) {
+    if (!read.query.conjuncts.empty() || table.projections.empty() || read.query.groups)
+        return false;
+    Query filtered = read.query;
+    filtered.conjuncts = {opaque_expr("a filter at run time", "")};
+    return plan_with(table, filtered, read.settings).chosen != plan.chosen;
 }
 
-bool reads_any_of(const Expr& expr, const std::set<std::string>& names) {
-    return std::ranges::any_of(required_columns(expr), [&](const NameAndType& c) { return names.contains(c.name); });
+void note_other_choices(const TableIndexes& table, const QueryRead& read, const TableRead& pruned, Plan& plan) {
+    const Query& query = read.query;
+    if (pruned.skip_indexes_pruned && !table.projections.empty())
+        if (const Plan other = plan_on_default_server(table, query, read.settings); other.chosen != plan.chosen)
+            plan.contradictions.push_back(
+                "with its default use_skip_indexes_on_data_read = 1, a server costs the table "
+                "without skip indexes and reads " +
+                other.chosen.value_or("the table"));
+    if (query.limit && !query.sort.empty() && hangs_on_added_filter(table, read, plan))
+        plan.contradictions.emplace_back(
+            "with its default use_top_k_dynamic_filtering = 1, a server may choose otherwise");
+    if (read.is_joined && hangs_on_added_filter(table, read, plan))
+        plan.inexact.emplace_back("a filter that the JOIN adds as it runs may change the choice");
+    const auto winner = std::ranges::find(plan.candidates, ProjectionRole::read, &Candidate::role);
+    if (!table.has_data && winner != plan.candidates.end() && !winner->is_aggregate &&
+        !KeyCondition(query.filter(), table.definition->primary_key.expressions).is_useless())
+        plan.contradictions.emplace_back("the filter also uses the table's own key, so the data decides the choice");
 }
 
-/// What cannot be computed matters only where an index could have used it.
-void note_opaque_conditions(const Query& query, const std::set<std::string>& indexed, std::set<std::string>& out) {
-    std::vector<ExprPtr> terms(query.sort.begin(), query.sort.begin() + (query.sort.empty() ? 0 : 1));
-    const Filter filter(query.conjuncts, query.scope);
-    for (const Filter::Leaf& leaf : filter.leaves())
-        terms.push_back(leaf.expression);
-    for (const ExprPtr& term : terms) {
-        const bool joins =
-            find_node(term, [](const Expr& node) { return node.function.starts_with("arrayJoin"); }) != nullptr;
-        if (term->kind == ExprKind::opaque && !joins && !is_text_search(*term) &&
-            (required_columns(*term).empty() || reads_any_of(*term, indexed)))
-            out.insert(term->obstacle);
-    }
+Plan plan_read(const TableIndexes& table, const QueryRead& read, const std::set<std::string>& features) {
+    const Query& query = read.query;
+    const TableRead pruned = prune_table(table, query, read.settings);
+    Plan plan = choose_reads(table, query, read.settings, pruned);
+    if (!read.settings.unknown.empty())
+        plan.failure = {"UNKNOWN_SETTING", "ClickHouse 26.7 has no setting " + read.settings.unknown};
+    const std::set<std::string> doubts = unmodelled_influences(table, query, read.settings, pruned, features);
+    plan.inexact.assign(doubts.begin(), doubts.end());
+    if (!read.settings.now && !std::ranges::all_of(query.conjuncts, &Expr::deterministic))
+        plan.warnings.emplace_back("the filter depends on the clock or on chance, so a later run may read other marks");
+    note_other_choices(table, read, pruned, plan);
+    blame_rewrites(table, read, plan);
+    return plan;
 }
 
-std::vector<std::string> unmodelled_influences(const TableIndexes& table, const Projections& projections,
-                                               const Query& query, const PlanSettings& settings,
-                                               const TableRead& read) {
-    std::set<std::string> found;
-    const std::vector<ExprPtr> keys = indexed_expressions(*table.definition, projections);
-    note_opaque_conditions(query, columns_read_by(keys), found);
-    const std::set<std::string> filtered = columns_read_by(query.conjuncts);
-    for (const ExprPtr& key : keys)
-        if (key->kind == ExprKind::opaque && reads_any_of(*key, filtered))
-            found.insert(key->obstacle);
-    for (const SkipIndexDefinition& index : table.definition->indexes) {
-        const auto is_filtered = [&](const ExprPtr& expr) { return reads_any_of(*expr, filtered); };
-        if (settings.use_skip_indexes && std::ranges::any_of(index.key.expressions, is_filtered) &&
-            !skip_index_obstacle(index).empty())
-            found.insert("the " + index.type + " index " + index.name + " is not evaluated");
-    }
-    for (const std::string& name : settings.unmodelled)
-        found.insert("the setting " + name + " is not modelled");
-    std::set<std::string_view> partitions;
-    for (const PartRead& part : read.parts)
-        partitions.insert(table.parts[part.part].name.partition);
-    for (const auto& [name, limit, used] :
-         {std::tuple("max_rows_to_read", settings.max_rows_to_read, count_rows(read.parts)),
-          std::tuple("max_partitions_to_read", settings.max_partitions_to_read, partitions.size())})
-        if (limit != 0 && used > limit)
-            found.insert(std::string("the table's own read is over ") + name +
-                         ", which can fail the query or change its plan");
-    if (query.final && read.skip_indexes_pruned && settings.use_skip_indexes_if_final_exact_mode)
-        found.insert("FINAL also reads the granules whose keys overlap those that a skip index keeps");
-    return {found.begin(), found.end()};
+void add_new(std::vector<std::string>& known, const std::vector<std::string>& more) {
+    for (const std::string& text : more)
+        if (std::ranges::count(known, text) == 0)
+            known.push_back(text);
 }
 
-/// A function can refuse a value that an index holds. Each conjunct that meets this becomes one that cannot be
-/// computed.
-void set_aside_refused_conjuncts(const TableIndexes& table, const Projections& projections, Query& query,
-                                 const PlanSettings& settings) {
-    Query alone = query;
-    for (ExprPtr& conjunct : query.conjuncts) {
-        try {
-            alone.conjuncts = {conjunct};
-            choose_reads(table, projections, alone, settings, prune_table(table, alone, settings));
-        } catch (const Error& error) {
-            if (error.kind != ErrorKind::refused)
-                throw;
-            conjunct = std::make_shared<const Expr>(Expr{
-                .kind = ExprKind::opaque, .name = conjunct->name, .arguments = {conjunct}, .obstacle = error.cause});
+/// One projection anywhere in a plan satisfies the settings that force one.
+std::optional<PlanFailure> failure_of(const std::vector<Scan>& scans) {
+    const auto lacks_projection = [](const Scan& scan) {
+        return scan.plan.failure &&
+               (scan.plan.failure->code == "PROJECTION_NOT_USED" || scan.plan.failure->code == "INCORRECT_DATA");
+    };
+    const bool is_satisfied = std::ranges::any_of(scans, [&](const Scan& scan) {
+        return scan.stage == ReadStage::main && scan.plan.chosen && !lacks_projection(scan);
+    });
+    for (const Scan& scan : scans)
+        if (scan.plan.failure && !(lacks_projection(scan) && is_satisfied && scan.stage == ReadStage::main))
+            return scan.plan.failure;
+    return std::nullopt;
+}
+
+void add_totals(QueryPlan& whole) {
+    const TableIndexes* table = &whole.table();
+    const auto add = [](std::optional<uint64_t>& total, std::optional<uint64_t> marks) {
+        total = marks ? total.value_or(0) + *marks : total;
+    };
+    for (size_t i = 0; i < whole.scans.size(); ++i) {
+        const auto& [scanned, stage, plan] = whole.scans[i];
+        if (scanned != table)
+            continue;
+        if (stage == ReadStage::advance) {
+            if (i == whole.lead && table->has_data)
+                whole.marks = whole.base_marks = 0;
+            continue;
+        }
+        add(whole.marks, plan.marks);
+        add(whole.base_marks, plan.base_marks);
+        if (plan.chosen) {
+            whole.chosen = plan.chosen;
+            whole.lead = i;
         }
     }
 }
 
-Plan plan_bound_query(const TableIndexes& table, const Projections& projections, const Query& query,
-                      const PlanSettings& settings) {
-    const TableRead read = prune_table(table, query, settings);
-    Plan plan = choose_reads(table, projections, query, settings, read);
-    if (!settings.unknown.empty())
-        plan.failure = {"UNKNOWN_SETTING", "ClickHouse 26.7 has no setting " + settings.unknown};
-    plan.inexact = unmodelled_influences(table, projections, query, settings, read);
-    if (std::ranges::any_of(query.conjuncts, [](const ExprPtr& conjunct) { return !conjunct->deterministic; }))
-        plan.warnings.emplace_back("the filter depends on the clock or on chance, so a later run may read other marks");
-    if (read.skip_indexes_pruned && !projections.empty()) {
-        PlanSettings deferred = settings;
-        deferred.use_skip_indexes_on_data_read = true;
-        const Plan other = choose_reads(table, projections, query, deferred, prune_table(table, query, deferred));
-        if (other.chosen != plan.chosen)
-            plan.warnings.push_back("with its default use_skip_indexes_on_data_read = 1, a server costs the table "
-                                    "without skip indexes and reads " +
-                                    other.chosen.value_or("the table"));
+} // namespace
+
+Plan plan_on_default_server(const TableIndexes& table, const Query& query, PlanSettings settings) {
+    const PartReads skipping = prune_table(table, query, settings).parts;
+    // FINAL needs the indexes' verdicts beforehand.
+    settings.use_skip_indexes_on_data_read = !query.final;
+    Plan plan = plan_with(table, query, settings);
+    if (plan.reads.empty() || !plan.reads.back().projection.empty())
+        return plan;
+    PartReads& reads = plan.reads.back().parts;
+    plan.marks = plan.marks.value_or(0) - count_marks(reads);
+    for (PartRead& read : reads) {
+        const auto kept = std::ranges::lower_bound(skipping, read.part, {}, &PartRead::part);
+        const bool is_kept = kept != skipping.end() && kept->part == read.part;
+        read =
+            part_read(read.part,
+                      is_kept ? subtract_ranges(read.ranges, subtract_ranges(read.ranges, kept->ranges)) : MarkRanges{},
+                      table.granule_starts(read.part));
     }
+    *plan.marks += count_marks(reads);
     return plan;
 }
 
-} // namespace
-
-Plan plan_query(const TableIndexes& table, const Projections& projections, const Select& select,
-                const PlanOptions& options) {
-    std::vector<Setting> given = settings_of(select);
-    given.insert(given.end(), options.settings.begin(), options.settings.end());
-    const PlanSettings settings = PlanSettings::from(given, options.version);
-    Query query = bind_query(select, *table.definition, settings);
-    try {
-        Plan plan = plan_bound_query(table, projections, query, settings);
-        blame_rewrites(table, projections, select, query, plan);
-        return plan;
-    } catch (const Error& error) {
-        if (error.kind != ErrorKind::refused)
-            throw;
+QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& statement) {
+    if (statement.reads.empty())
+        throw Error::usage(statement.doubts.empty() ? "the query reads no MergeTree table that is known"
+                                                    : statement.doubts.front(),
+                           "name such a table, or a view of one, after FROM");
+    QueryPlan whole{.inexact = statement.doubts, .warnings = statement.warnings};
+    for (const QueryRead& read : statement.reads) {
+        const TableIndexes& table = tables.indexes_of(*read.table);
+        whole.scans.push_back({&table, read.stage, plan_read(table, read, statement.features)});
+        const Plan& plan = whole.scans.back().plan;
+        add_new(whole.inexact, plan.inexact);
+        add_new(whole.warnings, plan.warnings);
+        add_new(whole.contradictions, plan.contradictions);
     }
-    set_aside_refused_conjuncts(table, projections, query, settings);
-    return plan_bound_query(table, projections, query, settings);
+    const auto at_home = std::ranges::find(whole.scans, tables.home(), &Scan::table);
+    if (at_home != whole.scans.end())
+        whole.lead = static_cast<size_t>(at_home - whole.scans.begin());
+    else if (tables.home() != nullptr)
+        whole.warnings.push_back("the query reads " + whole.table().name + ", and not " + tables.home()->name);
+    whole.failure = failure_of(whole.scans);
+    add_totals(whole);
+    return whole;
 }
 
 } // namespace parts

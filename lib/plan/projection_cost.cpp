@@ -8,14 +8,21 @@
 namespace parts {
 namespace {
 
-/// Whether the part was written before the table got a column that the query needs from the projection. To
-/// 26.7 that matters only if its parent has got the column since.
-bool lacks_needed_column(const ProjectionPart& part, const ProjectionDefinition& projection, const Query& query,
-                         bool is_new) {
+/// Whether the part was written before the table got a column that the query needs from the projection, and its
+/// parent has got the column since.
+bool lacks_needed_column(const ProjectionPart& part, const ProjectionDefinition& projection, const Query& query) {
     return part.columns && !projection.is_aggregate && std::ranges::any_of(query.columns, [&](const std::string& name) {
                return projection.table->find_column(name) != nullptr && !part.columns->find(name) &&
-                      (is_new || (part.parent_columns && part.parent_columns->find(name)));
+                      part.parent_columns && part.parent_columns->find(name);
            });
+}
+
+/// Whether a DROP or RENAME is pending on a column that the projection holds or the query reads.
+bool holds_changed_column(const ProjectionPart& part, const Query& query) {
+    const auto is_involved = [&](const std::string& name) {
+        return std::ranges::count(query.columns, name) != 0 || (part.columns && part.columns->find(name));
+    };
+    return std::ranges::any_of(part.moved_columns, is_involved);
 }
 
 } // namespace
@@ -29,7 +36,7 @@ ProjectionCost cost_projection(const ProjectionIndexes& projection, const KeyCon
     parallel_for(base.size(), [&](size_t i) {
         const ProjectionPart& part = projection.parts[base[i].part];
         if (part.state != ProjectionPart::State::whole || (is_new && !base[i].exact.empty()) ||
-            lacks_needed_column(part, projection.definition, query, is_new))
+            lacks_needed_column(part, projection.definition, query) || (is_new && holds_changed_column(part, query)))
             return;
         MarkRanges ranges;
         if (part.index.granules() != 0)

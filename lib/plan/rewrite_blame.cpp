@@ -21,16 +21,15 @@ std::vector<std::string> outline_of(const Query& query) {
 
 class RewriteBlame {
 public:
-    RewriteBlame(const TableIndexes& table, const Projections& projections, const Select& select, const Query& query,
-                 const Plan& plan)
-        : table_(table), projections_(projections), select_(select), outline_(outline_of(query)), plan_(plan) {}
+    RewriteBlame(const TableIndexes& table, const QueryRead& read, const Plan& plan)
+        : table_(table), read_(read), outline_(outline_of(read.query)), plan_(plan) {}
 
     /// Nothing if the settings leave the query as it was planned.
     [[nodiscard]] std::optional<Plan> plan_with(const PlanSettings& settings) const {
-        const Query query = bind_query(select_, *table_.definition, settings);
+        const Query query = read_.bound_with(*table_.definition, settings);
         if (outline_of(query) == outline_)
             return std::nullopt;
-        return choose_reads(table_, projections_, query, settings, prune_table(table_, query, settings));
+        return choose_reads(table_, query, settings, prune_table(table_, query, settings));
     }
 
     [[nodiscard]] PlanSettings without_rewrites() const {
@@ -56,17 +55,15 @@ public:
 
 private:
     const TableIndexes& table_;
-    const Projections& projections_;
-    const Select& select_;
+    const QueryRead& read_;
     std::vector<std::string> outline_;
     const Plan& plan_;
 };
 
 } // namespace
 
-void blame_rewrites(const TableIndexes& table, const Projections& projections, const Select& select, const Query& query,
-                    Plan& plan) {
-    const RewriteBlame blame(table, projections, select, query, plan);
+void blame_rewrites(const TableIndexes& table, const QueryRead& read, Plan& plan) {
+    const RewriteBlame blame(table, read, plan);
     const auto as_written = blame.plan_with(blame.without_rewrites());
     if (!as_written)
         return;

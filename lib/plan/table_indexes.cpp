@@ -35,6 +35,12 @@ KeyBox load_min_max_box(const Part& part, const TableDefinition& table) {
     return box;
 }
 
+std::vector<std::string> moved_columns(const Part& part) {
+    std::vector<std::string> names;
+    static_cast<void>(part);
+    return names;
+}
+
 ProjectionPart load_projection_part(const Part& parent, const ProjectionDefinition& projection) {
     if (parent.checksums.find(projection.name + std::string(projection_suffix)) == nullptr)
         return {};
@@ -44,8 +50,12 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
     const TableDefinitionPtr table = projection.obstacle
                                          ? projection_table(projection, {part->columns->begin(), part->columns->end()})
                                          : projection.table;
-    return {ProjectionPart::State::whole, load_sparse_index(*part, *table), part->columns, part->bytes_on_disk(),
-            parent.columns};
+    return {ProjectionPart::State::whole,
+            load_sparse_index(*part, *table),
+            part->columns,
+            part->bytes_on_disk(),
+            parent.columns,
+            moved_columns(parent)};
 }
 
 } // namespace
@@ -60,17 +70,26 @@ const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definitio
 }
 
 TableIndexes::TableIndexes(const TableSnapshot& found)
-    : name(found.name), definition(found.definition), parts(parts_with_rows(found)),
-      primary(parts.size(), [this](size_t part) { return load_sparse_index(parts[part], *definition); }),
-      partition(parts.size(), [this](size_t part) { return load_partition_point(parts[part], *definition); }),
-      min_max(parts.size(), [this](size_t part) { return load_min_max_box(parts[part], *definition); }) {
+    : name(found.name), definition(found.definition), has_data(true), mutations(found.mutations),
+      loaded_(std::make_shared<const std::vector<Part>>(parts_with_rows(found))) {
+    parts = *loaded_;
+    const auto per_part = [this](auto load) {
+        return [load, loaded = loaded_, table = definition](size_t part) { return load((*loaded)[part], *table); };
+    };
+    primary = {parts.size(), per_part(load_sparse_index)};
+    partition = {parts.size(), per_part(load_partition_point)};
+    min_max = {parts.size(), per_part(load_min_max_box)};
+    for (const Fact fact : {Fact::all_parts, Fact::pending_changes})
+        if (const Error* why = found.why_unknown(fact))
+            doubts.push_back(why->cause);
     has_deleted_rows = std::ranges::any_of(
         parts, [](const Part& part) { return part.columns->find(std::string(row_exists_column)).has_value(); });
     has_patch_parts = std::ranges::any_of(found.parts, [](const FoundPart& part) {
         return part.state == PartState::active && part.has_name && part.place.name.is_patch();
     });
     for (const ProjectionDefinition& projection : definition->projections) {
-        const auto load = [this, &projection](size_t part) { return load_projection_part(parts[part], projection); };
+        const auto load = per_part(
+            [&projection](const Part& part, const TableDefinition&) { return load_projection_part(part, projection); });
         projections.push_back(
             std::make_shared<const ProjectionIndexes>(ProjectionIndexes{projection, false, {parts.size(), load}}));
     }

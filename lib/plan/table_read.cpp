@@ -3,6 +3,7 @@
 #include "formats/base/workers.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/skip_condition.h"
+#include "lib/plan/final_overlap.h"
 
 #include <algorithm>
 #include <cmath>
@@ -29,18 +30,19 @@ std::vector<Column> part_constant_values(const TableIndexes& table, const Query&
 }
 
 /// For each part, whether it passes those of the conjuncts that can be computed from `inputs`.
-std::vector<bool> parts_passing(const std::vector<ExprPtr>& conjuncts, const std::vector<ExprPtr>& inputs, size_t parts,
+std::vector<bool> parts_passing(const Query& query, const std::vector<ExprPtr>& inputs, size_t parts,
                                 const std::function<std::vector<Column>()>& values) {
     std::vector<bool> passing(parts, true);
     std::optional<Block> block;
-    for (const ExprPtr& conjunct : conjuncts) {
+    for (const ExprPtr& conjunct : query.conjuncts) {
         const ExprPtr test = over_inputs(conjunct, inputs);
         if (!test || test->kind != ExprKind::call || test->function == "indexHint" || required_columns(*test).empty())
             continue;
         if (!block)
             block = block_of_inputs(inputs, values());
-        const Buffer<uint8_t> truths = true_rows(*evaluate(*test, *block));
-        for (size_t part = 0; part < parts; ++part)
+        const auto truths =
+            query.doubts->attempt(Buffer<uint8_t>(), [&] { return true_rows(*evaluate(*test, *block)); });
+        for (size_t part = 0; part < truths.size(); ++part)
             passing[part] = passing[part] && truths[part] != 0;
     }
     return passing;
@@ -77,12 +79,11 @@ size_t seek_gap(const TableDefinition& table, const PlanSettings& settings) {
 class TablePruner {
 public:
     TablePruner(const TableIndexes& table, const Query& query, const PlanSettings& settings)
-        : table_(table), definition_(*table.definition), query_(query), settings_(settings),
-          filter_(query.conjuncts, query.scope) {}
+        : table_(table), definition_(*table.definition), query_(query), settings_(settings), filter_(query.filter()) {}
 
     TableRead run() {
         for (size_t part = 0; part < table_.parts.size(); ++part)
-            read_.parts.push_back({part, {{0, table_.parts[part].granule_count()}}});
+            read_.parts.push_back({part, {{0, table_.granule_starts(part).size() - 1}}});
         record("active parts");
         if (filter_.is_false())
             keep_parts("a filter that is never true", [](size_t) { return false; });
@@ -117,7 +118,7 @@ private:
     }
 
     void by_part_names() {
-        const std::vector<bool> passing = parts_passing(query_.conjuncts, query_.part_constants, table_.parts.size(),
+        const std::vector<bool> passing = parts_passing(query_, query_.part_constants, table_.parts.size(),
                                                         [&] { return part_constant_values(table_, query_); });
         if (std::ranges::count(passing, false) != 0)
             keep_parts("_part and _partition_id", [&](size_t part) { return passing[part]; });
@@ -167,13 +168,13 @@ private:
         const long double size =
             sample.size > 1 ? sample.size / static_cast<long double>(count_rows(read_.parts) + 1) : sample.size;
         if (size > 0 && size < 1)
-            by_primary_key("sample",
-                           Filter(with_sample_bounds(query_, definition_, size, sample.offset), query_.scope));
+            by_primary_key("sample", Filter(with_sample_bounds(query_, definition_, size, sample.offset), query_.scope,
+                                            query_.doubts));
     }
 
     void count_part_rows() {
         for (PartRead& part : read_.parts)
-            part.rows = part_read(part.part, part.ranges, table_.parts[part.part].granule_starts).rows;
+            part.rows = part_read(part.part, part.ranges, table_.granule_starts(part.part)).rows;
     }
 
     void by_primary_key(std::string step, const Filter& filter) {
@@ -201,7 +202,8 @@ private:
             return conditions;
         for (const SkipIndexDefinition& index : definition_.indexes)
             if (std::ranges::count(settings_.ignore_data_skipping_indices, index.name) == 0)
-                if (auto condition = SkipCondition::create(filter_, index))
+                if (auto condition = query_.doubts->attempt(std::unique_ptr<SkipCondition>(),
+                                                            [&] { return SkipCondition::create(filter_, index); }))
                     conditions.push_back(std::move(condition));
         for (const std::string& name : settings_.force_data_skipping_indices)
             if (std::ranges::none_of(conditions,
@@ -212,33 +214,52 @@ private:
         return conditions;
     }
 
+    /// A stored index is not used in a part where a column that it reads has a change pending.
+    MarkRanges apply_index(SkipIndexPass& pass, const SkipCondition& condition, const PartRead& part) const {
+        const SkipIndexDefinition& index = condition.index();
+        if (const auto imagined = table_.imagined_indexes.find(index.name); imagined != table_.imagined_indexes.end())
+            return pass.apply(condition, part.ranges, &imagined->second[part.part]);
+        return pass.apply(condition, part.ranges);
+    }
+
     void by_skip_indexes() {
         constexpr size_t most_combined_leaves = 16;
         const auto conditions = skip_conditions();
-        if (conditions.empty() || settings_.use_skip_indexes_on_data_read)
+        if (conditions.empty() || settings_.use_skip_indexes_on_data_read || table_.is_reordered)
             return;
         const bool combines = settings_.use_skip_indexes_for_disjunctions && conditions.size() > 1 &&
                               filter_.has_disjunction() && filter_.leaves().size() <= most_combined_leaves;
         const size_t gap = seek_gap(definition_, settings_);
         std::vector<std::optional<SkipIndexPass>> passes(table_.parts.size());
         const auto narrow = [&](std::string name,
-                                const std::function<MarkRanges(SkipIndexPass&, const MarkRanges&)>& step) {
+                                const std::function<MarkRanges(SkipIndexPass&, const PartRead&)>& step) {
             parallel_for(read_.parts.size(), [&](size_t i) {
                 PartRead& part = read_.parts[i];
                 std::optional<SkipIndexPass>& pass = passes[part.part];
-                part.ranges =
-                    step(pass ? *pass : pass.emplace(table_.parts[part.part], filter_, combines, gap), part.ranges);
+                if (!pass)
+                    pass.emplace(table_.parts[part.part], filter_, combines, gap);
+                part.ranges = query_.doubts->attempt(part.ranges, [&] { return step(*pass, part); });
             });
             record(std::move(name));
         };
-        const uint64_t before = count_marks(read_.parts);
+        const PartReads before = read_.parts;
         for (const auto& condition : conditions)
             narrow("index " + condition->index().name,
-                   [&](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply(*condition, ranges); });
+                   [&](SkipIndexPass& pass, const PartRead& part) { return apply_index(pass, *condition, part); });
         if (combines)
             narrow("OR across indexes",
-                   [](SkipIndexPass& pass, const MarkRanges& ranges) { return pass.apply_combined(ranges); });
-        read_.skip_indexes_pruned = count_marks(read_.parts) < before;
+                   [](SkipIndexPass& pass, const PartRead& part) { return pass.apply_combined(part.ranges); });
+        read_.skip_indexes_pruned = count_marks(read_.parts) < count_marks(before);
+        const auto leaves_key = [&](const auto& condition) {
+            return std::ranges::any_of(condition->index().key.columns, [&](const NameAndType& column) {
+                return std::ranges::count(definition_.primary_key.columns, column.name, &NameAndType::name) == 0;
+            });
+        };
+        if (query_.final && settings_.use_skip_indexes_if_final_exact_mode &&
+            std::ranges::any_of(conditions, leaves_key)) {
+            read_.parts = with_overlapping_granules(table_, read_.parts, before);
+            record("overlapping keys, for FINAL");
+        }
     }
 
     const TableIndexes& table_;
@@ -296,8 +317,8 @@ bool any_partition_passes(const TableIndexes& table, const Query& query) {
         columns.insert(columns.end(), elements.begin(), elements.end());
         return columns;
     };
-    return !Filter(query.conjuncts, query.scope).is_false() &&
-           std::ranges::count(parts_passing(query.conjuncts, inputs, table.parts.size(), values), true) != 0;
+    return !query.filter().is_false() &&
+           std::ranges::count(parts_passing(query, inputs, table.parts.size(), values), true) != 0;
 }
 
 } // namespace parts

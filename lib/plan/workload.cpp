@@ -1,7 +1,10 @@
 #include "lib/plan/workload.h"
 
+#include "formats/base/quoting.h"
 #include "lib/sql/grammar.h"
 #include "lib/sql/parser.h"
+
+#include <algorithm>
 
 namespace parts {
 namespace {
@@ -18,54 +21,119 @@ std::optional<std::string> expectation_in(const std::vector<std::string>& commen
     return expected;
 }
 
-/// Whether the statement is a USE, which changes nothing here, or a SET.
-bool apply_session_statement(const ScriptStatement& statement, std::vector<Setting>& session) {
+/// Whether the statement is a USE or a SET, which then changes `state`.
+bool apply_session_statement(const ScriptStatement& statement, WorkloadQuery& state) {
+    constexpr std::string_view parameter_prefix = "param_";
     TokenCursor in(statement.text, statement.line, statement.column);
+    if (in.accept("USE")) {
+        state.database = in.take_name();
+        return true;
+    }
     if (!in.accept("SET"))
-        return in.at("USE");
+        return false;
     for (Setting& setting : grammar::settings(in)) {
-        std::erase_if(session, [&](const Setting& earlier) { return earlier.name == setting.name; });
-        session.push_back(std::move(setting));
+        std::erase_if(state.session, [&](const Setting& earlier) { return earlier.name == setting.name; });
+        if (setting.name.starts_with(parameter_prefix))
+            state.parameters[setting.name.substr(parameter_prefix.size())] = setting.value;
+        else
+            state.session.push_back(std::move(setting));
     }
     in.expect_end();
     return true;
 }
 
+/// The first word of a statement that is clearly no query; otherwise empty, so that a misspelt SELECT is an error.
+std::string_view other_verb(std::string_view text) {
+    constexpr std::string_view verbs[] = {"INSERT",   "CREATE", "ALTER",  "DROP",   "RENAME", "EXCHANGE", "TRUNCATE",
+                                          "OPTIMIZE", "DELETE", "UPDATE", "ATTACH", "DETACH", "SHOW",     "DESCRIBE",
+                                          "DESC",     "EXISTS", "SYSTEM", "KILL",   "GRANT",  "REVOKE",   "BACKUP",
+                                          "RESTORE",  "CHECK",  "SET",    "USE"};
+    Lexer lexer(text);
+    Token first = lexer.next();
+    while (first.kind == TokenKind::comment)
+        first = lexer.next();
+    const auto* verb =
+        std::ranges::find_if(verbs, [&](std::string_view one) { return equal_ignoring_case(one, first.text); });
+    return verb == std::end(verbs) ? std::string_view() : *verb;
+}
+
+PlannedQuery plan_query(PlannedTables& tables, const Workload& workload, const WorkloadQuery& query,
+                        const PlanOptions& options) {
+    Select select =
+        parse_select(ScriptStatement{with_parameters(query.text, query.parameters), query.line, query.column});
+    select.settings.insert(select.settings.begin(), query.session.begin(), query.session.end());
+    const TableDefinitionPtr home = tables.home() != nullptr ? tables.home()->definition : nullptr;
+    // A log is about many tables, so there an unknown name is simply another's.
+    StatementOptions binding{options.version, options.settings,
+                             query.database.empty() ? tables.database() : query.database, tables.context(),
+                             workload.is_log ? nullptr : home};
+    binding.context.now = options.now;
+    try {
+        BoundStatement statement = bind_statement(select, tables, binding);
+        if (workload.is_lenient && home && std::ranges::count(statement.reads, home, &QueryRead::table) == 0)
+            throw Error::usage("it does not read " + tables.home()->name);
+        QueryPlan plan = plan_statement(tables, statement);
+        return {query, std::move(statement), std::move(plan)};
+    } catch (Error& error) {
+        if (error.file.empty() && !workload.file.empty() && !workload.is_lenient)
+            error.cause = "the query at line " + std::to_string(query.line) + ": " + error.cause;
+        throw;
+    }
+}
+
 } // namespace
 
-bool WorkloadQuery::is_satisfied_by(const Plan& plan) const {
-    return !plan.failure && (!expected || *expected == plan.chosen.value_or("none"));
+bool WorkloadQuery::is_satisfied_by(const QueryPlan& plan) const {
+    const auto reads_it = [&](const Scan& scan) {
+        return scan.stage != ReadStage::advance && scan.plan.chosen == expected;
+    };
+    return !plan.failure &&
+           (!expected || *expected == plan.chosen.value_or("none") || std::ranges::any_of(plan.scans, reads_it));
 }
 
-std::vector<WorkloadQuery> parse_workload(std::string_view script, const std::string& file) {
-    try {
-        std::vector<WorkloadQuery> queries;
-        std::vector<Setting> session;
-        for (const ScriptStatement& statement : split_script(script)) {
-            if (apply_session_statement(statement, session))
-                continue;
-            Select select = parse_select(statement);
-            select.settings.insert(select.settings.begin(), session.begin(), session.end());
-            queries.push_back({statement.text, file, statement.line, select, expectation_in(statement.comments)});
+void Workload::add(WorkloadQuery statement) {
+    if (const std::string_view verb = other_verb(statement.text); !verb.empty())
+        skipped.push_back({statement.line, statement.count, std::string(verb) + " is no query"});
+    else
+        queries.push_back(std::move(statement));
+}
+
+Workload parse_workload(std::string_view script, const std::string& file, QueryParameters parameters) try {
+    Workload workload{.file = file};
+    WorkloadQuery state{.parameters = std::move(parameters)};
+    for (const ScriptStatement& statement : split_script(script)) {
+        if (apply_session_statement(statement, state))
+            continue;
+        state.text = statement.text;
+        state.line = statement.line;
+        state.column = statement.column;
+        state.expected = expectation_in(statement.comments);
+        workload.add(state);
+    }
+    return workload;
+} catch (const Error& error) {
+    throw error.in(file);
+}
+
+std::vector<PlannedQuery> plan_workload(PlannedTables& tables, Workload& workload, const PlanOptions& options) {
+    std::vector<PlannedQuery> planned;
+    for (const WorkloadQuery& query : workload.queries) {
+        try {
+            planned.push_back(plan_query(tables, workload, query, options));
+        } catch (const Error& error) {
+            if (!workload.is_lenient || (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused))
+                throw error.in(workload.file);
+            workload.skipped.push_back({query.line, query.count, error.cause});
         }
-        if (queries.empty())
-            throw Error::usage("there is no query", "give a SELECT statement");
-        return queries;
-    } catch (const Error& error) {
-        throw error.in(file);
     }
-}
-
-Plan plan_workload_query(const TableIndexes& table, const Projections& projections, const WorkloadQuery& query,
-                         const PlanOptions& options) {
-    try {
-        return plan_query(table, projections, query.select, options);
-    } catch (Error& error) {
-        if (!error.file.empty() || query.file.empty())
-            throw;
-        error.cause = "the query at line " + std::to_string(query.line) + ": " + error.cause;
-        throw error.in(query.file);
+    std::ranges::stable_sort(workload.skipped, {}, &SkippedStatement::line);
+    if (planned.empty()) {
+        const auto& skipped = workload.skipped;
+        const std::string why =
+            skipped.empty() ? "" : "; line " + std::to_string(skipped[0].line) + " is skipped: " + skipped[0].reason;
+        throw Error::usage("there is no query" + why, "give a SELECT statement that reads the table").in(workload.file);
     }
+    return planned;
 }
 
 } // namespace parts

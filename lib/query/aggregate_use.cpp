@@ -79,9 +79,9 @@ void move_condition_out(AggregateUse& use, const Scope& scope, const PlanSetting
             return is_null_constant(branch) ||
                    (use.function == "sum" && constant_number(branch) == 0.0 && !is_nullable(*use.arguments[0]->type));
         };
-        // The branch keeps the type of the whole, so one that stood beside NULL becomes Nullable.
+        // The branch keeps the type of the whole, so one that stood beside NULL becomes Nullable; but not in count.
         const auto typed = [&, type = use.arguments[0]->type](const ExprPtr& branch) {
-            return cast_expr(branch, type, scope.context);
+            return use.function == "count" ? branch : cast_expr(branch, type, scope.context);
         };
         if (is_skipped(branches[2]))
             use = {use.function + "If", use.parameters, {typed(branches[1]), branches[0]}};

@@ -21,22 +21,56 @@ ExprPtr in_place_of(const ExprPtr& conjunction, std::vector<ExprPtr> operands, c
     return rest->type->id == TypeId::LowCardinality ? cast_expr(rest, conjunction->type, scope.context) : rest;
 }
 
+/// Empty unless it is a tuple that is written out or constant.
+std::vector<ExprPtr> tuple_members(const ExprPtr& expr) {
+    std::vector<ExprPtr> members = expr->is_call("tuple") ? expr->arguments : std::vector<ExprPtr>{};
+    if (is_constant(expr) && expr->type->id == TypeId::Tuple)
+        std::ranges::transform(expr->value->children, std::back_inserter(members), constant_expr);
+    return members;
+}
+
 /// `(a, b) = (1, 2)` as `a = 1 AND b = 2`.
 ExprPtr split_tuple_comparison(const ExprPtr& call, const Scope& scope) {
-    const auto test = as_comparison(*call);
-    if (!test || !test->subject->is_call("tuple") || test->constant->type->id != TypeId::Tuple ||
-        (test->function != "equals" && test->function != "notEquals"))
+    if (!call->is_call("equals") && !call->is_call("notEquals"))
+        return call;
+    const std::vector<ExprPtr> left = tuple_members(call->arguments[0]);
+    const std::vector<ExprPtr> right = tuple_members(call->arguments[1]);
+    if (left.empty() || left.size() != right.size())
         return call;
     std::vector<ExprPtr> operands;
-    for (size_t i = 0; i < test->subject->arguments.size(); ++i)
-        operands.push_back(call_expr(
-            test->function, {test->subject->arguments[i], constant_expr(test->constant->value->children[i])}, scope));
-    return joined_by(test->function == "equals" ? "and" : "or", std::move(operands), scope);
+    for (size_t i = 0; i < left.size(); ++i)
+        operands.push_back(split_tuple_comparison(call_expr(call->function, {left[i], right[i]}, scope), scope));
+    return joined_by(call->function == "equals" ? "and" : "or", std::move(operands), scope);
+}
+
+/// `(k, x) IN (...)` also as a hint on k alone, where x cannot be computed: an index drops such elements anyway.
+ExprPtr hint_computable_members(const ExprPtr& call, const Scope& scope) {
+    if (call->kind != ExprKind::opaque || call->function != "in" || call->arguments.size() != 2 ||
+        call->arguments[0]->function != "tuple" || !is_constant(call->arguments[1]))
+        return call;
+    const std::vector<ExprPtr>& elements = call->arguments[0]->arguments;
+    std::vector<ExprPtr> members = tuple_members(call->arguments[1]);
+    if (!members.empty() && members.front()->type->id != TypeId::Tuple)
+        members = {call->arguments[1]};
+    const auto computable = [&](const std::vector<ExprPtr>& all) {
+        std::vector<ExprPtr> kept;
+        for (size_t i = 0; all.size() == elements.size() && i < all.size(); ++i)
+            if (elements[i]->type)
+                kept.push_back(all[i]);
+        return kept.empty() ? nullptr : joined_by("tuple", std::move(kept), scope);
+    };
+    for (ExprPtr& member : members)
+        member = computable(tuple_members(member));
+    if (members.empty() || std::ranges::count(members, nullptr) != 0)
+        return call;
+    const ExprPtr test = call_expr("in", {computable(elements), call_expr("array", std::move(members), scope)}, scope);
+    return call_expr("and", {call_expr("indexHint", {test}, scope), call}, scope);
 }
 
 /// `has([1, 2], x)` as `x IN [1, 2]`.
 ExprPtr has_as_membership(const ExprPtr& call, const Scope& scope) {
-    if (!call->is_call("has") || !is_constant(call->arguments[0]) || call->arguments[0]->type->id != TypeId::Array)
+    if (!call->is_call("has") || !is_constant(call->arguments[0]) || call->arguments[0]->type->id != TypeId::Array ||
+        bare_type(call->arguments[1]->type) != call->arguments[1]->type)
         return call;
     return call_expr("in", {call->arguments[1], call->arguments[0]}, scope);
 }
@@ -226,6 +260,9 @@ std::optional<bool> outcome_by_type(const Comparison& test) {
     const auto number = constant_number(test.constant);
     if (!number || !type.is_integer() || type.width > sizeof(uint64_t) || type.is_bool)
         return std::nullopt;
+    // A double cannot tell the extremes of 64 bits from their neighbours.
+    if (std::abs(*number) >= 0x1p53 && type.width == sizeof(uint64_t) && bare_type(test.constant->type)->is_integer())
+        return std::nullopt;
     const double values = std::ldexp(1.0, static_cast<int>(8 * type.width));
     const double least = type.is_signed_integer() ? -values / 2 : 0;
     const double greatest = least + values - 1;
@@ -310,18 +347,30 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
 
 } // namespace
 
+ExprPtr rewrite_logic(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings) {
+    return rewritten_by({{exists_as_has, settings.optimize_rewrite_array_exists_to_has},
+                         {has_as_membership},
+                         {split_tuple_comparison},
+                         {as_emptiness_test, settings.optimize_empty_string_comparisons},
+                         {as_date_range, settings.optimize_time_filter_with_preimage},
+                         {add_implied_comparisons, settings.optimize_and_compare_chain},
+                         {round_fractions, settings.optimize_redundant_comparisons},
+                         {prune_comparisons, settings.optimize_redundant_comparisons},
+                         {gather_equalities},
+                         {fold_decided_logic}},
+                        expr, scope);
+}
+
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope, const PlanSettings& settings) {
-    const ExprPtr result = rewritten_by({{exists_as_has},
-                                         {has_as_membership},
-                                         {split_tuple_comparison},
-                                         {as_emptiness_test, settings.optimize_empty_string_comparisons},
-                                         {as_date_range, settings.optimize_time_filter_with_preimage},
-                                         {add_implied_comparisons},
-                                         {round_fractions},
-                                         {prune_comparisons},
-                                         {gather_equalities},
-                                         {fold_decided_logic}},
-                                        condition, scope);
+    ExprPtr result = rewrite_logic(condition, scope, settings);
+    if (result->kind == ExprKind::opaque) {
+        std::vector<ExprPtr> conjuncts = operands_of("and", result);
+        for (ExprPtr& conjunct : conjuncts)
+            conjunct = hint_computable_members(conjunct, scope);
+        result = joined_by("and", std::move(conjuncts), scope);
+    }
+    if (!settings.optimize_extract_common_expressions)
+        return result;
     return rewritten_by({{fold_decided_logic}}, extract_common_conjuncts(result, scope), scope);
 }
 

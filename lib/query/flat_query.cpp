@@ -56,13 +56,17 @@ AstPtr resolve_key(const AstPtr& item, const AstList& outputs, NameResolver& nam
 /// An item of ORDER BY or LIMIT BY, which may also be a tuple or ALL.
 AstList resolve_terms(const AstPtr& item, const AstList& outputs, NameResolver& names) {
     const bool all = item->kind == AstKind::identifier && equal_ignoring_case(item->text, "ALL");
+    if (item->kind == AstKind::asterisk)
+        return names.resolve_all({item});
     return all ? outputs : tuple_elements(resolve_key(item, outputs, names));
 }
 
 void resolve_keys(const Select& select, NameResolver& names, FlatQuery& flat) {
     for (const AstPtr& key : select.group_by)
         for (const AstPtr& element : tuple_elements(key))
-            flat.group_by.push_back(resolve_key(element, flat.outputs, names));
+            std::ranges::copy(element->kind == AstKind::asterisk ? names.resolve_all({element})
+                                                                 : AstList{resolve_key(element, flat.outputs, names)},
+                              std::back_inserter(flat.group_by));
     if (flat.group_by.empty() && !select.group_by.empty())
         flat.group_by.push_back(make_literal(LiteralKind::integer, "0"));
     if (select.group_by_all)
@@ -94,6 +98,8 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
         if (condition)
             flat.conditions.push_back(names.resolve(condition));
     flat.own_conditions = flat.conditions.size();
+    for (const Join& join : select.joins)
+        flat.join_conditions.push_back(join.on ? names.resolve(join.on) : nullptr);
     if (select.having)
         flat.having.push_back(names.resolve(select.having));
     resolve_keys(select, names, flat);
@@ -110,9 +116,8 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
     flat.limited = select.limit || select.offset || !select.limit_by.empty();
     flat.has_window = !windows_of(flat).empty();
     flat.array_joined = !select.array_join.empty();
-    flat.final = select.final;
-    flat.sample = select.sample;
-    flat.sample_offset = select.sample_offset;
+    flat.limit = select.limit ? names.resolve(select.limit) : nullptr;
+    flat.offset = select.offset ? names.resolve(select.offset) : nullptr;
     return layer;
 }
 
@@ -130,19 +135,25 @@ void merge_subquery(const FlatQuery& inner, FlatQuery& outer) {
     outer.final = inner.final;
     outer.sample = inner.sample;
     outer.sample_offset = inner.sample_offset;
+    outer.join_conditions = inner.join_conditions;
 }
 
-QueryLayer flatten_layer(const Select& select, const TableDefinition& table, size_t depth) {
-    if (depth > max_expression_depth)
-        throw Error::usage("the query's subqueries nest too deeply", "simplify the query");
-    if (!select.source) {
-        if (select.table.empty())
-            throw Error::usage("the query reads no table", "add a FROM clause");
-        NameResolver names(select, table, nullptr);
-        return resolve_layer(select, names);
+QueryLayer innermost_layer(const Select& select, const QueryBase& base, const SubqueryResolver& subqueries) {
+    NameResolver names(select, *base.table, base.columns ? &*base.columns : nullptr, subqueries);
+    QueryLayer layer = resolve_layer(select, names);
+    if (!base.columns) {
+        layer.flat.final = select.from.final;
+        layer.flat.sample = select.from.sample;
+        layer.flat.sample_offset = select.from.sample_offset;
     }
-    QueryLayer inner = flatten_layer(*select.source, table, depth + 1);
-    NameResolver names(select, table, &inner.visible);
+    return layer;
+}
+
+QueryLayer enclosing_layer(const Select& select, QueryLayer inner, const QueryBase& base,
+                           const SubqueryResolver& subqueries) {
+    for (size_t i = 0; i < std::min(inner.visible.size(), select.from.column_names.size()); ++i)
+        inner.visible[i].name = select.from.column_names[i];
+    NameResolver names(select, *base.table, &inner.visible, subqueries);
     QueryLayer outer = resolve_layer(select, names);
     FlatQuery& read = inner.flat;
     if (!inner.sealed && !read.distinct) {
@@ -172,24 +183,14 @@ AstList ast_conjuncts(const AstPtr& condition) {
     return conjuncts;
 }
 
-FlatQuery flatten_query(const Select& select, const TableDefinition& table) {
-    return flatten_layer(select, table, 0).flat;
-}
-
-std::vector<Setting> settings_of(const Select& select) {
-    std::vector<Setting> settings;
-    // Projections are chosen for the plan as a whole, by the outermost query's settings.
-    constexpr std::string_view outermost_only[] = {"optimize_use_projections", "optimize_use_implicit_projections",
-                                                   "force_optimize_projection", "force_optimize_projection_name"};
-    for (const Select* layer = &select; layer != nullptr; layer = layer->source.get()) {
-        for (const Setting& setting : layer->settings) {
-            if (equal_ignoring_case(setting.value, "DEFAULT"))
-                std::erase_if(settings, [&](const Setting& earlier) { return earlier.name == setting.name; });
-            else if (layer == &select || std::ranges::count(outermost_only, setting.name) == 0)
-                settings.push_back(setting);
-        }
-    }
-    return settings;
+FlatQuery flatten_query(std::span<const Select* const> layers, const QueryBase& base,
+                        const SubqueryResolver& subqueries) {
+    QueryLayer layer = innermost_layer(*layers.back(), base, subqueries);
+    for (size_t i = layers.size() - 1; i-- > 0;)
+        layer = enclosing_layer(*layers[i], std::move(layer), base, subqueries);
+    layer.flat.result = std::move(layer.visible);
+    layer.flat.enclosed = layer.sealed;
+    return std::move(layer.flat);
 }
 
 } // namespace parts

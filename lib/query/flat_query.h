@@ -2,6 +2,8 @@
 
 #include "lib/query/name_resolver.h"
 
+#include <span>
+
 namespace parts {
 
 /// A condition above windows or limits.
@@ -34,15 +36,25 @@ struct FlatQuery {
     /// How many of the conditions stand in the SELECT that names the table, and what that SELECT passes on.
     size_t own_conditions = 0;
     AstList source_outputs;
+    AstList join_conditions; ///< The ON of each JOIN, or null.
+    AstPtr limit, offset;
+
+    std::vector<NamedOutput> result; ///< The columns of the outermost SELECT.
+    bool enclosed = false;           ///< Further queries lie around this one, and do not bear on its read.
 };
 
 /// The operands of AND, through any nesting of it; else the condition alone.
 AstList ast_conjuncts(const AstPtr& condition);
 
-/// Throws a usage Error for a name that a subquery does not provide.
-FlatQuery flatten_query(const Select& select, const TableDefinition& table);
+/// What the innermost SELECT reads. A JOIN or a set operation is a table made up for it, with `columns` for its names.
+struct QueryBase {
+    TableDefinitionPtr table;
+    std::optional<std::vector<NamedOutput>> columns;
+};
 
-/// The SETTINGS of a query and of its subqueries, outermost first.
-std::vector<Setting> settings_of(const Select& select);
+/// Each of `layers` reads the next, and the last reads `base`. Throws a usage Error for a name that a subquery does not
+/// provide.
+FlatQuery flatten_query(std::span<const Select* const> layers, const QueryBase& base,
+                        const SubqueryResolver& subqueries);
 
 } // namespace parts

@@ -1,60 +1,63 @@
 #include "lib/query/name_resolver.h"
 
 #include "lib/expr/function.h"
+#include "lib/query/aggregate_use.h"
+#include "lib/query/linking.h"
+#include "lib/query/tree_binder.h"
+#include "lib/query/windows.h"
 #include "lib/schema/column_matchers.h"
-#include "lib/sql/parser.h"
+#include "lib/schema/expand_aliases.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
 
-/// `(SELECT 1)` as its value and `(SELECT arrayJoin([1, 2]))` as its array; any other subquery as it is.
-AstPtr constant_of_subquery(const AstPtr& subquery) {
-    try {
-        const Select inner = parse_select(subquery->text);
-        const auto is_constant = [](const AstPtr& column) { return identifiers_in(*column).empty(); };
-        if (!inner.table.empty() || inner.source || inner.where || !std::ranges::all_of(inner.columns, is_constant))
-            return subquery;
-        const AstPtr& first = inner.columns.front();
-        if (inner.columns.size() > 1)
-            return make_function("tuple", inner.columns);
-        return first->is_call("arrayJoin") && first->arguments.size() == 1 ? first->arguments.front() : first;
-    } catch (const Error& error) {
-        if (error.kind != ErrorKind::refused)
-            throw;
-        return subquery;
-    }
-}
-
-/// Its right side may name a table or a WITH query.
-bool is_membership(const Ast& call) {
-    return call.is_call("in") || call.is_call("notIn") || call.is_call("globalIn") || call.is_call("globalNotIn");
+/// The body of a function that WITH defines, over these arguments.
+AstPtr applied_lambda(const Ast& lambda, const AstList& arguments) {
+    AliasMap values;
+    for (size_t i = 0; i < arguments.size(); ++i)
+        values[lambda.parameters[i]->text] = arguments[i];
+    return expand_aliases(lambda.arguments.front(), values);
 }
 
 } // namespace
 
-NameResolver::NameResolver(const Select& select, const TableDefinition& table, const std::vector<NamedOutput>* source)
-    : select_(select), table_(table), source_(source) {
-    for (const AstList* clause : {&select.with, &select.columns, &select.group_by})
+bool is_membership(const Ast& call) {
+    return call.arguments.size() == 2 &&
+           (call.is_call("in") || call.is_call("notIn") || call.is_call("globalIn") || call.is_call("globalNotIn"));
+}
+
+NameResolver::NameResolver(const Select& select, const TableDefinition& table, const std::vector<NamedOutput>* source,
+                           const SubqueryResolver& subqueries)
+    : select_(select), table_(table), source_(source), subqueries_(subqueries) {
+    for (const AstList* clause : {&select.with, &select.columns, &select.group_by, &select.limit_by})
         for (const AstPtr& item : *clause)
             declare_aliases(item);
     for (const AstPtr& clause : {select.prewhere, select.where, select.having, select.qualify})
         declare_aliases(clause);
+    for (const OrderItem& item : select.order_by)
+        declare_aliases(item.expression);
+    for (const Join& join : select.joins)
+        declare_aliases(join.on);
     if (source != nullptr)
         for (const NamedOutput& output : *source)
             provided_.emplace(output.name, output.expression);
+    for (auto inherited = select.inherited.rbegin(); inherited != select.inherited.rend(); ++inherited)
+        if (!is_known((*inherited)->alias))
+            declare_aliases(*inherited);
     for (const AstPtr& item : select.array_join)
         declare_array_item(item);
 }
 
 void NameResolver::declare_array_item(const AstPtr& item) {
-    const std::string name = item->alias.empty() ? item->text : item->alias;
+    const std::string name = item->alias.empty() ? unqualified(item->text) : item->alias;
     std::vector<NamedOutput> arrays;
-    if (item->kind == AstKind::identifier && !is_known(item->text))
-        for (const ColumnDefinition& column : table_.columns)
-            if (column.name.starts_with(item->text + '.') && is_known(column.name))
-                arrays.push_back({name + column.name.substr(item->text.size()), source_column(column.name)});
+    const std::string nested = unqualified(item->text);
+    if (item->kind == AstKind::identifier && !is_known(nested))
+        for (const std::string& column : source_names(false))
+            if (column.starts_with(nested + '.'))
+                arrays.push_back({name + column.substr(nested.size()), source_column(column)});
     if (arrays.empty())
         arrays.push_back({name, resolve(with_alias(item, ""))});
     array_names_.emplace_back();
@@ -82,6 +85,19 @@ AstPtr NameResolver::resolve(const AstPtr& node) {
         expanding_.erase(node->alias);
     --depth_;
     return with_alias(result, "");
+}
+
+AstList NameResolver::resolve_all(const AstList& items) {
+    std::vector<NamedOutput> resolved;
+    for (const AstPtr& item : items) {
+        if (item->kind == AstKind::asterisk)
+            expand_asterisk(*item, resolved);
+        else
+            resolved.push_back({.expression = resolve(item)});
+    }
+    AstList expressions;
+    std::ranges::transform(resolved, std::back_inserter(expressions), &NamedOutput::expression);
+    return expressions;
 }
 
 std::vector<NamedOutput> NameResolver::outputs() {
@@ -120,9 +136,10 @@ void NameResolver::count_tree(const Ast& node) {
 }
 
 std::string NameResolver::unqualified(const std::string& name) const {
-    if (table_.find_column(name) != nullptr)
+    if (table_.find_column(name) != nullptr || provided_.contains(name))
         return name;
-    for (const std::string& qualifier : {select_.table_alias, select_.database + '.' + select_.table, select_.table})
+    const TableSource& from = select_.from;
+    for (const std::string& qualifier : {from.alias, from.database + '.' + from.name, from.name})
         if (name.starts_with(qualifier + '.') && table_.find_column(qualifier) == nullptr)
             return name.substr(qualifier.size() + 1);
     return name;
@@ -131,21 +148,44 @@ std::string NameResolver::unqualified(const std::string& name) const {
 std::string NameResolver::output_name(const Ast& column) const {
     if (!column.alias.empty())
         return column.alias;
-    return column.kind == AstKind::identifier ? unqualified(column.text) : canonical_text(column);
+    if (column.kind != AstKind::identifier)
+        return canonical_text(column);
+    // In a JOIN, `a.x` is called x unless x means another source's column.
+    const auto qualified = provided_.find(column.text);
+    const auto bare = provided_.find(column.text.substr(column.text.find('.') + 1));
+    const bool same = qualified != provided_.end() && bare != provided_.end() && bare->second == qualified->second;
+    return same && !select_.joins.empty() ? bare->first : unqualified(column.text);
 }
 
 bool NameResolver::is_known(const std::string& name) const {
     return aliases_.contains(name) || provided_.contains(name) || (source_ == nullptr && table_.scope().find(name));
 }
 
+std::vector<std::string> NameResolver::source_names(bool only_listed, const std::string& qualifier) const {
+    std::vector<std::string> names;
+    if (source_ == nullptr)
+        std::ranges::transform(table_.columns, std::back_inserter(names), &ColumnDefinition::name);
+    else
+        for (const NamedOutput& output : *source_)
+            if ((output.listed || !only_listed) &&
+                (qualifier.empty() || select_.joins.empty() || output.qualifier == qualifier))
+                names.push_back(output.name);
+    return names;
+}
+
 AstPtr NameResolver::source_column(const std::string& name) {
     if (const auto found = provided_.find(name); found != provided_.end()) {
         used_.insert(name);
         count_tree(*found->second);
-        return found->second;
+        AstList windows;
+        collect_windows(found->second, windows);
+        return parameters_.empty() && windows.empty() && !contains_aggregate(found->second) ? seal(found->second)
+                                                                                            : found->second;
     }
     if (source_ != nullptr)
-        throw Error::usage("the subquery has no column " + name, "add it to the subquery's SELECT list");
+        throw Error::usage(
+            (select_.joins.empty() ? "the subquery has no column " : "no side of the JOIN has a column ") + name,
+            "check its spelling, and the SELECT list that should give it");
     return make_identifier(name);
 }
 
@@ -160,53 +200,76 @@ AstPtr NameResolver::resolve_name(const AstPtr& node) {
     const std::string name = unqualified(node->text);
     if (is_known(name))
         return source_column(name);
-    for (size_t dot = name.rfind('.'); dot != std::string::npos && dot != 0; dot = name.rfind('.', dot - 1))
-        if (const std::string whole = name.substr(0, dot); is_alias(whole) || provided_.contains(whole))
-            return make_function("tupleElement", {resolve(make_identifier(whole)),
-                                                  make_literal(LiteralKind::string, name.substr(dot + 1))});
+    for (size_t dot = name.rfind('.'); dot != std::string::npos && dot != 0; dot = name.rfind('.', dot - 1)) {
+        const std::string head = name.substr(0, dot);
+        if (!is_alias(head) && !provided_.contains(head))
+            continue;
+        const AstPtr whole = resolve(make_identifier(head));
+        if (whole->kind == AstKind::identifier)
+            return make_identifier(whole->text + name.substr(dot));
+        return make_function("getSubcolumn", {whole, make_literal(LiteralKind::string, name.substr(dot + 1))});
+    }
     // CURRENT_DATE and the like need no parentheses.
     const Function* function = find_function(name);
     return function != nullptr && (function->traits & reads_clock) != 0 ? make_function(name, {}) : source_column(name);
 }
 
+/// The right side of IN.
+AstPtr NameResolver::resolve_members(const AstPtr& node) {
+    if (node->kind != AstKind::identifier)
+        return node->query ? subqueries_(node->query, SubqueryUse::set) : resolve(node);
+    if (const auto alias = aliases_.find(node->text); alias != aliases_.end() && alias->second->query)
+        return subqueries_(alias->second->query, SubqueryUse::set);
+    const std::string name = unqualified(node->text);
+    const size_t dot = name.find('.');
+    if (!parameters_.empty() || is_known(name) || is_known(name.substr(0, dot)))
+        return resolve(node);
+    const TableSource table{.database = dot == std::string::npos ? select_.from.database : name.substr(0, dot),
+                            .name = name.substr(dot + 1)};
+    return subqueries_(std::make_shared<const Select>(select_all_from(table)), SubqueryUse::set);
+}
+
 AstPtr NameResolver::resolve_unaliased(const AstPtr& node) {
-    if (node->kind == AstKind::subquery)
-        return constant_of_subquery(node);
+    if (node->query)
+        return subqueries_(node->query, SubqueryUse::scalar);
+    if (node->is_call("exists") && node->arguments.size() == 1 && node->arguments[0]->query)
+        return subqueries_(node->arguments[0]->query, SubqueryUse::exists);
+    if (node->is_call("getSubcolumn") && node->arguments.size() == 2 &&
+        node->arguments[0]->kind == AstKind::identifier && node->arguments[1]->literal == LiteralKind::string)
+        return resolve_name(make_identifier(node->arguments[0]->text + '.' + node->arguments[1]->text));
     if (node->kind == AstKind::identifier)
         return resolve_name(node);
     if (node->arguments.empty())
         return node;
+    if (const auto named = aliases_.find(node->text);
+        named != aliases_.end() && named->second->kind == AstKind::lambda &&
+        named->second->parameters.size() == node->arguments.size() && !expanding_.contains(node->text))
+        return resolve(with_alias(applied_lambda(*named->second, node->arguments), node->text));
     const size_t outer_parameters = parameters_.size();
     if (node->kind == AstKind::lambda)
         for (const AstPtr& parameter : node->parameters)
             parameters_.push_back(parameter->text);
-    AstList arguments;
-    for (const AstPtr& argument : node->arguments) {
-        std::vector<NamedOutput> matched;
-        if (argument->kind == AstKind::asterisk)
-            expand_asterisk(*argument, matched);
-        else if (is_membership(*node) && arguments.size() == 1 && argument->kind == AstKind::identifier &&
-                 parameters_.empty() && !is_known(unqualified(argument->text)))
-            arguments.push_back(std::make_shared<const Ast>(Ast{.kind = AstKind::subquery, .text = argument->text}));
-        else
-            arguments.push_back(resolve(argument));
-        std::ranges::transform(matched, std::back_inserter(arguments), &NamedOutput::expression);
-    }
+    AstList arguments = is_membership(*node) ? AstList{resolve(node->arguments[0]), resolve_members(node->arguments[1])}
+                                             : resolve_all(node->arguments);
     parameters_.resize(outer_parameters);
     if (node->text == "globalIn" || node->text == "globalNotIn")
         return make_function(node->text == "globalIn" ? "in" : "notIn", std::move(arguments));
     // A CASE with one WHEN.
     if (node->text == "multiIf" && arguments.size() == 3)
         return make_function("if", std::move(arguments));
+    if (node->kind == AstKind::function && !node->parameters.empty() && !node->is_call("over"))
+        return make_function(node->text, std::move(arguments), resolve_all(node->parameters));
     return with_arguments(*node, std::move(arguments));
 }
 
 void NameResolver::expand_asterisk(const Ast& asterisk, std::vector<NamedOutput>& out) {
-    std::vector<std::string> provided;
-    if (source_ != nullptr)
-        std::ranges::transform(*source_, std::back_inserter(provided), &NamedOutput::name);
-    for (const auto& [name, expression] :
-         source_ != nullptr ? match_columns(asterisk, provided) : match_columns(asterisk, table_))
+    if (!asterisk.qualifier.empty() && is_known(asterisk.qualifier)) {
+        out.push_back({asterisk.qualifier, resolve(make_identifier(asterisk.qualifier))});
+        return;
+    }
+    for (const auto& [name, expression] : source_ != nullptr
+                                              ? match_columns(asterisk, source_names(true, asterisk.qualifier))
+                                              : match_columns(asterisk, table_))
         out.push_back(
             {name, expression->kind == AstKind::identifier ? source_column(expression->text) : resolve(expression)});
 }

@@ -13,16 +13,28 @@ constexpr std::string_view array_join_item = "arrayJoinItem";
 struct NamedOutput {
     std::string name;
     AstPtr expression;
+    bool listed = true;    ///< Whether `*` gives it.
+    std::string qualifier; ///< In a JOIN, the source whose `name.*` gives it.
 };
+
+enum class SubqueryUse : uint8_t { scalar, set, exists };
+/// What stands for a subquery in an expression.
+using SubqueryResolver = std::function<AstPtr(const SelectPtr& query, SubqueryUse use)>;
+
+/// IN and its variants, whose right side may name a table or a WITH query.
+bool is_membership(const Ast& call);
 
 /// Replaces the names in one SELECT by expressions over the table's columns.
 class NameResolver {
 public:
-    /// `source` is what the subquery after FROM provides, or null if the SELECT names the table.
-    NameResolver(const Select& select, const TableDefinition& table, const std::vector<NamedOutput>* source);
+    /// `source` is what a subquery or a JOIN provides, or null if the SELECT names the table.
+    NameResolver(const Select& select, const TableDefinition& table, const std::vector<NamedOutput>* source,
+                 const SubqueryResolver& subqueries);
 
     AstPtr resolve(const AstPtr& node);
-    /// The SELECT list, with its asterisks expanded.
+    /// The items of a list, with its asterisks expanded.
+    AstList resolve_all(const AstList& items);
+    /// The same for the SELECT list.
     std::vector<NamedOutput> outputs();
 
     /// What ARRAY JOIN reads besides the expressions that have been resolved.
@@ -37,14 +49,17 @@ private:
     [[nodiscard]] std::string unqualified(const std::string& name) const;
     [[nodiscard]] std::string output_name(const Ast& column) const;
     [[nodiscard]] bool is_known(const std::string& name) const;
+    [[nodiscard]] std::vector<std::string> source_names(bool only_listed, const std::string& qualifier = {}) const;
     AstPtr source_column(const std::string& name);
     AstPtr resolve_name(const AstPtr& node);
+    AstPtr resolve_members(const AstPtr& node);
     AstPtr resolve_unaliased(const AstPtr& node);
     void expand_asterisk(const Ast& asterisk, std::vector<NamedOutput>& out);
 
     const Select& select_;
     const TableDefinition& table_;
     const std::vector<NamedOutput>* source_;
+    const SubqueryResolver& subqueries_;
     std::map<std::string, AstPtr> aliases_, provided_;
     std::set<std::string> expanding_, used_;
     std::vector<std::string> parameters_;

@@ -1,6 +1,7 @@
 #include "lib/query/plan_settings.h"
 
 #include "formats/base/error.h"
+#include "lib/query/setting_classes.h"
 #include "lib/schema/table_settings.h"
 #include "lib/sql/token_cursor.h"
 
@@ -27,6 +28,10 @@ constexpr PlanFlag plan_flags[] = {
     {"prefer_optimize_projection", &PlanSettings::prefer_optimize_projection},
     {"force_primary_key", &PlanSettings::force_primary_key},
     {"force_index_by_date", &PlanSettings::force_index_by_date},
+    {"optimize_rewrite_array_exists_to_has", &PlanSettings::optimize_rewrite_array_exists_to_has},
+    {"optimize_and_compare_chain", &PlanSettings::optimize_and_compare_chain},
+    {"optimize_redundant_comparisons", &PlanSettings::optimize_redundant_comparisons},
+    {"optimize_extract_common_expressions", &PlanSettings::optimize_extract_common_expressions},
     {"use_primary_key", &PlanSettings::use_primary_key},
     {"use_partition_pruning", &PlanSettings::use_partition_pruning},
     {"use_partition_key", &PlanSettings::use_partition_pruning},
@@ -54,70 +59,38 @@ constexpr PlanFlag flags_of_rewrites[] = {
     {"optimize_syntax_fuse_functions", &PlanSettings::optimize_syntax_fuse_functions},
 };
 
-/// Taken as on, which is their default.
-constexpr std::string_view settings_assumed_on[] = {"enable_analyzer", "allow_experimental_analyzer",
-                                                    "enable_positional_arguments", "enable_global_with_statement"};
-
 constexpr std::string_view settings_assumed_off[] = {
     "use_query_condition_cache",  "use_skip_indexes_on_data_read", "use_statistics_for_part_pruning",
     "use_skip_indexes_for_top_k", "use_top_k_dynamic_filtering",
 };
 
-/// Settings that start with one of these limit, log or format a query, or describe the table.
-constexpr std::string_view harmless_setting_starts[] = {
-    "max_",
-    "min_",
-    "log_",
-    "output_format_",
-    "format_",
-    "send_",
-    "timeout_",
-    "priority",
-    "readonly",
-    "workload",
-    "query_cache_",
-    "use_query_cache",
-    "use_uncompressed_cache",
-    "group_by_",
-    "result_overflow_mode",
-    "index_granularity",
-    "primary_key_ratio_",
-    "optimize_move_to_prewhere",
-    "join_",
-    "http_",
-    "enable_http_",
-    "date_time_output_",
-    "distributed_",
-    "load_balancing",
-    "memory_",
-    "network_",
-    "os_thread_",
-    "query_profiler_",
-    "read_overflow_mode",
-    "skip_unavailable_shards",
-    "select_sequential_consistency",
-    "enable_filesystem_cache",
-    "cancel_http_",
-    "add_http_",
-    "wait_end_of_query",
-    "extremes",
+constexpr std::string_view settings_with_values[] = {
+    "force_optimize_projection_name",
+    "preferred_optimize_projection_name",
+    "force_data_skipping_indices",
+    "ignore_data_skipping_indices",
+    "merge_tree_coarse_index_granularity",
+    "merge_tree_min_rows_for_seek",
+    "max_rows_to_read",
+    "max_partitions_to_read",
 };
-
-bool is_harmless_setting(std::string_view name) {
-    const bool reads_in_parallel = name == "max_parallel_replicas" || name.starts_with("distributed_index");
-    return !reads_in_parallel && std::ranges::any_of(harmless_setting_starts,
-                                                     [&](std::string_view start) { return name.starts_with(start); });
-}
 
 std::vector<std::string> index_names_in(const std::string& list) {
     TokenCursor in(list);
     std::vector<std::string> names;
-    for (bool more = !in.at_end(); more; more = in.accept(","))
-        names.push_back(in.peek().kind == TokenKind::string ? in.take_string() : in.take_name());
+    while (!in.at_end())
+        if (!in.accept(","))
+            names.push_back(in.peek().kind == TokenKind::string ? in.take_string() : in.take_name());
     return names;
 }
 
 } // namespace
+
+bool is_modelled_setting(std::string_view name) {
+    return std::ranges::count(plan_flags, name, &PlanFlag::name) != 0 ||
+           std::ranges::count(flags_of_rewrites, name, &PlanFlag::name) != 0 ||
+           std::ranges::count(settings_with_values, name) != 0;
+}
 
 std::span<const PlanFlag> rewrite_flags() {
     return flags_of_rewrites;
@@ -130,21 +103,17 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
                 read_setting(setting, value);
         return value;
     };
-    std::set<std::string_view> modelled;
-    const auto known = [&](std::string_view name) { return *modelled.insert(name).first; };
-
     PlanSettings result{.version = version};
     for (const auto flags : {std::span<const PlanFlag>(plan_flags), rewrite_flags()})
         for (const auto& [name, member] : flags)
-            result.*member = value_of(known(name), result.*member);
-    result.force_optimize_projection_name = value_of(known("force_optimize_projection_name"), std::string());
-    result.preferred_optimize_projection_name = value_of(known("preferred_optimize_projection_name"), std::string());
-    result.force_data_skipping_indices = index_names_in(value_of(known("force_data_skipping_indices"), std::string()));
-    result.ignore_data_skipping_indices =
-        index_names_in(value_of(known("ignore_data_skipping_indices"), std::string()));
+            result.*member = value_of(name, result.*member);
+    result.force_optimize_projection_name = value_of("force_optimize_projection_name", std::string());
+    result.preferred_optimize_projection_name = value_of("preferred_optimize_projection_name", std::string());
+    result.force_data_skipping_indices = index_names_in(value_of("force_data_skipping_indices", std::string()));
+    result.ignore_data_skipping_indices = index_names_in(value_of("ignore_data_skipping_indices", std::string()));
     result.merge_tree_coarse_index_granularity =
-        value_of(known("merge_tree_coarse_index_granularity"), result.merge_tree_coarse_index_granularity);
-    result.merge_tree_min_rows_for_seek = value_of(known("merge_tree_min_rows_for_seek"), uint64_t{0});
+        value_of("merge_tree_coarse_index_granularity", result.merge_tree_coarse_index_granularity);
+    result.merge_tree_min_rows_for_seek = value_of("merge_tree_min_rows_for_seek", uint64_t{0});
     if (result.merge_tree_coarse_index_granularity < 2)
         throw Error::usage("merge_tree_coarse_index_granularity must be greater than 1", "set it to 2 or more");
 
@@ -152,15 +121,13 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
     if (!value_of("max_partitions_to_read", std::string()).starts_with('-'))
         result.max_partitions_to_read = value_of("max_partitions_to_read", uint64_t{0});
 
-    for (const std::string_view name : settings_assumed_on)
-        if (value_of(name, true))
-            known(name);
     for (const std::string_view name : settings_assumed_off)
         if (!value_of(name, false))
-            result.assumed_off.emplace_back(known(name));
-    for (const Setting& setting : given)
-        if (modelled.insert(setting.name).second && !is_harmless_setting(setting.name))
-            result.unmodelled.push_back(setting.name);
+            result.assumed_off.emplace_back(name);
+    std::set<std::string_view> seen;
+    for (auto last = given.rbegin(); last != given.rend(); ++last)
+        if (seen.insert(last->name).second && !is_modelled_setting(last->name) && !is_harmless_setting(last->name))
+            result.unmodelled.push_back(*last);
     if (version == PlannerVersion::v26_7 &&
         std::ranges::count(given, "prefer_optimize_projection", &Setting::name) != 0)
         result.unknown = "prefer_optimize_projection";

@@ -16,6 +16,7 @@ inline std::string_view version_name(PlannerVersion version) {
 /// The query settings that bear on a plan, under ClickHouse's names and with its defaults.
 struct PlanSettings {
     PlannerVersion version = PlannerVersion::v26_10;
+    std::optional<int64_t> now; ///< No setting: what now() stands for, if not the clock.
 
     bool optimize_use_projections = true;
     bool optimize_use_implicit_projections = true;
@@ -50,8 +51,8 @@ struct PlanSettings {
 
     /// Settings that are on by default but taken as off, since their effect does not show in index files.
     std::vector<std::string> assumed_off;
-    /// Given settings that could change the plan and are not modelled.
-    std::vector<std::string> unmodelled;
+    /// Given settings that are not modelled, nor known to be without effect on every plan.
+    std::vector<Setting> unmodelled;
     /// A given setting that this version of ClickHouse does not have; empty if there is none.
     std::string unknown;
 
@@ -68,6 +69,10 @@ struct PlanSettings {
     bool optimize_arithmetic_operations_in_aggregate_functions = true;
     bool optimize_aggregators_of_group_by_keys = true;
     bool optimize_syntax_fuse_functions = true;
+    bool optimize_rewrite_array_exists_to_has = true;
+    bool optimize_and_compare_chain = true;
+    bool optimize_redundant_comparisons = true;
+    bool optimize_extract_common_expressions = true;
 
     uint64_t max_rows_to_read = 0;
     uint64_t max_partitions_to_read = 0;
@@ -75,6 +80,8 @@ struct PlanSettings {
     /// Later settings replace earlier ones. Throws a usage Error for a value of the wrong kind.
     static PlanSettings from(const std::vector<Setting>& given, PlannerVersion version);
 };
+
+bool is_modelled_setting(std::string_view name);
 
 struct PlanFlag {
     std::string_view name;

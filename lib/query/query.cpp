@@ -2,41 +2,13 @@
 
 #include "lib/index/expr_shapes.h"
 #include "lib/query/filter_rewrites.h"
-#include "lib/query/flat_query.h"
 #include "lib/query/subcolumn_reads.h"
 #include "lib/query/windows.h"
-#include "lib/schema/binding.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
-
-Scope query_scope(const TableDefinition& table) {
-    Scope scope = table.scope();
-    scope.find = [stored = scope.find, constants = part_constant_columns(table)](const std::string& name) -> ExprPtr {
-        if (ExprPtr found = stored(name))
-            return found;
-        for (const ExprPtr& column : constants)
-            if (column->name == name)
-                return column;
-        if (name == part_offset_column)
-            return column_expr(name, simple_type(TypeId::UInt64));
-        constexpr std::string_view unmodelled[] = {"_part_index",
-                                                   "_part_starting_offset",
-                                                   "_part_uuid",
-                                                   "_part_data_version",
-                                                   "_sample_factor",
-                                                   "_disk_name",
-                                                   "_table",
-                                                   "_database",
-                                                   "_part_granule_offset"};
-        if (std::ranges::find(unmodelled, name) == std::end(unmodelled))
-            return nullptr;
-        return opaque_expr(name, "the virtual column " + name + " is not modelled");
-    };
-    return scope;
-}
 
 bool calls_function(const ExprPtr& expr, std::string_view function) {
     return find_node(expr, [&](const Expr& node) { return node.function == function; }) != nullptr;
@@ -67,8 +39,9 @@ SampleClause sample_clause(const FlatQuery& flat, const TableDefinition& table) 
 
 class QueryBinder {
 public:
-    QueryBinder(FlatQuery flat, const TableDefinition& table, const PlanSettings& settings)
-        : flat_(std::move(flat)), table_(table), settings_(settings) {
+    QueryBinder(const FlatQuery& flat, const TableDefinition& table, const EmbeddedExpressions& embedded,
+                const PlanSettings& settings)
+        : flat_(flat), table_(table), settings_(settings), trees_(table, embedded, settings) {
         query_.scope = query_scope(table);
         query_.part_constants = part_constant_columns(table);
     }
@@ -87,6 +60,8 @@ public:
         for (size_t i = own_conjuncts_; i < query_.conjuncts.size(); ++i)
             query_.conjuncts[i] = without_hints(query_.conjuncts[i], query_.scope);
         add_having();
+        add_join_conditions();
+        add_limit();
         for (const OuterCondition& outer : flat_.outer_conditions)
             add_outer_condition(outer);
         for (const AstList* clause : {&flat_.outputs, &flat_.other_reads})
@@ -107,23 +82,44 @@ public:
     }
 
 private:
-    [[nodiscard]] ExprPtr bound(const AstPtr& node) const {
-        return rewrite_expression(bind_expression(*node, query_.scope), query_.scope, settings_);
+    ExprPtr bound(const AstPtr& node) { return trees_.bind(node); }
+
+    /// A key or the argument of an aggregate, still sealed.
+    ExprPtr bound_value(const AstPtr& node) { return rewrite_logic(trees_.bind_sealed(node), query_.scope, settings_); }
+
+    std::vector<ExprPtr> bound_conjuncts(const AstPtr& node) {
+        return operands_of("and", trees_.opened(rewrite_condition(trees_.bind_sealed(node), query_.scope, settings_)));
     }
 
     void add_key(const AstPtr& written) {
-        const ExprPtr key = bound(written);
+        const ExprPtr key = bound_value(written);
         const bool plain = flat_.aggregates && groups_plainly() && settings_.optimize_injective_functions_in_group_by;
         if (!plain || !is_constant(key))
-            query_.keys.push_back(plain ? without_injective_wrappers(key) : key);
+            query_.keys.push_back(trees_.opened(plain ? without_injective_wrappers(key) : key));
+    }
+
+    void add_join_conditions() {
+        for (const AstPtr& on : flat_.join_conditions) {
+            const auto& conjuncts =
+                query_.join_conditions.emplace_back(on ? bound_conjuncts(on) : std::vector<ExprPtr>{});
+            reads_.insert(reads_.end(), conjuncts.begin(), conjuncts.end());
+        }
+    }
+
+    void add_limit() {
+        if (!flat_.limit || flat_.aggregates || flat_.distinct || flat_.has_window)
+            return;
+        const auto rows = constant_number(bound(flat_.limit));
+        const auto skipped = flat_.offset ? constant_number(bound(flat_.offset)) : 0.0;
+        if (rows >= 1.0 && skipped >= 0.0)
+            query_.limit = static_cast<uint64_t>(std::min(*rows + *skipped, 1e18));
     }
 
     void add_condition(const AstPtr& written) {
         if (contains_aggregate(written))
             throw Error::usage("WHERE holds an aggregate function", "move that condition to HAVING");
         written_conditions_.push_back(bound(written));
-        const ExprPtr condition = rewrite_condition(written_conditions_.back(), query_.scope, settings_);
-        for (const ExprPtr& conjunct : operands_of("and", condition)) {
+        for (const ExprPtr& conjunct : bound_conjuncts(written)) {
             const bool always = is_constant(conjunct) && true_rows(*conjunct->value)[0] != 0;
             if (calls_function(conjunct, array_join_item))
                 reads_.push_back(conjunct);
@@ -146,8 +142,7 @@ private:
         for (const AstPtr& piece :
              reads_single_rows(outer.condition) ? AstList{outer.condition} : ast_conjuncts(outer.condition))
             if (groups_plainly() && reads_single_rows(piece))
-                std::ranges::copy_if(operands_of("and", rewrite_condition(bound(piece), query_.scope, settings_)),
-                                     std::back_inserter(query_.conjuncts), passes);
+                std::ranges::copy_if(bound_conjuncts(piece), std::back_inserter(query_.conjuncts), passes);
     }
 
     void add_having() {
@@ -170,13 +165,17 @@ private:
         ++aggregate_calls_;
         std::vector<ExprPtr> arguments;
         for (const AstPtr& argument : call.arguments)
-            arguments.push_back(bound(argument));
+            arguments.push_back(bound_value(argument));
         // count(x) matches as count() where x is never NULL, but x is read all the same.
         if (call.is_call("count") && arguments.size() == 1 && arguments[0]->type && !is_nullable(*arguments[0]->type))
-            reads_.push_back(arguments[0]);
+            reads_.push_back(trees_.opened(arguments[0]));
         const std::vector<ExprPtr> keys = groups_plainly() ? query_.keys : std::vector<ExprPtr>{};
-        std::ranges::move(rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope, settings_),
-                          std::back_inserter(aggregates_));
+        for (AggregateUse& use :
+             rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope, settings_)) {
+            for (ExprPtr& argument : use.arguments)
+                argument = trees_.opened(argument);
+            aggregates_.push_back(std::move(use));
+        }
     }
 
     void finish_aggregates() {
@@ -260,7 +259,7 @@ private:
         }
     }
 
-    [[nodiscard]] bool multiplies_rows() const {
+    bool multiplies_rows() {
         std::vector<ExprPtr> early = query_.conjuncts;
         for (const auto* list : {&query_.keys, &query_.sort})
             early.insert(early.end(), list->begin(), list->end());
@@ -299,9 +298,10 @@ private:
                 query_.columns.push_back(column.name);
     }
 
-    FlatQuery flat_;
+    const FlatQuery& flat_;
     const TableDefinition& table_;
     const PlanSettings& settings_;
+    TreeBinder trees_;
     Query query_;
     std::vector<AggregateUse> aggregates_; ///< As they are met, some more than once.
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
@@ -313,22 +313,9 @@ private:
 
 } // namespace
 
-std::vector<ExprPtr> part_constant_columns(const TableDefinition& table) {
-    const TypePtr text = simple_type(TypeId::String);
-    std::vector<ExprPtr> columns{column_expr("_part", text), column_expr("_partition_id", text)};
-    const KeyDefinition& key = table.partition_key;
-    if (!key.empty() &&
-        std::ranges::all_of(key.expressions, [](const ExprPtr& element) { return element->type != nullptr; }))
-        columns.push_back(column_expr("_partition_value", tuple_type(key.types())));
-    return columns;
-}
-
-Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting, bool reads_subcolumns) {
-    return bind_query(select, table, {.final = final_by_setting, .optimize_functions_to_subcolumns = reads_subcolumns});
-}
-
-Query bind_query(const Select& select, const TableDefinition& table, const PlanSettings& settings) {
-    return QueryBinder(flatten_query(select, table), table, settings).bind();
+Query bind_query(const FlatQuery& flat, const TableDefinition& table, const EmbeddedExpressions& embedded,
+                 const PlanSettings& settings) {
+    return QueryBinder(flat, table, embedded, settings).bind();
 }
 
 } // namespace parts

@@ -1,6 +1,9 @@
 #pragma once
 
+#include "lib/index/filter.h"
 #include "lib/query/aggregate_use.h"
+#include "lib/query/flat_query.h"
+#include "lib/query/tree_binder.h"
 
 namespace parts {
 
@@ -12,9 +15,10 @@ struct SampleClause {
 /// What a SELECT asks of its table, after ClickHouse's rewrites.
 struct Query {
     Scope scope;
-    std::vector<ExprPtr> part_constants; ///< See `part_constant_columns`.
-    std::vector<ExprPtr> conjuncts;      ///< Of the filter.
-    std::vector<std::string> columns;    ///< The stored columns that it reads.
+    std::shared_ptr<Doubts> doubts = std::make_shared<Doubts>(); ///< Of every filter made from it.
+    std::vector<ExprPtr> part_constants;                         ///< See `part_constant_columns`.
+    std::vector<ExprPtr> conjuncts;                              ///< Of the filter.
+    std::vector<std::string> columns;                            ///< The stored columns that it reads.
 
     /// Whether an aggregation or a DISTINCT sits on the read, with only filters and expressions between.
     bool groups = false;
@@ -29,16 +33,15 @@ struct Query {
     std::optional<SampleClause> sample;
     /// Whether arrayJoin is called in the filter, or before the first aggregation, sort or limit.
     bool multiplies_rows = false;
+    std::optional<uint64_t>
+        limit; ///< How many of the rows that pass are wanted, where a LIMIT sits on the read or its sort.
+    std::vector<std::vector<ExprPtr>> join_conditions; ///< The conjuncts of each ON.
+
+    [[nodiscard]] Filter filter() const { return {conjuncts, scope, doubts}; }
 };
 
 /// `table` outlives the result. Throws a usage Error for an unknown column or wrong arguments.
-Query bind_query(const Select& select, const TableDefinition& table, const PlanSettings& settings);
-/// With all other settings at their defaults.
-Query bind_query(const Select& select, const TableDefinition& table, bool final_by_setting = false,
-                 bool reads_subcolumns = true);
-
-/// The virtual columns that are the same for all rows of a part: _part, _partition_id and, in a partitioned table,
-/// _partition_value.
-std::vector<ExprPtr> part_constant_columns(const TableDefinition& table);
+Query bind_query(const FlatQuery& flat, const TableDefinition& table, const EmbeddedExpressions& embedded,
+                 const PlanSettings& settings);
 
 } // namespace parts

@@ -41,7 +41,11 @@ public:
           projection_{.name = syntax.name, .syntax = std::move(syntax)} {}
 
     ProjectionDefinition bind() && {
-        const Select& query = projection_.syntax.query;
+        Select& query = projection_.syntax.query;
+        if (!query.group_by.empty() || query.order_by.empty()) {
+            query.columns = without_matchers(query.columns);
+            query.group_by = without_matchers(query.group_by);
+        }
         for (const AstList* list : {&query.with, &query.columns, &query.group_by}) {
             for (const AstPtr& item : *list)
                 collect_aliases(item, aliases_);
@@ -67,6 +71,26 @@ public:
     }
 
 private:
+    [[nodiscard]] AstList without_matchers(const AstList& items) const {
+        AstList plain;
+        for (const AstPtr& item : items) {
+            if (item->kind == AstKind::asterisk)
+                std::ranges::transform(match_columns(*item, parent_), std::back_inserter(plain),
+                                       &MatchedColumn::expression);
+            else
+                plain.push_back(item->arguments.empty() ? item
+                                                        : with_arguments(*item, without_matchers(item->arguments)));
+        }
+        return plain;
+    }
+
+    /// The column that `name` is, or is a subcolumn of; empty if there is none.
+    [[nodiscard]] std::string column_under(std::string name) const {
+        while (!name.empty() && !scope_.find(name))
+            name.resize(name.find('.') == std::string::npos ? 0 : name.rfind('.'));
+        return name;
+    }
+
     void note_obstacle(const Error& error) {
         if (!projection_.obstacle)
             projection_.obstacle = Error::refused(fmt::format("projection {}: {}", projection_.name, error.cause));
@@ -81,7 +105,7 @@ private:
 
     void require_known_columns(const Ast& node) const {
         for (const std::string& name : identifiers_in(node)) {
-            if (!scope_.find(name) && !scope_.find(name.substr(0, name.find('.'))))
+            if (column_under(name).empty())
                 throw Error::usage(fmt::format("projection {} reads the unknown column {}", projection_.name,
                                                quote_name_if_needed(name)));
         }
@@ -100,7 +124,7 @@ private:
             return;
         }
         for (const std::string& name : identifiers_in(*expanded(item)))
-            read.insert(scope_.find(name) ? name : name.substr(0, name.find('.')));
+            read.insert(column_under(name));
     }
 
     void bind_normal(const Select& query) {

@@ -13,6 +13,8 @@ enum class AstKind : uint8_t { literal, identifier, function, lambda, asterisk, 
 enum class LiteralKind : uint8_t { null, boolean, integer, floating, string };
 
 struct Ast;
+struct Select;
+using SelectPtr = std::shared_ptr<const Select>;
 using AstPtr = std::shared_ptr<const Ast>;
 using AstList = std::vector<AstPtr>;
 
@@ -43,6 +45,8 @@ struct Ast {
     /// text is "COLUMNS", then an aliased expression for each REPLACE and a lambda for each APPLY.
     AstList parameters;
     std::string alias;
+    std::string qualifier; ///< Of an asterisk: the `t` of `t.*`.
+    SelectPtr query;       ///< Of a subquery.
     uint32_t depth = 1;
 
     [[nodiscard]] bool is_call(std::string_view name) const { return kind == AstKind::function && text == name; }
@@ -82,15 +86,41 @@ struct OrderItem {
     bool nulls_first = false;
 };
 
-/// A query of one table. Absent clauses are null or empty.
-struct Select {
-    AstList with; ///< Expressions with aliases.
-    bool distinct = false;
-    AstList columns;
-    std::string database, table, table_alias;
-    std::shared_ptr<const Select> source; ///< A subquery or a WITH query that stands in for the table.
+/// What follows FROM or JOIN: a name, a subquery or a table function. A query without FROM has none of them.
+struct TableSource {
+    std::string database, name, alias;
+    SelectPtr query;
+    AstPtr function;
+    std::vector<std::string> column_names; ///< Replace the subquery's own, by position.
     bool final = false;
     AstPtr sample, sample_offset;
+};
+
+enum class JoinKind : uint8_t { inner, left, right, full, cross, paste };
+enum class JoinStrictness : uint8_t { all, any, semi, anti, asof };
+
+struct Join {
+    JoinKind kind = JoinKind::inner;
+    JoinStrictness strictness = JoinStrictness::all;
+    TableSource source;
+    AstPtr on;
+    AstList using_columns;
+};
+
+enum class SetOperation : uint8_t { union_all, union_distinct, intersect, except };
+
+/// A SELECT, or a set operation, which has only `branches`. Absent clauses are null or empty.
+struct Select {
+    SetOperation operation = SetOperation::union_all;
+    std::vector<SelectPtr> branches;
+
+    AstList with;                          ///< Expressions with aliases.
+    std::vector<TableSource> with_queries; ///< Each under its `name`.
+    AstList inherited;                     ///< Aliases of enclosing queries, for names that are no column here.
+    bool distinct = false;
+    AstList columns;
+    TableSource from;
+    std::vector<Join> joins;
     AstPtr prewhere, where;
     AstList group_by;
     bool group_by_all = false;
@@ -100,6 +130,7 @@ struct Select {
     std::vector<OrderItem> order_by;
     AstList limit_by;
     AstPtr limit, offset; ///< The offset of LIMIT BY counts as one.
+    bool with_ties = false;
     AstList array_join;
     /// A window function appears as `over(n)(f(x), keys...)`, where the first n keys are those of PARTITION BY.
     bool has_window = false;

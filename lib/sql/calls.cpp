@@ -1,6 +1,8 @@
 #include "formats/base/quoting.h"
 #include "lib/sql/grammar.h"
 
+#include <algorithm>
+
 namespace parts::grammar {
 namespace {
 
@@ -8,7 +10,7 @@ namespace {
 // clang-format off
 constexpr std::string_view caseless_functions[] = {
     "abs", "acos", "and", "any", "asin", "ascii", "atan", "avg", "bin", "CAST", "ceil", "char", "coalesce", "concat",
-    "corr", "cos", "count", "CRC32", "DATE", "dateDiff", "dateName", "dateTrunc", "exp", "floor", "greatest", "hex",
+    "corr", "cos", "count", "CRC32", "DATE", "dateDiff", "dateName", "dateTrunc", "exists", "exp", "floor", "greatest", "hex",
     "if", "ifNull", "isNotNull", "isNull", "least", "left", "length", "locate", "log", "log10", "log2", "lower", "max",
     "min", "not", "now", "now64", "nullIf", "or", "pi", "position", "pow", "repeat", "reverse", "right", "round", "sign",
     "sin", "sqrt", "substring", "sum", "tan", "today", "trunc", "unhex", "upper",
@@ -114,6 +116,17 @@ AstPtr special_call(TokenCursor& in, const std::string& name) {
     return nullptr;
 }
 
+/// In `f(a, b -> a + b, xs)`, both names are the lambda's.
+void gather_lambda_parameters(AstList& arguments) {
+    const auto is_name = [](const AstPtr& node) { return node->kind == AstKind::identifier; };
+    const auto lambda = std::ranges::find_if_not(arguments, is_name);
+    if (lambda == arguments.begin() || lambda == arguments.end() || (*lambda)->kind != AstKind::lambda)
+        return;
+    Ast whole = **lambda;
+    whole.parameters.insert(whole.parameters.begin(), arguments.begin(), lambda);
+    *arguments.erase(arguments.begin(), lambda) = std::make_shared<const Ast>(std::move(whole));
+}
+
 } // namespace
 
 AstPtr call(TokenCursor& in) {
@@ -127,6 +140,7 @@ AstPtr call(TokenCursor& in) {
         in.take();
     bool distinct = in.accept("DISTINCT");
     AstList arguments = expressions_until(in, ")");
+    gather_lambda_parameters(arguments);
     AstList parameters;
     if (in.accept("(")) {
         distinct = in.accept("DISTINCT");

@@ -173,7 +173,7 @@ void table_heading(TokenCursor& in, CreateTable& table) {
 }
 
 /// What follows AS: a table to take the structure of, or a query.
-void table_source(TokenCursor& in, CreateTable& table) {
+void structure_source(TokenCursor& in, CreateTable& table) {
     if (!in.at_name() || in.at("SELECT") || in.at("WITH") || in.at("(", 1))
         return;
     std::tie(table.model_database, table.model) = qualified_name(in);
@@ -307,7 +307,7 @@ std::optional<CreateTable> create_table(TokenCursor& in) {
     if (table.is_view || table.engine == "View")
         view_source(in, table);
     else if (in.accept("AS") || in.accept("CLONE AS") || in.accept("EMPTY AS"))
-        table_source(in, table);
+        structure_source(in, table);
     else
         in.expect_end();
     return table;

@@ -45,10 +45,12 @@ std::string interval_function(std::string_view unit);
 std::string type(TokenCursor& in);
 Setting setting(TokenCursor& in);
 std::vector<Setting> settings(TokenCursor& in);
-OrderItem order_item(TokenCursor& in);
+OrderItem order_item(TokenCursor& in, bool may_have_alias = false);
 /// The elements of a sorting key: one, or several in parentheses, each with its direction.
 std::vector<OrderItem> sorting_key(TokenCursor& in);
 Select select(TokenCursor& in);
+/// `first` with any UNION, INTERSECT and EXCEPT that follow it.
+Select set_operations(TokenCursor& in, Select first);
 
 /// A database, which may be empty, and a table.
 std::pair<std::string, std::string> qualified_name(TokenCursor& in);

@@ -29,14 +29,14 @@ AstPtr applied_function(const AstPtr& written) {
 }
 
 /// What follows `*`, or the call `columns`.
-AstPtr asterisk(TokenCursor& in, const AstPtr& columns = nullptr) {
+AstPtr asterisk(TokenCursor& in, const AstPtr& columns = nullptr, std::string qualifier = {}) {
     const TokenCursor::Level level(in);
-    Ast matcher{.kind = AstKind::asterisk, .text = columns ? "COLUMNS" : "*"};
+    Ast matcher{.kind = AstKind::asterisk, .text = columns ? "COLUMNS" : "*", .qualifier = std::move(qualifier)};
     if (columns)
         matcher.parameters.push_back(columns);
     AstList excluded;
     for (;;) {
-        if (in.accept("EXCEPT STRICT") || (!in.at("EXCEPT SELECT") && in.accept("EXCEPT")))
+        if (in.accept("EXCEPT STRICT") || (!in.at("EXCEPT SELECT") && !in.at("EXCEPT ( SELECT") && in.accept("EXCEPT")))
             std::ranges::copy(matcher_items(in, operand), std::back_inserter(excluded));
         else if (in.accept("REPLACE STRICT") || in.accept("REPLACE"))
             std::ranges::copy(matcher_items(in, aliased_expression), std::back_inserter(matcher.parameters));
@@ -52,8 +52,12 @@ AstPtr dotted_name(TokenCursor& in) {
     std::string name = in.take_name();
     for (;;) {
         if (in.accept(". *"))
-            return asterisk(in);
-        if (in.accept(". :"))
+            return asterisk(in, nullptr, name);
+        if (in.accept("[ ]"))
+            name += ".:`Array(JSON)`";
+        else if (in.accept(". @"))
+            name += ".@" + quote(in.take_name(), '`');
+        else if (in.accept(". :"))
             name += ".:" + quote(in.take_name(), '`');
         else if (in.accept(". ^"))
             name += ".^" + quote(in.take_name(), '`');
@@ -64,13 +68,25 @@ AstPtr dotted_name(TokenCursor& in) {
     }
 }
 
+/// Closes the parenthesis of a subquery that starts at `begin`.
+AstPtr subquery_of(TokenCursor& in, Select query, size_t begin) {
+    Ast node{.kind = AstKind::subquery,
+             .text = in.text_since(begin),
+             .query = std::make_shared<const Select>(std::move(query))};
+    in.expect(")");
+    return std::make_shared<const Ast>(std::move(node));
+}
+
 AstPtr parenthesized(TokenCursor& in) {
-    if (in.at("( SELECT") || in.at("( WITH"))
-        return std::make_shared<const Ast>(Ast{.kind = AstKind::subquery, .text = in.take_parenthesized()});
     in.expect("(");
+    const size_t begin = in.peek().offset;
+    if (in.at("SELECT") || in.at("WITH"))
+        return subquery_of(in, select(in), begin);
     if (in.accept(")"))
         return operator_call("tuple", {});
     AstPtr first = aliased_expression(in);
+    if (first->query && (in.at("UNION") || in.at("INTERSECT") || in.at("EXCEPT")))
+        return subquery_of(in, set_operations(in, *first->query), begin);
     if (!in.accept(",")) {
         in.expect(")");
         return first;
@@ -205,7 +221,7 @@ AstPtr operand(TokenCursor& in) {
     if (in.accept("*"))
         return asterisk(in);
     if (in.at("{"))
-        in.fail("query parameters are not supported; write the value in place of the braces");
+        in.fail("this query parameter has no value");
     in.fail_expecting("an expression");
 }
 

@@ -64,6 +64,9 @@ Select parse_select(const ScriptStatement& statement) {
         while (!in.at_end() && !in.at("SELECT") && !in.at("WITH") && !in.at("FROM") && !in.at("("))
             in.take();
     Select query = grammar::select(in);
+    if (in.accept("INTO OUTFILE"))
+        while (!in.at_end() && !in.at("FORMAT") && !in.at("SETTINGS"))
+            in.take();
     if (in.accept("FORMAT"))
         in.take_name();
     if (in.accept("SETTINGS"))
@@ -83,6 +86,15 @@ CreateTable parse_create_table(std::string_view text) {
         throw Error::usage("expected one CREATE TABLE statement but found " + std::to_string(tables.size()),
                            "give the output of SHOW CREATE TABLE, or the table's metadata file");
     return std::move(tables.front());
+}
+
+IndexClause parse_index(std::string_view text) {
+    TokenCursor in(text);
+    in.expect("INDEX");
+    in.accept("IF NOT EXISTS");
+    IndexClause index = grammar::index_clause(in, in.take_name());
+    in.expect_end();
+    return index;
 }
 
 ProjectionClause parse_projection(std::string_view text) {

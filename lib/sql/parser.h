@@ -6,7 +6,7 @@
 namespace parts {
 
 // Each function takes text as users save it: with a byte order mark, CRLF, comments or a final semicolon. Bad syntax
-// is a usage Error that gives the line and column. Joins, UNION and table functions are refused by name.
+// is a usage Error that gives the line and column.
 
 AstPtr parse_expression(std::string_view text);
 Select parse_select(std::string_view text);
@@ -17,6 +17,8 @@ std::vector<CreateTable> parse_create_tables(std::string_view text);
 /// The same, for a text that must hold exactly one.
 CreateTable parse_create_table(std::string_view text);
 
+/// `INDEX name expression TYPE ...`.
+IndexClause parse_index(std::string_view text);
 /// `[[ALTER TABLE t ADD] PROJECTION] name (SELECT ...)`, or the SELECT alone, which leaves the name empty.
 ProjectionClause parse_projection(std::string_view text);
 

@@ -1,20 +1,17 @@
-#include "formats/base/error.h"
 #include "lib/sql/grammar.h"
 
 #include <algorithm>
-#include <map>
 #include <utility>
 
 namespace parts::grammar {
 namespace {
 
-using NamedQueries = std::map<std::string, std::shared_ptr<const Select>>;
-
-constexpr std::string_view join_words[] = {"JOIN", "INNER", "LEFT", "RIGHT", "FULL", "CROSS", "GLOBAL",
-                                           "ANY",  "ALL",   "ASOF", "SEMI",  "ANTI", "PASTE"};
-constexpr std::string_view clause_words[] = {"FROM",      "FINAL",  "SAMPLE", "ARRAY",  "PREWHERE", "WHERE",  "GROUP",
-                                             "HAVING",    "ORDER",  "LIMIT",  "OFFSET", "SETTINGS", "FORMAT", "UNION",
-                                             "INTERSECT", "EXCEPT", "WITH",   "WINDOW", "QUALIFY",  "INTO",   "SELECT"};
+constexpr std::string_view join_words[] = {"JOIN", "INNER", "LEFT", "RIGHT", "FULL",  "CROSS", "GLOBAL", "ANY",
+                                           "ALL",  "ASOF",  "SEMI", "ANTI",  "PASTE", "OUTER", "LOCAL"};
+constexpr std::string_view clause_words[] = {"FROM",    "FINAL",  "SAMPLE",    "ARRAY",  "PREWHERE", "WHERE",
+                                             "GROUP",   "HAVING", "ORDER",     "LIMIT",  "OFFSET",   "SETTINGS",
+                                             "FORMAT",  "UNION",  "INTERSECT", "EXCEPT", "WITH",     "WINDOW",
+                                             "QUALIFY", "INTO",   "SELECT",    "ON",     "USING",    "FETCH"};
 
 template <size_t Count>
 bool at_any_of(const TokenCursor& in, const std::string_view (&phrases)[Count]) {
@@ -38,17 +35,12 @@ bool contains_window(const AstPtr& node) {
     return node->is_call("over") || std::ranges::any_of(node->arguments, contains_window);
 }
 
-Select select_seeing(TokenCursor& in, NamedQueries named);
-
-/// `query` with its columns under the names of a list such as `(a, b)`.
-std::shared_ptr<const Select> with_column_names(const Select& query, const AstList& names) {
-    Select renamed = query;
-    for (size_t i = 0; i < std::min(names.size(), renamed.columns.size()); ++i) {
-        if (!renamed.columns[i]->alias.empty())
-            renamed.with.push_back(renamed.columns[i]);
-        renamed.columns[i] = with_alias(renamed.columns[i], names[i]->text);
-    }
-    return std::make_shared<const Select>(std::move(renamed));
+/// Reads `(a, b)` if it is next.
+std::vector<std::string> column_name_list(TokenCursor& in) {
+    std::vector<std::string> names;
+    for (const AstPtr& name : in.accept("(") ? expressions_until(in, ")") : AstList{})
+        names.push_back(name->text);
+    return names;
 }
 
 /// `name AS (` or `name (a, b) AS (`.
@@ -56,30 +48,29 @@ bool at_named_query(const TokenCursor& in) {
     size_t ahead = 1;
     while (in.at(ahead == 1 ? "(" : ",", ahead) && in.at_name(ahead + 1))
         ahead += 2;
-    return in.at_name() && in.at(ahead == 1 ? "AS (" : ") AS (", ahead);
+    ahead += ahead > 1 && in.at(")", ahead) ? 1 : 0;
+    return in.at_name() && (in.at("AS (", ahead) || in.at("AS MATERIALIZED (", ahead));
 }
 
-std::shared_ptr<const Select> nested_select(TokenCursor& in, const NamedQueries& named) {
+SelectPtr nested_select(TokenCursor& in) {
     in.expect("(");
-    auto query = std::make_shared<const Select>(select_seeing(in, named));
+    auto query = std::make_shared<const Select>(select(in));
     in.expect(")");
     return query;
 }
 
-void with_clause(TokenCursor& in, Select& query, NamedQueries& named) {
-    constexpr size_t most_named_queries = 100;
-    for (bool more = in.accept("WITH"); more; more = in.accept(",")) {
+void with_clause(TokenCursor& in, Select& query) {
+    const bool present = in.accept("WITH RECURSIVE") || in.accept("WITH");
+    for (bool more = present; more; more = in.accept(",") && !in.at("SELECT")) {
         if (!at_named_query(in)) {
             query.with.push_back(aliased_expression(in));
             continue;
         }
-        if (named.size() == most_named_queries)
-            in.fail("WITH names more than " + std::to_string(most_named_queries) + " queries");
-        const std::string name = in.take_name();
-        const AstList columns = in.accept("(") ? expressions_until(in, ")") : AstList{};
+        TableSource named{.name = in.take_name(), .column_names = column_name_list(in)};
         in.expect("AS");
-        auto nested = with_column_names(*nested_select(in, named), columns);
-        named[name] = std::move(nested);
+        in.accept("MATERIALIZED");
+        named.query = nested_select(in);
+        query.with_queries.push_back(std::move(named));
     }
 }
 
@@ -93,7 +84,7 @@ void select_list(TokenCursor& in, Select& query) {
     if (in.at("TOP") && in.peek(1).kind == TokenKind::number) {
         in.take();
         query.limit = number(in, false);
-        in.accept("WITH TIES");
+        query.with_ties = in.accept("WITH TIES");
     }
     for (bool more = true; more; more = in.accept(",") && !in.at("FROM")) {
         const AstPtr column = expression(in);
@@ -102,31 +93,74 @@ void select_list(TokenCursor& in, Select& query) {
     }
 }
 
-void from_clause(TokenCursor& in, Select& query, const NamedQueries& named) {
+TableSource table_source(TokenCursor& in) {
+    TableSource source;
     if (in.at("(")) {
-        query.source = nested_select(in, named);
+        source.query = nested_select(in);
     } else {
-        query.table = in.take_name();
-        if (in.accept("."))
-            query.database = std::exchange(query.table, in.take_name());
-        else if (const auto found = named.find(query.table); found != named.end())
-            query.source = found->second;
-        if (in.at("("))
-            throw Error::refused("the table function " + query.table + " is not supported", "query the table itself");
+        std::tie(source.database, source.name) = qualified_name(in);
+        if (in.at("( SELECT") || in.at("( WITH"))
+            source.function = make_function(source.name, {operand(in)});
+        else if (in.accept("("))
+            source.function = make_function(source.name, expressions_until(in, ")"));
     }
-    query.table_alias = optional_alias(in);
-    if (query.source && in.accept("("))
-        query.source = with_column_names(*query.source, expressions_until(in, ")"));
-    query.final = in.accept("FINAL");
+    source.final = in.accept("FINAL");
+    source.alias = optional_alias(in);
+    if (source.query)
+        source.column_names = column_name_list(in);
+    source.final |= in.accept("FINAL");
     if (in.accept("SAMPLE")) {
-        query.sample = expression(in);
+        source.sample = expression(in);
         if (in.accept("OFFSET"))
-            query.sample_offset = expression(in);
+            source.sample_offset = expression(in);
     }
-    while (in.accept("ARRAY JOIN") || in.accept("LEFT ARRAY JOIN") || in.accept("INNER ARRAY JOIN"))
-        std::ranges::copy(expression_list(in), std::back_inserter(query.array_join));
-    if (in.at(",") || at_any_of(in, join_words))
-        throw Error::refused("a JOIN is not supported", "explain the read of each table as a query of its own");
+    return source;
+}
+
+/// The words before JOIN come in any order.
+Join join_clause(TokenCursor& in) {
+    constexpr std::pair<std::string_view, JoinKind> kinds[] = {
+        {"LEFT", JoinKind::left},   {"RIGHT", JoinKind::right}, {"FULL", JoinKind::full},
+        {"CROSS", JoinKind::cross}, {"PASTE", JoinKind::paste},
+    };
+    constexpr std::pair<std::string_view, JoinStrictness> strictnesses[] = {
+        {"ANY", JoinStrictness::any},
+        {"SEMI", JoinStrictness::semi},
+        {"ANTI", JoinStrictness::anti},
+        {"ASOF", JoinStrictness::asof},
+    };
+    if (in.accept(","))
+        return {.kind = JoinKind::cross, .source = table_source(in)};
+    Join join;
+    for (; !in.accept("JOIN"); in.take()) {
+        if (!at_any_of(in, join_words))
+            in.fail_expecting("JOIN");
+        for (const auto& [word, kind] : kinds)
+            join.kind = in.at(word) ? kind : join.kind;
+        for (const auto& [word, strictness] : strictnesses)
+            join.strictness = in.at(word) ? strictness : join.strictness;
+    }
+    if (join.kind == JoinKind::inner &&
+        (join.strictness == JoinStrictness::semi || join.strictness == JoinStrictness::anti))
+        join.kind = JoinKind::left;
+    join.source = table_source(in);
+    if (in.accept("ON"))
+        join.on = aliased_expression(in);
+    else if (in.accept("USING"))
+        join.using_columns = in.accept("(") ? expressions_until(in, ")") : expression_list(in);
+    return join;
+}
+
+void from_clause(TokenCursor& in, Select& query) {
+    query.from = table_source(in);
+    for (;;) {
+        if (in.accept("ARRAY JOIN") || in.accept("LEFT ARRAY JOIN") || in.accept("INNER ARRAY JOIN"))
+            std::ranges::copy(expression_list(in), std::back_inserter(query.array_join));
+        else if (in.at(",") || at_any_of(in, join_words))
+            query.joins.push_back(join_clause(in));
+        else
+            return;
+    }
 }
 
 void group_by_clause(TokenCursor& in, Select& query) {
@@ -154,7 +188,7 @@ void limit_clauses(TokenCursor& in, Select& query) {
             query.offset = std::exchange(query.limit, expression(in));
         else if (in.accept("OFFSET"))
             query.offset = expression(in);
-        in.accept("WITH TIES");
+        query.with_ties = in.accept("WITH TIES");
         if (in.accept("BY")) {
             query.limit_by = expression_list(in);
             query.limit = nullptr;
@@ -169,7 +203,8 @@ void limit_clauses(TokenCursor& in, Select& query) {
         query.limit = expression(in);
         if (!in.accept("ROWS"))
             in.expect("ROW");
-        if (!in.accept("WITH TIES"))
+        query.with_ties = in.accept("WITH TIES");
+        if (!query.with_ties)
             in.expect("ONLY");
     }
 }
@@ -180,7 +215,7 @@ void clauses_with_windows(TokenCursor& in, Select& query) {
     if (in.accept("QUALIFY"))
         query.qualify = aliased_expression(in);
     for (bool more = in.accept("ORDER BY"); more; more = in.accept(","))
-        query.order_by.push_back(order_item(in));
+        query.order_by.push_back(order_item(in, true));
     if (in.accept("INTERPOLATE") && in.at("("))
         in.take_parenthesized();
     const auto write_out_windows = [&](AstPtr& node) {
@@ -195,18 +230,18 @@ void clauses_with_windows(TokenCursor& in, Select& query) {
     std::ranges::for_each(query.order_by, write_out_windows, &OrderItem::expression);
 }
 
-Select select_seeing(TokenCursor& in, NamedQueries named) {
+Select single_select(TokenCursor& in) {
     const TokenCursor::Level level(in);
     if (in.at("("))
-        return *nested_select(in, named);
+        return *nested_select(in);
     Select query;
-    with_clause(in, query, named);
+    with_clause(in, query);
     const bool starts_with_from = in.accept("FROM");
     if (starts_with_from)
-        from_clause(in, query, named);
+        from_clause(in, query);
     select_list(in, query);
     if (!starts_with_from && in.accept("FROM"))
-        from_clause(in, query, named);
+        from_clause(in, query);
     if (in.accept("PREWHERE"))
         query.prewhere = aliased_expression(in);
     if (in.accept("WHERE"))
@@ -220,10 +255,34 @@ Select select_seeing(TokenCursor& in, NamedQueries named) {
     limit_clauses(in, query);
     if (in.accept("SETTINGS"))
         query.settings = settings(in);
-    for (const std::string clause : {"UNION", "INTERSECT", "EXCEPT"})
-        if (in.at(clause))
-            throw Error::refused(clause + " is not supported", "explain each SELECT by itself");
     return query;
+}
+
+/// The operation that is next, if it binds as tightly as asked: INTERSECT binds tighter than the others.
+std::optional<SetOperation> set_operator(TokenCursor& in, bool tight) {
+    if (tight ? !in.at("INTERSECT") : !in.at("UNION") && !in.at("EXCEPT"))
+        return std::nullopt;
+    const bool unites = in.at("UNION");
+    in.take();
+    const bool keeps_all = in.accept("ALL");
+    in.accept("DISTINCT");
+    if (!unites)
+        return tight ? SetOperation::intersect : SetOperation::except;
+    return keeps_all ? SetOperation::union_all : SetOperation::union_distinct;
+}
+
+Select combined(TokenCursor& in, Select left, bool tight) {
+    const TokenCursor::Level level(in);
+    std::optional<SetOperation> operation = set_operator(in, tight);
+    if (!operation)
+        return left;
+    Select whole{.operation = *operation, .branches = {std::make_shared<const Select>(std::move(left))}};
+    for (;;) {
+        Select right = tight ? single_select(in) : combined(in, single_select(in), true);
+        whole.branches.push_back(std::make_shared<const Select>(std::move(right)));
+        if (whole.operation != SetOperation::union_all || !in.accept("UNION ALL"))
+            return combined(in, std::move(whole), tight);
+    }
 }
 
 std::string setting_value(TokenCursor& in) {
@@ -268,8 +327,10 @@ std::vector<Setting> settings(TokenCursor& in) {
     return result;
 }
 
-OrderItem order_item(TokenCursor& in) {
+OrderItem order_item(TokenCursor& in, bool may_have_alias) {
     OrderItem item{expression(in)};
+    if (in.at("AS") && may_have_alias && in.accept("AS"))
+        item.expression = with_alias(item.expression, in.take_name());
     item.descending = in.accept("DESC") || in.accept("DESCENDING");
     if (!item.descending && !in.accept("ASC"))
         in.accept("ASCENDING");
@@ -288,6 +349,8 @@ OrderItem order_item(TokenCursor& in) {
 }
 
 std::vector<OrderItem> sorting_key(TokenCursor& in) {
+    if (in.accept("( tuple ( ) )") || in.accept("( ( ) )"))
+        return {};
     const bool listed = in.accept("tuple (") || (in.at("(") && parenthesis_holds_key(in) && in.accept("("));
     std::vector<OrderItem> items;
     if (!listed) {
@@ -304,8 +367,12 @@ std::vector<OrderItem> sorting_key(TokenCursor& in) {
     return items;
 }
 
+Select set_operations(TokenCursor& in, Select first) {
+    return combined(in, combined(in, std::move(first), true), false);
+}
+
 Select select(TokenCursor& in) {
-    return select_seeing(in, {});
+    return set_operations(in, single_select(in));
 }
 
 } // namespace parts::grammar

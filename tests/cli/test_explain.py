@@ -89,18 +89,54 @@ class ExplainTest(PartsTest):
             query = f"SELECT ms FROM visits SETTINGS max_rows_to_read = {limit}, enable_analyzer = 1"
             self.assertEqual(self.json("explain-projection", VISITS, "--query", query)["exact"], exact)
 
+    def test_an_unknown_name_stands_for_the_table_with_a_warning(self):
+        plan = self.json("explain-projection", VISITS, "--query", BY_CITY.replace("visits", "visits_all"))
+        self.assertEqual(plan["chosen"], "by_city")
+        self.assertIn("visits_all", plan["warnings"][0])
+
+    def test_each_read_of_a_join_has_a_scan(self):
+        query = "SELECT v.ms FROM visits v JOIN events e ON v.user_id = e.user_id WHERE v.city = 'Oslo'"
+        plan = self.json("explain-projection", VISITS, "--query", query)
+        self.assertEqual([scan["table"] for scan in plan["scans"]], ["shop.visits", "shop.events"])
+        self.assertEqual(plan["marks"], plan["scans"][0]["marks"])
+
+    def test_a_gate_needs_only_migrations(self):
+        schema = self.scratch / "migrations.sql"
+        schema.write_text(
+            "CREATE TABLE t (id UInt32, ticket UInt64, note String) ENGINE = MergeTree ORDER BY id;"
+            "CREATE TABLE other (id UInt32) ENGINE = MergeTree ORDER BY id;"
+            "CREATE TABLE t_all AS t ENGINE = Distributed(main, currentDatabase(), t);"
+            "ALTER TABLE t ADD PROJECTION p (SELECT id, ticket ORDER BY ticket)"
+        )
+        gate = "explain-projection", "--schema", schema, "--expect", "p", "--strict", "--query"
+        self.assertIsNone(self.json(*gate, "SELECT id FROM t_all WHERE ticket = 7")["marks"])
+        for query, said in (
+            ("SELECT note FROM t WHERE ticket = 7", "choice is none"),
+            ("SELECT ticket FROM t WHERE id = 7", "choice is none"),
+            ("SELECT id FROM t WHERE ticket = 7 AND id = 7", "the data decides"),
+            ("SELECT id FROM t WHERE ticket = 7 AND mystery(ticket)", "not exact"),
+        ):
+            with self.subTest(query):
+                self.assertIn(said, self.parts(*gate, query, exits=1).stderr)
+
+    def test_advice_skips_what_it_cannot_plan_and_gives_the_line(self):
+        file = self.queries(f"SELECT url FROM events;\nSELECT nothing FROM visits;\nOPTIMIZE TABLE visits;\n{BY_MS}")
+        advice = self.json("advise", VISITS, "--query-file", file)
+        self.assertEqual([skipped["line"] for skipped in advice["skipped"]], [1, 2, 3])
+        self.assertEqual([query["line"] for query in advice["queries"]], [4])
+
     def test_exit_codes(self):
         for sql, exits, said in (
             ("SELECT ms\nFROM visits WHERE", 2, "line 2, column 18"),
             ("SELECT nothing FROM visits", 2, "nothing"),
-            ("SELECT ms FROM visits JOIN other USING ms", 4, "JOIN"),
+            ("SELECT ms FROM visits WHERE ms = {ms:UInt8}", 2, "parameter ms has no value"),
             ("SELECT ms FROM visits SETTINGS force_primary_key = 1", 1, "INDEX_NOT_USED"),
         ):
             with self.subTest(sql):
                 self.assertIn(said, self.parts("explain-projection", VISITS, "--query", sql, exits=exits).stderr)
 
     def test_advice_is_a_statement_with_its_saving(self):
-        (advised,) = self.json("advise", VISITS, "--query-file", self.queries(BY_MS))["projections"]
+        (advised,) = self.json("advise", VISITS, "--query-file", self.queries(BY_MS), "--max-indexes", 0)["projections"]
         self.assertEqual(
             advised["statement"], "ALTER TABLE shop.visits ADD PROJECTION by_ms (SELECT city, ms ORDER BY ms)"
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -157,6 +158,10 @@ class Generator:
             self.insert(),
             *(f"ALTER TABLE t ADD {projection}" for projection in projections[early:]),
             self.insert(),
+            f"CREATE TABLE o ({', '.join(f'o_{column.name} {column.type}' for column in COLUMNS)}) ENGINE = MergeTree "
+            "ORDER BY tuple()",
+            "INSERT INTO o SELECT * FROM t WHERE b % 40 = 0",
+            f"CREATE VIEW v AS SELECT * FROM t WHERE {self.leaf(None)}",
         ]
 
     def text_test(self, name: str) -> str:
@@ -224,11 +229,50 @@ class Generator:
         groups = f" GROUP BY {', '.join(keys)}" if keys else ""
         return f"SELECT {', '.join(keys + aggregates)} FROM {source}{where}{groups}"
 
+    def other_condition(self, terms: list[str] | None = None) -> str:
+        """On the table o, which has t's columns with a prefix."""
+        return re.sub(rf"'[^']*'|\b({'|'.join(BY_NAME)})\b", lambda m: f"o_{m[1]}" if m[1] else m[0], self.leaf(terms))
+
+    def join(self, columns: str) -> str:
+        r = self.r
+        key = r.choice(self.names)
+        kind = r.choice(["INNER"] * 4 + ["LEFT"] * 4 + ["RIGHT", "FULL", "ANY LEFT", "SEMI LEFT", "ANY INNER"])
+        filtered = f"(SELECT * FROM t WHERE {self.leaf(None)}) AS x"
+        first, second = r.sample([r.choice(["t", "t", "t", "v", filtered]), "o"], 2)
+
+        def tests(count: int) -> list[str]:
+            either = f"(({self.leaf(None)} AND {self.other_condition()}) OR {self.leaf(None)})"
+            choices = [self.leaf(None), self.leaf([key]), self.other_condition(), self.other_condition([key]), either]
+            return r.sample(choices, count)
+
+        on = " AND ".join([f"{key} = o_{key}", *tests(r.choice([0, 0, 1]))])
+        where = " AND ".join(tests(r.randint(1, 2)))
+        return f"SELECT {columns} FROM {first} {kind} JOIN {second} ON {on} WHERE {where}"
+
+    def nested(self, columns: str) -> str:
+        r = self.r
+        key, other = r.sample(self.names, 2)
+        term, constant = self.term(key, 0.7)
+        union = r.choice(["UNION ALL", "UNION ALL", "UNION DISTINCT", "EXCEPT"])
+        return r.choice([
+            f"SELECT {columns} FROM t WHERE {key} {r.choice(['IN', 'IN', 'NOT IN'])} "
+            f"(SELECT o_{key} FROM o WHERE {self.other_condition()}){r.choice(['', f' AND {self.leaf(None)}'])}",
+            f"SELECT {columns} FROM t WHERE {key} IN (SELECT {key} FROM t WHERE {self.leaf(None)} AND b % 100 = 0)",
+            f"SELECT {columns} FROM t WHERE {key} {r.choice(COMPARISONS)} "
+            f"(SELECT {r.choice(['min', 'max'])}(o_{key}) FROM o WHERE {self.other_condition()})",
+            f"SELECT {key} FROM (SELECT {key}, {other} FROM t WHERE {self.leaf(None)} {union} "
+            f"SELECT o_{key}, o_{other} FROM o) WHERE {self.condition([key, other], 1)}",
+            f"SELECT {other} FROM (SELECT {term} AS y, {other} FROM t) WHERE y {r.choice(COMPARISONS)} {constant(r)}",
+            f"SELECT {columns} FROM v WHERE {self.condition(depth=1)}",
+        ])  # fmt: skip
+
     def query(self) -> str:
         r = self.r
         shape = r.random()
         columns = r.choice(["*", *(", ".join(r.sample(self.names, count)) for count in (1, 1, 2))])
-        if shape < 0.55:
+        if (whole := r.random()) < 0.3:
+            sql = self.join(columns) if whole < 0.15 else self.nested(columns)
+        elif shape < 0.55:
             sql = f"SELECT {columns} FROM t WHERE {self.condition()}"
         elif shape < 0.65:
             where = r.choice(["", f" WHERE {self.leaf(None)}"])

@@ -1,45 +1,51 @@
 #!/usr/bin/env python3
-"""Have ClickHouse follow `parts advise` on random workloads, and hold its plans against the predicted ones."""
+"""Have ClickHouse follow `parts advise` on random workloads, and measure what each query then reads."""
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from engine import Engine
+from engine import Engine, EngineError
 from fixtures import Program
-from planner import engine_plan
 from query_generator import Generator
 
 QUERIES = 12
+HARM = 1.1
+
+
+def rows_read(engine: Engine, sql: str) -> int:
+    return int(json.loads(engine.text(sql, "JSON"))["statistics"]["rows_read"])
 
 
 def check_advice(parts: Program, seed: int, root: Path) -> tuple[int, int]:
-    """Return how many queries read an advised projection, and how many differ from the prediction."""
+    """Return how many queries read fewer rows, and how many read clearly more."""
     generator = Generator(seed)
     with Engine(root / "db") as engine:
-        for statement in ("CREATE DATABASE d", "USE d", *generator.table(with_projections=False)):
+        setup = "CREATE DATABASE d", "USE d", "SET use_query_condition_cache = 0, mutations_sync = 2"
+        for statement in (*setup, *generator.table(with_projections=False)):
             engine.raw(statement)
-        queries = [sql for sql in (generator.query() for _ in range(QUERIES)) if not engine_plan(engine, sql)["error"]]
-        (root / "queries.sql").write_text(";\n".join(queries))
-        advice = parts.json(
-            "advise", root / "db/data/d/t", "--query-file", root / "queries.sql", "--clickhouse-version", "26.7"
-        )
-        for projection in advice["projections"]:
-            engine.raw(projection["statement"])
-            engine.raw(projection["materialize_statement"] + " SETTINGS mutations_sync = 2")
-        names = [projection["name"] for projection in advice["projections"]]
-        served = wrong = 0
-        for sql, predicted in zip(queries, advice["queries"]):
-            plan = engine_plan(engine, sql)
-            served += plan["chosen"] in names
-            if (plan["chosen"], plan["marks"]) != (predicted["chosen"], predicted["marks"]):
-                wrong += 1
-                print(f"FAIL seed {seed}: {sql}\n     predicted {predicted['chosen']}, {predicted['marks']}: {plan}")
-    return served, wrong
+        before = {}
+        for sql in (generator.query() for _ in range(QUERIES)):
+            with suppress(EngineError):
+                before[sql] = rows_read(engine, sql)
+        (root / "queries.sql").write_text(";\n".join(before))
+        workload = "--query-file", root / "queries.sql", "--clickhouse-version", "26.7"
+        for statement in parts.json("advise", root / "db/data/d/t", *workload)["statements"]:
+            engine.raw(statement)
+        helped = harmed = 0
+        for sql, rows in before.items():
+            after = rows_read(engine, sql)
+            helped += after < rows
+            if after > HARM * rows:
+                harmed += 1
+                print(f"FAIL seed {seed}: {sql}\n     reads {after} rows, and read {rows}")
+    return helped, harmed
 
 
 def main() -> int:
@@ -52,9 +58,9 @@ def main() -> int:
     for seed in range(args.count):
         with tempfile.TemporaryDirectory() as scratch:
             results.append(check_advice(Program(args.binary.resolve()), seed, Path(scratch)))
-    served, wrong = map(sum, zip(*results))
-    print(f"{served} queries read an advised projection, {wrong} differed from the prediction")
-    return 0 if served and not wrong else 1
+    helped, harmed = map(sum, zip(*results))
+    print(f"{helped} queries read fewer rows, {harmed} read more")
+    return 0 if helped and not harmed else 1
 
 
 if __name__ == "__main__":

@@ -42,7 +42,10 @@ def check_table(parts: Program, seed: int, root: Path, tally: Counter[str]) -> N
         try:
             ours = json.loads(parts.run("explain-projection", root / "data/d/t", *options, exits=(0, 1)).stdout)
             problem = difference(ours, theirs)
-            outcome = "agreed" if not problem else "failed" if ours["exact"] else "differed but said so"
+            if ours["exact"]:
+                outcome = "failed" if problem else "agreed"
+            else:
+                outcome = "differed but said so" if problem else "agreed though inexact"
         except Failure as failure:
             problem, outcome = str(failure), "failed"
         tally[outcome] += 1

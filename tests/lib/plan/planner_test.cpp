@@ -1,6 +1,6 @@
-#include "lib/plan/planner.h"
+#include "lib/plan/designs.h"
 #include "lib/plan/what_if.h"
-#include "lib/sql/parser.h"
+#include "lib/plan/workload.h"
 #include "tests/lib/sample_table.h"
 
 #include <doctest/doctest.h>
@@ -13,10 +13,13 @@ constexpr PlannerVersion newer_rules = PlannerVersion::v26_10;
 
 struct PlannedTable {
     explicit PlannedTable(const std::string& name, const std::vector<std::string>& what_if = {})
-        : sample(name), table(sample.found), projections(projections_with(table, what_if, default_what_if_memory)) {}
+        : sample(name), table(sample.found), design(imagine_table(table, what_if, default_what_if_memory)) {}
 
     [[nodiscard]] Plan plan(const std::string& sql, PlannerVersion version = newer_rules) const {
-        return plan_query(table, projections, parse_select(sql), {version});
+        PlannedTables tables(&sample.found, {});
+        tables.replace_home(design);
+        Workload workload = parse_workload(sql, "", {});
+        return plan_workload(tables, workload, {version}).at(0).plan.scans.at(0).plan;
     }
 
     [[nodiscard]] std::string outcome(const std::string& sql, PlannerVersion version) const {
@@ -26,7 +29,7 @@ struct PlannedTable {
 
     SampleTable sample;
     TableIndexes table;
-    Projections projections;
+    TableIndexes design;
 };
 
 TEST_CASE("the forcing settings differ between 26.7 and 26.10") {
@@ -50,9 +53,9 @@ TEST_CASE("the forcing settings differ between 26.7 and 26.10") {
     }
 }
 
-TEST_CASE("a projection part that lacks a needed column is uncovered, in 26.7 only if its parent has the column") {
+TEST_CASE("a projection part that lacks a needed column is uncovered only if its parent has the column") {
     PlannedTable events("events");
-    const auto declared = events.projections.front();
+    const auto declared = events.design.projections.front();
     const auto without_ms = [&](size_t position) {
         ProjectionPart part = declared->parts[position];
         std::vector<NameAndType> columns(part.columns->begin(), part.columns->end());
@@ -62,14 +65,14 @@ TEST_CASE("a projection part that lacks a needed column is uncovered, in 26.7 on
             part.parent_columns = part.columns;
         return part;
     };
-    events.projections = {std::make_shared<const ProjectionIndexes>(
+    events.design.projections = {std::make_shared<const ProjectionIndexes>(
         ProjectionIndexes{declared->definition, false, {events.table.parts.size(), without_ms}})};
     const auto uncovered = [&](const std::string& column, PlannerVersion version) {
         const Plan plan = events.plan("SELECT " + column + " FROM events WHERE city = 'Oslo'", version);
         return plan.candidates.at(0).cost.value_or(ProjectionCost{}).uncovered.size();
     };
     CHECK(uncovered("ms", older_rules) == 1);
-    CHECK(uncovered("ms", newer_rules) == 2);
+    CHECK(uncovered("ms", newer_rules) == 1);
     CHECK(uncovered("url", newer_rules) == 0);
 }
 
@@ -110,10 +113,10 @@ TEST_CASE("both versions give the reason that leads to a fix") {
 
 TEST_CASE("what-if builds the index that ClickHouse wrote") {
     const PlannedTable events("events", {"by_city", "daily"});
-    for (size_t projection = 0; projection < events.projections.size(); ++projection) {
+    for (size_t projection = 0; projection < events.design.projections.size(); ++projection) {
         for (size_t part = 0; part < events.table.parts.size(); ++part) {
             const SparseIndex& real = events.table.projections[projection]->parts[part].index;
-            const SparseIndex& built = events.projections[projection]->parts[part].index;
+            const SparseIndex& built = events.design.projections[projection]->parts[part].index;
             REQUIRE(built.granule_starts == real.granule_starts);
             REQUIRE(built.columns.size() == real.columns.size());
             for (size_t column = 0; column < real.columns.size(); ++column)
@@ -131,8 +134,10 @@ TEST_CASE("what is not modelled makes a plan inexact only where it could matter"
         {"WHERE user_id IN (SELECT id FROM other)", false},
         {"WHERE user_id IN (SELECT 7)", true},
         {"SETTINGS max_threads = 2", true},
-        {"SETTINGS transform_null_in = 1", false},
-        {"SETTINGS use_query_condition_cache = 1", false},
+        {"WHERE user_id IN (1, 2) SETTINGS transform_null_in = 1", false},
+        {"WHERE user_id IN (1, 2) SETTINGS transform_null_in = 0, join_use_nulls = 1, mutations_sync = 2", true},
+        {"WHERE user_id = 1 SETTINGS use_query_condition_cache = 1", false},
+        {"SETTINGS a_setting_of_a_later_version = 1", false},
     };
     for (const auto& c : cases) {
         CAPTURE(c.first);

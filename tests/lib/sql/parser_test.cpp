@@ -1,5 +1,6 @@
 #include "formats/base/error.h"
 #include "lib/sql/parser.h"
+#include "lib/sql/query_text.h"
 
 #include <doctest/doctest.h>
 #include <functional>
@@ -109,10 +110,22 @@ TEST_CASE("depth is limited, in brackets and in chains, and length is not") {
     CHECK(parse_expression(disjunction)->arguments.size() == 5001);
 }
 
-TEST_CASE("a query of two reads is refused") {
-    for (const char* sql :
-         {"SELECT 1 FROM a LEFT JOIN b ON x", "SELECT 1 FROM a, b", "SELECT 1 FROM a UNION ALL SELECT 2"})
-        CHECK(parse_failure([&] { parse_select(sql); }).kind == ErrorKind::refused);
+TEST_CASE("joins take their words in any order, and INTERSECT binds tighter than UNION") {
+    const Select joined = parse_select("SELECT 1 FROM a x FINAL ANY LEFT OUTER JOIN d.b USING k, c ARRAY JOIN y, z");
+    REQUIRE(joined.joins.size() == 1);
+    CHECK(joined.joins[0].kind == JoinKind::left);
+    CHECK(joined.joins[0].strictness == JoinStrictness::any);
+    CHECK(joined.joins[0].using_columns.size() == 2);
+    const Select united = parse_select("SELECT 1 UNION ALL SELECT 2 INTERSECT SELECT 3 UNION ALL SELECT 4");
+    REQUIRE(united.branches.size() == 3);
+    CHECK(united.branches[1]->operation == SetOperation::intersect);
+}
+
+TEST_CASE("a parameter's value stays text, and a shape ignores literals but not time buckets") {
+    CHECK(with_parameters("SELECT '{a:String}', {a:String}, {n: UInt8}", {{"a", "it's\\"}, {"n", "1"}}) ==
+          "SELECT '{a:String}', 'it\\'s\\\\', CAST('1', 'UInt8')");
+    CHECK(query_shape("SELECT a WHERE b IN (1, 2) -- x") == query_shape("SELECT  a WHERE b IN ('c');"));
+    CHECK(query_shape("f(a, INTERVAL 1 DAY)") != query_shape("f(a, INTERVAL 2 DAY)"));
 }
 
 } // namespace

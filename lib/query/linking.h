@@ -1,0 +1,32 @@
+#pragma once
+
+#include "lib/query/catalog.h"
+
+#include <set>
+
+namespace parts {
+
+struct TableName {
+    std::string database, name;
+
+    auto operator<=>(const TableName&) const = default;
+    [[nodiscard]] std::string text() const { return database.empty() ? name : database + '.' + name; }
+};
+
+/// A statement in which every name after FROM is a table's: views and WITH queries have become subqueries, each SELECT
+/// has the aliases that it inherits, and a set operation stands only in a FROM clause.
+struct LinkedQuery {
+    SelectPtr select;
+    /// In order of appearance: those that the result's rows come from, and those in subqueries of expressions.
+    std::vector<TableName> tables, inner_tables;
+    std::set<std::string> identifiers, functions;
+    std::vector<std::string> doubts;
+};
+
+/// `database` stands in where a name has none.
+LinkedQuery link_query(const Select& select, const std::string& database, QueryCatalog& catalog);
+
+/// `SELECT * FROM source`.
+Select select_all_from(TableSource source);
+
+} // namespace parts

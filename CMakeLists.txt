@@ -10,7 +10,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 # Designated initializers leave members at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC 12 sees overlapping copies in ordinary string code (its bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 # Clang reports the use that libstdc++ 12 makes of its own deprecated functions.
@@ -19,6 +19,11 @@ add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 add_compile_options(-ffp-contract=off)
 
 option(PARTS_STATIC "Link statically: the program starts faster and runs on any Linux" ON)
+option(PARTS_WERROR "Make warnings errors, as CI does" OFF)
+option(CMAKE_UNITY_BUILD "Compile each directory as one unit, which halves a first build" ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${PARTS_WERROR})
+option(PARTS_CRITICAL_PATH "Measure the serial fraction of a run on one thread, for the benchmark" OFF)
+add_compile_definitions($<$<BOOL:${PARTS_CRITICAL_PATH}>:PARTS_CRITICAL_PATH>)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -32,21 +37,27 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.81 REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat)
+    libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto)
+
+# No row of a merge passes through these directories, and -O1 takes a third less time to compile.
+set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|wording)|lib/build/install)$")
 
 function(parts_layer name)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
+    file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${name}/*.cpp)
     list(FILTER sources EXCLUDE REGEX "/(main|fmt_instances)\\.cpp$")
     add_library(parts_${name} STATIC ${sources})
     target_include_directories(parts_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(parts_${name} PUBLIC ${ARGN})
-    # Under CMAKE_UNITY_BUILD each directory is one unit.
     set_target_properties(parts_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
     foreach(source IN LISTS sources)
         cmake_path(GET source PARENT_PATH directory)
-        cmake_path(RELATIVE_PATH directory OUTPUT_VARIABLE group)
-        string(REPLACE / _ group ${group})
+        string(REPLACE / _ group ${directory})
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        if(directory MATCHES ${cool_directories})
+            set_source_files_properties(
+                ${PROJECT_BINARY_DIR}/CMakeFiles/parts_${name}.dir/Unity/unity_${group}_cxx.cxx
+                PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+        endif()
     endforeach()
 endfunction()
 

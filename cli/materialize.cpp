@@ -1,5 +1,6 @@
 #include "lib/materialize/materialize.h"
 
+#include "cli/installing.h"
 #include "cli/terminal.h"
 #include "cli/writing.h"
 #include "formats/base/machine.h"
@@ -10,15 +11,17 @@
 namespace parts::cli {
 namespace {
 
-void print_materialized_json(const std::vector<MaterializedPart>& parts, bool dry_run, const Effort& effort) {
+void print_materialized_json(const std::vector<MaterializedPart>& parts, const Installation& installation, bool dry_run,
+                             const Effort& effort) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     for (const MaterializedPart& part : parts) {
         json.begin_object().field("name", part.name.to_string()).field("path", part.path);
-        json.field("sources", std::vector{part.source}).field("rows", part.rows);
+        json.field("sources", std::vector{part.source.name.to_string()}).field("rows", part.rows);
         json.field("built", part.built).field("dropped", part.dropped).end();
     }
     json.end().field("dry_run", dry_run);
+    installation.add_to(json);
     effort.add_to(json);
     json.end();
 }
@@ -41,25 +44,28 @@ void print_materialized_text(const std::vector<MaterializedPart>& parts, bool dr
 int run_materialize(const Invocation& invocation) {
     const Effort effort;
     const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
+    Installation installation(invocation);
     WriteOptions options;
-    std::vector<MaterializedPart> parts;
+    MaterializeResult result;
     run_writing(invocation, options,
-                [&] { parts = materialize_projections(found, invocation.values("--projection"), options); });
+                [&] { result = materialize_projections(found, invocation.values("--projection"), options); });
 
-    std::vector<std::string> written;
-    std::vector<std::string> sources;
-    for (const MaterializedPart& part : parts) {
-        written.push_back(part.name.to_string());
-        sources.push_back(part.source);
+    for (const std::string& notice : result.notices)
+        print_notice(printable(notice));
+    std::vector<NewPart> written;
+    for (const MaterializedPart& part : result.parts) {
+        written.push_back({part.name, part.path, {part.source}});
         if (!part.dropped.empty())
-            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}", part.source,
-                                     printable(join(part.dropped))));
+            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}",
+                                     part.source.name.to_string(), printable(join(part.dropped))));
     }
+    installation.add(found, found.require_definition(), written);
+    installation.save();
     if (invocation.wants_json()) {
-        print_materialized_json(parts, options.dry_run, effort);
+        print_materialized_json(result.parts, installation, options.dry_run, effort);
     } else {
-        print_materialized_text(parts, options.dry_run, effort);
-        print_install_steps(found, options, written, sources);
+        print_materialized_text(result.parts, options.dry_run, effort);
+        installation.print();
     }
     return exit_yes;
 }

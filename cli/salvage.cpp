@@ -1,5 +1,6 @@
 #include "lib/salvage/salvage.h"
 
+#include "cli/installing.h"
 #include "cli/terminal.h"
 #include "cli/writing.h"
 #include "lib/wording/wording.h"
@@ -25,7 +26,7 @@ void write_damaged_rows(JsonWriter& json, const SalvageResult& result, bool fill
     json.end();
 }
 
-void print_salvage_json(const SalvageResult& result) {
+void print_salvage_json(const SalvageResult& result, const Installation& installation) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     if (!result.path.empty())
@@ -38,6 +39,7 @@ void print_salvage_json(const SalvageResult& result) {
     json.end();
     write_damaged_rows(json, result, false);
     write_damaged_rows(json, result, true);
+    installation.add_to(json);
     json.end();
 }
 
@@ -68,6 +70,7 @@ void print_salvage_text(const SalvageResult& result) {
 int run_salvage(const Invocation& invocation) {
     const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     const bool fill_defaults = invocation.has("--fill-defaults");
+    Installation installation(invocation);
     WriteOptions options;
     SalvageResult result;
     run_writing(invocation, options, [&] { result = salvage_part(found, fill_defaults, options); });
@@ -75,13 +78,15 @@ int run_salvage(const Invocation& invocation) {
         print_notice(printable(notice));
     if (result.path.empty() && !fill_defaults)
         print_notice("--fill-defaults keeps the rows whose key columns survive");
+    if (!result.path.empty())
+        installation.add(found, found.require_definition(),
+                         std::vector{NewPart{result.replaced.name, result.path, {result.replaced}}});
+    installation.save();
     if (invocation.wants_json()) {
-        print_salvage_json(result);
+        print_salvage_json(result, installation);
     } else {
         print_salvage_text(result);
-        if (!result.path.empty())
-            print_install_steps(found, options, {result.name},
-                                found.is_detached ? std::vector<std::string>() : std::vector{result.source});
+        installation.print();
     }
     return result.damaged_rows(false) == 0 ? exit_yes : exit_no;
 }
@@ -93,12 +98,12 @@ Command salvage_command() {
             .summary = "Write the rows of a damaged part that can still be read",
             .example = "parts salvage /var/lib/clickhouse/data/shop/events/202601_2_2_0 --output salvaged",
             .paths = PathCount::one,
-            .options = {{.name = "--output",
-                         .value = "DIR",
-                         .help = "Write the part here, for ALTER TABLE ... ATTACH PART",
-                         .required = true},
-                        {"--fill-defaults", "", "Keep damaged rows, with defaults in the damaged columns"},
-                        {"--no-fsync", "", "Do not wait for the disk"}},
+            .options = with_source_options(
+                {{.name = "--output",
+                  .value = "DIR",
+                  .help = "Write the part here, to be installed on a running server",
+                  .required = true},
+                 {"--fill-defaults", "", "Keep damaged rows, with defaults in the damaged columns"}}),
             .run = run_salvage};
 }
 

@@ -11,7 +11,9 @@
 
 namespace parts::cli {
 
-/// --output, --in-place, --dry-run and --no-fsync, after the command's own.
+/// The command's own options, and those that say how the sources are taken and the result is installed.
+std::vector<Option> with_source_options(std::vector<Option> own);
+/// The same, with --output, --in-place and --dry-run.
 std::vector<Option> with_write_options(std::vector<Option> own);
 
 /// Fills `options` from the command line and runs `work` under a progress bar. SIGINT and SIGTERM stop the work,
@@ -25,9 +27,5 @@ struct Effort {
     [[nodiscard]] double seconds() const;
     void add_to(JsonWriter& json) const;
 };
-
-/// Says how to put the written parts to use, and what to beware of.
-void print_install_steps(const TableSnapshot& found, const WriteOptions& options,
-                         const std::vector<std::string>& written, const std::vector<std::string>& sources);
 
 } // namespace parts::cli

@@ -20,8 +20,9 @@ or copied where a link is impossible. They are never encoded again. A projection
 that is broken and was not named, or that the table does not declare, is left
 out with a notice.
 
-Pending mutations and unapplied patch parts are refused. Parts appear as
-described in *parts-merge*(1).
+A part on which patches or mutations are pending is the exception: it is written
+anew, with those that *parts-merge*(1) would apply. *parts-install*(7) says how
+the parts get into the table, and has the options for that.
 
 # OPTIONS
 
@@ -29,16 +30,15 @@ described in *parts-merge*(1).
 	A projection that the table's definition declares. May be repeated.
 
 *--output* _DIR_
-	Write a copy of every part, under its own name, for *ATTACH PART*.
+	Write a copy of every part, under its own name.
 
 *--in-place*
 	Add only the parts that change to the table's own directory. Each gets a
 	higher data version, so that it covers its source: all_1_1_0 becomes
 	all_1_1_0_2. The server must be stopped.
 
-*--memory-limit* _SIZE_
-	Sort in smaller runs and on fewer threads to stay below _SIZE_, or refuse
-	before starting.
+*--apply-mutations*
+	First do the pending mutations.
 
 *--dry-run*
 	Say what would be built, and write nothing.
@@ -49,7 +49,7 @@ described in *parts-merge*(1).
 # JSON
 
 *parts* lists each part's *name*, *path*, *sources*, *rows*, and the projections
-*built* and *dropped*. *dry_run*, *seconds*, *peak_memory_bytes* and
+*built* and *dropped*. *install*, *dry_run*, *seconds*, *peak_memory_bytes* and
 *serial_fraction* are those of *parts-merge*(1).
 
 # SEE ALSO

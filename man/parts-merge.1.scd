@@ -23,18 +23,19 @@ The result uses no file layout that is newer than its sources'. Its default
 codec is the table's setting, else that of the largest source. The same inputs
 and options give the same bytes on any number of threads.
 
+The paths may lead to several tables, or be a data root. The space for all of
+them is checked first. A table that cannot be merged is reported, the others go
+on, and the exit code is that of the gravest failure. Dropped tables are passed
+over.
+
 # OPTIONS
 
 *--output* _DIR_
-	Write the parts into _DIR_, for *ALTER TABLE ... ATTACH PART*. ATTACH gives a
-	part a new block number, so its sources must be dropped, and its rows count
-	as the newest where the engine's rule depends on order.
+	Write the parts into _DIR_, or for several tables into a directory for each.
 
 *--in-place*
-	Add the parts to the table's own directory. They cover their sources, which
-	the server retires when it starts. A partition that needs no work is skipped.
-	Refused while a server runs there, and for a Replicated table. Run as root,
-	it gives the files to the directory's owner.
+	Add the parts to the table's own directory, for a stopped server. A partition
+	that needs no work is skipped.
 
 *--algorithm* auto|horizontal|vertical
 	*horizontal* merges all columns together, a window of rows at a time.
@@ -46,6 +47,13 @@ and options give the same bytes on any number of threads.
 
 *--partition* _ID_
 	Merge only this partition. May be repeated.
+
+*--max-part-size* _SIZE_
+	Merge only runs of adjacent parts whose sizes on disk add up to no more, and
+	leave the other parts alone.
+
+*--apply-mutations*
+	First do the pending mutations; see below.
 
 *--apply-ttl*
 	Apply row, WHERE, column, GROUP BY and RECOMPRESS rules. Without it no row
@@ -66,20 +74,30 @@ and options give the same bytes on any number of threads.
 	The same, comparing only these columns, which must include those that the
 	keys read. May be repeated.
 
-*--memory-limit* _SIZE_
-	Choose the algorithm, the number of sources in a pass and the number of
-	threads to stay below _SIZE_, or refuse before starting. The estimate comes
-	from average row sizes. A value far larger than its column's average, or
-	millions of rows with one key under an engine's rule, can exceed it.
-
 *--dry-run*
-	Make every decision and refusal that metadata allows, and write nothing.
-	Needs no *--output*.
+	Make every decision and refusal that comes before writing, say how much space
+	is needed, and write nothing. Needs no *--output*.
 
 *--no-fsync*
 	Do not wait for the disk.
 
-*parts*(1) has the options that all commands share.
+*parts*(1) has the options that all commands share, and *parts-install*(7) those
+for checking the definition and installing the result.
+
+# PATCHES AND MUTATIONS
+
+Patch parts, which lightweight UPDATE and DELETE write, are applied, the newest
+winning. So are pending RENAME, DROP, CLEAR and MODIFY COLUMN. The result's name
+has the data version of the last change that it holds, so the server repeats
+none. The rows of a patch are held in memory.
+
+Any other mutation stays pending, with all that came after it. Parts that wait for
+the same one merge with each other, so a partition may give several parts.
+
+*--apply-mutations* does them all, in order and only on the parts that are behind:
+UPDATE, DELETE and MATERIALIZE too, with IN PARTITION. MATERIALIZE TTL needs
+*--apply-ttl*. A mutation that fails is reported with the part, the row and its
+values. One that has a subquery or is not deterministic is refused.
 
 # PROJECTIONS AND INDEXES
 
@@ -93,41 +111,30 @@ Sources with different sets of projections are refused; a broken one counts as
 absent. *parts-materialize*(1) mends that, and so does *--setting
 materialize_projections_on_merge=1*.
 
-Skip indexes are built anew. Text and vector indexes and column statistics are
-left out, with a notice; the server supplies them in its next merge.
+Skip indexes and column statistics are built anew; see *parts-indexes*(7).
 
 # REFUSALS
 
-Exit 4, with the remedy, for: sources that intersect or skip an active part; a
-pending mutation; an unapplied patch part; an uncommitted transaction;
-GraphiteMergeTree; allow_tuple_element_aggregation on a Tuple column;
-a sign other than 1 and -1; a
-definition whose keys do not fit the files; a function, aggregate or codec that
-the merge needs and *parts* does not know.
+Exit 4, with the remedy, for: sources that intersect or skip an active part; an
+uncommitted transaction; GraphiteMergeTree; a sign other than 1 and -1; a
+definition or time zone that does not fit the files; a column that a mutation out
+of sight may be renaming; a setting, function, aggregate or codec that the merge
+needs and *parts* does not know.
 
 Exit 3 for a damaged source, and for one that is not sorted by the key.
 
-# WHAT A RUN LEAVES
-
-Parts are written under _tmp_parts\_\*_ and get their names when all are whole and
-synced. A failed run removes that directory, as does one stopped by SIGINT or
-SIGTERM. After SIGKILL the next run removes it. An existing part is never
-replaced: if it has the same bytes the run succeeds, and otherwise it exits 3.
-
-The output directory also holds the scratch files of a merge in levels or of a
-rebuilt projection, which can take as much space again as the result.
-
 # JSON
 
-*parts* lists each part's *name*, *path*, *partition_id*, *sources*, *algorithm*,
+*parts* lists each part's *table*, *name*, *path*, *partition_id*, *sources*, *algorithm*,
 *algorithm_reason*, *part_type*, *rows*, *bytes_on_disk*, *source_rows*,
 *source_bytes_on_disk*, *seconds* and *projections* (*name*, *action*). In a dry
 run, *rows* and *bytes_on_disk* are null.
 
-Beside it stand *skipped_partitions*, *notices*, *dry_run*, *seconds*,
+Beside it stand *install*, *failed_tables* (*table*, *cause*, *remedy*),
+*skipped_partitions*, *notices*, *dry_run*, *bytes_needed*, *seconds*,
 *bytes_per_second* (uncompressed input), *peak_memory_bytes*, and with *--threads
 1* the *serial_fraction* of *parts-performance*(7).
 
 # SEE ALSO
 
-*parts*(1), *parts-materialize*(1), *parts-performance*(7), *parts-internals*(7)
+*parts*(1), *parts-install*(7), *parts-materialize*(1), *parts-performance*(7), *parts-internals*(7)

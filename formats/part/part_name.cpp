@@ -15,6 +15,10 @@ constexpr size_t patch_hash_digits = 32;
 constexpr uint32_t greatest_level = 999999999;
 constexpr uint32_t legacy_greatest_level = UINT32_MAX;
 
+uint32_t level_of(const PartName& name) {
+    return name.level == legacy_greatest_level ? greatest_level : name.level;
+}
+
 std::vector<std::string_view> split_name_fields(std::string_view text) {
     std::vector<std::string_view> fields;
     for (size_t end = 0; (end = text.find('_')) != std::string_view::npos; text.remove_prefix(end + 1))
@@ -74,9 +78,10 @@ std::string PartName::to_string() const {
 
 bool PartName::covers(const PartName& other) const {
     const bool same_blocks = min_block == other.min_block && max_block == other.max_block;
-    const bool is_greatest = level == greatest_level || level == legacy_greatest_level;
+    const uint32_t own = level_of(*this);
     return partition == other.partition && min_block <= other.min_block && max_block >= other.max_block &&
-           level >= other.level && mutation >= other.mutation && (same_blocks || level > other.level || is_greatest);
+           own >= level_of(other) && mutation >= other.mutation &&
+           (same_blocks || own > level_of(other) || own == greatest_level);
 }
 
 bool PartName::intersects(const PartName& other) const {
@@ -95,7 +100,7 @@ std::string_view PartName::patched_partition() const {
 void PartName::absorb(const PartName& source) {
     min_block = std::min(min_block, source.min_block);
     max_block = std::max(max_block, source.max_block);
-    level = std::max(level, source.level + 1);
+    level = std::max(level_of(*this), level_of(source) + 1);
     mutation = std::max(mutation, source.mutation);
     min_date = std::min(min_date, source.min_date);
     max_date = std::max(max_date, source.max_date);

@@ -17,13 +17,17 @@ namespace parts {
 
 namespace {
 
+constexpr const char* system_file = "/etc/localtime";
+
+std::string this_machines_zone_name() {
+    const char* variable = std::getenv("TZ");
+    const std::string name = variable != nullptr ? variable : system_file;
+    return name.substr(name.starts_with(':') ? 1 : 0);
+}
+
 /// Abseil's own function answers UTC where the zone's file is missing.
 absl::TimeZone this_machines_zone() {
-    constexpr const char* system_file = "/etc/localtime";
-    const char* variable = std::getenv("TZ");
-    std::string name = variable != nullptr ? variable : system_file;
-    if (name.starts_with(':'))
-        name.erase(0, 1);
+    const std::string name = this_machines_zone_name();
     std::error_code ignored;
     const bool names_none =
         name.empty() || (name == system_file && !exists(std::filesystem::symlink_status(name, ignored)));
@@ -35,6 +39,17 @@ absl::TimeZone this_machines_zone() {
 }
 
 } // namespace
+
+std::string TimeZone::name_of(const ExprContext& context) {
+    std::string name = context.timezone.empty() ? this_machines_zone_name() : context.timezone;
+    if (!name.starts_with('/'))
+        return name.empty() ? "UTC" : name;
+    std::error_code missing;
+    name = std::filesystem::canonical(name, missing);
+    constexpr std::string_view folder = "zoneinfo/";
+    const size_t at = name.find(folder);
+    return missing ? "UTC" : name.substr(at == std::string::npos ? 0 : at + folder.size());
+}
 
 TimeZone::TimeZone(const std::string& name) {
     absl::TimeZone zone;

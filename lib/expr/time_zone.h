@@ -13,6 +13,9 @@ public:
     /// The zone of a DateTime or DateTime64 that names one, else the server's.
     static const TimeZone& of(const Type& type, const ExprContext& context);
 
+    /// The server's zone, for messages.
+    static std::string name_of(const ExprContext& context);
+
     [[nodiscard]] int64_t to_local(int64_t time) const { return time + period_at(time).offset; }
     /// A repeated local time means its first occurrence, and a skipped one is read with the later offset.
     [[nodiscard]] int64_t to_time(int64_t local) const { return local - period_at_local(local).offset; }

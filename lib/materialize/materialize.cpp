@@ -2,9 +2,13 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
+#include "lib/build/install/assumptions.h"
+#include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
+#include "lib/build/part_builder.h"
 #include "lib/build/projection_writer.h"
+#include "lib/rows/part_batches.h"
 
 #include <algorithm>
 
@@ -93,59 +97,131 @@ void write_backfill(const Backfill& plan, const ProjectionWriter& writer, const 
     part.drop_cache();
 }
 
+/// For a part whose rows are not its bytes. Its stored projections are stale too.
+void write_changed(const Backfill& plan, const TableDefinition& table, const PartName& name, Advance advance,
+                   const std::string& directory, std::vector<std::string>& notices) {
+    const Part& part = *plan.part;
+    std::vector<std::string> columns;
+    for (const ColumnDefinition& column : table.columns)
+        if (supplies_column(part, column.name))
+            columns.push_back(column.name);
+    for (const std::string_view hidden : {block_number_column, block_offset_column})
+        if (const std::string column(hidden);
+            !table.find_column(column) && (supplies_column(part, column) || !part.pending->patches.empty()))
+            columns.push_back(column);
+    const Sources like{&part};
+    PartRecipe recipe =
+        plan_part(table, name, like, columns, bulk_of(like, name.level), default_codec_for(table, like), notices);
+    recipe.projections = plan.missing;
+    for (const Part& kept : plan.kept)
+        require_buildable(*recipe.projections.emplace_back(table.find_projection(kept.projection)));
+    recipe.advance = std::move(advance);
+    PartBuilder builder(std::move(recipe), directory);
+    PartBatches rows(part, &table, columns, DeletedRows::drop);
+    builder.write(rows);
+    rows.verify_end();
+    builder.finish();
+}
+
+/// A higher level would cover the source too, but would promise that the engine's rule was applied.
+PartName covering_name(const Part& part, const ParsedMutation* next) {
+    PartName name = part.name;
+    name.mutation = part.pending ? part.pending->version : 0;
+    if (name.mutation == 0)
+        name.mutation = std::max(part.name.max_block, part.name.mutation) + 1;
+    if (next != nullptr && next->number <= name.mutation)
+        throw Error::refused("the mutation " + next->text + " is still pending on part " + part.name.to_string() +
+                                 ", and a new name would pass over it",
+                             "add --apply-mutations, or let a server finish it")
+            .in(next->path);
+    return name;
+}
+
+MaterializedPart describe(const Backfill& plan, PartName name, const std::string& output) {
+    const Part& part = *plan.part;
+    MaterializedPart entry{
+        .name = name, .path = output + "/" + name.to_string(), .source = SourcePart::of(part), .rows = part.rows};
+    for (const ProjectionDefinition* projection : plan.missing)
+        entry.built.push_back(projection->name);
+    for (const std::string& stored : part.projection_names())
+        if (std::ranges::count(plan.kept, stored, &Part::projection) + std::ranges::count(entry.built, stored) == 0)
+            entry.dropped.push_back(stored);
+    return entry;
+}
+
+void write_backfills(const TableSnapshot& found, const std::vector<Backfill>& plans, const WriteOptions& options,
+                     MaterializeResult& result) {
+    const TableDefinition& table = found.require_definition();
+    const Owner owner = options.output.empty() ? Owner::directory : Owner::user;
+    std::map<std::string, Staging> stagings;
+    for (size_t i = 0; i < plans.size(); ++i) {
+        MaterializedPart& entry = result.parts[i];
+        const Part& part = *plans[i].part;
+        const std::string output = parent_path(entry.path);
+        Staging& staging = stagings.try_emplace(output, output, options.sync, owner).first->second;
+        const std::string directory = staging.new_part(entry.name.to_string());
+        const Advance advance = [&, label = part.name.to_string()](uint64_t) {
+            if (options.progress)
+                options.progress(label, i, plans.size());
+        };
+        advance(0);
+        if (part.pending) {
+            write_changed(plans[i], table, entry.name, advance, directory, result.notices);
+            entry.rows = load_part({directory, entry.name}, table.settings.index_granularity).rows;
+        } else {
+            write_backfill(plans[i], {table, {&part}, default_codec_for(table, {&part}), part.name.level, advance},
+                           directory);
+        }
+    }
+    // A server may have started meanwhile.
+    output_directory(found, options);
+    for (auto& [output, staging] : stagings)
+        staging.publish();
+}
+
 } // namespace
 
-std::vector<MaterializedPart> materialize_projections(const TableSnapshot& found, const std::vector<std::string>& names,
-                                                      const WriteOptions& options) {
+MaterializeResult materialize_projections(const TableSnapshot& found, const std::vector<std::string>& names,
+                                          const WriteOptions& options) {
     const TableDefinition& table = found.require_definition();
     for (const std::string& name : names)
         if (table.find_projection(name) == nullptr)
             throw Error::usage("the table declares no projection " + quote_name_if_needed(name),
                                "add it to the definition first; parts inspect lists the declared ones");
+    output_directory(found, options);
     const bool in_place = options.output.empty();
-    const std::string output = output_directory(found, table, options);
-    const std::vector<Part> parts = found.load(found.selected_places());
-    for (const Sources& partition : by_partition(parts))
-        require_current(found, partition);
+    const TableChanges changes(found);
+    std::vector<Part> parts = load_parts(found.selected_places(), table.settings.index_granularity);
 
+    MaterializeResult result;
     std::vector<Backfill> plans;
-    std::vector<MaterializedPart> written;
-    for (const Part& part : parts) {
+    Sources sources;
+    std::map<std::string, uint64_t> needed;
+    for (Part& part : parts) {
+        changes.attach(part, options.reach());
         Backfill plan = plan_backfill(table, part, names);
         if (in_place && plan.missing.empty())
             continue;
-        MaterializedPart& entry = written.emplace_back(
-            MaterializedPart{.name = part.name, .source = part.name.to_string(), .rows = part.rows});
-        // A higher level would cover the source too, but would promise that the engine's rule was applied.
-        if (in_place)
-            entry.name.mutation = std::max(part.name.max_block, part.name.mutation) + 1;
-        entry.path = output + "/" + entry.name.to_string();
-        for (const ProjectionDefinition* projection : plan.missing)
-            entry.built.push_back(projection->name);
-        for (const std::string& name : part.projection_names())
-            if (std::ranges::count(plan.kept, name, &Part::projection) + std::ranges::count(entry.built, name) == 0)
-                entry.dropped.push_back(name);
+        std::ranges::copy(require_current(found, changes, {&part}, options), std::back_inserter(result.notices));
+        const uint64_t bytes = plan.missing.empty() && !part.pending ? 0 : space_needed({&part});
+        const std::string output = output_directory(found, options, {&part}, bytes);
+        needed[output] += bytes;
+        const PartName name =
+            in_place ? covering_name(part, changes.left_pending(part.name, options.reach())) : part.name;
+        result.parts.push_back(describe(plan, name, output));
         plans.push_back(std::move(plan));
+        sources.push_back(&part);
     }
-    ProjectionWriter writer{.table = table};
-    if (options.dry_run || plans.empty())
-        return written;
-
-    Staging staging(output, options.sync);
-    for (size_t i = 0; i < plans.size(); ++i) {
-        writer.like = {plans[i].part};
-        writer.codec = default_codec_for(table, writer.like);
-        writer.level = plans[i].part->name.level;
-        writer.advance = [&](uint64_t) {
-            if (options.progress)
-                options.progress(written[i].source, i, plans.size());
-        };
-        writer.advance(0);
-        write_backfill(plans[i], writer, staging.new_part(written[i].name.to_string()));
-    }
-    output_directory(found, table, options);
-    staging.publish(in_place);
-    return written;
+    if (plans.empty())
+        return result;
+    std::ranges::copy(weigh_assumptions(found, sources), std::back_inserter(result.notices));
+    if (!options.dry_run && options.checks_space)
+        require_space(needed);
+    if (!options.dry_run)
+        write_backfills(found, plans, options, result);
+    std::ranges::sort(result.notices);
+    result.notices.erase(std::ranges::unique(result.notices).begin(), result.notices.end());
+    return result;
 }
 
 } // namespace parts

@@ -1,8 +1,11 @@
 #include "lib/merge/merge_table.h"
 
 #include "formats/base/workers.h"
+#include "lib/build/install/assumptions.h"
+#include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
-#include "lib/build/layout.h"
+#include "lib/index/omission.h"
+#include "lib/merge/merge_runs.h"
 #include "lib/merge/merge_selection.h"
 #include "lib/merge/partition_merge.h"
 
@@ -11,57 +14,111 @@
 namespace parts {
 namespace {
 
-void add_distinct(std::vector<std::string>& notices, const std::vector<std::string>& more) {
-    for (const std::string& notice : more)
-        if (std::ranges::find(notices, notice) == notices.end())
-            notices.push_back(notice);
+void add_distinct(std::vector<std::string>& list, const std::vector<std::string>& more) {
+    for (const std::string& item : more)
+        if (std::ranges::find(list, item) == list.end())
+            list.push_back(item);
 }
+
+/// One table's merges, from their planning to their publication.
+class TableMerge {
+public:
+    TableMerge(const TableSnapshot& found, const MergeOptions& options)
+        : found_(found), table_(found.require_definition()), options_(options), changes_(found) {
+        require_mergeable_engine(table_, options);
+        output_directory(found, options);
+        parts_ = load_parts(select_sources(found, options.partitions), table_.settings.index_granularity);
+        parallel_for(parts_.size(), [&](size_t i) { changes_.attach(parts_[i], options.reach()); });
+        for (const Sources& partition : by_partition(parts_)) {
+            const size_t before = merges_.size();
+            for (const Sources& run : cut_into_runs(partition, changes_, options))
+                plan(run);
+            if (merges_.size() == before)
+                result_.skipped_partitions.push_back(partition.front()->name.partition);
+        }
+        vet_sources();
+    }
+
+    MergeResult run() {
+        if (options_.dry_run || merges_.empty())
+            return std::move(result_);
+        if (options_.checks_space)
+            require_space(result_.space_needed);
+        std::map<std::string, Staging> stagings;
+        std::vector<std::string> directories;
+        std::vector<uint64_t> memory;
+        for (size_t i = 0; i < merges_.size(); ++i) {
+            const std::string output = parent_path(result_.parts[i].path);
+            const Owner owner = options_.output.empty() ? Owner::directory : Owner::user;
+            Staging& staging = stagings.try_emplace(output, output, options_.sync, owner).first->second;
+            directories.push_back(staging.new_part(result_.parts[i].name.to_string()));
+            memory.push_back(merges_[i]->memory_bytes());
+        }
+        parallel_within_budget(memory, [&](size_t i) { merges_[i]->write(directories[i], result_.parts[i]); });
+        for (const MergedPart& part : result_.parts)
+            add_distinct(result_.notices, part.notices);
+        for (size_t i = 0; !options_.output.empty() && i < merges_.size(); ++i)
+            note_omissions(load_part({directories[i], result_.parts[i].name}, table_.settings.index_granularity),
+                           runs_[i]);
+        // A server may have started meanwhile.
+        output_directory(found_, options_);
+        for (auto& [output, staging] : stagings)
+            staging.publish();
+        return std::move(result_);
+    }
+
+private:
+    void plan(const Sources& sources) {
+        const std::vector<std::string> pending =
+            require_current(found_, changes_, sources, options_, options_.apply_ttl_at.has_value());
+        require_matching_keys(table_, **std::ranges::max_element(sources, {}, &Part::rows));
+        auto merge = std::make_unique<PartitionMerge>(found_, table_, sources, options_);
+        if ((options_.output.empty() || options_.max_part_size) && !merge->changes_anything())
+            return;
+        const uint64_t bytes = space_needed(sources);
+        const std::string output = output_directory(found_, options_, sources, bytes);
+        result_.space_needed[output] += bytes;
+        add_distinct(result_.notices, merge->notices());
+        add_distinct(result_.notices, pending);
+        MergedPart& part = result_.parts.emplace_back(merge->summary());
+        part.path = output + "/" + part.name.to_string();
+        NewPart& installed = result_.new_parts.emplace_back(NewPart{part.name, part.path});
+        for (size_t i = 0; !options_.output.empty() && i < sources.size(); ++i)
+            installed.sources.push_back(SourcePart::of(*sources[i]));
+        merges_.push_back(std::move(merge));
+        runs_.push_back(sources);
+    }
+
+    void note_omissions(const Part& written, const Sources& sources) {
+        for (const Omission& omission : omissions_in(table_, written, sources))
+            add_distinct(result_.still_to_materialize, {materialize_command(omission)});
+    }
+
+    void vet_sources() {
+        Sources sources;
+        for (const Sources& run : runs_)
+            sources.insert(sources.end(), run.begin(), run.end());
+        if (sources.empty())
+            return;
+        add_distinct(result_.notices, weigh_assumptions(found_, sources));
+        if (const auto warning = options_.trusts_key ? std::nullopt : require_whole_key(found_, sources))
+            result_.notices.push_back(*warning);
+    }
+
+    const TableSnapshot& found_;
+    const TableDefinition& table_;
+    const MergeOptions& options_;
+    TableChanges changes_;
+    std::vector<Part> parts_;
+    std::vector<std::unique_ptr<PartitionMerge>> merges_;
+    std::vector<Sources> runs_; ///< One for each merge.
+    MergeResult result_;
+};
 
 } // namespace
 
 MergeResult merge_table(const TableSnapshot& found, const MergeOptions& options) {
-    const TableDefinition& table = found.require_definition();
-    require_mergeable_engine(table, options);
-    const std::string output = output_directory(found, table, options);
-    const std::vector<Part> parts = found.load(select_sources(found, options.partitions));
-
-    MergeResult result;
-    if (!found.is_whole && found.data_root.empty() && found.mutations.empty() &&
-        !path_exists(found.directory + "/format_version.txt"))
-        result.notices.emplace_back("these parts lie outside their table's directory, so pending mutations and patch "
-                                    "parts could not be looked for");
-    std::vector<std::unique_ptr<PartitionMerge>> merges;
-    for (const Sources& sources : by_partition(parts)) {
-        const std::string& partition = sources.front()->name.partition;
-        require_matching_keys(table, **std::ranges::max_element(sources, {}, &Part::rows));
-        auto merge = std::make_unique<PartitionMerge>(found, table, sources, options);
-        if (options.output.empty() && !merge->changes_anything()) {
-            result.skipped_partitions.push_back(partition);
-            continue;
-        }
-        require_current(found, sources);
-        add_distinct(result.notices, merge->notices());
-        result.parts.push_back(merge->summary());
-        result.parts.back().path = output + "/" + result.parts.back().name.to_string();
-        merges.push_back(std::move(merge));
-    }
-    if (options.dry_run || merges.empty())
-        return result;
-
-    Staging staging(output, options.sync);
-    std::vector<std::string> directories;
-    std::vector<uint64_t> bytes;
-    for (size_t i = 0; i < merges.size(); ++i) {
-        directories.push_back(staging.new_part(result.parts[i].name.to_string()));
-        bytes.push_back(merges[i]->memory_bytes());
-    }
-    parallel_within_budget(bytes, [&](size_t i) { merges[i]->write(directories[i], result.parts[i]); });
-    for (const MergedPart& part : result.parts)
-        add_distinct(result.notices, part.notices);
-    // A server may have started meanwhile.
-    output_directory(found, table, options);
-    staging.publish(options.output.empty());
-    return result;
+    return TableMerge(found, options).run();
 }
 
 } // namespace parts

@@ -11,6 +11,8 @@ struct MergeOptions : WriteOptions {
     bool cleanup = false;
     bool deduplicate = false;
     std::vector<std::string> deduplicate_by; ///< Empty for all columns.
+    std::optional<uint64_t> max_part_size;
+    bool trusts_key = false; ///< Sources that repeat a key are no sign of a wrong definition.
 };
 
 enum class ProjectionAction : uint8_t { merged, rebuilt, dropped };
@@ -42,10 +44,14 @@ struct MergeResult {
     std::vector<MergedPart> parts;
     std::vector<std::string> skipped_partitions; ///< In place, those that need no work.
     std::vector<std::string> notices;
+    std::map<std::string, uint64_t> space_needed; ///< By directory.
+    /// For the install script: the parts again, and the ALTER commands that build what they lack.
+    std::vector<NewPart> new_parts;
+    std::vector<std::string> still_to_materialize;
 };
 
-/// Merges the selected parts into one part for each partition. Whatever can be refused is refused before a byte is
-/// written, and no part appears until all are whole.
+/// Merges the selected parts into one part for each run of merge_runs.h, which is most often a partition. Whatever can
+/// be refused is refused before a byte is written, and no part appears until all are whole.
 MergeResult merge_table(const TableSnapshot& found, const MergeOptions& options);
 
 } // namespace parts

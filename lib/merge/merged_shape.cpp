@@ -13,12 +13,28 @@ bool any_source_stores(const Sources& sources, const std::string& column) {
     return std::ranges::any_of(sources, [&](const Part* source) { return supplies_column(*source, column); });
 }
 
+/// Whether an index or a projection would keep the column's values.
+bool is_derived_from(const TableDefinition& table, const std::string& column) {
+    const auto lists_it = [&](const std::vector<NameAndType>& columns) {
+        return std::ranges::count(columns, column, &NameAndType::name) != 0;
+    };
+    return std::ranges::any_of(table.indexes, [&](const auto& index) { return lists_it(index.key.columns); }) ||
+           std::ranges::any_of(table.projections, lists_it, &ProjectionDefinition::parent_columns);
+}
+
 } // namespace
 
 PartName merged_name(const Sources& sources) {
     PartName name = sources.front()->name;
-    for (const Part* source : sources)
+    for (const Part* source : sources) {
         name.absorb(source->name);
+        // The server takes every mutation and patch up to this version as done.
+        if (source->pending)
+            name.mutation = std::max(name.mutation, source->pending->version);
+    }
+    for (const Part* source : sources)
+        if (!name.covers(source->name) || name.level == UINT32_MAX)
+            throw Error::refused("the part's level is so high that no name can cover it").in(source->directory);
     return name;
 }
 
@@ -30,7 +46,9 @@ std::vector<std::string> merged_columns(const TableDefinition& table, const Sour
     for (const ColumnDefinition& column : table.columns) {
         // A column that no source has reads as its default afterwards too, so one that cannot be computed may wait.
         const ExprPtr& fill = column.default_expression;
-        const bool is_computed = fill && fill->kind != ExprKind::opaque && fill->deterministic;
+        // One such as now() waits too, unless files derived from its present values would then disagree with it.
+        const bool is_computed =
+            fill && fill->kind != ExprKind::opaque && (fill->deterministic || is_derived_from(table, column.name));
         if (is_computed || is_key_input(column.name) || any_source_stores(sources, column.name))
             names.push_back(column.name);
     }
@@ -38,11 +56,16 @@ std::vector<std::string> merged_columns(const TableDefinition& table, const Sour
         throw Error::refused("the parts have none of the table's columns",
                              "give the table's own definition with --schema")
             .in(sources.front()->directory);
-    for (const auto& [name, enabled] : {std::pair{block_number_column, table.settings.enable_block_number_column},
-                                        std::pair{block_offset_column, table.settings.enable_block_offset_column}}) {
-        if (enabled && !has_group_by_ttl(table) && table.find_column(std::string(name)) == nullptr)
-            names.emplace_back(name);
-    }
+    const auto add_hidden = [&](std::string_view column, bool enabled, std::string_view setting) {
+        const std::string name(column);
+        // A source that stores the column shows that the server's configuration asks for it.
+        if (!table.settings.is_stated(setting))
+            enabled = any_source_stores(sources, name);
+        if (enabled && !has_group_by_ttl(table) && table.find_column(name) == nullptr)
+            names.push_back(name);
+    };
+    add_hidden(block_number_column, table.settings.enable_block_number_column, "enable_block_number_column");
+    add_hidden(block_offset_column, table.settings.enable_block_offset_column, "enable_block_offset_column");
     return names;
 }
 
@@ -52,7 +75,8 @@ std::vector<std::string> undeclared_columns(const TableDefinition& table, const 
     for (const Part* source : sources)
         if (std::exchange(seen, source->columns.get()) != source->columns.get())
             for (const NameAndType& column : *source->columns)
-                if (table.find_column(column.name) == nullptr && !hidden_column_type(column.name))
+                if (table.find_column(column.name) == nullptr && !hidden_column_type(column.name) &&
+                    stored_position(*source, column.name))
                     names.insert(column.name);
     return {names.begin(), names.end()};
 }

@@ -42,8 +42,10 @@ PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& t
 RowRule PartitionMerge::choose_rule() const {
     RowRule rule{.engine = table_.engine.kind, .cleanup = options_.cleanup, .deduplicate_by = options_.deduplicate_by};
     if (const auto& now = options_.apply_ttl_at) {
-        rule.expire_at = ttl_.is_due(*now) ? now : std::nullopt;
-        rule.expire_all = ttl_.has_all_expired(*now);
+        // The recorded ranges are those of the rows before any pending change.
+        const bool is_stale = has_pending_changes(sources_);
+        rule.expire_at = is_stale || ttl_.is_due(*now) ? now : std::nullopt;
+        rule.expire_all = !is_stale && ttl_.has_all_expired(*now);
     }
     for (size_t i = 0; options_.deduplicate && options_.deduplicate_by.empty() && i < names_.size(); ++i)
         if (table_.find_column(names_[i]) != nullptr)

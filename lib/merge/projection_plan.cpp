@@ -66,7 +66,10 @@ Sources ProjectionPlan::sources() const {
 std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const TableDefinition& table,
                                              const Sources& sources, const RowRule& rule, bool reducing) {
     const std::string mode = table.settings.deduplicate_merge_projection_mode;
-    const bool builds_missing = table.settings.materialize_projections_on_merge;
+    const bool builds_missing =
+        table.settings.materialize_projections_on_merge || std::ranges::any_of(sources, [](const Part* source) {
+            return source->pending && source->pending->asks_for_projections;
+        });
     // A server before 24.8 has no such setting, and keeps projections under every engine.
     const bool predates_mode =
         rule.engine != Engine::ordinary && !table.settings.is_stated("deduplicate_merge_projection_mode") &&

@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/unless_damaged.h"
+#include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
 #include "lib/build/part_builder.h"
@@ -87,27 +88,25 @@ std::vector<std::string> salvaged_column_names(const Part& part, const TableDefi
     for (const ColumnDefinition& column : table.columns)
         names.push_back(column.name);
     for (const std::string_view hidden : {block_number_column, block_offset_column})
-        if (const std::string name(hidden); part.columns->find(name) && table.find_column(name) == nullptr)
+        if (const std::string name(hidden); supplies_column(part, name) && table.find_column(name) == nullptr)
             names.push_back(name);
     return names;
 }
 
-/// A broken part is often the reason why a mutation is stuck, so that alone does not stop the salvage.
-void weigh_pending_changes(const FoundTable& found, const Part& part, const TableDefinition& table,
-                           std::vector<std::string>& notices) {
+void note_undeclared_columns(const Part& part, const TableDefinition& table, std::vector<std::string>& notices) {
     std::vector<std::string> undeclared;
     for (const NameAndType& column : *part.columns)
-        if (table.find_column(column.name) == nullptr && !hidden_column_type(column.name))
+        if (!table.find_column(column.name) && !hidden_column_type(column.name) && stored_position(part, column.name))
             undeclared.push_back(quote_name_if_needed(column.name));
-    try {
-        require_current(found, {&part});
-    } catch (const Error& pending) {
-        if (!undeclared.empty())
-            throw; // The mutation may be about to rename them.
-        notices.push_back(pending.cause + "; an attached part escapes it, so repeat the statement afterwards");
-    }
     if (!undeclared.empty())
         notices.push_back("left out, since the table does not declare it: column " + join(undeclared));
+}
+
+/// A server tests no more than this when it loads a part.
+bool is_rejected_at_start(const PartPlace& place, const TableDefinition& table) {
+    bool loads = false;
+    unless_damaged([&] { loads = load_part(place, table.settings.index_granularity).size_faults().empty(); });
+    return !loads;
 }
 
 /// Empty if the index is lost.
@@ -167,11 +166,20 @@ uint64_t SalvageResult::damaged_rows(bool filled) const {
 
 SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const WriteOptions& options) {
     const TableDefinition& table = found.require_definition();
-    const std::string output = output_directory(found, table, options);
+    const std::string output = output_directory(found, options);
     const FoundPart& source = the_selected_part(found);
-    const Part part = load_damaged_part(source.place, table);
-    SalvageResult result{.source = source.entry, .source_rows = part.rows, .name = part.name.to_string()};
-    weigh_pending_changes(found, part, table, result.notices);
+    Part part = load_damaged_part(source.place, table);
+    const TableChanges changes(found);
+    changes.attach(part, options.reach());
+    SalvageResult result{.source = source.entry,
+                         .replaced = SourcePart::of(part),
+                         .source_rows = part.rows,
+                         .name = part.name.to_string()};
+    result.replaced.is_rejected = !found.server_is_running() && is_rejected_at_start(source.place, table);
+    result.notices = require_current(found, changes, {&part}, options);
+    note_undeclared_columns(part, table, result.notices);
+    if (options.checks_space)
+        require_space({{output, space_needed({&part})}});
 
     const std::vector<std::string> names = salvaged_column_names(part, table);
     SurvivingRows rows(part, table, names, fill_defaults);

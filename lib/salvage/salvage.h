@@ -17,6 +17,7 @@ struct DamagedRows {
 
 struct SalvageResult {
     std::string source;
+    SourcePart replaced;
     uint64_t source_rows = 0;
     std::string name;
     std::string path; ///< Empty if rows were lost and none was left to write.

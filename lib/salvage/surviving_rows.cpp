@@ -13,7 +13,7 @@ namespace {
 Part with_columns_hidden(const Part& part, const std::vector<std::string>& hidden) {
     std::vector<NameAndType> columns(part.columns->begin(), part.columns->end());
     for (const std::string& name : hidden)
-        if (const auto position = part.columns->find(name))
+        if (const auto position = stored_position(part, name))
             columns[*position].name.insert(0, 1, '\0');
     Part view = part;
     view.columns = std::make_shared<const ColumnList>(std::move(columns));
@@ -24,8 +24,7 @@ Part with_columns_hidden(const Part& part, const std::vector<std::string>& hidde
 
 SurvivingRows::SurvivingRows(const Part& part, const TableDefinition& table, std::vector<std::string> names,
                              bool fill_defaults)
-    : part_(part), table_(table), fill_defaults_(fill_defaults),
-      has_mask_(part.columns->find(std::string(row_exists_column)).has_value()),
+    : part_(part), table_(table), fill_defaults_(fill_defaults), has_mask_(has_row_mask(part)),
       vital_{table.engine.sign, table.engine.version, table.engine.is_deleted, std::string(row_exists_column)} {
     for (const KeyDefinition* key : {&table.sorting_key, &table.partition_key})
         for (const NameAndType& column : key->columns)

@@ -163,7 +163,8 @@ void TableSettings::apply(const std::vector<Setting>& settings) {
             continue;
         }
         std::visit([&](auto member) { read_setting(setting, this->*member); }, known->member);
-        stated_.insert(setting.name);
+        // Under its first name, if it has several.
+        stated_.emplace(std::ranges::find(setting_members, known->member, &SettingMember::member)->name);
     }
     index_granularity = std::max<uint64_t>(index_granularity, 1);
 }

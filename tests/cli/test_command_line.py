@@ -24,13 +24,15 @@ class CommandLine(PartsTest):
     def test_help_and_manual_agree(self):
         overview = (ROOT / "man/parts.1.scd").read_text()
         common = options_in(overview.split("# OPTIONS")[1].split("\n# ")[0])
+        installing = options_in((ROOT / "man/parts-install.7.scd").read_text())
         self.assertEqual(len(self.commands()), 9)
         for command in self.commands():
             with self.subTest(command):
                 self.assertIn(f"*parts-{command}*(1)", overview)
                 page = (ROOT / f"man/parts-{command}.1.scd").read_text()
                 helped = set(re.findall(r"(?m)^  (--[a-z-]+)", self.parts(command, "--help").stdout))
-                self.assertEqual(helped - common - options_in(page), set(), "not in the manual")
+                shared = installing if "*parts-install*(7)" in page else set()
+                self.assertEqual(helped - common - shared - options_in(page), set(), "not in the manual")
                 described = options_in("\n".join(re.findall(r"(?m)^\*--.*\n(?=\t)", page)))
                 self.assertEqual(described - helped, set(), "not in --help")
 

@@ -48,12 +48,19 @@ class Merge(PartsTest):
         (copy / "mutation_3.txt").write_text(
             "format version: 1\ncreate time: 2026-01-01 00:00:00\ncommands: (UPDATE sales = 9 WHERE id = 10)\n"
         )
-        self.assertIn("UPDATE sales = 9", self.refused(copy))
+        self.assertIn("UPDATE sales = 9 WHERE id = 10) stays pending", self.parts("merge", copy, "--dry-run").stderr)
+        self.parts("merge", copy, "--apply-mutations", "--output", self.out)
+        self.assertEqual(self.parts("cat", self.out / "all_1_2_1_3", "--columns", "sales").stdout.split(), list("9679"))
 
-    def test_a_patch_part(self):
+    def test_a_mutation_that_is_not_understood(self):
+        copy = self.copy_table("cities")
+        (copy / "mutation_3.txt").write_text("format version: 1\ncommands: (SHUFFLE COLUMN sales)\n")
+        self.assertIn("mutation_3.txt", self.refused(copy))
+
+    def test_a_patch_part_that_names_no_rows(self):
         copy = self.copy_table("cities")
         shutil.copytree(copy / "all_1_1_0", copy / f"patch-{'0' * 32}-all_4_4_0_3")
-        self.assertIn("APPLY PATCHES", self.refused(copy))
+        self.assertIn("source_parts.dat", self.refused(copy, exits=3))
 
     def test_an_uncommitted_transaction(self):
         copy = self.copy_table("cities")

@@ -1,21 +1,33 @@
 #include "lib/build/install/staging.h"
 
 #include "formats/base/error.h"
+#include "formats/base/hash.h"
 #include "formats/base/workers.h"
 #include "formats/storage/file.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <random>
 
 namespace parts {
 namespace {
 
 constexpr std::string_view staging_prefix = "tmp_parts_";
+constexpr size_t random_digits = 8;
+constexpr std::string_view lock_file = "/lock";
+
+std::string signed_name(std::string_view start) {
+    utsname host{};
+    uname(&host);
+    return fmt::format("{}_{:012x}", start, sip_hash64(std::string(start) + host.nodename) >> 16);
+}
 
 Error failed_to(const std::string& action, const std::string& path, int code = errno) {
     return Error::output("cannot " + action + ": " + std::generic_category().message(code)).in(path);
@@ -23,7 +35,8 @@ Error failed_to(const std::string& action, const std::string& path, int code = e
 
 class OpenPath {
 public:
-    explicit OpenPath(const std::string& path) : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC)) {}
+    explicit OpenPath(const std::string& path, int flags = O_RDONLY)
+        : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)) {}
     OpenPath(const OpenPath&) = delete;
     OpenPath& operator=(const OpenPath&) = delete;
     ~OpenPath() {
@@ -94,18 +107,34 @@ void give_to_owner_of(const std::string& directory, const std::vector<std::strin
     }
 }
 
-} // namespace
-
-std::string make_directory(std::string path) {
+void make_empty_directory(const std::string& path) {
     if (mkdir(path.c_str(), 0777) != 0)
         throw failed_to("create the directory", path);
+}
+
+/// NFS passes a lock on to other hosts only for a file that is open for writing.
+bool is_abandoned(const std::string& staging) {
+    const std::string lock = staging + std::string(lock_file);
+    return !path_exists(lock) || OpenPath(lock, O_RDWR).lock(LOCK_EX | LOCK_NB);
+}
+
+} // namespace
+
+bool is_staging_name(std::string_view name) {
+    return name.starts_with(staging_prefix) &&
+           name == signed_name(name.substr(0, staging_prefix.size() + random_digits));
+}
+
+std::string make_directory(std::string path) {
+    make_empty_directory(path);
+    give_to_owner_of(parent_path(path), {path});
     return path;
 }
 
 void remove_directory(const std::string& path) {
     std::error_code failure;
     std::filesystem::remove_all(path, failure);
-    if (failure)
+    if (failure && failure != std::errc::no_such_file_or_directory)
         throw failed_to("remove the directory", path, failure.value());
 }
 
@@ -116,7 +145,7 @@ ScratchDirectory::~ScratchDirectory() {
     std::filesystem::remove_all(path_, ignored);
 }
 
-Staging::Staging(std::string output, bool sync) : output_(std::move(output)), sync_(sync) {
+Staging::Staging(std::string output, bool sync, Owner owner) : output_(std::move(output)), sync_(sync), owner_(owner) {
     std::error_code failure;
     std::filesystem::create_directories(output_, failure);
     if (failure)
@@ -127,22 +156,27 @@ Staging::Staging(std::string output, bool sync) : output_(std::move(output)), sy
         throw failed_to("lock the directory", output_);
     for (const DirectoryEntry& entry : list_directory(output_)) {
         const std::string path = output_ + "/" + entry.name;
-        if (entry.is_directory && entry.name.starts_with(staging_prefix) && OpenPath(path).lock(LOCK_EX | LOCK_NB))
+        if (entry.is_directory && is_staging_name(entry.name) && is_abandoned(path))
             remove_directory(path);
     }
-    directory_ = output_ + "/" + std::string(staging_prefix) + "XXXXXX";
-    if (mkdtemp(directory_.data()) == nullptr)
-        throw failed_to("create a directory here", output_);
-    OpenPath own(directory_);
-    if (!own.lock(LOCK_EX))
-        throw failed_to("lock the directory", directory_);
+    directory_ = output_ + "/" + signed_name(fmt::format("{}{:08x}", staging_prefix, std::random_device()()));
+    make_empty_directory(directory_);
+    if (owner_ == Owner::directory)
+        give_to_owner_of(output_, {directory_});
+    OpenPath own(directory_ + std::string(lock_file), O_RDWR | O_CREAT);
+    if (!own.lock(LOCK_EX)) {
+        const int code = errno;
+        remove_directory(directory_);
+        throw failed_to("lock the directory", directory_, code);
+    }
     lock_ = own.release();
 }
 
 Staging::~Staging() {
+    // NFS keeps a file that is removed while it is open, and with it the directory.
+    close(lock_);
     std::error_code ignored;
     std::filesystem::remove_all(directory_, ignored);
-    close(lock_);
 }
 
 std::string Staging::new_part(const std::string& name) {
@@ -150,7 +184,8 @@ std::string Staging::new_part(const std::string& name) {
     return make_directory(directory_ + "/" + name);
 }
 
-void Staging::publish(bool adopt_owner) {
+void Staging::publish() {
+    const bool adopt_owner = owner_ == Owner::directory;
     const auto require_same = [&](const std::string& name) {
         if (!same_tree(directory_ + "/" + name, output_ + "/" + name))
             throw Error::output("a different part of this name already exists",

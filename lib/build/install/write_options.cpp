@@ -1,66 +1,105 @@
 #include "lib/build/install/write_options.h"
 
-#include "formats/base/workers.h"
+#include "formats/storage/file_system.h"
+#include "lib/build/install/staging.h"
+#include "lib/schema/setting_classes.h"
+#include "lib/table/in_place.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include <algorithm>
 
 namespace parts {
 namespace {
 
-bool is_covered_part(const FoundTable& found, const Part& source) {
-    return std::ranges::any_of(found.parts, [&](const FoundPart& part) {
-        return part.state == PartState::covered && part.place.name == source.name;
-    });
+void require_known_settings(const TableDefinition& table, const WriteOptions& options) {
+    for (const Setting& setting : table.settings.others) {
+        const TableSettingClass kind = class_of_table_setting(setting.name);
+        if (kind == TableSettingClass::unknown && std::ranges::count(options.ignored_settings, setting.name) == 0)
+            throw Error::refused("the table's setting " + setting.name +
+                                     " is not known, and may change what a part holds",
+                                 "if it has no bearing on merges, add --ignore-setting " + shell_quote(setting.name));
+        if (kind == TableSettingClass::refused_in_place && options.output.empty() && setting.value != "0")
+            throw Error::refused("--in-place cannot work on a table with " + setting.name,
+                                 "write to --output DIR and attach the result");
+    }
 }
 
-/// A part that a transaction wrote counts only once that has committed, and no longer once one has removed it.
-void require_committed(const Part& source) {
-    const std::optional<std::string> record = source.read_unlisted("txn_version.txt");
-    const auto says = [&](std::string_view text) { return record && record->find(text) != std::string::npos; };
-    const bool committed =
-        says("creation_tid: (1, 1,") || (says("creation_csn: ") && !says("creation_csn: 18446744073709551615"));
-    if (record && (!committed || says("removal_csn: ")))
-        throw Error::refused("this part belongs to a transaction that did not commit, or one has removed it",
-                             "start a server on this table once, so that it settles its transactions")
-            .in(source.path_of("txn_version.txt"));
+std::string nearest_existing(std::string path) {
+    while (!path_exists(path))
+        path = parent_path(path);
+    return real_path(path);
+}
+
+void require_apart_from_inputs(const TableSnapshot& table, const std::string& output) {
+    const std::string existing = nearest_existing(output);
+    std::vector<std::string> directories{table.directory};
+    for (const TableHome& home : table.homes)
+        directories.push_back(home.directory);
+    std::erase_if(directories, [](const std::string& directory) { return !path_exists(directory); });
+    for (const std::string& directory : directories) {
+        const std::string real = real_path(directory);
+        if (path_exists(output) && existing == real)
+            throw Error::usage("--output names the directory that holds the sources", "use --in-place for that");
+        if (path_exists(output) && is_within(real, existing) &&
+            is_staging_name(
+                real.substr(existing.size() + 1, real.find('/', existing.size() + 1) - existing.size() - 1)))
+            throw Error::usage("the sources lie in what an earlier run left in --output, which this run would remove",
+                               "move them out, or choose another directory");
+        if (!is_within(existing, real))
+            continue;
+        for (const FoundPart& part : table.parts)
+            if (path_exists(part.place.directory) && is_within(existing, real_path(part.place.directory)))
+                throw Error::usage("--output lies inside the part " + part.entry, "choose another directory");
+    }
 }
 
 } // namespace
 
-std::string output_directory(const FoundTable& found, const TableDefinition& table, const WriteOptions& options) {
-    if (!found.projection.empty())
+std::string output_directory(const TableSnapshot& table, const WriteOptions& options, const Sources& sources,
+                             uint64_t bytes) {
+    if (!table.projection.empty())
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");
-    const auto is_below = [&](const std::string& directory) {
-        std::string existing = options.output;
-        while (!path_exists(existing))
-            existing = parent_path(existing);
-        return (real_path(existing) + "/").starts_with(real_path(directory) + "/");
-    };
-    if (!options.output.empty()) {
-        if (path_exists(options.output) && real_path(options.output) == real_path(found.directory))
-            throw Error::usage("--output names the directory that holds the sources", "use --in-place for that");
-        if (is_below(found.directory))
-            for (const FoundPart& part : found.parts)
-                if (path_exists(part.place.directory) && is_below(part.place.directory))
-                    throw Error::usage("--output lies inside the part " + part.entry, "choose another directory");
-        return options.output;
+    if (sources.empty()) {
+        table.require_reach();
+        require_known_settings(table.require_definition(), options);
     }
-    const std::string remedy = "write to --output DIR and attach the result";
-    if (table.engine.replicated)
-        throw Error::refused("--in-place cannot work on a " + table.engine.name + " table, whose parts Keeper lists",
-                             remedy);
-    if (found.is_snapshot || found.is_detached)
-        throw Error::refused("--in-place needs a table's own directory, not a backup or detached/", remedy)
-            .in(found.directory);
-    if (found.server_is_running())
-        throw Error::refused("a server is running on this data directory", "stop it, or " + remedy).in(found.data_root);
-    for (const FoundPart& part : found.parts)
-        if (part.selected && part.state != PartState::active)
-            throw Error::refused("--in-place needs active parts, and this one is not", remedy).in(part.place.directory);
-    return found.directory;
+    if (options.output.empty())
+        return in_place_directory(table, sources, options.checks_space && !options.dry_run ? bytes : 0);
+    if (sources.empty())
+        require_apart_from_inputs(table, options.output);
+    return options.output;
+}
+
+uint64_t space_needed(const Sources& sources) {
+    uint64_t bytes = 0;
+    for (const Part* source : sources)
+        bytes += source->bytes_on_disk();
+    // The margin that a server reserves for a merge.
+    return bytes + bytes / 10;
+}
+
+void require_space(const std::map<std::string, uint64_t>& bytes_by_directory) {
+    std::map<dev_t, uint64_t> needed;
+    for (const auto& [directory, bytes] : bytes_by_directory) {
+        const std::string existing = nearest_existing(directory);
+        struct stat status{};
+        struct statvfs space{};
+        // Some network file systems report no size.
+        if (stat(existing.c_str(), &status) != 0 || statvfs(existing.c_str(), &space) != 0 || space.f_blocks == 0)
+            continue;
+        const uint64_t available = uint64_t{space.f_bavail} * space.f_frsize;
+        if (const uint64_t total = needed[status.st_dev] += bytes; total > available)
+            throw Error::output(
+                fmt::format("the new parts may need {}, and {} is free", format_bytes(total), format_bytes(available)),
+                "free some space, or do less at a time with --partition; if the parts will be smaller than their "
+                "sources, add --no-space-check")
+                .in(directory);
+    }
 }
 
 std::vector<Sources> by_partition(const std::vector<Part>& parts) {
@@ -71,56 +110,6 @@ std::vector<Sources> by_partition(const std::vector<Part>& parts) {
         groups.back().push_back(&part);
     }
     return groups;
-}
-
-void require_current(const FoundTable& found, const Sources& sources) {
-    parallel_for(sources.size(), [&](size_t i) { require_committed(*sources[i]); });
-    const Part& oldest =
-        **std::ranges::min_element(sources, {}, [](const Part* part) { return part->name.data_version(); });
-    const int64_t version = oldest.name.data_version();
-    const auto pending = std::ranges::upper_bound(found.mutations, version, {}, &Mutation::number);
-    // The server is done with a covered part, so nothing is pending on it.
-    if (pending != found.mutations.end() && !is_covered_part(found, oldest))
-        throw Error::refused(fmt::format("the mutation {} is still pending on part {}", pending->read_commands(),
-                                         oldest.name.to_string()),
-                             "let a server finish it, or cancel it with KILL MUTATION")
-            .in(pending->file.path);
-    const auto partition_of = [](const FoundPart& part) -> std::string_view { return part.place.name.partition; };
-    const auto patches = std::span(std::ranges::lower_bound(found.parts, std::string_view("patch-"), {}, partition_of),
-                                   std::ranges::lower_bound(found.parts, std::string_view("patch."), {}, partition_of));
-    for (const FoundPart& part : patches) {
-        const PartName& patch = part.place.name;
-        if (part.state == PartState::active && patch.is_patch() && patch.patched_partition() == oldest.name.partition &&
-            patch.data_version() > version)
-            throw Error::refused("this patch part holds a lightweight UPDATE or DELETE that part " +
-                                     oldest.name.to_string() + " may not have yet",
-                                 "run ALTER TABLE ... APPLY PATCHES on a server first")
-                .in(part.place.directory);
-    }
-}
-
-void require_matching_keys(const TableDefinition& table, const Part& source) {
-    const auto mismatch = [&](const std::string& what) {
-        return Error::refused("the definition's " + what + " is not the one that this part was written with",
-                              "give the table's own definition with --schema")
-            .in(source.directory);
-    };
-    if (!source.name.is_date_named() && table.partition_key.empty() == source.has_file("partition.dat"))
-        throw mismatch("PARTITION BY");
-    if (source.rows == 0)
-        return;
-    if (table.primary_key.empty() == source.has_primary_index())
-        throw mismatch("primary key");
-    if (table.primary_key.empty())
-        return;
-    // A sound file that does not parse was written for other key types.
-    static_cast<void>(source.read(source.has_file("primary.cidx") ? "primary.cidx" : "primary.idx"));
-    const std::vector<TypePtr> types = table.primary_key.types();
-    try {
-        static_cast<void>(source.read_primary_index(types));
-    } catch (const Error&) {
-        throw mismatch("primary key");
-    }
 }
 
 } // namespace parts

@@ -2,8 +2,9 @@
 
 #include "formats/base/quoting.h"
 #include "formats/part/column_reader.h"
-#include "formats/part/part.h"
+#include "formats/part/shown_settings.h"
 #include "lib/expr/cast.h"
+#include "lib/rows/source/changed_cursor.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -50,7 +51,12 @@ public:
         try {
             derive_(block, position_, out);
         } catch (const Error& error) {
-            throw Error::refused(error.cause).in(part_.directory);
+            const auto derive_again = [&](const Block& some) {
+                Column ignored(type());
+                derive_(some, position_, ignored);
+            };
+            throw with_failing_row(error, block, derive_again, [&](size_t row) { return position_ + row; }, {})
+                .in(part_.directory);
         }
         position_ += rows;
     }
@@ -79,32 +85,62 @@ void append_like_sibling(const Column& sibling, Column& out) {
     out.children[0].append_defaults(sibling.offsets.back());
 }
 
+/// Where a column is Nullable no more, its NULLs read as its default.
+ExprPtr without_nulls(const NameAndType& stored, const ColumnDefinition& column, const ExprContext& context) {
+    ExprPtr values = column_expr(stored.name, stored.type);
+    const ExprPtr& fill = column.default_expression;
+    if (!is_nullable(*stored.type) || is_nullable(*column.type) || !fill || fill->kind != ExprKind::constant)
+        return values;
+    return call_expr("ifNull", {values, cast_expr(fill, stored.type, context)}, scope_of({}, context));
+}
+
 class CursorOpener {
 public:
-    CursorOpener(const Part& part, const TableDefinition* table) : part_(part), table_(table) {}
+    CursorOpener(const Part& part, const TableDefinition* table) : part_(part), table_(table) {
+        if (part.pending && part.pending->obstacle)
+            throw Error(*part.pending->obstacle);
+    }
 
     CursorPtr open(const std::string& name) {
         if (++opened_ > max_cursors)
             throw Error::refused("the defaults of the missing columns refer to each other in a circle or too often")
                 .in(part_.directory);
-        const std::optional<size_t> stored = part_.columns->find(name);
-        if (const ColumnDefinition* column = table_ == nullptr ? nullptr : table_->find_column(name)) {
-            if (column->obstacle)
-                throw Error(*column->obstacle);
-            return stored ? open_as(*stored, column->type) : open_missing(*column);
-        }
-        if (table_ != nullptr && table_->aliases.contains(name))
+        const ColumnDefinition* column = declared(name);
+        if (column != nullptr && column->obstacle)
+            throw Error(*column->obstacle);
+        if (column == nullptr && table_ != nullptr && table_->aliases.contains(name))
             return open_expression(table_->aliases.at(name));
-        const TypePtr hidden = hidden_column_type(name);
-        if (stored && (table_ == nullptr || hidden))
-            return open_stored(*stored);
-        if (hidden)
-            return open_hidden(name, hidden);
-        throw Error::usage(fmt::format("there is no column {}", quote_name_if_needed(name))).in(part_.directory);
+        const bool is_supplied = supplies_column(part_, name);
+        if (column == nullptr && !hidden_column_type(name) && (table_ != nullptr || !is_supplied))
+            throw Error::usage(fmt::format("there is no column {}", quote_name_if_needed(name))).in(part_.directory);
+        if (!is_supplied)
+            return column != nullptr && column->default_expression ? open_expression(column->default_expression)
+                                                                   : open_unchanged(name, false);
+        if (!is_changed(part_, name))
+            return open_unchanged(name, true);
+        // The steps were planned under the definition that the part was loaded with.
+        const CursorOpener planned(part_, part_.pending->table.get());
+        const auto open_input = [&](const std::string& input, bool stored) {
+            return planned.open_unchanged(input, stored);
+        };
+        return open_changed(part_, name, open_input(name, part_.pending->stored.contains(name))->type(), open_input);
     }
 
 private:
     static constexpr size_t max_cursors = 1000;
+
+    [[nodiscard]] const ColumnDefinition* declared(const std::string& name) const {
+        return table_ == nullptr ? nullptr : table_->find_column(name);
+    }
+
+    [[nodiscard]] CursorPtr open_unchanged(const std::string& name, bool stored) const {
+        const ColumnDefinition* column = declared(name);
+        if (column != nullptr && column->obstacle)
+            throw Error(*column->obstacle);
+        if (const std::optional<size_t> position = stored ? stored_position(part_, name) : std::nullopt)
+            return column != nullptr ? open_as(*position, *column) : open_stored(*position);
+        return column != nullptr ? open_blank(*column) : open_hidden(name, hidden_column_type(name));
+    }
 
     [[nodiscard]] CursorPtr open_stored(size_t column) const {
         if (const Error* refusal = part_.columns->refusal(column))
@@ -120,12 +156,14 @@ private:
         return std::make_unique<DerivedCursor>(part_, std::move(type), std::move(inputs), std::move(derive));
     }
 
-    [[nodiscard]] CursorPtr open_as(size_t column, const TypePtr& type) const {
-        if ((*part_.columns)[column].type->name == type->name)
-            return open_stored(column);
-        return derived(type, column, [&context = table_->context](const Block& block, uint64_t, Column& out) {
+    [[nodiscard]] CursorPtr open_as(size_t position, const ColumnDefinition& column) const {
+        if ((*part_.columns)[position].type->name == column.type->name)
+            return open_stored(position);
+        const ExprContext& context = table_->context;
+        const ExprPtr converted = without_nulls((*part_.columns)[position], column, context);
+        return derived(column.type, position, [converted, &context](const Block& block, uint64_t, Column& out) {
             try {
-                out.append(cast_column(*block.columns[0], out.type, context));
+                out.append(cast_column(*evaluate(*converted, block), out.type, context));
             } catch (const Error& error) {
                 throw Error::refused(fmt::format("column {} is stored as {} and declared as {}: {}",
                                                  quote_name_if_needed(block.names[0]), block.columns[0]->type->name,
@@ -147,20 +185,19 @@ private:
     /// A stored Array column whose sizes a missing member of the same Nested shares.
     [[nodiscard]] std::optional<size_t> find_sibling(const ColumnDefinition& column) const {
         const size_t dot = column.name.find('.');
-        if (dot == std::string::npos || column.type->id != TypeId::Array || !table_->settings.share_nested_offsets)
+        if (dot == std::string::npos || column.type->id != TypeId::Array ||
+            !shows_shared_nested_sizes(part_).value_or(table_->settings.share_nested_offsets))
             return std::nullopt;
         const std::string_view prefix = std::string_view(column.name).substr(0, dot + 1);
         for (size_t i = 0; i < part_.columns->size(); ++i) {
             const auto& [name, type] = (*part_.columns)[i];
-            if (name.starts_with(prefix) && type->id == TypeId::Array)
+            if (name.starts_with(prefix) && type->id == TypeId::Array && stored_position(part_, name))
                 return i;
         }
         return std::nullopt;
     }
 
-    CursorPtr open_missing(const ColumnDefinition& column) {
-        if (column.default_expression)
-            return open_expression(column.default_expression);
+    [[nodiscard]] CursorPtr open_blank(const ColumnDefinition& column) const {
         return derived(column.type, find_sibling(column), [](const Block& block, uint64_t, Column& out) {
             if (block.columns.empty())
                 out.append_defaults(block.rows);
@@ -198,14 +235,6 @@ std::unique_ptr<ColumnCursor> ColumnCursor::open(const Part& part, const TableDe
     return CursorOpener(part, table).open(name);
 }
 
-bool has_row_mask(const Part& part) {
-    return supplies_column(part, std::string(row_exists_column));
-}
-
-bool supplies_column(const Part& part, const std::string& name) {
-    return part.columns->find(name).has_value();
-}
-
 PartRows::PartRows(const Part& part, const TableDefinition* table, const std::vector<std::string>& names,
                    DeletedRows deleted)
     : part_(part) {
@@ -213,9 +242,8 @@ PartRows::PartRows(const Part& part, const TableDefinition* table, const std::ve
         cursors_.push_back(ColumnCursor::open(part, table, name));
         columns_.push_back({name, cursors_.back()->type()});
     }
-    const std::string mask(row_exists_column);
-    if (deleted == DeletedRows::drop && part.columns->find(mask)) {
-        row_exists_ = ColumnCursor::open(part, nullptr, mask);
+    if (deleted == DeletedRows::drop && has_row_mask(part)) {
+        row_exists_ = ColumnCursor::open(part, nullptr, std::string(row_exists_column));
         if (row_exists_->type()->id != TypeId::UInt8)
             throw Error::damaged("_row_exists is not of type UInt8").in(part.path_of("columns.txt"));
     }

@@ -1,15 +1,13 @@
 #pragma once
 
-#include "lib/schema/definition.h"
+#include "lib/table/changes/pending_changes.h"
 
 namespace parts {
-
-struct Part;
 
 /// One column of a part as the table's current definition sees it. Where the part has it in the table's type, this
 /// is the stored column, read without a copy. Otherwise it is cast, computed from its default, filled to the length
 /// of its Nested siblings, or, for a hidden column, derived from the part's name and the row's position.
-/// Deleted rows are included. One thread uses a cursor.
+/// Pending changes are applied, and deleted rows are included. One thread uses a cursor.
 class ColumnCursor {
 public:
     /// `part` and `table` outlive the cursor. Without a table, the part's own columns and the hidden ones exist.
@@ -31,11 +29,6 @@ protected:
 private:
     TypePtr type_;
 };
-
-/// Whether some of the part's rows may be deleted, so that _row_exists must be read.
-bool has_row_mask(const Part& part);
-/// Whether the column's values come from the part or from a pending change, rather than from its default.
-bool supplies_column(const Part& part, const std::string& name);
 
 enum class DeletedRows : uint8_t { keep, drop };
 

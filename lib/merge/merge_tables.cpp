@@ -1,0 +1,78 @@
+#include "lib/merge/merge_tables.h"
+
+#include "formats/base/quoting.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+/// The table's name, with the dot after its database left as it is.
+std::string directory_name(const std::string& table, std::set<std::string>& taken) {
+    const size_t dot = table.find('.');
+    const std::string plain = dot == std::string::npos || dot == 0 ? escape_for_file_name(table)
+                                                                   : escape_for_file_name(table.substr(0, dot)) + '.' +
+                                                                         escape_for_file_name(table.substr(dot + 1));
+    std::string name = plain;
+    for (size_t copy = 2; !taken.insert(name).second; ++copy)
+        name = plain + '-' + std::to_string(copy);
+    return name;
+}
+
+/// Of the partitions that were asked for, those that this table has.
+std::vector<std::string> partitions_in(const TableSnapshot& table, std::vector<std::string> wanted) {
+    std::erase_if(wanted, [&](const std::string& partition) {
+        return std::ranges::none_of(table.parts, [&](const FoundPart& part) {
+            return part.selected && part.place.name.partition == partition;
+        });
+    });
+    return wanted;
+}
+
+void attempt(TableOutcome& outcome, MergeOptions options, bool dry_run) {
+    options.output = outcome.output;
+    options.partitions = partitions_in(*outcome.table, options.partitions);
+    options.dry_run = dry_run;
+    try {
+        outcome.result = merge_table(*outcome.table, options);
+    } catch (const Error& error) {
+        outcome.result = {};
+        outcome.failure = error;
+    }
+}
+
+} // namespace
+
+std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, const MergeOptions& options) {
+    if (tables.size() == 1)
+        return {{tables.data(), options.output, merge_table(tables.front(), options)}};
+    for (const std::string& partition : options.partitions)
+        if (std::ranges::all_of(tables, [&](const auto& table) { return partitions_in(table, {partition}).empty(); }))
+            throw Error::usage("no table has a partition with the id " + quote(partition),
+                               "parts inspect lists the ids");
+
+    std::vector<TableOutcome> outcomes;
+    std::set<std::string> taken;
+    std::map<std::string, uint64_t> needed;
+    for (const TableSnapshot& table : tables) {
+        const bool has_parts = std::ranges::any_of(table.parts, &FoundPart::selected);
+        if (table.is_dropped || (!has_parts && table.why_unknown(Fact::all_parts) == nullptr) ||
+            (!options.partitions.empty() && partitions_in(table, options.partitions).empty()))
+            continue;
+        TableOutcome& outcome = outcomes.emplace_back(TableOutcome{&table});
+        if (!options.output.empty())
+            outcome.output = options.output + '/' + directory_name(table.name, taken);
+        attempt(outcome, options, true);
+        needed.insert(outcome.result.space_needed.begin(), outcome.result.space_needed.end());
+    }
+    if (options.dry_run)
+        return outcomes;
+    if (options.checks_space)
+        require_space(needed);
+    for (TableOutcome& outcome : outcomes)
+        if (!outcome.result.parts.empty())
+            attempt(outcome, options, false);
+    return outcomes;
+}
+
+} // namespace parts

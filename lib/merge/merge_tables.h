@@ -1,0 +1,19 @@
+#pragma once
+
+#include "lib/merge/merge_table.h"
+
+namespace parts {
+
+struct TableOutcome {
+    const TableSnapshot* table = nullptr;
+    std::string output; ///< Empty in place.
+    MergeResult result;
+    std::optional<Error> failure;
+};
+
+/// Merges one table as `merge_table` does. Of several, each gets a directory of its own below the output, one that
+/// fails leaves the others to go on, and those with nothing to merge are left out. The space that all of them need is
+/// checked first, since the sources stay until a server retires them.
+std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, const MergeOptions& options);
+
+} // namespace parts

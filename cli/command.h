@@ -25,6 +25,9 @@ struct Invocation {
     /// By option name. A flag that was given has an entry with no values.
     std::map<std::string, std::vector<std::string>, std::less<>> options;
 
+    /// The name of each table that the command has opened, by its directories. For messages.
+    mutable std::map<std::string, std::string> opened_tables;
+
     [[nodiscard]] bool has(std::string_view option) const { return options.contains(option); }
     /// The value given, else the first choice, else empty.
     [[nodiscard]] std::string value(std::string_view option) const;

@@ -39,26 +39,34 @@ int run_inspect(const Invocation& invocation) {
     JsonWriter json;
     if (invocation.wants_json())
         json.begin_object().key("tables").begin_array();
+    InspectPrinter printer(tables, details, invocation.has("--all"));
+    const bool drafts = invocation.has("--draft-schema");
     bool is_well = true;
+    uint64_t unreadable = 0;
     for (size_t i = 0; i < tables.size(); ++i) {
         const TableOverview overview = survey_table(std::move(tables[i]));
         if (!overview.table.definition && !overview.table.definition_file.path.empty())
             print_notice(printable("going on without the definition: " +
                                    overview.table.why_unknown(Fact::definition)->message()));
         report_unknowns(overview.table);
-        if (i != 0 && !invocation.wants_json())
+        if (i != 0 && drafts && !invocation.wants_json())
             print_line();
-        if (!invocation.has("--draft-schema"))
-            invocation.wants_json() ? write_table_overview(json, overview, details)
-                                    : print_table_overview(overview, details);
+        if (!drafts)
+            invocation.wants_json() ? write_table_overview(json, overview, details) : printer.print(overview);
         else if (tables.size() == 1 || overview.active_totals().rows != 0)
             show_draft(invocation.wants_json() ? &json : nullptr, overview, overview.table.context);
         is_well &= has_required_projections(overview, invocation.values("--require-projection"));
-        is_well &= !overview.has_broken_part();
+        is_well &= overview.count_faults(ErrorKind::damaged) == 0;
+        unreadable += overview.count_faults(ErrorKind::unreadable);
     }
     if (invocation.wants_json())
         json.end().end();
-    return is_well ? exit_yes : exit_no;
+    else if (!drafts)
+        printer.finish();
+    if (!is_well || unreadable == 0)
+        return is_well ? exit_yes : exit_no;
+    flush_output();
+    throw Error::unreadable(counted(unreadable, "part") + " could not be read");
 }
 
 } // namespace
@@ -67,7 +75,8 @@ Command inspect_command() {
     return {.name = "inspect",
             .summary = "List parts by partition, and the projections that each has",
             .example = "parts inspect /var/lib/clickhouse/data/shop/events --columns",
-            .options = {{"--columns", "", "Also show each column's type and size"},
+            .options = {{"--all", "", "List every part, however many there are"},
+                        {"--columns", "", "Also show each column's size, codec and ratio, the largest first"},
                         {"--files", "", "Also show each part's files"},
                         {"--marks", "", "Also show each part's granules and their keys"},
                         {.name = "--require-projection",

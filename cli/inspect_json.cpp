@@ -13,7 +13,9 @@ void write_part_columns(JsonWriter& json, const SeenPart& seen, bool with_sizes)
         if (with_sizes)
             json.field("serialization_kind", sizes[i].sparse_parts != 0 ? "Sparse" : "Default")
                 .field("column_data_compressed_bytes", sizes[i].compressed)
-                .field("column_data_uncompressed_bytes", sizes[i].uncompressed);
+                .field("column_data_uncompressed_bytes", sizes[i].uncompressed)
+                .field("compression_codec",
+                       sizes[i].codecs.empty() ? std::nullopt : std::optional(*sizes[i].codecs.begin()));
         json.end();
     }
     json.end();
@@ -55,7 +57,7 @@ void write_part_shape(JsonWriter& json, const SeenPart& seen, const TableDefinit
         .field("rows", seen.part.rows)
         .field("marks", seen.part.mark_count())
         .field("bytes_on_disk", seen.bytes)
-        .field("is_broken", seen.fault && seen.fault->kind == ErrorKind::damaged);
+        .field("is_broken", seen.is_broken());
     if (seen.fault)
         json.field("exception", seen.fault->message());
     write_part_columns(json, seen, details.columns);
@@ -74,6 +76,7 @@ void write_listed_part(JsonWriter& json, const ListedPart& listed, const TableDe
     if (!listed.found.reason.empty())
         json.field("reason", listed.found.reason);
     json.field("path", listed.found.place.directory)
+        .field("disk_name", listed.found.disk.empty() ? std::nullopt : std::optional(listed.found.disk))
         .field("partition", listed.partition)
         .field("partition_id", name.partition)
         .field("min_block_number", name.min_block)
@@ -110,11 +113,18 @@ void write_table_work(JsonWriter& json, const TableOverview& overview) {
             .field("broken_in", reach.broken_in)
             .end();
     json.end().key("pending_mutations").begin_array();
-    for (const PendingMutation& mutation : overview.mutations)
+    for (const PendingWork& mutation : overview.mutations)
         json.begin_object()
-            .field("block_number", mutation.number)
+            .field("block_number", mutation.version)
             .field("command", mutation.commands)
             .field("parts_to_do", mutation.parts)
+            .end();
+    json.end().key("patch_parts").begin_array();
+    for (const PendingWork& patch : overview.patches)
+        json.begin_object()
+            .field("name", patch.name)
+            .field("data_version", patch.version)
+            .field("parts_to_do", patch.parts)
             .end();
     json.end().key("intersecting_parts").begin_array();
     for (const auto& [first, second] : overview.intersections)
@@ -131,6 +141,10 @@ void write_table_overview(JsonWriter& json, const TableOverview& overview, Inspe
         .field("name", overview.table.name)
         .field("path", overview.table.directory)
         .field("engine", table != nullptr ? std::optional(table->engine.name) : std::nullopt);
+    json.field("is_dropped", overview.table.is_dropped)
+        .field("config_file",
+               overview.table.config_file.empty() ? std::nullopt : std::optional(overview.table.config_file))
+        .field("configured", overview.table.configured);
     if (!overview.table.projection.empty())
         json.field("projection", overview.table.projection);
     json.field("active_parts", totals.parts).field("total_rows", totals.rows).field("total_bytes", totals.bytes);

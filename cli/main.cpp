@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/opening.h"
 #include "cli/terminal.h"
 #include "formats/base/context.h"
 #include "lib/expr/time_zone.h"
@@ -24,8 +25,9 @@ int exit_code_of(ErrorKind kind) {
     return 4;
 }
 
-int report_failure(const Error& error) {
-    print_notice(error.remedy.empty() ? error.message() : error.message() + "\n  remedy: " + error.remedy);
+int report_failure(const Error& error, const std::string& table = {}) {
+    print_notice((table.empty() ? "" : printable(table) + ": ") + error.message() +
+                 (error.remedy.empty() ? "" : "\n  remedy: " + error.remedy));
     return exit_code_of(error.kind);
 }
 
@@ -46,7 +48,11 @@ int run_command(const Command& command, const Invocation& invocation) {
     // A misspelt zone is wrong usage also where no value happens to need it.
     if (invocation.has("--timezone"))
         TimeZone::named(invocation.value("--timezone"));
-    return command.run(invocation);
+    try {
+        return command.run(invocation);
+    } catch (const Error& error) {
+        return report_failure(error, table_of(error, invocation));
+    }
 }
 
 int run_request(int argc, const char* const* argv) {

@@ -43,12 +43,14 @@ void print_materialized_text(const std::vector<MaterializedPart>& parts, bool dr
 
 int run_materialize(const Invocation& invocation) {
     const Effort effort;
+    const ProjectionChoice choice{invocation.values("--projection"), invocation.has("--repair")};
+    if (choice.names.empty() && !choice.repairs)
+        throw Error::usage("materialize needs --projection NAME or --repair");
     const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     Installation installation(invocation);
     WriteOptions options;
     MaterializeResult result;
-    run_writing(invocation, options,
-                [&] { result = materialize_projections(found, invocation.values("--projection"), options); });
+    run_writing(invocation, options, [&] { result = materialize_projections(found, choice, options); });
 
     for (const std::string& notice : result.notices)
         print_notice(printable(notice));
@@ -73,15 +75,14 @@ int run_materialize(const Invocation& invocation) {
 } // namespace
 
 Command materialize_command() {
-    return {.name = "materialize",
-            .summary = "Build the projections that parts lack, or have broken",
-            .example = "parts materialize /var/lib/clickhouse/data/shop/events --projection by_city --in-place",
-            .options = with_write_options({{.name = "--projection",
-                                            .value = "NAME",
-                                            .help = "A declared projection to build",
-                                            .repeatable = true,
-                                            .required = true}}),
-            .run = run_materialize};
+    return {
+        .name = "materialize",
+        .summary = "Build the projections that parts lack, or have broken",
+        .example = "parts materialize /var/lib/clickhouse/data/shop/events --projection by_city --in-place",
+        .options = with_write_options(
+            {{.name = "--projection", .value = "NAME", .help = "A declared projection to build", .repeatable = true},
+             {"--repair", "", "Build again every projection that is broken, and drop undeclared ones"}}),
+        .run = run_materialize};
 }
 
 } // namespace parts::cli

@@ -27,9 +27,12 @@ std::map<std::string, std::string> disk_places(const Invocation& invocation) {
 /// Says each thing once, however many tables it holds for.
 class OpeningNotices {
 public:
-    explicit OpeningNotices(bool writes_output) : writes_output_(writes_output) {}
+    explicit OpeningNotices(const Invocation& invocation) : invocation_(invocation) {}
 
     void operator()(const TableSnapshot& table) {
+        invocation_.opened_tables.emplace(table.directory, table.name);
+        for (const TableHome& home : table.homes)
+            invocation_.opened_tables.emplace(home.directory, table.name);
         std::vector<std::string> news;
         for (const std::string& phrase : table.configured)
             if (said_.insert(table.config_file + '\0' + phrase).second)
@@ -38,12 +41,12 @@ public:
             print_notice(printable("from " + table.config_file + ": " + join(news, "; ")));
         if (const std::optional<Error>& fault = table.config_fault; fault && said_.insert(fault->file).second)
             print_notice(printable(fault->message()));
-        if (writes_output_ && table.is_encrypted())
+        if (invocation_.has("--output") && table.is_encrypted())
             print_notice(printable(table.name + " is encrypted, but what --output gets is in the clear"));
     }
 
 private:
-    bool writes_output_;
+    const Invocation& invocation_;
     std::set<std::string> said_;
 };
 
@@ -70,7 +73,18 @@ OpenOptions open_options(const Invocation& invocation) {
             .disks = disk_places(invocation),
             .base_backups = invocation.values("--base-backup"),
             .partitions = invocation.values("--partition"),
-            .on_open = OpeningNotices(invocation.has("--output"))};
+            .on_open = OpeningNotices(invocation)};
+}
+
+std::string table_of(const Error& error, const Invocation& invocation) {
+    std::set<std::string> names;
+    for (const auto& [directory, name] : invocation.opened_tables) {
+        if (error.file == directory || error.file.starts_with(directory + '/'))
+            return name;
+        names.insert(name);
+    }
+    const bool is_about_input = error.kind != ErrorKind::usage && error.kind != ErrorKind::output;
+    return is_about_input && names.size() == 1 ? *names.begin() : "";
 }
 
 void report_unknowns(const TableSnapshot& table) {

@@ -31,7 +31,7 @@ void print_salvage_json(const SalvageResult& result, const Installation& install
     json.begin_object().key("parts").begin_array();
     if (!result.path.empty())
         json.begin_object()
-            .field("name", result.name)
+            .field("name", result.name.to_string())
             .field("path", result.path)
             .field("sources", std::vector{result.source})
             .field("rows", result.rows)
@@ -80,7 +80,7 @@ int run_salvage(const Invocation& invocation) {
         print_notice("--fill-defaults keeps the rows whose key columns survive");
     if (!result.path.empty())
         installation.add(found, found.require_definition(),
-                         std::vector{NewPart{result.replaced.name, result.path, {result.replaced}}});
+                         std::vector{NewPart{result.name, result.path, {result.replaced}}});
     installation.save();
     if (invocation.wants_json()) {
         print_salvage_json(result, installation);

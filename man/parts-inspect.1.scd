@@ -6,7 +6,7 @@ parts-inspect - list parts by partition, and the projections that each has
 
 # SYNOPSIS
 
-*parts inspect* _PATH_... [*--columns*] [*--files*] [*--marks*]
+*parts inspect* _PATH_... [*--all*] [*--columns*] [*--files*] [*--marks*]
 \[*--require-projection* _NAME_]... [*--draft-schema*]
 
 # DESCRIPTION
@@ -14,8 +14,13 @@ parts-inspect - list parts by partition, and the projections that each has
 For each table, *inspect* shows the active parts by partition, then a matrix of
 parts and projections. A cell says *yes* where the projection is materialized,
 *missing* where it is not, and *broken* where a server could not load it.
-Covered, temporary and detached parts, intersecting parts and pending mutations
-follow.
+Covered, temporary and detached parts, intersecting parts, pending mutations and
+patch parts follow, and the last line is the verdict for the whole run. Each
+part's disk is shown where any is not the default one.
+
+With more than 100 parts in all, it shows the 24 most crowded partitions of each
+table in place of the parts and the matrix, and cuts the other lists short. With
+more than 10 tables as well, each table gets one line.
 
 It reads metadata and file sizes only, and needs no definition. With one, it
 also shows partition values, keys, and projections that no part has yet.
@@ -23,9 +28,13 @@ also shows partition values, keys, and projections that no part has yet.
 
 # OPTIONS
 
+*--all*
+	List every part, however many there are. The JSON always does.
+
 *--columns*
-	Also show each column's type, its size in the active parts, and in how many
-	it is sparse. Compact parts do not record a column's uncompressed size.
+	Also show each column's size in the active parts, largest first, with its
+	ratio, its type and where it is sparse. The codecs are those of each part's
+	first block of the column; parts do not record their levels.
 
 *--files*
 	Also show the files of each active part and of its projections.
@@ -41,21 +50,23 @@ also shows partition values, keys, and projections that no part has yet.
 *--draft-schema*
 	Print a CREATE TABLE statement instead, for a table whose definition is
 	lost. Names and types are exact. Keys and projections are found by trying
-	columns, and common functions of them, against the stored index and
-	partition ids; this reads the first granules of the largest part. A comment
-	marks every other clause as GUESSED or UNKNOWN. Review these before a merge:
-	the wrong engine keeps or drops the wrong rows.
+	columns, their common date and hash functions, hashes of two columns and, for
+	partitions, remainders against the stored index and partition ids; this reads
+	a few granules. Stored states suggest AggregatingMergeTree. A comment marks
+	every clause that is GUESSED or UNKNOWN. Review these before a merge: the
+	wrong engine keeps or drops the wrong rows.
 
 The options that all commands share are in *parts*(1).
 
 # JSON
 
 *tables* has an object for each table. Fields that _system.parts_ has carry its
-names.
+names. *config_file* and *configured* say what came from the server's
+configuration, and *is_dropped* marks a table that waits in _metadata_dropped/_.
 
 *parts*
 	The active and the covered parts: *name*, *active*, *covered_by*, *path*,
-	*partition*, *partition_id*, *min_block_number*, *max_block_number*,
+	*disk_name*, *partition*, *partition_id*, *min_block_number*, *max_block_number*,
 	*level*, *data_version*, *part_type*, *rows*, *marks*, *bytes_on_disk*,
 	*is_broken*, *exception*, *columns*, *projections*, and on request *files*
 	and *granules*.
@@ -67,13 +78,17 @@ names.
 	*name*, *declared*, *parts*, *rows*, *bytes_on_disk*, *missing_from* and
 	*broken_in*.
 
-*pending_mutations*, *intersecting_parts*
-	What keeps parts from merging or from loading.
+*pending_mutations*, *patch_parts*
+	The changes that wait, each with its *parts_to_do*.
+
+*intersecting_parts*
+	The pairs that keep the table from loading.
 
 # EXIT STATUS
 
 1 if an active part is broken or a required projection is not whole. A broken
-projection alone gives 0. The other codes are in *parts*(1).
+projection alone gives 0, and a part that cannot be read 3.
+The other codes are in *parts*(1).
 
 # EXAMPLES
 

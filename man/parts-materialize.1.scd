@@ -6,14 +6,14 @@ parts-materialize - build the projections that parts lack, or have broken
 
 # SYNOPSIS
 
-*parts materialize* _PATH_... (*--projection* _NAME_)...
+*parts materialize* _PATH_... [*--projection* _NAME_]... [*--repair*]
 (*--output* _DIR_ | *--in-place*) [_OPTION_]...
 
 # DESCRIPTION
 
 This is *ALTER TABLE ... MATERIALIZE PROJECTION* without a server. It writes each
-part again, with the named projections built wherever they are missing or fail
-their checksums.
+part again, with the named projections built wherever they are missing, fail
+their checksums, or disagree with the part's rows.
 
 The part's own files and its sound projections are verified, then hard-linked,
 or copied where a link is impossible. They are never encoded again. A projection
@@ -28,6 +28,10 @@ the parts get into the table, and has the options for that.
 
 *--projection* _NAME_
 	A projection that the table's definition declares. May be repeated.
+
+*--repair*
+	Also build again each broken projection that a part has, and write a part
+	whose only fault is an undeclared one. It needs no *--projection*.
 
 *--output* _DIR_
 	Write a copy of every part, under its own name.

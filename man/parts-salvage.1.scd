@@ -25,6 +25,9 @@ Rows removed by a lightweight DELETE stay out. No other row is dropped or
 combined, whatever the engine. Columns added since the part was written get
 their defaults, and patches and pending renames are applied, as in a merge.
 
+Only damage costs rows. A file that cannot be read, and aggregate states that
+match their checksums and do not parse, stop the run.
+
 The new part is checked before it appears: rows that are out of key order are
 refused. A compact part cannot be salvaged without its marks or
 _columns_substreams.txt_.
@@ -32,7 +35,9 @@ _columns_substreams.txt_.
 # OPTIONS
 
 *--output* _DIR_
-	Where the new part goes, under the name of the old. Created if missing.
+	Where the new part goes, created if missing. The part has the name of the
+	old, with the partition that its rows show and the data version of any pending
+	changes that it holds.
 
 *--fill-defaults*
 	Keep the rows of a damaged granule, with each damaged column's default. Rows

@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/codec/method.h"
+#include "formats/codec/stored_block.h"
 
 #include <algorithm>
 #include <array>
@@ -224,6 +225,20 @@ bool Compressor::has_methods_of(std::string_view block) const {
 
 void decompress_block(std::string_view block, Bytes& plain) {
     decode_block(block, plain, 0);
+}
+
+std::vector<std::string> stored_method_names(std::string_view start) {
+    if (start.size() < block_frame_bytes)
+        return {};
+    std::string_view methods = start.substr(block_checksum_bytes, 1);
+    if (static_cast<uint8_t>(methods[0]) == chain_method && start.size() > block_frame_bytes)
+        methods = start.substr(block_frame_bytes + 1, static_cast<uint8_t>(start[block_frame_bytes]));
+    std::vector<std::string> names;
+    for (const char byte : methods) {
+        const auto* found = std::ranges::find(codec_methods, static_cast<uint8_t>(byte), &CodecMethod::byte);
+        names.emplace_back(found != codec_methods.end() ? (*found)->name : "unknown");
+    }
+    return names;
 }
 
 } // namespace parts

@@ -12,6 +12,9 @@ constexpr size_t block_frame_bytes = block_checksum_bytes + block_header_bytes;
 /// Throws a damaged Error unless it fits.
 uint64_t stored_block_size(std::string_view start, uint64_t bytes_left);
 
+/// The codecs of the block whose frame, and what follows, is in `start`, in the order applied: "Delta", "ZSTD".
+std::vector<std::string> stored_method_names(std::string_view start);
+
 /// Verifies the checksum of a whole block, which is followed by `buffer_padding` readable bytes, and decompresses it.
 void unpack_block(std::string_view stored, Bytes& plain);
 

@@ -11,14 +11,14 @@ constexpr std::string_view known_file_names[] = {"count.txt",          "partitio
 /// Names before these may be hashed.
 constexpr std::string_view known_file_extensions[] = {".bin", ".idx", ".idx2", ".stat", ".stats", projection_suffix};
 
+} // namespace
+
 bool is_known_file(std::string_view name) {
     // A skip index can always be left out, whatever its files are.
     return std::ranges::any_of(known_file_extensions, [&](std::string_view end) { return name.ends_with(end); }) ||
            MarkFormat::of_file(name) || std::ranges::count(known_file_names, name) != 0 ||
            is_unlisted_by_design(name) || (name.starts_with("skp_idx_") && name.find("mrk") == std::string_view::npos);
 }
-
-} // namespace
 
 std::vector<std::string> unknown_files(const Part& part) {
     std::vector<std::string> unknown;

@@ -247,7 +247,9 @@ std::optional<CodecChain> Part::read_default_codec() const {
         CodecChain chain = CodecChain::parse(*text);
         if (text->starts_with("CODEC(") && !chain.steps.empty())
             return chain;
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): reported below as damage, not as wrong usage
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::usage) // The user did not write it.
+            throw;
     }
     throw Error::damaged("the file does not name a codec", "remove the file: a server then detects the codec")
         .in(path_of(file));

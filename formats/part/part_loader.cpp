@@ -83,14 +83,23 @@ public:
 
     /// Whether rows can be read.
     bool load(const std::shared_ptr<const ColumnList>& assumed_columns) {
-        if (!step("checksums.txt", [&] { part_.checksums = Checksums::parse(unlisted("checksums.txt")); }))
+        return run_steps(assumed_columns) && !is_stopped_;
+    }
+
+private:
+    bool run_steps(const std::shared_ptr<const ColumnList>& assumed_columns) {
+        part_.columns = std::make_shared<const ColumnList>();
+        if (!step("checksums.txt", [&] { read_checksums(); })) {
+            part_.has_hashes = false;
+            is_stopped_ = !is_damage();
             step("", [&] { list_files_on_disk(); });
+        }
         // Servers that named parts by their dates wrote no count.txt.
         if (!part_.name.is_date_named() || part_.checksums.find("count.txt") != nullptr)
             has_count_ = step("count.txt", [&] { read_count(); });
         const bool has_format = step("checksums.txt", [&] { find_mark_format(); });
         const bool has_substreams = step("columns_substreams.txt", [&] { read_substreams(); });
-        if (!step("columns.txt", [&] { read_columns(); }) && !assume(assumed_columns))
+        if (!step("columns.txt", [&] { read_columns(); }) && (!is_damage() || !assume(assumed_columns)))
             return false;
         const bool has_forms = step("serialization.json", [&] { read_serialization(); }) || infer_forms();
         if (!has_format)
@@ -102,12 +111,12 @@ public:
                step("data" + part_.mark_format.extension(), [&] { read_compact_granules(); }) && has_forms;
     }
 
-private:
     template <class Step>
     bool step(std::string_view file, Step run) {
         try {
-            run();
-            return true;
+            if (!is_stopped_)
+                run();
+            return !is_stopped_;
         } catch (const Error& error) {
             fail(error.in(file.empty() ? part_.directory : part_.path_of(file)));
             return false;
@@ -117,13 +126,25 @@ private:
     void fail(Error error) {
         if (faults_ == nullptr)
             throw std::move(error);
+        is_stopped_ = error.kind == ErrorKind::unreadable;
         faults_->push_back(std::move(error));
     }
 
+    /// Asked after a step has failed.
+    [[nodiscard]] bool is_damage() const { return !is_stopped_ && faults_->back().kind == ErrorKind::damaged; }
+
     [[nodiscard]] std::string unlisted(std::string_view file) const { return part_.storage.read(part_.path_of(file)); }
 
+    void read_checksums() try {
+        part_.checksums = Checksums::parse(unlisted("checksums.txt"));
+    } catch (const Error& error) {
+        if (error.kind == ErrorKind::damaged && part_.storage.exists(part_.path_of("data.packed")))
+            throw Error::refused("a part that is packed into one file is not supported")
+                .in(part_.path_of("data.packed"));
+        throw;
+    }
+
     void list_files_on_disk() {
-        part_.has_hashes = false;
         std::vector<FileChecksum> files;
         for (const DirectoryEntry& entry : part_.storage.list(part_.directory)) {
             const auto size = part_.storage.file_size(part_.path_of(entry.name));
@@ -216,7 +237,7 @@ private:
 
     /// A form that is refused stays unknown.
     bool infer_forms() {
-        if (faults_->back().kind != ErrorKind::damaged)
+        if (!is_damage())
             return false;
         part_.serialization = infer_serialization(part_);
         return true;
@@ -296,18 +317,24 @@ private:
     uint64_t index_granularity_;
     std::vector<Error>* faults_;
     bool has_count_ = false;
+    /// What is out of reach or unknown is not made up for: the later steps would take the gap for damage.
+    bool is_stopped_ = false;
 };
 
 } // namespace
 
-bool is_unlisted_by_design(std::string_view file) {
-    constexpr std::string_view names[] = {"checksums.txt",          "columns.txt",
-                                          "columns_substreams.txt", "default_compression_codec.txt",
-                                          "metadata_version.txt",   "txn_version.txt",
-                                          "txn_version.txt.tmp",    "delete-on-destroy.txt",
-                                          "frozen_metadata.txt",    "invalidated_system_columns.txt"};
+bool is_unlisted_content(std::string_view file) {
+    constexpr std::string_view names[] = {
+        "columns.txt",          "columns_substreams.txt", "default_compression_codec.txt",
+        "metadata_version.txt", "txn_version.txt",        "invalidated_system_columns.txt"};
     // The first inverted indexes kept their .gin_* files out of the list.
     return std::ranges::find(names, file) != std::end(names) || file.find(".gin_") != std::string_view::npos;
+}
+
+bool is_unlisted_by_design(std::string_view file) {
+    constexpr std::string_view of_one_copy[] = {"checksums.txt", "txn_version.txt.tmp", "delete-on-destroy.txt",
+                                                "frozen_metadata.txt"};
+    return is_unlisted_content(file) || std::ranges::find(of_one_copy, file) != std::end(of_one_copy);
 }
 
 Part load_part(const PartPlace& place, uint64_t index_granularity) {

@@ -1,7 +1,6 @@
 #include "lib/check/check_part.h"
 
-#include "formats/base/quoting.h"
-#include "lib/check/part_checks.h"
+#include "lib/check/projection_comparison.h"
 #include "lib/table/snapshot.h"
 
 #include <algorithm>
@@ -9,104 +8,122 @@
 namespace parts {
 namespace {
 
-/// Everything about a part or a projection that does not involve the other. Returns whether its rows can be read.
-bool check_stored_part(const LenientPart& loaded, CheckDepth depth, FindingLog& log) {
-    const Part& part = loaded.part;
+void check_metadata(const LenientPart& loaded, FindingLog& log) {
     // The plainest cause first: a file that is missing also fails to load.
-    if (part.has_hashes)
-        check_file_list(part, log);
+    if (loaded.part.has_hashes)
+        check_file_list(loaded.part, log);
     for (const Error& fault : loaded.faults)
         log.add(FindingKind::broken_file, fault);
-    if (depth == CheckDepth::sizes)
-        return false;
-    check_file_contents(part, log);
-    return loaded.readable && check_columns(part, log);
-}
-
-void check_against_definition(const Part& part, const TableDefinition& table, FindingLog& log) {
-    for_each_piece(part, 1 + table.indexes.size(), [&](size_t i) {
-        if (i == 0)
-            check_keys(part, table, log);
-        else
-            check_skip_index(part, table, table.indexes[i - 1], log);
-    });
 }
 
 /// Those that checksums.txt lists, and those that only have a directory.
-std::vector<std::string> projections_present(const Part& part) {
+std::vector<std::string> projections_present(const Part& part, FindingLog& log) {
     std::vector<std::string> names = part.projection_names();
-    try {
+    log.attempt(FindingKind::broken_file, [&] {
         for (const DirectoryEntry& entry : part.storage.list(part.directory))
             if (entry.is_directory && entry.name.ends_with(projection_suffix) &&
                 part.checksums.find(entry.name) == nullptr)
                 names.push_back(entry.name.substr(0, entry.name.size() - projection_suffix.size()));
-    } catch (const Error&) { // NOLINT(bugprone-empty-catch): already a finding of the part
-    }
+    });
     return names;
 }
 
 struct CheckedParent {
     const Part& part;
     const TableDefinition* table;
+    const Circumstances& circumstances;
     CheckDepth depth;
-    bool has_rows;
+    bool is_readable;
 };
 
-void check_projection(const CheckedParent& parent, const std::string& name, FindingLog& log) {
-    const PartPlace place = parent.part.projection_place(name);
-    if (!place.storage.is_directory(place.directory))
-        return log.add(
-            FindingKind::broken_file,
-            Error::damaged("checksums.txt lists the projection, but its directory is missing", "rebuild it"));
-    const ProjectionDefinition* declared = parent.table != nullptr ? parent.table->find_projection(name) : nullptr;
-    const LenientPart loaded =
-        load_part_leniently(place, granularity_if_known(declared != nullptr ? declared->table.get() : parent.table));
-    const bool has_rows = check_stored_part(loaded, parent.depth, log);
-    log.attempt(FindingKind::broken_file, [&] { parent.part.verify_projection_entry(loaded.part); });
-    if (parent.table != nullptr && declared == nullptr)
-        log.add(
-            FindingKind::undeclared_projection,
-            Error::damaged("the table does not declare this projection, so CHECK TABLE fails",
-                           "declare it again with ALTER TABLE ... ADD PROJECTION, or merge the part, which drops it"));
-    if (declared == nullptr || !has_rows)
-        return;
-    log.attempt(FindingKind::broken_file, [&] {
-        const Part& part = loaded.part;
-        check_against_definition(part, *projection_table(*declared, {part.columns->begin(), part.columns->end()}), log);
-        if (parent.has_rows)
-            check_projection_rows(parent.part, *parent.table, *declared, part, log);
-    });
-}
+/// A projection is read before its parent, and judged after it.
+class ProjectionCheck {
+public:
+    ProjectionCheck(const CheckedParent& parent, std::string name)
+        : parent_(parent), name_(std::move(name)), place_(parent.part.projection_place(name_)), log_(place_.directory) {
+    }
 
-void add_projection_findings(const CheckedParent& parent, PartVerdict& verdict) {
-    std::vector<std::vector<Finding>> found(verdict.projections.size());
-    for_each_piece(parent.part, found.size(), [&](size_t i) {
-        FindingLog log(parent.part.projection_place(verdict.projections[i]).directory);
-        check_projection(parent, verdict.projections[i], log);
-        found[i] = log.take();
-    });
-    for (size_t i = 0; i < found.size(); ++i) {
-        const std::string& name = verdict.projections[i];
+    void read() {
+        log_.attempt(FindingKind::broken_file, [&] {
+            if (!place_.storage.is_directory(place_.directory))
+                throw Error::damaged("checksums.txt lists the projection, but its directory is missing");
+            const auto* declared = parent_.table != nullptr ? parent_.table->find_projection(name_) : nullptr;
+            loaded_ = load_part_leniently(
+                place_, granularity_if_known(declared != nullptr ? declared->table.get() : parent_.table));
+            check_metadata(loaded_, log_);
+            if (parent_.table != nullptr && declared == nullptr)
+                report_undeclared();
+            if (parent_.depth == CheckDepth::full)
+                read_content(declared);
+            parent_.part.verify_projection_entry(loaded_.part);
+        });
+    }
+
+    void watch_parent(RowChecks& checks) {
+        if (comparison_)
+            comparison_->watch_parent(checks);
+    }
+
+    void conclude(PartVerdict& verdict) {
+        if (comparison_)
+            comparison_->conclude();
         bool is_broken = false;
-        for (Finding& finding : found[i]) {
-            finding.projection = name;
-            finding.file = name + std::string(projection_suffix) + (finding.file.empty() ? "" : '/' + finding.file);
-            if (severity_of(finding.kind) == Severity::damage && finding.kind != FindingKind::undeclared_projection) {
+        for (Finding& finding : log_.take()) {
+            const std::string directory = name_ + std::string(projection_suffix);
+            finding.projection = name_;
+            finding.file = directory + (finding.file.empty() ? "" : '/' + finding.file);
+            if (finding.is_unreadable)
+                finding.cause.insert(0, directory + ": ");
+            if (finding.severity() == Severity::damage && finding.kind != FindingKind::undeclared_projection) {
                 is_broken = true;
                 finding.remedy = "rebuild the projection from its parent";
             }
             verdict.findings.push_back(std::move(finding));
         }
         if (is_broken)
-            verdict.broken_projections.push_back(name);
+            verdict.broken_projections.push_back(name_);
     }
-}
 
-/// A stray file or a wrong skip index is mended in place, and costs no rows.
-bool breaks_part(const Finding& finding) {
-    return severity_of(finding.kind) == Severity::damage && finding.kind != FindingKind::unlisted_file &&
-           finding.kind != FindingKind::wrong_skip_index;
-}
+private:
+    void report_undeclared() {
+        const std::string cause = "the table does not declare this projection";
+        log_.add(
+            FindingKind::undeclared_projection,
+            parent_.circumstances.columns_may_change
+                ? Error::refused("projection " + name_ + " is not declared, but a mutation may be about to drop it")
+                : Error::damaged(cause + ", so CHECK TABLE fails",
+                                 "declare it again with ALTER TABLE ... ADD PROJECTION, or write the part "
+                                 "without it"));
+    }
+
+    void read_content(const ProjectionDefinition* declared) {
+        const Part& part = loaded_.part;
+        if (declared != nullptr && loaded_.readable)
+            log_.attempt(FindingKind::broken_file, [&] { add_checks(*declared); });
+        check_content(part, loaded_.readable, definition_.get(), checks_, log_);
+    }
+
+    void add_checks(const ProjectionDefinition& declared) {
+        const Part& part = loaded_.part;
+        definition_ = projection_table(declared, {part.columns->begin(), part.columns->end()});
+        if (part.rows != 0) {
+            add_sorting_checks({part, *definition_, parent_.circumstances, log_}, checks_);
+            add_skip_index_checks({part, *definition_, parent_.circumstances, log_}, checks_);
+        }
+        if (parent_.is_readable)
+            comparison_.emplace(DefinedPart{parent_.part, *parent_.table, parent_.circumstances, log_}, declared, part)
+                .watch_projection(checks_);
+    }
+
+    const CheckedParent& parent_;
+    std::string name_;
+    PartPlace place_;
+    FindingLog log_;
+    LenientPart loaded_;
+    TableDefinitionPtr definition_;
+    std::optional<ProjectionComparison> comparison_;
+    RowChecks checks_;
+};
 
 /// A crash can leave hundreds of parts with nothing in any file. One finding says all about such a part.
 bool has_only_empty_files(const Part& part) {
@@ -115,35 +132,140 @@ bool has_only_empty_files(const Part& part) {
            part.storage.file_size(part.path_of("checksums.txt")) == 0;
 }
 
-} // namespace
-
-PartVerdict check_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth) {
-    if (place.name.is_patch())
-        table = nullptr; // A patch part has its own columns and its own order.
-    FindingLog log(place.directory);
-    const LenientPart loaded = load_part_leniently(place, granularity_if_known(table));
-    const Part& part = loaded.part;
-    if (has_only_empty_files(part)) {
-        log.add(FindingKind::broken_file, Error::damaged("the file is empty, and so are all the data files of the part")
-                                              .in(part.path_of("checksums.txt")));
-        return {.findings = log.take(), .is_broken = true};
+/// Makes the checks that need the definition and no rows, and returns those that need the rows.
+RowChecks hold_against_definition(const DefinedPart& subject, CheckDepth depth, PartVerdict& verdict) {
+    RowChecks checks;
+    const bool is_projection = !subject.part.projection.empty();
+    if (subject.part.rows == 0)
+        return checks;
+    if (!is_projection) {
+        check_partition_name(subject, verdict.placement);
+        verdict.has_undeclared_columns = check_column_names(subject);
     }
-    const bool has_rows = check_stored_part(loaded, depth, log);
-    if (has_rows && table != nullptr)
-        check_against_definition(part, *table, log);
+    if (depth == CheckDepth::sizes)
+        return checks;
+    add_sorting_checks(subject, checks);
+    add_skip_index_checks(subject, checks);
+    if (!is_projection) {
+        add_partition_checks(subject, verdict.placement, checks);
+        add_value_checks(subject, checks);
+        add_statistics_checks(subject, checks);
+    }
+    return checks;
+}
 
-    PartVerdict verdict{.can_salvage = loaded.readable, .bytes = part.bytes_on_disk()};
+Prospect prospect_of(const LenientPart& loaded, const PartVerdict& verdict, CheckDepth depth) {
+    const bool is_refused =
+        std::ranges::any_of(loaded.faults, [](const Error& fault) { return fault.kind != ErrorKind::damaged; });
+    if (!loaded.readable || is_refused || loaded.part.name.is_patch() || !loaded.part.projection.empty())
+        return Prospect::nothing;
+    if (verdict.placement.is_scattered || verdict.has(FindingKind::unsorted_rows))
+        return verdict.reads_whole && loaded.faults.empty() ? Prospect::sorting : Prospect::nothing;
+    const bool assumptions_fail =
+        reason_for_assuming(loaded) != nullptr && depth == CheckDepth::full && !verdict.reads_whole;
+    return assumptions_fail ? Prospect::nothing : Prospect::salvage;
+}
+
+PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth,
+                         const Circumstances& circumstances, FindingLog& log) {
+    const LenientPart loaded = load_damaged_part(place, table);
+    const Part& part = loaded.part;
+    if (has_only_empty_files(part))
+        throw Error::damaged("the file is empty, and so are all the data files of the part")
+            .in(part.path_of("checksums.txt"));
+    check_metadata(loaded, log);
+
+    PartVerdict verdict{.bytes = part.bytes_on_disk()};
+    // Where the part could not be opened at all, nothing is known of its projections either.
+    if (part.projection.empty() && !part.checksums.files().empty())
+        verdict.projections = projections_present(part, log);
+    const CheckedParent parent{part, table, circumstances, depth, loaded.readable};
+    std::vector<std::unique_ptr<ProjectionCheck>> projections;
+    for (const std::string& name : verdict.projections)
+        projections.push_back(std::make_unique<ProjectionCheck>(parent, name));
+    for_each_piece(part, projections.size(), [&](size_t i) { projections[i]->read(); });
+
+    RowChecks checks;
+    if (table != nullptr && loaded.readable)
+        checks = hold_against_definition({part, *table, circumstances, log}, depth, verdict);
+    for (const auto& projection : projections)
+        projection->watch_parent(checks);
+    if (depth == CheckDepth::full)
+        verdict.reads_whole = check_content(part, loaded.readable, table, checks, log, circumstances.advance);
+
     if (loaded.readable || (part.rows != 0 && !log.is_damaged("count.txt")))
         verdict.rows = part.rows;
+    if (loaded.readable)
+        verdict.marks_have_rows = part.mark_format.has_row_counts();
+    verdict.has_row_mask = has_row_mask(part);
     if (part.has_hashes)
         verdict.content = part.checksums.as_projection_entry({}).hash;
     verdict.findings = log.take();
-    verdict.is_broken = std::ranges::any_of(verdict.findings, breaks_part);
-    verdict.can_salvage &= std::ranges::count(verdict.findings, FindingKind::unsorted_rows, &Finding::kind) == 0;
-    if (part.projection.empty()) {
-        verdict.projections = projections_present(part);
-        add_projection_findings({part, table, depth, has_rows}, verdict);
-    }
+    verdict.prospect = prospect_of(loaded, verdict, depth);
+    for (const auto& projection : projections)
+        projection->conclude(verdict);
+    return verdict;
+}
+
+std::shared_ptr<const ColumnList> declared_column_list(const PartPlace& place, const TableDefinition& table) {
+    std::vector<NameAndType> columns;
+    columns.reserve(table.columns.size());
+    for (const ColumnDefinition& column : table.columns)
+        columns.push_back({column.name, column.type});
+    // Without the mask, deleted rows would come back.
+    const auto has_file = [&](const std::string& name) { return place.storage.exists(place.directory + '/' + name); };
+    for (const std::string_view hidden : {row_exists_column, block_number_column, block_offset_column})
+        if (const std::string name(hidden);
+            table.find_column(name) == nullptr && (has_file(name + ".bin") || has_file("columns_substreams.txt")))
+            columns.push_back({name, hidden_column_type(name)});
+    return std::make_shared<const ColumnList>(std::move(columns));
+}
+
+} // namespace
+
+bool PartVerdict::has(FindingKind kind) const {
+    return std::ranges::count(findings, kind, &Finding::kind) != 0;
+}
+
+bool PartVerdict::is_partly_unreadable() const {
+    return std::ranges::any_of(findings, &Finding::is_unreadable);
+}
+
+LenientPart load_damaged_part(const PartPlace& place, const TableDefinition* table) {
+    LenientPart loaded = load_part_leniently(place, granularity_if_known(table));
+    const auto is_known = [](const ColumnDefinition& column) { return !column.obstacle; };
+    if (table == nullptr || loaded.part.columns->size() != 0 || reason_for_assuming(loaded) == nullptr ||
+        !std::ranges::all_of(table->columns, is_known))
+        return loaded;
+    return load_part_leniently(place, granularity_if_known(table), declared_column_list(place, *table));
+}
+
+const Error* reason_for_assuming(const LenientPart& loaded) {
+    const auto found = std::ranges::find_if(loaded.faults, [&](const Error& fault) {
+        return fault.kind == ErrorKind::damaged && (fault.file == loaded.part.path_of("columns.txt") ||
+                                                    fault.file == loaded.part.path_of("serialization.json"));
+    });
+    return found == loaded.faults.end() ? nullptr : &*found;
+}
+
+PartVerdict check_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth,
+                       const Circumstances& circumstances) {
+    FindingLog log(place.directory);
+    PartVerdict verdict;
+    log.attempt(FindingKind::broken_file, [&] {
+        // A patch part has its own columns and its own order.
+        verdict = examine_part(place, place.name.is_patch() ? nullptr : table, depth, circumstances, log);
+    });
+    bool is_gone = false;
+    if (!place.storage.traits().is_backup && !place.directory.ends_with(projection_suffix))
+        log.attempt(FindingKind::broken_file, [&] { is_gone = !place.storage.is_directory(place.directory); });
+    // A server renames a part before it removes any file of it.
+    if (is_gone)
+        return {.is_gone = true};
+    std::ranges::move(log.take(), std::back_inserter(verdict.findings));
+    verdict.is_broken = std::ranges::any_of(verdict.findings, [](const Finding& finding) {
+        return finding.projection.empty() && breaks_part(finding.kind);
+    });
     return verdict;
 }
 

@@ -1,45 +1,56 @@
 #include "formats/base/quoting.h"
 #include "lib/check/part_checks.h"
 #include "lib/index/skip_index.h"
-#include "lib/rows/source/part_rows.h"
-
-#include <algorithm>
 
 namespace parts {
 namespace {
 
-void verify_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index) try {
-    const auto verifier = SkipIndex::bind(index)->open_verifier(part);
-    for (PartRows rows(part, &table, names_of(index.key.columns)); rows.rows_left() != 0;)
-        verifier->add(rows.read(8192));
-    verifier->finish();
-} catch (const Error& error) {
-    throw explained_index_error(error, part, index);
-}
+class SkipIndexCheck final : public RowCheck {
+public:
+    SkipIndexCheck(const DefinedPart& subject, const SkipIndexDefinition& index)
+        : RowCheck(FindingKind::wrong_skip_index, index.key.columns), subject_(subject), index_(index) {
+        explained([&] { verifier_ = SkipIndex::bind(index)->open_verifier(subject.part); });
+    }
+
+    void add(const RowBatch& batch) override {
+        explained([&] { verifier_->add(batch.block); });
+    }
+
+    void finish() override {
+        explained([&] { verifier_->finish(); });
+    }
+
+private:
+    template <class Action>
+    void explained(Action action) const try {
+        action();
+    } catch (const Error& error) {
+        if (error.kind == ErrorKind::damaged && subject_.circumstances.doubts(index_.key.expressions))
+            throw zone_doubt("index " + quote_name_if_needed(index_.name));
+        throw explained_index_error(error, subject_.part, index_);
+    }
+
+    DefinedPart subject_;
+    const SkipIndexDefinition& index_;
+    std::unique_ptr<SkipIndexVerifier> verifier_;
+};
 
 } // namespace
 
-bool stores_as_declared(const Part& part, const std::vector<NameAndType>& columns) {
-    return std::ranges::all_of(columns, [&](const NameAndType& column) {
-        const auto position = part.columns->find(column.name);
-        return position ? (*part.columns)[*position].type->name == column.type->name
-                        : hidden_column_type(column.name) != nullptr;
-    });
-}
-
-void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index,
-                      FindingLog& log) {
-    log.attempt(FindingKind::wrong_skip_index, [&] {
-        if (part.rows == 0 || !part.find_skip_index(index.name))
-            return;
-        std::string obstacle = skip_index_obstacle(index);
-        if (obstacle.empty() && !stores_as_declared(part, index.key.columns))
-            obstacle = "a column that it reads was added or changed after the part was written";
-        if (!obstacle.empty())
-            log.not_checked("the content of index " + quote_name_if_needed(index.name) + ": " + obstacle);
-        else
-            verify_skip_index(part, table, index);
-    });
+void add_skip_index_checks(const DefinedPart& subject, RowChecks& checks) {
+    for (const SkipIndexDefinition& index : subject.table.indexes) {
+        subject.log.attempt(FindingKind::wrong_skip_index, [&] {
+            if (!subject.part.find_skip_index(index.name))
+                return;
+            std::string obstacle = skip_index_obstacle(index);
+            if (obstacle.empty() && !stores_as_declared(subject.part, index.key.columns))
+                obstacle = "a column that it reads was added or changed after the part was written";
+            if (obstacle.empty())
+                checks.push_back(std::make_unique<SkipIndexCheck>(subject, index));
+            else
+                subject.log.not_checked("the content of index " + quote_name_if_needed(index.name) + ": " + obstacle);
+        });
+    }
 }
 
 } // namespace parts

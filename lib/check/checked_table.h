@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/check/triage.h"
+#include "lib/table/changes/pending.h"
 
 #include <map>
 
@@ -8,31 +9,97 @@
 
 namespace parts {
 
+struct StorageAudit;
+
 struct CheckedTable {
     const TableSnapshot& found;
     const TableDefinition* definition; ///< Of the parts to check; null if unknown.
     const CheckOptions& options;
-    /// For each of `found.parts`; nothing for one that was not looked at.
+    TableChanges changes;
+    /// For each of `found.parts`; nothing for one that was not looked at, or is gone.
     std::vector<std::optional<PartVerdict>> verdicts;
+    std::vector<bool> is_gone;
 
+    /// Whether the user asked about this part.
+    [[nodiscard]] bool is_subject(size_t part) const;
     [[nodiscard]] bool is_broken(size_t part) const { return verdicts[part] && verdicts[part]->is_broken; }
-    /// The positions of the parts in this state, in name order.
+    /// Whether it was looked at, could be read, and is not broken. Only such a part may stand in for another.
+    [[nodiscard]] bool is_healthy(size_t part) const;
+    /// The positions of the parts in this state that are not gone, in name order.
     [[nodiscard]] std::vector<size_t> in_state(PartState state) const;
     [[nodiscard]] std::vector<PartName> names_of(const std::vector<size_t>& positions) const;
     [[nodiscard]] std::vector<std::string> entries_of(const std::vector<size_t>& positions) const;
-
-    /// `parts COMMAND PATH`, with --schema if the user gave it.
-    [[nodiscard]] std::string parts_command(std::string_view command, const std::string& path) const;
-    /// A command that moves a part to detached/. Nothing where the table is not a server's own copy.
-    [[nodiscard]] std::vector<std::string> detach_commands(size_t part, std::string_view reason) const;
+    [[nodiscard]] uint64_t rows_in(const std::vector<size_t>& positions) const;
 };
 
-/// For each broken part, by position: whether other parts on disk hold its rows, and what to do.
-std::map<size_t, Finding> judge_broken_parts(const CheckedTable& table);
+/// 0 for a part that has just been removed, or is out of reach.
+uint64_t space_held(const PartPlace& place);
+
+TableReport report_on(const CheckedTable& table, const StorageAudit& audit);
+
+/// Compares block ranges, to tell whether the rows of a part are also in others.
+class BlockLedger {
+public:
+    explicit BlockLedger(const CheckedTable& table);
+
+    /// What other parts hold of one part's rows.
+    struct Cover {
+        std::vector<size_t> covered;   ///< The parts whose blocks lie within its own, healthy or not.
+        std::vector<size_t> sources;   ///< Healthy ones among them that do not overlap and hold the most blocks.
+        std::vector<std::string> gaps; ///< The blocks whose rows would be lost without it. Empty if none would.
+    };
+    [[nodiscard]] Cover cover_of(size_t part) const;
+    /// Whether no healthy part holds the rows of this temporary one.
+    [[nodiscard]] bool holds_only_copy(size_t part) const;
+
+private:
+    [[nodiscard]] std::span<const size_t> partition_of(const PartName& name) const;
+    /// Unless a table is replicated, all its partitions and its mutations draw on one counter, so a number that one has
+    /// taken is in no other.
+    [[nodiscard]] bool are_foreign(int64_t first, int64_t last, std::string_view partition) const;
+    [[nodiscard]] std::vector<std::string> blocks_left_out(const PartName& outer,
+                                                           const std::vector<size_t>& inner) const;
+
+    const CheckedTable& table_;
+    std::vector<size_t> attached_; ///< The active and the covered parts, in name order.
+    std::map<int64_t, std::string_view> owners_;
+    bool is_one_counter_ = true; ///< False where parts were copied in from elsewhere.
+};
+
+/// The parts among these that intersect, as the healthy ones to keep and the others.
+struct Conflict {
+    std::vector<size_t> kept;
+    std::vector<size_t> others;
+};
+Conflict settle_intersections(const CheckedTable& table, const std::vector<size_t>& active);
+
+/// Whether other parts on disk hold the rows of a broken one, and what to do.
+Finding judge_broken_part(const CheckedTable& table, const BlockLedger& ledger, size_t part);
 void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& findings);
-/// The files beside the parts that a server must read to load the table.
-void check_table_files(const CheckedTable& table, std::vector<Finding>& findings);
-/// Covered, temporary and detached parts, and projections that are not yet backfilled.
-void add_table_notes(const CheckedTable& table, std::vector<Finding>& findings);
+/// Covered, temporary and detached parts, pending changes, and projections that are not yet backfilled.
+void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings);
+
+/// Names the places to which repairs move things, and in which they build parts. None of them exists yet.
+class RepairSite {
+public:
+    explicit RepairSite(const CheckedTable& table);
+
+    /// Whether this is a server's own copy, with all its parts in sight.
+    [[nodiscard]] bool is_open() const { return is_open_; }
+    /// Into the detached/ of the part's own disk. `to` is empty if it cannot be moved.
+    [[nodiscard]] Move to_detached(const FoundPart& part, std::string_view reason) const;
+    /// A path for `name` in the directory that keeps the work of this repair, on the disk of `home`.
+    [[nodiscard]] std::string work_path(const std::string& home, const std::string& name) const;
+
+private:
+    bool is_open_ = false;
+    std::string work_name_;
+};
+
+/// What else a server must read to load the table: the files beside the parts, and the parts' owners.
+void check_table_files(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings);
+/// Gives the findings about parts the repairs that leave a sound set of active parts.
+void plan_part_repairs(const CheckedTable& table, const BlockLedger& ledger, const RepairSite& site,
+                       std::vector<Finding>& findings);
 
 } // namespace parts

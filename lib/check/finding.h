@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/base/error.h"
+#include "lib/check/repair.h"
 
 #include <mutex>
 #include <set>
@@ -9,7 +10,6 @@
 namespace parts {
 
 enum class FindingKind : uint8_t {
-    // Damage.
     broken_file,
     unlisted_file,
     wrong_marks,
@@ -18,21 +18,29 @@ enum class FindingKind : uint8_t {
     wrong_partition,
     wrong_min_max,
     wrong_skip_index,
+    wrong_statistics,
+    invalid_sign,
+    inconvertible_value,
+    undeclared_column,
+    wrong_owner,
     undeclared_projection,
     projection_mismatch,
     broken_part,
     broken_projection,
     broken_table_file,
+    mixed_granularity,
     intersecting_parts,
-    // Notes.
     parts_to_keep,
     covered_parts,
     broken_covered_part,
     temporary_parts,
+    only_copy,
     detached_part,
     missing_projection,
+    pending_changes,
+    loose_min_max,
+    changed_key,
     harmless_fault,
-    // What could not be verified.
     not_checked,
 };
 
@@ -40,6 +48,8 @@ enum class Severity : uint8_t { damage, note, not_checked };
 
 Severity severity_of(FindingKind kind);
 std::string_view name_of(FindingKind kind);
+/// Whether such a fault makes the part or projection that has it a broken one, which a later finding sums up.
+bool breaks_part(FindingKind kind);
 
 struct Finding {
     FindingKind kind = FindingKind::broken_file;
@@ -49,21 +59,26 @@ struct Finding {
     std::optional<uint64_t> offset;
     std::string cause;
     std::string remedy;
-    std::vector<std::string> commands; ///< For a POSIX shell. They are only ever printed.
+    std::vector<Repair> repairs; ///< The remedy, as far as it can be done on disk.
+    bool is_repaired = false;    ///< By its own repairs or by another finding's.
+    /// not_checked: the bytes were out of reach, rather than beyond this program.
+    bool is_unreadable = false;
 
     std::vector<std::string> parts; ///< The other parts that `cause` speaks of.
     std::optional<uint64_t> bytes;
     std::optional<std::pair<int64_t, int64_t>> shared_blocks;
     std::optional<bool> rows_at_risk;
     std::optional<bool> duplicates_rows;
+
+    [[nodiscard]] Severity severity() const { return severity_of(kind); }
 };
 
-/// Collects the findings of one part or projection: of each file, only the first. Threads may share it.
+/// Collects the findings of one directory: of each file, only the first damage. Threads may share it.
 class FindingLog {
 public:
     explicit FindingLog(std::string directory) : directory_(std::move(directory)) {}
 
-    /// A refusal, or an expression that does not bind, is recorded as not checked.
+    /// Only a damaged Error gives a finding of `kind`. Any other is recorded as not checked.
     void add(FindingKind kind, const Error& error);
     void not_checked(std::string what, std::string remedy = {});
 

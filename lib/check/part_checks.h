@@ -1,37 +1,51 @@
 #pragma once
 
-#include "formats/part/part.h"
-#include "lib/check/finding.h"
-#include "lib/schema/definition.h"
-
-#include <functional>
+#include "lib/check/part_scan.h"
 
 // The stages of checking one part or projection. Each records what it finds and goes on.
 
 namespace parts {
 
-/// Sizes, and files that are missing or not listed.
+/// Sizes, and files that are missing, not listed or unknown.
 void check_file_list(const Part& part, FindingLog& log);
-/// Every listed file against its hashes, and the small files that nothing else parses.
-void check_file_contents(const Part& part, FindingLog& log);
-/// Decodes every column and holds it against its marks. Returns whether all rows could be read.
-bool check_columns(const Part& part, FindingLog& log);
+/// Reads the part once for all its hashes, marks and columns, and for `checks`. Returns whether every column read
+/// whole. `is_readable` is that of its LenientPart.
+bool check_content(const Part& part, bool is_readable, const TableDefinition* table, const RowChecks& checks,
+                   FindingLog& log, const std::function<void(double)>& advance = {});
 
-// These read the rows again, and so are for a part that passed `check_columns`.
+/// Aggregate functions change the layout of their states without a word in the part. So where the bytes are as the
+/// server wrote them, states that do not parse give a refusal. Any other failure is returned as it is.
+Error weigh_decoding_failure(const Part& part, size_t column, const Error& failure);
 
-/// The order of the rows, the primary index, the partition and the min-max files.
-void check_keys(const Part& part, const TableDefinition& table, FindingLog& log);
-void check_skip_index(const Part& part, const TableDefinition& table, const SkipIndexDefinition& index,
-                      FindingLog& log);
-/// Whether `stored` holds what the projection's query gives for the parent's rows. `log` is the projection's.
-void check_projection_rows(const Part& parent, const TableDefinition& table, const ProjectionDefinition& projection,
-                           const Part& stored, FindingLog& log);
+/// A part whose metadata has loaded, and what to hold it against.
+struct DefinedPart {
+    const Part& part;
+    const TableDefinition& table;
+    const Circumstances& circumstances;
+    FindingLog& log;
+};
 
-/// Whether the part stores each of these columns in its present type. What was derived from a column that has been
-/// added or changed since cannot be derived again.
-bool stores_as_declared(const Part& part, const std::vector<NameAndType>& columns);
+/// How a part's rows lie among the table's partitions.
+struct Placement {
+    bool is_misnamed = false;  ///< They belong to another than its name says.
+    bool is_scattered = false; ///< They belong to several.
+};
 
-/// Calls `body(i)` for each i below `count`: on all threads, unless the part is too small for that to pay.
-void for_each_piece(const Part& part, size_t count, const std::function<void(size_t)>& body);
+/// The part's name against its partition.dat.
+void check_partition_name(const DefinedPart& subject, Placement& placement);
+/// Returns whether the part stores columns that the definition lacks.
+bool check_column_names(const DefinedPart& subject);
+
+/// The order of the rows and the primary index.
+void add_sorting_checks(const DefinedPart& subject, RowChecks& checks);
+/// The partition and the min-max files.
+void add_partition_checks(const DefinedPart& subject, Placement& placement, RowChecks& checks);
+/// The engine's signs, and columns whose stored type is not the table's.
+void add_value_checks(const DefinedPart& subject, RowChecks& checks);
+void add_skip_index_checks(const DefinedPart& subject, RowChecks& checks);
+void add_statistics_checks(const DefinedPart& subject, RowChecks& checks);
+
+/// What is derived from the rows can disagree with them because it was derived under another definition.
+Error key_disagreement(const Part& part, std::string_view file, std::string cause);
 
 } // namespace parts

@@ -1,38 +1,226 @@
+#include "formats/base/quoting.h"
 #include "lib/check/checked_table.h"
+#include "lib/wording/wording.h"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <array>
 
 namespace parts {
 namespace {
 
-void verify_format_version(const FoundTable& found) {
-    const std::string path = found.directory + "/format_version.txt";
-    if (!path_exists(path))
-        return;
-    if (const std::string text = read_stored_file(path); !text.starts_with('0') && !text.starts_with('1'))
-        throw Error::damaged("the file does not hold a format version",
-                             "write 1 into it, or 0 if the parts' names start with two dates")
-            .in(path);
+bool is_cut_short(const std::string& definition) {
+    return definition.find('\0') != std::string::npos || definition.find("ENGINE") == std::string::npos;
 }
 
-/// Any other definition that does not bind may be one that only a server understands.
-void verify_definition_is_not_blank(const CheckedTable& table) {
-    const std::string& path = table.found.definition_file.path;
-    if (!table.found.definition && !path.empty() &&
-        table.found.definition_file.read().find_first_not_of(std::string_view("\0\n ", 3)) == std::string::npos)
-        throw Error::damaged("the table's definition is blank",
-                             "restore it from a replica or a backup, or start from parts inspect --draft-schema")
-            .in(path);
+/// Whether the owner of `table` may read a file, or enter a directory. Its other groups are not known.
+bool is_open_to(const struct stat& table, const struct stat& file) {
+    const mode_t needed = S_ISDIR(file.st_mode) ? S_IROTH | S_IXOTH : S_IROTH;
+    return file.st_uid == table.st_uid || ((file.st_mode >> (file.st_gid == table.st_gid ? 3 : 0)) & needed) == needed;
 }
+
+/// The first path, at most `depth` levels below this one, that is shut to the table's owner.
+std::optional<std::string> find_shut_file(const struct stat& table, const std::string& path, int depth) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0)
+        return std::nullopt;
+    if (!is_open_to(table, status))
+        return path;
+    if (S_ISDIR(status.st_mode) && depth > 0)
+        for (const DirectoryEntry& entry : list_directory(path))
+            if (auto shut = find_shut_file(table, path + '/' + entry.name, depth - 1))
+                return shut;
+    return std::nullopt;
+}
+
+class TableFileCheck {
+public:
+    TableFileCheck(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings)
+        : table_(table), found_(table.found), site_(site), findings_(findings) {}
+
+    void run() {
+        attempt([&] { verify_database(); });
+        attempt([&] { verify_definition(); });
+        for (const TableHome& home : found_.homes) {
+            attempt([&] { verify_format_version(home); });
+            attempt([&] { verify_entries(home); });
+        }
+        for (const Mutation& mutation : found_.mutations)
+            attempt([&] { verify_mutation(mutation); });
+        attempt([&] { verify_granularities(); });
+    }
+
+private:
+    template <class Action>
+    void attempt(Action action) {
+        FindingLog log(found_.directory);
+        log.attempt(FindingKind::broken_table_file, action);
+        std::ranges::move(log.take(), std::back_inserter(findings_));
+    }
+
+    Finding& report(FindingKind kind, const std::string& path, std::string cause, std::string remedy) {
+        const bool is_inside = path.starts_with(found_.directory + '/');
+        return findings_.emplace_back(Finding{.kind = kind,
+                                              .file = is_inside ? path.substr(found_.directory.size() + 1) : path,
+                                              .cause = std::move(cause),
+                                              .remedy = std::move(remedy)});
+    }
+
+    /// Moves the file away, and puts `content`, if any, in its place.
+    void repair_file(Finding& finding, const StoredFile& file, std::optional<std::string> content = {}) const {
+        if (!site_.is_open() || !file.storage.is_local())
+            return;
+        finding.is_repaired = true;
+        finding.repairs.push_back({.action = content ? RepairAction::replace_file : RepairAction::set_aside,
+                                   .reason = base_name(file.path) + ": " + finding.cause,
+                                   .subject = {file.path, site_.work_path(home_of(file.path), base_name(file.path))},
+                                   .content = content.value_or("")});
+    }
+
+    [[nodiscard]] std::string home_of(const std::string& path) const {
+        const auto home = std::ranges::find(found_.homes, parent_path(path), &TableHome::directory);
+        return home == found_.homes.end() ? found_.directory : home->directory;
+    }
+
+    void verify_database() {
+        // Either name may have dots.
+        for (size_t dot = 0;
+             !found_.data_root.empty() && (dot = found_.name.find('.', dot + 1)) != std::string::npos;) {
+            const std::string path =
+                found_.data_root + "/metadata/" + escape_for_file_name(found_.name.substr(0, dot)) + ".sql";
+            if (Storage().exists(path) && is_cut_short(read_stored_file(path)))
+                report(FindingKind::broken_table_file, path,
+                       "the database's definition is blank or cut short, so the server does not start",
+                       "restore it from a replica or a backup");
+        }
+    }
+
+    /// Any other definition that does not bind may be one that only a server understands.
+    void verify_definition() {
+        const StoredFile& file = found_.definition_file;
+        if (!found_.definition && !file.path.empty() && is_cut_short(file.read()))
+            report(FindingKind::broken_table_file, file.path,
+                   "the table's definition is blank or cut short, so the server does not start",
+                   "restore it from a replica or a backup, or start from the draft that parts inspect makes");
+    }
+
+    void verify_format_version(const TableHome& home) {
+        const StoredFile file{home.directory + "/format_version.txt", home.storage};
+        if (!file.storage.exists(file.path))
+            return;
+        const bool has_dates =
+            std::ranges::any_of(found_.parts, [](const FoundPart& part) { return part.place.name.is_date_named(); });
+        const bool is_old = found_.definition ? found_.definition->old_syntax : has_dates;
+        const std::string text = file.read();
+        if (text == "1" || (text == "0" && (is_old || has_dates || !found_.definition)))
+            return;
+        const std::string version = has_dates || (is_old && found_.parts.empty()) ? "0" : "1";
+        repair_file(report(FindingKind::broken_table_file, file.path,
+                           "the file does not hold the table's format version, so the table does not load",
+                           "write " + version + " into it, with no line break"),
+                    file, version);
+    }
+
+    void verify_entries(const TableHome& home) {
+        struct stat owner{};
+        const bool has_owner = site_.is_open() && !found_.data_root.empty() && home.storage.is_local() &&
+                               stat(home.directory.c_str(), &owner) == 0 && owner.st_uid != 0;
+        for (const DirectoryEntry& entry : home.storage.list(home.directory)) {
+            const std::string path = home.directory + '/' + entry.name;
+            if (!entry.is_directory && PartName::parse(entry.name) && home.storage.exists(path))
+                repair_file(report(FindingKind::broken_table_file, path,
+                                   "a file has the name of a part, so the table does not load", "move it away"),
+                            {path, home.storage});
+            else if (has_owner)
+                verify_owner(owner, path, entry.name == "detached" ? 0 : 2);
+        }
+    }
+
+    void verify_owner(const struct stat& owner, const std::string& path, int depth) try {
+        const std::optional<std::string> shut = find_shut_file(owner, path, depth);
+        if (!shut)
+            return;
+        Finding& finding =
+            report(FindingKind::wrong_owner, *shut, "it belongs to another user, and the table's owner may not read it",
+                   "give it to the user that runs the server");
+        finding.is_repaired = true;
+        finding.repairs.push_back({.action = RepairAction::restore_owner,
+                                   .reason = base_name(path) + ": " + finding.cause,
+                                   .subject = {path, parent_path(path)}});
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::damaged) // Otherwise a running server has just removed it.
+            throw;
+    }
+
+    void verify_mutation(const Mutation& mutation) {
+        const std::string text = mutation.file.read();
+        if (text.ends_with('\n') && text.find("\ncommands: ") != std::string::npos &&
+            text.find('\0') == std::string::npos)
+            return;
+        bool is_pending = false;
+        bool may_rename = false;
+        for (const size_t i : table_.in_state(PartState::active)) {
+            if (found_.parts[i].place.name.data_version() >= mutation.number)
+                continue;
+            is_pending = true;
+            may_rename |= !table_.definition || table_.verdicts[i].value().has_undeclared_columns;
+        }
+        Finding& finding =
+            report(FindingKind::broken_table_file, mutation.file.path,
+                   "the mutation's commands are lost or cut short, so the table does not load",
+                   may_rename   ? "restore the file; it may rename a column, whose values would be lost without it"
+                   : is_pending ? "restore the file, or move it away and run the statement again"
+                                : "every part has been through it, so move the file away");
+        if (!may_rename)
+            repair_file(finding, mutation.file);
+    }
+
+    void verify_granularities() {
+        if (!table_.definition || table_.definition->settings.enable_mixed_granularity_parts)
+            return;
+        std::array<std::vector<size_t>, 2> by_kind;
+        for (const size_t i : table_.in_state(PartState::active))
+            if (const std::optional<bool> is_adaptive = table_.verdicts[i].value().marks_have_rows)
+                by_kind[*is_adaptive ? 1 : 0].push_back(i);
+        if (by_kind[0].empty() || by_kind[1].empty())
+            return;
+        Finding& finding =
+            report(FindingKind::mixed_granularity, {},
+                   "the table does not load, since enable_mixed_granularity_parts is off and only some parts have "
+                   "marks without row counts: " +
+                       join_first(table_.entries_of(by_kind[0])),
+                   "set enable_mixed_granularity_parts = 1 in the table's file in metadata/");
+        finding.parts = table_.entries_of(by_kind[0]);
+        if (!found_.has_given_definition)
+            if (const std::string mended = with_mixed_granularity(found_.definition_file.read()); !mended.empty())
+                repair_file(finding, found_.definition_file, mended);
+    }
+
+    /// A server writes a table's settings on one line, and always some. Empty if there is no such line.
+    static std::string with_mixed_granularity(std::string definition) {
+        constexpr std::string_view label = "\nSETTINGS ";
+        constexpr std::string_view setting = "enable_mixed_granularity_parts = ";
+        const size_t line = definition.rfind(label);
+        if (line == std::string::npos)
+            return {};
+        const size_t stated = definition.find(setting, line);
+        if (stated == std::string::npos)
+            return definition.insert(line + label.size(), std::string(setting) + "1, ");
+        const size_t value = stated + setting.size();
+        return definition.replace(value, definition.find_first_of(",\n", value) - value, "1");
+    }
+
+    const CheckedTable& table_;
+    const TableSnapshot& found_;
+    const RepairSite& site_;
+    std::vector<Finding>& findings_;
+};
 
 } // namespace
 
-void check_table_files(const CheckedTable& table, std::vector<Finding>& findings) {
-    FindingLog log(table.found.directory);
-    log.attempt(FindingKind::broken_table_file, [&] { verify_format_version(table.found); });
-    log.attempt(FindingKind::broken_table_file, [&] { verify_definition_is_not_blank(table); });
-    for (const Mutation& mutation : table.found.mutations)
-        log.attempt(FindingKind::broken_table_file, [&] { (void)mutation.read_commands(); });
-    for (Finding& finding : log.take())
-        findings.push_back(std::move(finding));
+void check_table_files(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings) {
+    TableFileCheck(table, site, findings).run();
 }
 
 } // namespace parts

@@ -1,5 +1,6 @@
 #include "formats/base/quoting.h"
 #include "lib/check/checked_table.h"
+#include "lib/table/changes/pending_work.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -7,15 +8,8 @@
 namespace parts {
 namespace {
 
-uint64_t space_held(const PartPlace& place) try {
-    return place.storage.directory_size(place.directory);
-} catch (const Error&) {
-    return 0; // A running server has just removed it.
-}
-
 std::string first_damage_text(const PartVerdict& verdict) {
-    const auto found = std::ranges::find(verdict.findings, Severity::damage,
-                                         [](const Finding& finding) { return severity_of(finding.kind); });
+    const auto found = std::ranges::find(verdict.findings, Severity::damage, &Finding::severity);
     return found->file.empty() ? found->cause : found->file + ": " + found->cause;
 }
 
@@ -30,7 +24,7 @@ void note_leftover_parts(const CheckedTable& table, PartState state, std::vector
     Finding note{.kind = is_covered ? FindingKind::covered_parts : FindingKind::temporary_parts,
                  .remedy = is_covered
                                ? "none is needed: a server removes them once it has loaded the parts that cover them"
-                               : "none is needed: a server removes them when it starts",
+                               : "a server removes them when it starts",
                  .parts = table.entries_of(positions),
                  .bytes = bytes};
     note.cause = counted(positions.size(), is_covered ? "covered part" : "temporary part") +
@@ -38,15 +32,44 @@ void note_leftover_parts(const CheckedTable& table, PartState state, std::vector
     findings.push_back(std::move(note));
 }
 
-void note_broken_covered_parts(const CheckedTable& table, std::vector<Finding>& findings) {
-    for (auto& [i, judgement] : judge_broken_parts(table)) {
-        if (table.found.parts[i].state != PartState::covered)
+void note_broken_covered_parts(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
+    for (const size_t i : table.in_state(PartState::covered)) {
+        if (!table.is_broken(i))
             continue;
-        judgement.kind = FindingKind::broken_covered_part;
-        judgement.part = table.found.parts[i].entry;
-        judgement.cause += " (" + first_damage_text(table.verdicts[i].value()) + ')';
-        findings.push_back(std::move(judgement));
+        Finding& note = findings.emplace_back(judge_broken_part(table, ledger, i));
+        note.kind = FindingKind::broken_covered_part;
+        note.part = table.found.parts[i].entry;
+        note.cause += " (" + first_damage_text(table.verdicts[i].value()) + ')';
     }
+}
+
+void note_only_copies(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
+    for (const size_t i : table.in_state(PartState::temporary))
+        if (ledger.holds_only_copy(i))
+            findings.push_back({.kind = FindingKind::only_copy,
+                                .part = table.found.parts[i].entry,
+                                .cause = "this temporary part is whole and holds the only copy of some of its " +
+                                         counted(table.rows_in({i}), "row") + "; a server deletes it when it starts",
+                                .remedy =
+                                    "move it to detached/ first; attach it unless its INSERT was repeated, or its "
+                                    "rows were dropped on purpose",
+                                .rows_at_risk = true});
+}
+
+void note_pending_changes(const CheckedTable& table, std::vector<Finding>& findings) {
+    for (const PendingWork& mutation : pending_mutations(table.found, table.changes))
+        findings.push_back({.kind = FindingKind::pending_changes,
+                            .file = mutation.name,
+                            .cause = "it is pending on " + counted(mutation.parts, "part") + ": " + mutation.commands,
+                            .remedy = "let a server finish it"});
+    Finding patches{.kind = FindingKind::pending_changes, .remedy = "none is needed: queries and merges apply them"};
+    for (const PendingWork& patch : patch_parts(table.found, table.changes))
+        if (patch.parts != 0)
+            patches.parts.push_back(patch.name);
+    patches.cause = "the changes of lightweight UPDATE or DELETE statements wait in " +
+                    counted(patches.parts.size(), "patch part") + ": " + join_first(patches.parts, 2);
+    if (!patches.parts.empty())
+        findings.push_back(std::move(patches));
 }
 
 /// The active parts that hold rows, to look a detached part up in.
@@ -59,7 +82,7 @@ public:
             if (verdict.rows == 0)
                 continue;
             parts_.push_back(&table.found.parts[i]);
-            if (verdict.content)
+            if (verdict.content && !verdict.is_broken)
                 by_content_[to_hex(*verdict.content)] = table.found.parts[i].entry;
         }
     }
@@ -100,11 +123,15 @@ Finding detached_part_note(const FoundPart& part, const PartVerdict& verdict, co
         note.parts = attached.overlapping(part.place.name);
     note.duplicates_rows = !note.parts.empty();
     note.cause = (verdict.rows ? counted(*verdict.rows, "row") + ", " : "") + format_bytes(*note.bytes) + "; ";
+    if (!verdict.is_broken && !verdict.content) {
+        note.cause += "it could not be opened";
+        return note;
+    }
     if (verdict.is_broken)
         note.cause += "it is broken (" + first_damage_text(verdict) + "); ";
     if (!twin.empty()) {
         note.cause += "attaching it would duplicate rows: " + twin + " has the same files";
-        note.remedy = "unless the same rows were inserted twice, remove it with ALTER TABLE ... DROP DETACHED PART";
+        note.remedy = "unless the same rows were inserted twice, leave it detached";
     } else if (!note.parts.empty()) {
         note.cause += "attaching it would duplicate rows: its blocks lie in " + join_first(note.parts);
         note.remedy = "leave it detached, unless it was taken out before those parts were merged";
@@ -123,7 +150,7 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
     std::map<std::string, std::vector<size_t>> missing;
     std::vector<size_t> holders;
     for (size_t i = 0; i < table.found.parts.size(); ++i) {
-        if (!table.found.parts[i].selected || table.is_broken(i) || table.verdicts[i].value().rows == 0)
+        if (!table.found.parts[i].selected || !table.is_healthy(i) || table.verdicts[i].value().rows == 0)
             continue;
         holders.push_back(i);
         if (!table.definition)
@@ -145,22 +172,27 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
                      ": " + join_first(note.parts);
         note.remedy = "backfill it with ALTER TABLE ... MATERIALIZE PROJECTION " + quote_name_if_needed(name) +
                       ", or here in a copy of the parts";
-        note.commands = {table.parts_command("materialize", table.found.directory) + " --projection " +
-                         shell_quote(name) + " --output materialized"};
+        note.repairs.push_back({.action = RepairAction::materialize,
+                                .subject = {table.found.directory},
+                                .stage = "./materialized/" + escape_for_file_name(table.found.name + '.' + name),
+                                .projections = {name},
+                                .leaves_staged = true});
         findings.push_back(std::move(note));
     }
 }
 
 } // namespace
 
-void add_table_notes(const CheckedTable& table, std::vector<Finding>& findings) {
+void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
     if (table.found.projection.empty())
         note_missing_projections(table, findings);
     if (!table.found.is_whole || table.found.is_detached)
         return;
     note_leftover_parts(table, PartState::covered, findings);
-    note_broken_covered_parts(table, findings);
+    note_broken_covered_parts(table, ledger, findings);
     note_leftover_parts(table, PartState::temporary, findings);
+    note_only_copies(table, ledger, findings);
+    note_pending_changes(table, findings);
     const AttachedParts attached(table);
     for (const size_t i : table.in_state(PartState::detached))
         findings.push_back(detached_part_note(table.found.parts[i], table.verdicts[i].value(), attached));

@@ -2,6 +2,8 @@
 
 #include "lib/inspect/overview.h"
 
+#include <set>
+
 namespace parts {
 
 /// The space that a column takes in one part or in several.
@@ -10,13 +12,14 @@ struct ColumnSize {
     uint64_t parts = 0;
     uint64_t sparse_parts = 0;
     uint64_t compressed = 0;
-    /// Nothing where a compact part is among them: it does not record the figure for each column.
-    std::optional<uint64_t> uncompressed = 0;
+    uint64_t uncompressed = 0;
+    /// As the first block of its largest stream has them, in each part: "Delta, ZSTD". Levels leave no trace.
+    std::set<std::string> codecs;
 };
 
 /// For each of the part's columns.
 std::vector<ColumnSize> column_sizes(const SeenPart& seen);
-/// Over the active parts, with an entry for each name and type, in order of first appearance.
+/// Over the active parts, with an entry for each name and type, the largest first.
 std::vector<ColumnSize> column_sizes(const TableOverview& overview);
 
 /// The listed files, then those that no checksum covers, which have only a name and a size.

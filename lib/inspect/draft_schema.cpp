@@ -58,7 +58,9 @@ std::optional<std::string> projected_expression(const std::string& name, const C
         return quote_name_if_needed(name);
     try {
         return formatted_text(*parse_expression(name));
-    } catch (const Error&) {
+    } catch (const Error& error) {
+        if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
+            throw;
         return std::nullopt;
     }
 }
@@ -145,6 +147,24 @@ std::string draft_order_by(const Part& part, const ExprContext& context) {
                          : " -- GUESSED from the primary index; the sorting key may be longer\n");
 }
 
+/// States show their engine. Other engines leave no trace but the customary names of their columns.
+std::string draft_engine(const Part& part, std::vector<std::string>& remarks) {
+    std::vector<std::string> states;
+    for (const NameAndType& column : *part.columns) {
+        const std::string name = quote(column.name, '`');
+        if (column.type->aggregate)
+            states.push_back(name);
+        else if (column.type->id == TypeId::Int8 && (column.name.ends_with("sign") || column.name.ends_with("Sign")))
+            remarks.push_back("Column " + quote(column.name) + " suggests a CollapsingMergeTree.");
+        else if (column.type->is_integer() && (column.name.ends_with("version") || column.name == "is_deleted"))
+            remarks.push_back("Column " + quote(column.name) + " suggests a ReplacingMergeTree.");
+    }
+    if (states.empty())
+        return "ENGINE = MergeTree -- GUESSED: parts do not record their engine\n";
+    return "ENGINE = AggregatingMergeTree -- GUESSED from the states in " + join_first(states, 3) +
+           "; it folds rows with equal keys\n";
+}
+
 /// The commonest size of a granule that is not the last.
 uint64_t usual_granule_rows(const Part& part) {
     std::map<uint64_t, size_t> counts;
@@ -170,11 +190,11 @@ std::string draft_schema(const TableOverview& overview, const ExprContext& conte
     std::vector<std::string> remarks = {"A draft. Parts record names and types, but no defaults, codecs or settings."};
     draft_projections(chosen, context, lines, remarks);
     remark_on_files(chosen, remarks);
+    const std::string engine = draft_engine(chosen.front()->part, remarks);
 
     std::string sql = "-- " + join(remarks, "\n-- ") + "\nCREATE TABLE " + draft_table_name(overview.table) +
-                      "\n(\n    " + join(lines, ",\n    ") +
-                      "\n)\nENGINE = MergeTree -- GUESSED: parts do not record their engine\n" +
-                      draft_partition_by(chosen, context) + draft_order_by(largest, context);
+                      "\n(\n    " + join(lines, ",\n    ") + "\n)\n" + engine + draft_partition_by(chosen, context) +
+                      draft_order_by(largest, context);
     std::vector<std::string> settings;
     if (const uint64_t rows = usual_granule_rows(largest); rows != 0)
         settings.push_back("index_granularity = " + std::to_string(rows));

@@ -2,6 +2,7 @@
 
 #include "formats/base/workers.h"
 #include "lib/expr/value_text.h"
+#include "lib/table/coverage.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -52,7 +53,9 @@ std::string partition_text(const Part& part, const TableDefinition* table) try {
     for (const Column& element : key)
         values.push_back(format_value(element, 0, TextStyle::quoted, table->context));
     return '(' + join(values, ",") + ')';
-} catch (const Error&) {
+} catch (const Error& error) {
+    if (error.kind == ErrorKind::usage) // A time zone that does not exist.
+        throw;
     return part.name.partition;
 }
 
@@ -90,39 +93,30 @@ void measure_projections(TableOverview& overview) {
             const SeenPart* projection = listed.seen.find_projection(reach.name);
             if (projection != nullptr && !projection->fault)
                 reach.materialized.add(*projection);
-            else
+            else if (projection == nullptr || projection->is_broken())
                 (projection == nullptr ? reach.missing_from : reach.broken_in).push_back(listed.found.entry);
         }
     }
 }
 
-void find_pending_work(TableOverview& overview) {
+void list_intersections(TableOverview& overview) {
     constexpr size_t most_intersections = 1000;
     std::vector<PartName> names;
     std::vector<const std::string*> entries;
-    std::vector<int64_t> versions;
     for (const ListedPart& listed : overview.parts) {
         if (listed.found.state == PartState::active && listed.found.has_name && !listed.found.place.name.is_patch()) {
             names.push_back(listed.found.place.name);
             entries.push_back(&listed.found.entry);
-            versions.push_back(names.back().data_version());
         }
     }
-    if (overview.table.is_whole && !overview.table.is_detached)
-        for (const Intersection& pair : find_intersections(names, most_intersections))
-            overview.intersections.emplace_back(*entries[pair.first], *entries[pair.second]);
-    std::ranges::sort(versions);
-    for (const Mutation& mutation : overview.table.mutations) {
-        const uint64_t waiting = std::ranges::lower_bound(versions, mutation.number) - versions.begin();
-        if (waiting == 0)
-            continue;
-        PendingMutation& pending = overview.mutations.emplace_back(PendingMutation{mutation.number, {}, waiting});
-        try {
-            pending.commands = mutation.read_commands();
-        } catch (const Error& error) {
-            pending.commands = error.message();
-        }
-    }
+    for (const Intersection& pair : find_intersections(names, most_intersections))
+        overview.intersections.emplace_back(*entries[pair.first], *entries[pair.second]);
+}
+
+bool has_been_removed(const ListedPart& listed) {
+    const PartPlace& place = listed.found.place;
+    return listed.seen.is_broken() && !place.storage.traits().is_backup &&
+           !place.directory.ends_with(projection_suffix) && !place.storage.is_directory(place.directory);
 }
 
 } // namespace
@@ -148,9 +142,9 @@ PartTotals TableOverview::active_totals() const {
     return totals;
 }
 
-bool TableOverview::has_broken_part() const {
-    return std::ranges::any_of(parts, [](const ListedPart& listed) {
-        return listed.active && listed.seen.fault && listed.seen.fault->kind == ErrorKind::damaged;
+uint64_t TableOverview::count_faults(ErrorKind kind) const {
+    return std::ranges::count_if(parts, [&](const ListedPart& listed) {
+        return listed.active && listed.seen.fault && listed.seen.fault->kind == kind;
     });
 }
 
@@ -165,9 +159,13 @@ std::vector<std::string> TableOverview::parts_lacking(std::string_view projectio
 }
 
 TableOverview survey_table(TableSnapshot table) {
+    TableOverview overview;
+    const TableChanges changes(table);
+    overview.mutations = pending_mutations(table, changes);
+    overview.patches = patch_parts(table, changes);
     std::vector<FoundPart> found = std::exchange(table.parts, {});
     std::erase_if(found, [&](const FoundPart& part) { return !table.is_whole && !part.selected; });
-    TableOverview overview{.table = std::move(table)};
+    overview.table = std::move(table);
     overview.parts.resize(found.size());
     const uint64_t index_granularity = granularity_if_known(overview.table.definition_of_places());
     parallel_for(found.size(), [&](size_t i) {
@@ -176,9 +174,11 @@ TableOverview survey_table(TableSnapshot table) {
         listed.active = found[i].selected || found[i].state == PartState::active;
         listed.found = std::move(found[i]);
     });
+    std::erase_if(overview.parts, has_been_removed);
     name_partitions(overview);
     measure_projections(overview);
-    find_pending_work(overview);
+    if (overview.table.is_whole && !overview.table.is_detached)
+        list_intersections(overview);
     return overview;
 }
 

@@ -1,13 +1,14 @@
 #include "lib/materialize/materialize.h"
 
 #include "formats/base/quoting.h"
-#include "formats/base/workers.h"
+#include "formats/part/known_files.h"
 #include "lib/build/install/assumptions.h"
 #include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
 #include "lib/build/part_builder.h"
 #include "lib/build/projection_writer.h"
+#include "lib/check/check_part.h"
 #include "lib/rows/part_batches.h"
 
 #include <algorithm>
@@ -15,71 +16,59 @@
 namespace parts {
 namespace {
 
-constexpr auto unlisted_files =
-    std::to_array<const char*>({"columns.txt", "columns_substreams.txt", "default_compression_codec.txt",
-                                "metadata_version.txt", "txn_version.txt"});
-
-/// Throws for the first listed file that is not as its checksum says. Leaves projections out.
-void verify_files(const Part& part) {
-    const std::vector<FileChecksum>& files = part.checksums.files();
-    parallel_for(files.size(), [&](size_t i) {
-        if (files[i].name.ends_with(projection_suffix))
-            return;
-        FileHasher hasher;
-        part.storage.open(part.path_of(files[i].name))->read_in_chunks([&](std::string_view chunk) {
-            hasher.update(chunk);
-        });
-        if (hasher.size() != files[i].size || hasher.hash() != files[i].hash)
-            throw Error::damaged("the file does not match its entry in checksums.txt").in(part.path_of(files[i].name));
-    });
-}
-
-std::optional<Part> sound_projection(const Part& part, const std::string& name, uint64_t granularity) {
-    try {
-        Part projection = part.load_projection(name, granularity);
-        verify_files(projection);
-        return projection;
-    } catch (const Error& error) {
-        if (error.kind != ErrorKind::damaged)
-            throw;
-        return std::nullopt;
-    }
-}
-
 /// Everything but checksums.txt and the projections.
 void carry_over(const Part& part, const std::string& directory) {
     for (const FileChecksum& file : part.checksums.files())
         if (!file.name.ends_with(projection_suffix))
             part.storage.link_or_copy(part.path_of(file.name), directory + "/" + file.name);
-    for (const char* name : unlisted_files)
-        if (const std::optional<std::string> content = part.read_unlisted(name))
-            write_file(directory + "/" + name, *content);
+    for (const DirectoryEntry& entry : part.storage.list(part.directory))
+        if (is_unlisted_content(entry.name) && part.checksums.find(entry.name) == nullptr)
+            write_file(directory + "/" + entry.name, part.storage.read(part.path_of(entry.name)));
 }
 
 struct Backfill {
     const Part* part;
     std::vector<Part> kept;
     std::vector<const ProjectionDefinition*> missing;
+    bool drops_any = false;
+    std::optional<Error> fault; ///< Of the part's own files, which are then not to be copied.
 };
 
+std::optional<Error> fault_in_files(const Part& part, const PartVerdict& verdict) {
+    for (const Finding& finding : verdict.findings) {
+        if (finding.is_unreadable)
+            return Error::unreadable(finding.cause).in(part.directory);
+        if (finding.projection.empty() && finding.kind == FindingKind::broken_file)
+            return Error::damaged(finding.cause).in(part.path_of(finding.file));
+    }
+    return std::nullopt;
+}
+
 /// A broken projection that was not asked for is dropped, so that the new part is sound.
-Backfill plan_backfill(const TableDefinition& table, const Part& part, const std::vector<std::string>& names) {
-    Backfill plan{&part};
+Backfill plan_backfill(const TableSnapshot& found, const Part& part, const ProjectionChoice& choice) {
+    const TableDefinition& table = found.require_definition();
+    const PartVerdict verdict = check_part({part.directory, part.name, part.storage}, &table, CheckDepth::full,
+                                           {.zone_is_assumed = found.zone_source == ZoneSource::this_machine});
+    Backfill plan{.part = &part, .fault = fault_in_files(part, verdict)};
+    const auto lists = [](const std::vector<std::string>& names, const ProjectionDefinition& projection) {
+        return std::ranges::count(names, projection.name) != 0;
+    };
     for (const ProjectionDefinition& projection : table.projections) {
-        if (std::optional<Part> stored =
-                sound_projection(part, projection.name, projection.table->settings.index_granularity)) {
-            plan.kept.push_back(std::move(*stored));
-        } else if (part.rows != 0 && std::ranges::count(names, projection.name) != 0) {
+        const bool is_broken = lists(verdict.broken_projections, projection);
+        if (lists(verdict.projections, projection) && !is_broken) {
+            plan.kept.push_back(part.load_projection(projection.name, projection.table->settings.index_granularity));
+        } else if (part.rows != 0 &&
+                   (lists(choice.names, projection) || (choice.repairs && is_broken && !projection.obstacle))) {
             require_buildable(projection);
             plan.missing.push_back(&projection);
         }
     }
+    plan.drops_any = plan.kept.size() != verdict.projections.size();
     return plan;
 }
 
 void write_backfill(const Backfill& plan, const ProjectionWriter& writer, const std::string& directory) {
     const Part& part = *plan.part;
-    verify_files(part);
     carry_over(part, directory);
     PartFiles files(directory, {});
     for (const FileChecksum& file : part.checksums.files())
@@ -181,10 +170,10 @@ void write_backfills(const TableSnapshot& found, const std::vector<Backfill>& pl
 
 } // namespace
 
-MaterializeResult materialize_projections(const TableSnapshot& found, const std::vector<std::string>& names,
+MaterializeResult materialize_projections(const TableSnapshot& found, const ProjectionChoice& choice,
                                           const WriteOptions& options) {
     const TableDefinition& table = found.require_definition();
-    for (const std::string& name : names)
+    for (const std::string& name : choice.names)
         if (table.find_projection(name) == nullptr)
             throw Error::usage("the table declares no projection " + quote_name_if_needed(name),
                                "add it to the definition first; parts inspect lists the declared ones");
@@ -199,15 +188,17 @@ MaterializeResult materialize_projections(const TableSnapshot& found, const std:
     std::map<std::string, uint64_t> needed;
     for (Part& part : parts) {
         changes.attach(part, options.reach());
-        Backfill plan = plan_backfill(table, part, names);
-        if (in_place && plan.missing.empty())
+        Backfill plan = plan_backfill(found, part, choice);
+        if (in_place && plan.missing.empty() && !(choice.repairs && plan.drops_any))
             continue;
+        if (plan.fault)
+            throw Error(*plan.fault);
         std::ranges::copy(require_current(found, changes, {&part}, options), std::back_inserter(result.notices));
         const uint64_t bytes = plan.missing.empty() && !part.pending ? 0 : space_needed({&part});
         const std::string output = output_directory(found, options, {&part}, bytes);
         needed[output] += bytes;
-        const PartName name =
-            in_place ? covering_name(part, changes.left_pending(part.name, options.reach())) : part.name;
+        PartName name = in_place ? covering_name(part, changes.left_pending(part.name, options.reach())) : part.name;
+        name.mutation = std::max(name.mutation, part.pending ? part.pending->version : 0);
         result.parts.push_back(describe(plan, name, output));
         plans.push_back(std::move(plan));
         sources.push_back(&part);

@@ -84,19 +84,6 @@ double least_row_bytes(const Type& type) {
     return static_cast<double>(type.layout == Layout::fixed ? type.width : sizeof(uint64_t));
 }
 
-/// The uncompressed bytes between two positions.
-double plain_distance(const FileRange& data, Position from, Position to) {
-    double bytes = static_cast<double>(to.offset) - static_cast<double>(from.offset);
-    const uint64_t size = data.end - data.begin;
-    for (uint64_t at = from.block; at < std::min(to.block, size);) {
-        std::array<char, block_frame_bytes> frame{};
-        data.file->read(data.begin + at, frame.data(), frame.size());
-        at += stored_block_size({frame.data(), frame.size()}, size - at);
-        bytes += load<uint32_t>(frame.end() - sizeof(uint32_t));
-    }
-    return bytes;
-}
-
 void find_bursts(const Part& part, const FileChecksum& file, std::map<size_t, double>& by_granule) {
     const size_t granules = part.granule_count();
     const double usual_bytes = 2 * static_cast<double>(plain_size(file)) / static_cast<double>(granules) + (1 << 20);
@@ -113,6 +100,18 @@ void find_bursts(const Part& part, const FileChecksum& file, std::map<size_t, do
 }
 
 } // namespace
+
+double plain_distance(const FileRange& data, Position from, Position to) {
+    double bytes = static_cast<double>(to.offset) - static_cast<double>(from.offset);
+    const uint64_t size = data.end - data.begin;
+    for (uint64_t at = from.block; at < std::min(to.block, size);) {
+        std::array<char, block_frame_bytes> frame{};
+        data.file->read(data.begin + at, frame.data(), frame.size());
+        at += stored_block_size({frame.data(), frame.size()}, size - at);
+        bytes += load<uint32_t>(frame.end() - sizeof(uint32_t));
+    }
+    return bytes;
+}
 
 uint64_t plain_bytes(const Part& part) {
     uint64_t bytes = 0;

@@ -10,6 +10,9 @@ namespace parts {
 uint64_t plain_bytes(const Part& part);
 double row_bytes(const Part& part);
 
+/// The uncompressed bytes between two positions.
+double plain_distance(const FileRange& data, Position from, Position to);
+
 struct ColumnFootprint {
     double row_bytes = 0;      ///< In memory, on average.
     uint64_t reader_bytes = 0; ///< What a reader holds between two batches.

@@ -2,6 +2,8 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/unless_damaged.h"
+#include "formats/part/partition_id.h"
+#include "lib/build/install/assumptions.h"
 #include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
@@ -31,20 +33,6 @@ const FoundPart& the_selected_part(const FoundTable& found) {
     return part;
 }
 
-std::shared_ptr<const ColumnList> declared_column_list(const PartPlace& place, const TableDefinition& table) {
-    std::vector<NameAndType> columns;
-    columns.reserve(table.columns.size());
-    for (const ColumnDefinition& column : table.columns)
-        columns.push_back({column.name, column.type});
-    // Without the mask, deleted rows would come back.
-    const auto has_file = [&](const std::string& name) { return place.storage.exists(place.directory + '/' + name); };
-    for (const std::string_view hidden : {row_exists_column, block_number_column, block_offset_column})
-        if (const std::string name(hidden);
-            table.find_column(name) == nullptr && (has_file(name + ".bin") || has_file("columns_substreams.txt")))
-            columns.push_back({name, hidden_column_type(name)});
-    return std::make_shared<const ColumnList>(std::move(columns));
-}
-
 /// Readers reject a file whose size is not the listed one, but the blocks before a cut are good.
 void accept_sizes_on_disk(Part& part) {
     std::vector<FileChecksum> files = part.checksums.files();
@@ -55,29 +43,30 @@ void accept_sizes_on_disk(Part& part) {
     part.drop_cache();
 }
 
-/// Types taken from the definition, and forms taken from the streams' names, may not be the stored ones. They would
-/// then turn bytes into values that never were.
-void require_assumptions_fit(const Part& part, const Error& fault) {
-    FindingLog log(part.directory);
-    if (!check_columns(part, log) || log.has_damage())
-        throw Error::damaged(fault.cause + ", and without it the data does not read whole",
-                             "restore this file; a part of the same age has the same columns.txt")
-            .in(fault.file);
+/// The table's columns are not the part's where a mutation is about to change them, and only a list of substreams
+/// would show that.
+void require_assumptions_fit(const Part& part, const Error& fault, const TableChanges& changes) {
+    for (const DecodedColumn& column : scan_part(part, nullptr, {})) {
+        if (column.failure && column.failure->kind != ErrorKind::damaged)
+            throw Error(*column.failure);
+        if (column.failure || (!part.substreams && !changes.mutations_on(part.name).empty()))
+            throw Error::damaged(fault.cause + ", and without it the data does not read whole",
+                                 "restore this file; a part of the same age has the same columns.txt")
+                .in(fault.file);
+    }
 }
 
-Part load_damaged_part(const PartPlace& place, const TableDefinition& table) {
-    LenientPart loaded =
-        load_part_leniently(place, table.settings.index_granularity, declared_column_list(place, table));
+Part load_for_salvage(const PartPlace& place, const TableDefinition& table, const TableChanges& changes) {
+    LenientPart loaded = load_damaged_part(place, &table);
     if (!loaded.readable) {
         Error fault =
             loaded.faults.empty() ? Error::damaged("the part has no marks").in(place.directory) : loaded.faults.back();
-        fault.cause += "; no row can be read without it";
+        if (fault.kind == ErrorKind::damaged)
+            fault.cause += "; no row can be read without it";
         throw std::move(fault);
     }
-    for (const Error& fault : loaded.faults)
-        if (fault.kind == ErrorKind::damaged && (fault.file == loaded.part.path_of("columns.txt") ||
-                                                 fault.file == loaded.part.path_of("serialization.json")))
-            require_assumptions_fit(loaded.part, fault);
+    if (const Error* fault = reason_for_assuming(loaded))
+        require_assumptions_fit(loaded.part, *fault, changes);
     accept_sizes_on_disk(loaded.part);
     return std::move(loaded.part);
 }
@@ -88,7 +77,9 @@ std::vector<std::string> salvaged_column_names(const Part& part, const TableDefi
     for (const ColumnDefinition& column : table.columns)
         names.push_back(column.name);
     for (const std::string_view hidden : {block_number_column, block_offset_column})
-        if (const std::string name(hidden); supplies_column(part, name) && table.find_column(name) == nullptr)
+        if (const std::string name(hidden);
+            table.find_column(name) == nullptr &&
+            (supplies_column(part, name) || (part.pending && !part.pending->patches.empty())))
             names.push_back(name);
     return names;
 }
@@ -110,13 +101,13 @@ bool is_rejected_at_start(const PartPlace& place, const TableDefinition& table) 
 }
 
 /// Empty if the index is lost.
-KeyValues surviving_primary_index(const Part& part, const TableDefinition& table) try {
+KeyValues surviving_primary_index(const Part& part, const TableDefinition& table) {
     KeyValues index;
-    for (Column& element : part.read_primary_index(table.primary_key.types()))
-        index.columns.push_back(std::make_shared<const Column>(std::move(element)));
+    unless_damaged([&] {
+        for (Column& element : part.read_primary_index(table.primary_key.types()))
+            index.columns.push_back(std::make_shared<const Column>(std::move(element)));
+    });
     return index;
-} catch (const Error&) {
-    return {};
 }
 
 std::vector<DamagedRows> describe_damage(const Part& part, const TableDefinition& table, const SurvivingRows& rows) {
@@ -136,12 +127,47 @@ std::vector<DamagedRows> describe_damage(const Part& part, const TableDefinition
     return described;
 }
 
-PartRecipe plan_salvaged_part(const Part& part, const TableDefinition& table, const std::vector<std::string>& names,
-                              std::vector<std::string>& notices) {
+/// The new indexes and partition are computed in the zone that is assumed, so the old ones must not speak against it.
+void weigh_assumed_zone(const TableSnapshot& found, const Part& part, std::vector<std::string>& notices) {
+    const TableDefinition& table = found.require_definition();
+    const Circumstances known{.zone_is_assumed = found.zone_source == ZoneSource::this_machine};
+    const auto is_doubted = [&](const SkipIndexDefinition& index) { return known.doubts(index.key.expressions); };
+    const auto has_doubted_values = [&](const ProjectionDefinition& one) { return known.doubts(one.values); };
+    if (!known.doubts(table.sorting_key.expressions) && !known.doubts(table.partition_key.expressions) &&
+        std::ranges::none_of(table.indexes, is_doubted) && std::ranges::none_of(table.projections, has_doubted_values))
+        return;
+    std::vector<std::string> remaining{"the damage keeps the part's indexes from confirming this machine's time zone"};
+    unless_damaged([&] { remaining = weigh_assumptions(found, Sources{&part}); });
+    std::ranges::move(remaining, std::back_inserter(notices));
+}
+
+/// The source's, with the partition that the rows show and the data version of the changes that they hold.
+PartName salvaged_name(const TableSnapshot& found, const Part& part, const std::optional<Block>& first_rows) {
+    PartName name = part.name;
+    if (part.pending)
+        name.mutation = std::max(name.mutation, part.pending->version);
+    const KeyDefinition& key = found.require_definition().partition_key;
+    if (!first_rows || name.is_date_named() || (key.empty() && part.has_file("partition.dat")))
+        return name;
+    std::vector<Column> value;
+    for (const ColumnPtr& element : KeyValues::of(key, *first_rows).columns)
+        value.push_back(slice(*element, 0, 1));
+    // Unless partition.dat agrees, another zone or another definition may be what makes the name look wrong.
+    bool is_certain =
+        !found.has_given_definition &&
+        !Circumstances{.zone_is_assumed = found.zone_source == ZoneSource::this_machine}.doubts(key.expressions);
+    unless_damaged([&] { is_certain |= partition_id(part.read_partition(key.types())) == partition_id(value); });
+    if (is_certain)
+        name.partition = partition_id(value);
+    return name;
+}
+
+PartRecipe plan_salvaged_part(const Part& part, const PartName& name, const TableDefinition& table,
+                              const std::vector<std::string>& names, std::vector<std::string>& notices) {
     const Sources like{&part};
     CodecChain codec = CodecChain::parse("LZ4");
     unless_damaged([&] { codec = default_codec_for(table, like); });
-    PartRecipe recipe = plan_part(table, part.name, like, names, bulk_of(like, part.name.level), codec, notices);
+    PartRecipe recipe = plan_part(table, name, like, names, bulk_of(like, part.name.level), codec, notices);
     plan_all_projections(recipe, notices);
     return recipe;
 }
@@ -149,7 +175,7 @@ PartRecipe plan_salvaged_part(const Part& part, const TableDefinition& table, co
 /// The rows were written as they came. Only a check shows that they are in order and of one partition.
 void require_sound_result(const PartPlace& written, const Part& source, const TableDefinition& table) {
     for (const Finding& finding : check_part(written, &table, CheckDepth::full).findings)
-        if (severity_of(finding.kind) == Severity::damage)
+        if (finding.severity() == Severity::damage && finding.kind != FindingKind::invalid_sign)
             throw Error::refused("the surviving rows do not make a sound part: " + finding.cause,
                                  "check the definition and --timezone; parts cat prints the rows for an INSERT")
                 .in(source.directory);
@@ -168,16 +194,14 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     const TableDefinition& table = found.require_definition();
     const std::string output = output_directory(found, options);
     const FoundPart& source = the_selected_part(found);
-    Part part = load_damaged_part(source.place, table);
     const TableChanges changes(found);
+    Part part = load_for_salvage(source.place, table, changes);
     changes.attach(part, options.reach());
-    SalvageResult result{.source = source.entry,
-                         .replaced = SourcePart::of(part),
-                         .source_rows = part.rows,
-                         .name = part.name.to_string()};
+    SalvageResult result{.source = source.entry, .replaced = SourcePart::of(part), .source_rows = part.rows};
     result.replaced.is_rejected = !found.server_is_running() && is_rejected_at_start(source.place, table);
     result.notices = require_current(found, changes, {&part}, options);
     note_undeclared_columns(part, table, result.notices);
+    weigh_assumed_zone(found, part, result.notices);
     if (options.checks_space)
         require_space({{output, space_needed({&part})}});
 
@@ -185,25 +209,29 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     SurvivingRows rows(part, table, names, fill_defaults);
     const auto report_progress = [&] {
         if (options.progress)
-            options.progress(result.name, rows.granules_read(), part.granule_count());
+            options.progress(result.source, rows.granules_read(), part.granule_count());
     };
 
     Staging staging(output, options.sync);
-    const std::string directory = staging.new_part(result.name);
-    PartRecipe recipe = plan_salvaged_part(part, table, names, result.notices);
+    std::optional<Block> block = rows.next();
+    result.name = salvaged_name(found, part, block);
+    const std::string directory = staging.new_part(result.name.to_string());
+    PartRecipe recipe = plan_salvaged_part(part, result.name, table, names, result.notices);
     DynamicStructures structures;
     unless_damaged([&] { collect_source_structures(recipe.origins, recipe.columns, structures); });
     PartBuilder builder(std::move(recipe), directory, &structures);
-    for (report_progress(); const std::optional<Block> block = rows.next(); report_progress())
+    for (; block; block = rows.next()) {
+        report_progress();
         builder.write(*block);
-    result.rows = builder.finish().rows;
+    }
     result.damage = describe_damage(part, table, rows);
-    if (result.rows == 0 && !result.damage.empty())
+    if (builder.rows() == 0 && !result.damage.empty())
         return result;
-    require_sound_result({directory, part.name}, part, table);
+    result.rows = builder.finish().rows;
+    require_sound_result({directory, result.name}, part, table);
     report_progress();
     staging.publish();
-    result.path = output + '/' + result.name;
+    result.path = output + '/' + result.name.to_string();
     return result;
 }
 

@@ -19,7 +19,7 @@ struct SalvageResult {
     std::string source;
     SourcePart replaced;
     uint64_t source_rows = 0;
-    std::string name;
+    PartName name;
     std::string path; ///< Empty if rows were lost and none was left to write.
     uint64_t rows = 0;
     std::vector<DamagedRows> damage;

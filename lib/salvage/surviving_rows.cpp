@@ -9,14 +9,20 @@ namespace parts {
 namespace {
 
 /// The part as it would be had these columns been added to the table later, so that they read as their defaults.
-/// They keep their positions, on which a compact part's marks depend.
-Part with_columns_hidden(const Part& part, const std::vector<std::string>& hidden) {
-    std::vector<NameAndType> columns(part.columns->begin(), part.columns->end());
-    for (const std::string& name : hidden)
-        if (const auto position = stored_position(part, name))
-            columns[*position].name.insert(0, 1, '\0');
+Part with_columns_hidden(const Part& part, const TableDefinition& table, const std::vector<std::string>& hidden) {
+    // The definition outlives the view, which does not own it.
+    PendingChanges changes = part.pending ? *part.pending : PendingChanges{.table = {TableDefinitionPtr(), &table}};
+    for (size_t i = 0; !part.pending && i < part.columns->size(); ++i) {
+        changes.stored[(*part.columns)[i].name] = i;
+        changes.supplied.insert((*part.columns)[i].name);
+    }
+    for (const std::string& name : hidden) {
+        changes.stored.erase(name);
+        if (!changes.changed.contains(name))
+            changes.supplied.erase(name);
+    }
     Part view = part;
-    view.columns = std::make_shared<const ColumnList>(std::move(columns));
+    view.pending = std::make_shared<const PendingChanges>(std::move(changes));
     return view;
 }
 
@@ -56,6 +62,9 @@ void SurvivingRows::read_lane(Lane& lane, size_t granule) const {
     } catch (const Error& error) {
         if (error.kind != ErrorKind::damaged)
             throw;
+        if (const auto stored = stored_position(part_, lane.name); stored && !std::exchange(lane.is_damaged, true))
+            if (Error weighed = weigh_decoding_failure(part_, *stored, error); weighed.kind != ErrorKind::damaged)
+                throw std::move(weighed);
         lane.failure = error;
     }
 }
@@ -85,7 +94,7 @@ std::optional<Block> SurvivingRows::read_granule(size_t granule) {
 bool SurvivingRows::fill_failed_lanes(const std::vector<std::string>& failed, size_t granule) {
     if (std::ranges::any_of(failed, [&](const std::string& name) { return vital_.contains(name); }))
         return false;
-    const Part view = with_columns_hidden(part_, failed);
+    const Part view = with_columns_hidden(part_, table_, failed);
     for (Lane& lane : lanes_) {
         if (!lane.failure)
             continue;

@@ -35,6 +35,7 @@ private:
         std::unique_ptr<ColumnCursor> cursor;
         Column values;
         std::optional<Error> failure; ///< Of the last read.
+        bool is_damaged = false;      ///< Rather than of an unknown form.
     };
 
     void read_lane(Lane& lane, size_t granule) const;

@@ -1,8 +1,10 @@
+import os
 import shlex
 import shutil
+import subprocess
 
 from damage import flip, transplant
-from harness import SERVER, PartsTest, digest, table
+from harness import PARTS, SERVER, PartsTest, digest, table
 
 
 class Check(PartsTest):
@@ -153,3 +155,40 @@ class Check(PartsTest):
             listing.write_text(listing.read_text().replace("`tags`", "`dags`"))
             self.assertIn(f"{part}/columns.txt", self.parts("check", events / part, exits=1).stdout)
             self.parts("merge", events / part, "--output", self.scratch / "out", exits=3)
+
+    def test_hundreds_of_like_parts_are_shown_as_one(self):
+        cities = self.copy_table("cities")
+        for block in range(3, 303):
+            (part := cities / f"all_{block}_{block}_0").mkdir()
+            for file in (cities / "all_1_1_0").iterdir():
+                (part / file.name).touch()
+        lines = self.parts("check", cities, exits=1).stdout.splitlines()
+        self.assertLess(len(lines), 25)
+        self.assertIn("299 parts like it", " ".join(lines))
+        self.assertIn("302 parts checked, 300 broken, 300 with rows at risk.", lines)
+        self.assertIn("all_302_302_0", self.parts("check", cities, "--all", exits=1).stdout)
+
+    def test_a_script_replaces_no_other_file(self):
+        script = self.scratch / "repair.sh"
+        for _ in range(2):
+            self.parts("check", table("cities"), "--repair-script", script)
+        self.assertIn("nothing to repair", subprocess.run([script], capture_output=True, text=True, check=True).stderr)
+        script.write_text("mine")
+        self.parts("check", table("cities"), "--repair-script", script, exits=2)
+        self.assertEqual(script.read_text(), "mine")
+
+    def test_a_script_takes_names_as_text_and_keeps_the_options(self):
+        home = shutil.copytree(table("events"), self.scratch / "it's $(touch hit)\n`touch hit` *")
+        shutil.copy(SERVER / "metadata/shop/events.sql", self.scratch / "a b.sql")
+        (home / "202601_3_3_0/primary.cidx").unlink()
+        self.parts("check", home, "--schema", "a b.sql", "--repair-script", "repair.sh", exits=1, cwd=self.scratch)
+        env = {**os.environ, "TZ": "UTC", "PATH": f"{PARTS.parent}:{os.environ['PATH']}"}
+        subprocess.run(["sh", self.scratch / "repair.sh"], env=env, capture_output=True, check=True)
+        self.assertEqual(self.parts("cat", home).stdout, self.parts("cat", table("events")).stdout)
+        self.assertFalse((self.scratch / "hit").exists())
+
+    def test_a_given_definition_that_no_part_fits_gets_no_repair(self):
+        cities = self.copy_table("cities")
+        (self.scratch / "t.sql").write_text("CREATE TABLE t (id UInt32, city String) ENGINE = MergeTree ORDER BY city")
+        findings = self.report(cities, "--schema", self.scratch / "t.sql")["findings"]
+        self.assertEqual([item["commands"] for item in findings if item["commands"] or item["repairable"]], [])

@@ -62,3 +62,27 @@ class Inspect(PartsTest):
     def test_what_is_no_table_is_an_error(self):
         for path in (self.scratch, self.scratch / "absent", table("cities") / "format_version.txt"):
             self.assertIn(str(path), self.parts("inspect", path, exits=3).stderr)
+
+    def test_a_large_table_is_shown_by_partition_unless_all_is_asked_for(self):
+        cities = self.copy_table("cities")
+        for block in range(3, 203):
+            shutil.copytree(cities / "all_1_1_0", cities / f"all_{block}_{block}_0", copy_function=os.link)
+        (cities / "all_9_9_0/count.txt").unlink()
+        lines = self.parts("inspect", cities, exits=1).stdout.splitlines()
+        self.assertLess(len(lines), 15)
+        self.assertRegex(lines[-1], "^1 table, 202 parts, .*: 1 broken part$")
+        self.assertIn("all_202_202_0", self.parts("inspect", cities, "--all", exits=1).stdout)
+
+    def test_the_largest_column_comes_first(self):
+        sizes = {}
+        for part in self.only_table(table("events"), "--columns")["parts"]:
+            for column in part["columns"]:
+                sizes[column["name"]] = sizes.get(column["name"], 0) + column["column_data_compressed_bytes"]
+        lines = self.parts("inspect", table("events"), "--columns").stdout.split(" column\n")[1].splitlines()
+        shown = [next(word for word in line.split() if word in sizes) for line in lines[:len(sizes)]]
+        self.assertEqual(shown, sorted(sizes, key=sizes.get, reverse=True))
+
+    def test_an_error_starts_with_the_name_of_its_table(self):
+        cities = self.copy_table("cities")
+        (cities / "all_1_1_0/data.bin").write_bytes(b"")
+        self.assertTrue(self.parts("cat", cities, exits=3).stderr.startswith("parts: shop.cities: "))

@@ -1,0 +1,54 @@
+#include "lib/check/checked_table.h"
+
+namespace parts {
+
+bool CheckedTable::is_subject(size_t part) const {
+    const FoundPart& one = found.parts[part];
+    return one.selected || (found.is_whole && (found.is_detached || one.state == PartState::active));
+}
+
+bool CheckedTable::is_healthy(size_t part) const {
+    const std::optional<PartVerdict>& verdict = verdicts[part];
+    return verdict && !verdict->is_broken && verdict->content && !verdict->is_partly_unreadable();
+}
+
+std::vector<size_t> CheckedTable::in_state(PartState state) const {
+    std::vector<size_t> positions;
+    for (size_t i = 0; i < found.parts.size(); ++i)
+        if (found.parts[i].state == state && !is_gone[i])
+            positions.push_back(i);
+    return positions;
+}
+
+std::vector<PartName> CheckedTable::names_of(const std::vector<size_t>& positions) const {
+    std::vector<PartName> names;
+    names.reserve(positions.size());
+    for (const size_t i : positions)
+        names.push_back(found.parts[i].place.name);
+    return names;
+}
+
+std::vector<std::string> CheckedTable::entries_of(const std::vector<size_t>& positions) const {
+    std::vector<std::string> entries;
+    entries.reserve(positions.size());
+    for (const size_t i : positions)
+        entries.push_back(found.parts[i].entry);
+    return entries;
+}
+
+uint64_t CheckedTable::rows_in(const std::vector<size_t>& positions) const {
+    uint64_t rows = 0;
+    for (const size_t i : positions)
+        rows += verdicts[i] ? verdicts[i]->rows.value_or(0) : 0;
+    return rows;
+}
+
+uint64_t space_held(const PartPlace& place) try {
+    return place.storage.directory_size(place.directory);
+} catch (const Error& error) {
+    if (error.kind == ErrorKind::usage || error.kind == ErrorKind::output)
+        throw;
+    return 0;
+}
+
+} // namespace parts

@@ -1,0 +1,145 @@
+#include "formats/base/quoting.h"
+#include "lib/check/checked_table.h"
+#include "lib/table/audit.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+Finding broken_projection_finding(const CheckedTable& table, const PartVerdict& verdict, const std::string& projection) {
+    const std::string name = quote_name_if_needed(projection);
+    const bool is_declared = !table.definition || table.definition->find_projection(projection) != nullptr;
+    // A server builds a projection from the deleted rows too, as long as the part has them.
+    const std::string statements = std::string(verdict.has_row_mask ? "APPLY DELETED MASK, then " : "") +
+                                   "CLEAR PROJECTION " + name + ", then MATERIALIZE PROJECTION " + name;
+    return {.kind = FindingKind::broken_projection,
+            .projection = projection,
+            .cause = "projection " + name + " is broken, but its parent has every row",
+            .remedy = is_declared ? "rebuild it here, or on the server with ALTER TABLE ... " + statements
+                                  : "write the part without the projection",
+            .rows_at_risk = false};
+}
+
+/// Findings that are no damage are said once, with the parts that they hold for.
+class CommonFindings {
+public:
+    void add(const Finding& finding, const std::string& part) {
+        std::vector<std::string>& parts = by_cause_.try_emplace(finding.cause, finding).first->second.parts;
+        if (parts.empty() || parts.back() != part)
+            parts.push_back(part);
+    }
+
+    void move_to(std::vector<Finding>& findings) {
+        for (auto& [cause, finding] : by_cause_)
+            findings.push_back(std::move(finding));
+    }
+
+private:
+    std::map<std::string, Finding> by_cause_;
+};
+
+void add_part(const CheckedTable& table, const BlockLedger& ledger, size_t part, CommonFindings& unchecked,
+              TableReport& report) {
+    const std::string& entry = table.found.parts[part].entry;
+    if (!table.verdicts[part])
+        return unchecked.add({.kind = FindingKind::not_checked,
+                              .cause = "parts that a running server removed during the check",
+                              .remedy = "check again, or check a FREEZE copy"},
+                             entry);
+    const PartVerdict& verdict = *table.verdicts[part];
+    ++report.parts;
+    report.rows += verdict.rows.value_or(0);
+    report.bytes += verdict.bytes;
+    report.broken_parts += verdict.is_broken ? 1 : 0;
+    report.closed_parts += !verdict.is_broken && !verdict.content ? 1 : 0;
+    const size_t first = report.findings.size();
+    for (const Finding& finding : verdict.findings) {
+        if (finding.kind == FindingKind::not_checked)
+            unchecked.add(finding, entry);
+        else
+            report.findings.push_back(finding);
+    }
+    if (verdict.is_broken)
+        report.findings.push_back(judge_broken_part(table, ledger, part));
+    else
+        for (const std::string& projection : verdict.broken_projections)
+            report.findings.push_back(broken_projection_finding(table, verdict, projection));
+    for (Finding& finding : std::span(report.findings).subspan(first))
+        finding.part = entry;
+}
+
+void add_limits_of_the_run(const CheckedTable& table, std::vector<Finding>& findings) {
+    const auto add = [&](std::string what, std::string remedy) {
+        findings.push_back({.kind = FindingKind::not_checked, .cause = std::move(what), .remedy = std::move(remedy)});
+    };
+    const std::string needs_definition =
+        "sort order, indexes, partitions and whether projections agree with their parents";
+    const Error* why = table.found.why_unknown(Fact::definition);
+    if (table.options.depth == CheckDepth::sizes)
+        add("the content of the files, since only their sizes were compared", "run a full check");
+    else if (why != nullptr && !table.found.definition_file.path.empty())
+        add(needs_definition + ", since the definition cannot be used: " + why->message(),
+            "give a definition with --schema");
+    else if (!table.definition)
+        add(needs_definition + ", since there is no definition", "give the table's CREATE statement with --schema");
+    else if (!table.found.projection.empty())
+        add("whether the projection agrees with its parent", "check the parent part");
+}
+
+void add_storage_findings(const CheckedTable& table, const StorageAudit& audit, std::vector<Finding>& findings) {
+    FindingLog log(table.found.directory);
+    for (const Error& error : audit.damage)
+        log.add(FindingKind::broken_table_file, error);
+    for (const Error& error : audit.notes)
+        log.add(FindingKind::harmless_fault, Error::damaged(error.cause, error.remedy).in(error.file));
+    const auto not_checked = [&](Error error) {
+        error.kind = error.kind == ErrorKind::unreadable ? error.kind : ErrorKind::refused;
+        log.add(FindingKind::not_checked, error);
+    };
+    std::ranges::for_each(audit.not_checked, not_checked);
+    for (const Unknown& unknown : table.found.unknowns)
+        if (unknown.fact == Fact::all_parts || unknown.fact == Fact::pending_changes)
+            not_checked(unknown.why);
+    std::ranges::move(log.take(), std::back_inserter(findings));
+}
+
+} // namespace
+
+size_t TableReport::count(Severity severity) const {
+    return std::ranges::count(findings, severity, &Finding::severity);
+}
+
+bool TableReport::has_unreadable_files() const {
+    return std::ranges::any_of(findings, &Finding::is_unreadable);
+}
+
+TableReport report_on(const CheckedTable& table, const StorageAudit& audit) {
+    const FoundTable& found = table.found;
+    TableReport report{
+        .name = found.name, .directory = found.directory, .data_root = found.is_snapshot ? "" : found.data_root};
+    try {
+        table.found.require_reach();
+    } catch (const Error& error) {
+        report.out_of_reach = error;
+    }
+    const BlockLedger ledger(table);
+    const RepairSite site(table);
+    CommonFindings unchecked;
+    for (size_t i = 0; i < found.parts.size(); ++i)
+        if (table.is_subject(i))
+            add_part(table, ledger, i, unchecked, report);
+    if (found.is_whole && !found.is_detached) {
+        find_intersecting_parts(table, report.findings);
+        check_table_files(table, site, report.findings);
+    }
+    add_table_notes(table, ledger, report.findings);
+    plan_part_repairs(table, ledger, site, report.findings);
+    if (report.parts != 0)
+        add_limits_of_the_run(table, report.findings);
+    add_storage_findings(table, audit, report.findings);
+    unchecked.move_to(report.findings);
+    return report;
+}
+
+} // namespace parts

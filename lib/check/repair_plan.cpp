@@ -165,7 +165,9 @@ private:
     /// The part's own rows and files are sound.
     void repair_derived_files(size_t part) {
         const PartVerdict& verdict = *table_.verdicts[part];
-        const bool needs_index = (verdict.has(FindingKind::wrong_skip_index) || verdict.has(FindingKind::wrong_statistics)) && verdict.prospect == Prospect::salvage;
+        const bool needs_index =
+            (verdict.has(FindingKind::wrong_skip_index) || verdict.has(FindingKind::wrong_statistics)) &&
+            verdict.prospect == Prospect::salvage;
         const bool needs_projections =
             !verdict.broken_projections.empty() || verdict.has(FindingKind::undeclared_projection);
         if (table_.definition == nullptr || !table_.found.projection.empty() || (!needs_index && !needs_projections))

@@ -7,7 +7,8 @@
 namespace parts {
 namespace {
 
-Finding broken_projection_finding(const CheckedTable& table, const PartVerdict& verdict, const std::string& projection) {
+Finding broken_projection_finding(const CheckedTable& table, const PartVerdict& verdict,
+                                  const std::string& projection) {
     const std::string name = quote_name_if_needed(projection);
     const bool is_declared = !table.definition || table.definition->find_projection(projection) != nullptr;
     // A server builds a projection from the deleted rows too, as long as the part has them.

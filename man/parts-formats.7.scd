@@ -2,7 +2,7 @@ parts-formats(7)
 
 # NAME
 
-parts-formats - the types, codecs, layouts and aggregate states that parts supports
+parts-formats - the types, codecs and layouts that parts supports
 
 # DESCRIPTION
 
@@ -102,55 +102,6 @@ statistics show as the most used, up to the column's limits. All other values go
 to the shared streams, so none is lost. ClickHouse's next merge of the part
 chooses buckets and the kind of shared data by the table's settings again.
 
-# AGGREGATE FUNCTIONS
-
-A stored state has no length, so a column of any other function cannot even be
-read. States are merged for Aggregating tables and projections, and built from
-rows when a projection is rebuilt. The last column tells whether the function's
-result can be computed too, which only GROUP BY in a TTL rule needs.
-
-[[ *Functions*
-:[ *Result*
-|  count, sum, sumWithOverflow, sumKahan, sumCount, avg
-:  yes
-|  avgWeighted, except of floats with whole weights
-:  no
-|  min, max, any, anyLast, their \_respect_nulls forms, argMin, argMax
-:  yes
-|  groupBitAnd, groupBitOr, groupBitXor, groupBitmap
-:  yes
-|  varPop, varSamp, stddevPop, stddevSamp, covarPop, covarSamp
-:  yes
-|  their Stable forms, corr, corrStable, skewPop, skewSamp, kurtPop, kurtSamp
-:  no
-|  uniq, uniqExact, uniqUpTo
-:  yes
-|  uniqHLL12, uniqCombined, uniqCombined64
-:  no
-|  groupArray, groupArrayLast, groupUniqArray
-:  yes
-|  sumMap, sumMapWithOverflow, minMap, maxMap, of arrays without NULLs
-:  yes
-|  quantile, quantileExact and its Low, High, Inclusive and Exclusive forms
-:  no
-|  quantileTiming, quantileTDigest, quantileBFloat16, their Weighted forms
-:  no
-|  quantileExactWeighted, quantileInterpolatedWeighted, quantileDD
-:  no
-
-Each quantile function has its quantiles and median forms. Arguments may be
-Nullable or LowCardinality. The combinators are -If, -Array, -Map, -ForEach,
-\-OrNull, -OrDefault, -State, -SimpleState, -Merge, and -Distinct with one
-argument and no result. Together these cover every function that
-SimpleAggregateFunction allows.
-
-States of topK and topKWeighted are read and copied. A merge that would have to
-combine two of them, or build one, is refused.
-
-Sums of floats depend on the order of the rows. A rebuilt projection can
-therefore differ from ClickHouse's in the last digits, as two of ClickHouse's own
-merges can.
-
 # SEE ALSO
 
-*parts*(1), *parts-merge*(1), *parts-internals*(7)
+*parts*(1), *parts-merge*(1), *parts-aggregates*(7), *parts-internals*(7)

@@ -24,11 +24,19 @@ now() and today() follow *--now* in the commands that take it.
 plus, minus, multiply, divide, intDiv, modulo, moduloLegacy, bitAnd, bitOr,
 bitXor, bitShiftLeft, bitShiftRight, bitNot, negate, abs, positiveModulo,
 intDivOrZero, moduloOrZero, bitTest, sign, round, roundBankers, floor, ceil,
-trunc, roundToExp2, roundDown, sqrt, pow, pi, isNaN, isFinite, isInfinite,
-ifNotFinite, mortonEncode, bitCount.
+trunc, roundToExp2, roundDown, roundDuration, clamp, isNaN, isFinite,
+isInfinite, ifNotFinite, mortonEncode, bitCount, bitHammingDistance.
 
-pow works where its result is a whole number below 2^53. Logarithms, exp and
-trigonometry are refused, since math libraries differ in the last bit.
+## Mathematics
+
+sqrt, cbrt, pow, exp, exp2, log, log2, log10, log1p, sin, cos, atan2, hypot,
+sinh, cosh, tanh, asinh, acosh, atanh, erf, erfc, tgamma, sigmoid, degrees,
+radians, pi, e.
+
+Other releases of ClickHouse use other math libraries, which can differ in the
+last bit. pow works where its result is a whole number below 2^53. tan, asin,
+acos, atan, exp10 and lgamma are refused: ClickHouse approximates them in a way
+that is not reproduced here.
 
 ## Comparison and choice
 
@@ -88,13 +96,18 @@ toUnixTimestamp64Nano, fromUnixTimestamp64Nano, formatDateTime,
 fromUnixTimestamp, monthName, UUIDv7ToDateTime, makeDate, makeDateTime,
 YYYYMMDDToDate, timestamp.
 
+parseDateTime, parseDateTime64, parseDateTimeInJodaSyntax and
+parseDateTime64InJodaSyntax, also with the endings OrZero and OrNull, read the
+fields of a calendar date, a time of day and an offset from UTC. A format with
+weeks, days of the year, centuries or zone names is refused.
+
 Zones come from this machine's tzdata. Rounding a Date32 or DateTime64 is
 refused where the result does not fit its type.
 
 ## Strings
 
 length, lengthUTF8, empty, notEmpty, lower, upper, lowerUTF8, upperUTF8,
-reverse, concat, concatWithSeparator, substring, substringUTF8,
+isValidUTF8, isValidASCII, reverse, concat, concatWithSeparator, substring, substringUTF8,
 substringIndex, left, leftUTF8, right, rightUTF8, trimBoth, trimLeft,
 trimRight, leftPad, rightPad, repeat, replaceOne, replaceAll, splitByChar,
 splitByString, splitByWhitespace, splitByNonAlpha, alphaTokens, tokens,
@@ -110,15 +123,15 @@ cutToFirstSignificantSubdomainWithWWW, cutToFirstSignificantSubdomain,
 queryStringAndFragment, fragment, basename, cutQueryString, cutFragment,
 cutQueryStringAndFragment, extractURLParameter, decodeURLComponent,
 decodeURLFormComponent, hex, unhex, base64Encode, base64Decode,
-IPv4NumToString, IPv4StringToNum, IPv4StringToNumOrDefault,
+IPv4NumToString, IPv4NumToStringClassC, IPv4StringToNum, IPv4StringToNumOrDefault,
 IPv4StringToNumOrNull, IPv4ToIPv6, IPv4CIDRToRange,
 IPv6NumToString, IPv6StringToNum,
 IPv6StringToNumOrDefault, IPv6StringToNumOrNull, toIPv4OrDefault,
 toIPv6OrDefault, isIPv4String, isIPv6String, UUIDStringToNum, UUIDToNum,
 UUIDNumToString.
 
-Patterns and separators are constants. lowerUTF8, upperUTF8 and
-positionCaseInsensitiveUTF8 work on ASCII text only.
+Patterns and separators are constants. positionCaseInsensitiveUTF8 works on ASCII
+text only.
 
 ## JSON in strings
 
@@ -127,9 +140,10 @@ JSONExtractUInt, JSONExtractFloat, JSONExtractBool, JSONExtractRaw,
 JSONExtractArrayRaw, JSONExtractKeys, JSONExtractKeysAndValuesRaw,
 JSONExtract, JSONExtractKeysAndValues, toJSONString, simpleJSONHas,
 simpleJSONExtractBool, simpleJSONExtractString, simpleJSONExtractInt,
-simpleJSONExtractUInt.
+simpleJSONExtractUInt, JSON_VALUE, JSON_QUERY, JSON_EXISTS.
 
-JSONExtract gives numbers and strings, and Arrays and Maps of them.
+JSONExtract gives numbers and strings, and Arrays and Maps of them. A path is a
+constant, such as _$.items[0 to 2].name_.
 
 ## Hashes
 
@@ -153,12 +167,18 @@ arrayFirst, arrayLast, arraySort, arrayReverseSort, arraySum, arrayAvg,
 arrayMin, arrayMax, mapFilter, mapSort, mapExists, mapAll, mapApply, tuple,
 tupleElement, getSubcolumn, map, mapFromArrays, mapKeys, mapValues,
 mapContainsKey, mapContainsValue, mapContainsKeyLike, mapContainsValueLike,
-mapConcat, JSONAllPaths.
+mapConcat, mapUpdate, mapExtractKeyLike, JSONAllPaths.
 
 Subcolumns work as in SQL: _t.a_, _n.null_, _list.size0_, _m.keys_, _doc.path_ and
 _doc.path.:Int64_. A Variant or Dynamic value must be cast, or read through a
 typed subcolumn, before other functions take it.
 
+## Aggregates within a row
+
+finalizeAggregation, initializeAggregation, arrayReduce.
+
+They take the functions that have a result in *parts-aggregates*(7).
+
 # SEE ALSO
 
-*parts*(1), *parts-formats*(7)
+*parts*(1), *parts-formats*(7), *parts-aggregates*(7)

@@ -55,8 +55,25 @@ STATES = [
     Kind("AggregateFunction(sum, UInt64)", "initializeAggregation('sumState', toUInt64({h}))"),
     Kind("AggregateFunction(uniq, String)", "initializeAggregation('uniqState', toString({h}))"),
     Kind("AggregateFunction(groupArray, Int16)", "initializeAggregation('groupArrayState', toInt16({h}))"),
+    Kind("AggregateFunction(topK(3), Int64)", "initializeAggregation('topKState(3)', {h})"),
+    Kind("AggregateFunction(argMax, String, Int64)", "initializeAggregation('argMaxState', toString({h}), {h} % 9)"),
+    Kind("AggregateFunction(quantile(0.9), Int64)", "initializeAggregation('quantileState(0.9)', {h})"),
+    Kind("SimpleAggregateFunction(sum, Nullable(Float64))", "if({h} % 3 = 1, NULL, {h} / 4)"),
+    Kind("SimpleAggregateFunction(min, LowCardinality(String))", "toString({h})"),
     Kind("SimpleAggregateFunction(max, Int32)", "{h} - 5"),
     Kind("SimpleAggregateFunction(anyLast, Nullable(String))", "if({h} % 2 = 1, NULL, toString({h}))"),
+]
+# The members of a Nested draw the same {h}, so that their arrays are equally long.
+MAP_KEYS = [("UInt8", "i"), ("String", "toString(i)"), ("UUID", "reinterpretAsUUID(sipHash128(i))"), ("Float32", "i")]
+MAP_VALUES = [("UInt8", "i % 3 * 128"), ("Int32", "({h} + i) % 3 - 1"), ("Float32", "{h} / 7"), ("Decimal(9, 1)", "i")]
+FIRST_SEEN = Kind("SimpleAggregateFunction(min, Date)", "toDate('2089-12-20') + {h} % 60")
+COUNTERS = Kind("Tuple(a UInt8, b Tuple(c Int16, d Nullable(Int8)))", "({h} % 2, ({h} % 5 - 2, nullIf({h} % 3, 0)))")
+ADDED_COLUMNS = [
+    "UInt64 DEFAULT id * 2",
+    "Array(String)",
+    "String MATERIALIZED toString(day)",
+    "SimpleAggregateFunction(max, UInt8)",
+    "Nullable(Int8)",
 ]
 ENGINES = ["MergeTree"] * 4 + [
     "ReplacingMergeTree",
@@ -92,12 +109,26 @@ class Table:
         self.plain = self.engine == "MergeTree"
         self.combines = self.engine.startswith(("Summing", "Aggregating", "Coalescing"))
         kinds = chance.sample([k for k in KINDS if k.uses or not self.combines], chance.randint(2, 7))
-        if self.engine.startswith("Aggregating"):
+        if self.engine.startswith("Aggregating") or (self.combines and chance.random() < 0.3):
             kinds += chance.sample(STATES, 2)
         self.columns = FIXED_COLUMNS | {f"c{i}": kind for i, kind in enumerate(kinds)}
         self.spread = {name: chance.choice([3, 40, 700]) for name in self.columns}
         self.sparse = {name for name in self.columns if name.startswith("c") and chance.random() < 0.2}
         self.queries: list[str] = []
+        self.splits_tuples = self.combines and chance.random() < 0.3
+        if self.combines:
+            self.columns |= {"seen": FIRST_SEEN} if chance.random() < 0.4 else {}
+            self.columns |= {"counters": COUNTERS} if chance.random() < 0.5 else {}
+            self.columns |= self.summed_map() if chance.random() < 0.5 else {}
+
+    def summed_map(self) -> dict[str, Kind]:
+        members = {"k": self.chance.choice(MAP_KEYS), "v": self.chance.choice(MAP_VALUES)}
+        if self.chance.random() < 0.4:
+            members["kindID"] = ("UInt16", "{h} % 2")
+        return {
+            f"`hitsMap.{name}`": Kind(f"Array({item})", f"arrayMap(i -> {value}, range({{h}} % 3, {{h}} % 5))")
+            for name, (item, value) in members.items()
+        }
 
     def some(self, use: str, most: int) -> list[str]:
         fit = [name for name, kind in self.columns.items() if use in kind.uses]
@@ -139,7 +170,10 @@ class Table:
 
     def key_clauses(self) -> str:
         chance = self.chance
-        key = [name + (" DESC" if chance.random() < 0.2 else "") for name in self.some("k", 3)]
+        names = [name for name in self.some("k", 3) if not (self.splits_tuples and "Tuple" in self.columns[name].type)]
+        key = [name + (" DESC" if chance.random() < 0.2 else "") for name in names or ["id"]]
+        for name, element in (("seen", "toStartOfMonth(seen)"), ("counters", "counters.a")):
+            key += [element] if name in self.columns and chance.random() < 0.4 else []
         if chance.random() < 0.25:
             key.insert(0, chance.choice(["intHash32(id) % 5", "toStartOfMonth(day)", "intDiv(id, 10)"]))
         if self.plain and chance.random() < 0.1:
@@ -147,7 +181,8 @@ class Table:
         clauses = f"ORDER BY ({', '.join(key)})" if key else "ORDER BY tuple()"
         if len(key) > 1 and "DESC" not in key[0] and chance.random() < 0.3:
             clauses += f" PRIMARY KEY {key[0]}"
-        if partition := chance.choice(["", "", "toYear(day)", "(id % 2, toString(toYear(day)))"]):
+        partitions = ["", "", "toYear(day)", "(id % 2, toString(toYear(day)))"]
+        if partition := chance.choice(partitions + ["toYear(seen)"] * 2 * ("seen" in self.columns)):
             clauses += f" PARTITION BY {partition}"
         return clauses + chance.choice(["", "", "", " TTL day + INTERVAL 1 YEAR", " TTL day DELETE WHERE id % 2 = 0"])
 
@@ -159,13 +194,14 @@ class Table:
             "allow_nullable_key = 1, allow_dimensions_outside_sorting_key = 1, allow_suspicious_indices = 1",
             "deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild'",
         ]
+        settings += ["allow_tuple_element_aggregation = 1"] * self.splits_tuples
         optional = [OLD_LAYOUT, "default_compression_codec = 'ZSTD(2)'", "enable_block_number_column = 1"]
         return ", ".join(settings + [setting for setting in optional if chance.random() < 0.2])
 
     def insert(self, first: int, rows: int) -> str:
         values = []
         for salt, (name, kind) in enumerate(self.columns.items()):
-            h = f"intHash32(number * 16 + {salt}) % {self.spread[name]}"
+            h = f"intHash32(number * 16 + {15 if 'Map.' in name else salt}) % {self.spread.get(name, 40)}"
             h = f"if(number % 50 = 0, {h}, 0)" if name in self.sparse else h
             values.append(kind.value.format(h=f"toInt64({h})"))
         return f"INSERT INTO t ({', '.join(self.columns)}) SELECT {', '.join(values)} FROM numbers({first}, {rows})"
@@ -177,8 +213,8 @@ class Table:
             # A part that loses every row loses its projections too, and then merges with no other.
             steps.append("DELETE FROM t WHERE id % 5 = 1 AND _part_offset > 0")
         if chance.random() < 0.25:
-            added = chance.choice(["UInt64 DEFAULT id * 2", "Array(String)", "String MATERIALIZED toString(day)"])
-            steps += [f"ALTER TABLE t ADD COLUMN added {added}", self.insert(5000, 40)]
+            steps.append(f"ALTER TABLE t ADD COLUMN added {chance.choice(ADDED_COLUMNS)}")
+            steps += [self.insert(5000, 40)] * chance.randint(0, 1)
         return steps
 
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "formats/column/aggregate/family.h"
+#include "formats/column/aggregate/held_value.h"
 
 // Functions that wrap another. Each takes the function that its own arguments lead to.
 
@@ -18,6 +19,8 @@ OwnedFunction with_state(OwnedFunction inner, TypePtr result);
 OwnedFunction with_merge(OwnedFunction inner);
 OwnedFunction with_map(OwnedFunction inner, TypePtr key);
 OwnedFunction with_for_each(OwnedFunction inner);
+/// -ArgMin or -ArgMax.
+OwnedFunction with_best_key(OwnedFunction inner, TypePtr key, Preference preference);
 /// -Distinct keeps only the set of values; `inner` never sees them until it is finalized.
 OwnedFunction with_distinct(const AggregateFunction& inner, const AggregateRequest& call);
 

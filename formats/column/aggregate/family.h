@@ -43,6 +43,9 @@ AggregateEntries quantile_digest_functions();
 AggregateEntries quantile_dd_functions();
 AggregateEntries bitmap_functions();
 AggregateEntries frequent_value_functions();
+AggregateEntries group_concat_functions();
+AggregateEntries event_functions();
+AggregateEntries carried_functions();
 
 Error cannot_finalize();
 Error bad_state(const ByteReader& in);

@@ -26,7 +26,7 @@ public:
         const bool is_zero = is_number ? bytes.find_first_not_of('\0') == std::string_view::npos : bytes.empty();
         if (slots_.empty())
             slots_.resize(is_number ? first_slots : first_slots / 2);
-        const uint64_t hash = is_number ? mix64(fold_words(bytes)) : hash_text(bytes);
+        const uint64_t hash = is_number ? mix64(fold_words(bytes)) : table_hash_of_text(bytes);
         uint32_t& slot = is_zero ? zero_ : slot_for(bytes, hash);
         if (slot != 0)
             return;
@@ -53,15 +53,6 @@ private:
         size_t length;
         uint64_t hash;
     };
-
-    static uint32_t hash_text(std::string_view text) {
-        if (text.size() < 8)
-            return static_cast<uint32_t>(city_hash64(text));
-        uint32_t crc = crc32c_word(UINT32_MAX, load<uint64_t>(text.data()));
-        for (size_t at = 8; at + 8 < text.size(); at += 8)
-            crc = crc32c_word(crc, load<uint64_t>(&text[at]));
-        return crc32c_word(crc, load<uint64_t>(&text[text.size() - 8]));
-    }
 
     [[nodiscard]] std::string_view bytes_of(uint32_t slot) const {
         return view(bytes_).substr(elements_[slot - 1].start, elements_[slot - 1].length);

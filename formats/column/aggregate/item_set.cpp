@@ -1,10 +1,15 @@
 #include "formats/column/aggregate/item_set.h"
 
+#include "formats/base/hash.h"
+
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace parts {
 namespace {
+
+constexpr size_t max_table_input_bytes = 512 << 10;
 
 template <class T>
 void radix_sort(std::span<T> items) {
@@ -44,6 +49,26 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
         bytes.resize((std::unique(items.begin(), items.end()) - items.begin()) * sizeof(T));
 }
 
+/// Keeps the first of equal items. Faster than sorting for as long as its table stays in cache.
+template <class T>
+void drop_repeats_by_table(Bytes& bytes) {
+    const std::span<T> items(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
+    Buffer<T> table;
+    table.append_zeros(std::bit_ceil(items.size() * 3));
+    const size_t mask = table.size() - 1;
+    size_t kept = 0;
+    bool has_zero = false;
+    for (const T item : items) {
+        size_t place = mix64(static_cast<uint64_t>(item ^ item >> 4 * sizeof(T))) & mask;
+        while (table[place] != 0 && table[place] != item)
+            place = (place + 1) & mask;
+        items[kept] = item;
+        kept += item != 0 ? table[place] == 0 : !std::exchange(has_zero, true);
+        table[place] = item;
+    }
+    bytes.resize(kept * sizeof(T));
+}
+
 void sort_by_width(Bytes& items, size_t width, bool drop_repeats) {
     switch (width) {
     case 1: return sort_as<uint8_t>(items, drop_repeats);
@@ -66,11 +91,21 @@ bool ItemSet::add_stored(ByteReader& in, size_t width) {
     in.read_into(items_, in.read_varint(), width);
     if (first)
         distinct_bytes_ = items_.size();
-    return is_due(width);
+    // Stored sets come one group at a time, so many small ones may wait.
+    return items_.size() > 2 * distinct_bytes_ + max_table_input_bytes / 2;
 }
 
 std::string_view ItemSet::settle(size_t width) {
-    return distinct_bytes_ == items_.size() ? view(items_) : sorted(width);
+    if (distinct_bytes_ == items_.size())
+        return view(items_);
+    switch (items_.size() <= max_table_input_bytes ? width : 0) {
+    case 4: drop_repeats_by_table<uint32_t>(items_); break;
+    case 8: drop_repeats_by_table<uint64_t>(items_); break;
+    case 16: drop_repeats_by_table<__uint128_t>(items_); break;
+    default: return sorted(width);
+    }
+    distinct_bytes_ = items_.size();
+    return view(items_);
 }
 
 std::string_view ItemSet::sorted(size_t width) {
@@ -80,12 +115,14 @@ std::string_view ItemSet::sorted(size_t width) {
 }
 
 void ItemSet::drop_with_bits(uint32_t mask) {
-    settle(sizeof(uint32_t));
-    auto* const first = reinterpret_cast<uint32_t*>(items_.data());
-    const auto* const end = std::remove_if(first, first + items_.size() / sizeof(uint32_t),
-                                           [mask](uint32_t item) { return (item & mask) != 0; });
-    distinct_bytes_ = (end - first) * sizeof(uint32_t);
-    items_.resize(distinct_bytes_);
+    auto* const items = reinterpret_cast<uint32_t*>(items_.data());
+    size_t kept = 0;
+    for (const uint32_t item : std::span(items, items_.size() / sizeof(uint32_t))) {
+        items[kept] = item;
+        kept += (item & mask) == 0 ? 1 : 0;
+    }
+    distinct_bytes_ = distinct_bytes_ == items_.size() ? kept * sizeof(uint32_t) : 0;
+    items_.resize(kept * sizeof(uint32_t));
 }
 
 void write_counted(std::string_view items, size_t width, Bytes& out) {

@@ -1,5 +1,7 @@
 #include "formats/column/aggregate/family.h"
 
+#include <charconv>
+
 namespace parts {
 namespace {
 
@@ -31,6 +33,10 @@ struct SampleFamily {
 
     void merge(State& state, ByteReader& in) const {
         uint64_t total = read_total(in);
+        if (state.total + total <= capacity) {
+            state.total += total;
+            return in.read_into(state.samples, total, width);
+        }
         Bytes samples;
         in.read_into(samples, std::min(total, capacity), width);
         if (total > capacity && state.total > capacity)
@@ -47,7 +53,10 @@ struct SampleFamily {
     static void write(State& state, Bytes& out) {
         put(out, capacity);
         put(out, state.total);
-        put_string(out, std::to_string(multiplier) + " 0 " + std::to_string(state.generator));
+        constexpr std::string_view fixed = "6364136223846793005 0 "; // The multiplier and the increment.
+        std::array<char, 48> text{};
+        char* const end = std::to_chars(&text[fixed.copy(text.data(), fixed.size())], text.end(), state.generator).ptr;
+        put_string(out, {text.data(), end});
         put_bytes(out, view(state.samples));
     }
     static uint64_t heap_bytes(const State& state) { return state.samples.size(); }

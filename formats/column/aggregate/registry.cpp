@@ -1,5 +1,6 @@
 #include "formats/base/quoting.h"
 #include "formats/column/aggregate/combinators.h"
+#include "formats/column/aggregate/names.h"
 
 #include <algorithm>
 
@@ -22,7 +23,22 @@ constexpr std::array aggregate_families{
     quantile_dd_functions,
     bitmap_functions,
     frequent_value_functions,
+    group_concat_functions,
+    event_functions,
+    carried_functions,
 };
+
+// clang-format off
+/// The rest of ClickHouse's aggregate functions, with their aliases. Each also stands for the names that extend it.
+constexpr auto unsupported_aggregates = std::to_array<std::string_view>({
+    "aggThrow", "analysisOfVariance", "anova", "boundingRatio", "categoricalInformationValue", "contingency",
+    "corrMatrix", "covarPopMatrix", "covarSampMatrix", "cramersV", "distinctDynamicTypes", "distinctJSONPaths",
+    "estimateCompressionRatio", "exponentialTimeDecayed", "flameGraph", "groupArray", "groupBitmap", "groupFormat",
+    "groupNumericIndexedVector", "kolmogorovSmirnovTest", "largestTriangleThreeBuckets", "lttb", "mannWhitneyUTest",
+    "maxIntersections", "meanZTest", "MVTEncode", "quantile", "rankCorr", "sequence", "singleValueOrNull", "sparkbar",
+    "ST_AsMVT", "stochastic", "studentTTest", "sumMapFiltered", "theilsU", "timeSeriesGroupArray", "uniq", "welchTTest",
+});
+// clang-format on
 
 struct AggregateAlias {
     std::string_view spelling;
@@ -46,6 +62,11 @@ constexpr auto aliases_in_any_case = std::to_array<AggregateAlias>({
     {"max_by", "argMax"},
     {"array_agg", "groupArray"},
     {"array_concat_agg", "groupArrayArray"},
+    {"group_concat", "groupConcat"},
+    {"string_agg", "groupConcat"},
+    {"approx_top_k", "approx_top_k"},
+    {"approx_top_count", "approx_top_k"},
+    {"approx_top_sum", "approx_top_sum"},
     {"bit_and", "groupBitAnd"},
     {"bit_or", "groupBitOr"},
     {"bit_xor", "groupBitXor"},
@@ -70,8 +91,9 @@ constexpr auto exact_aliases = std::to_array<AggregateAlias>({
     {"maxMappedArrays", "maxMap"},
 });
 
-constexpr auto combinator_suffixes = std::to_array<std::string_view>(
-    {"If", "Array", "Map", "ForEach", "OrNull", "OrDefault", "Distinct", "SimpleState", "State", "Merge"});
+constexpr auto combinator_suffixes =
+    std::to_array<std::string_view>({"If", "Array", "Map", "ForEach", "OrNull", "OrDefault", "Distinct", "SimpleState",
+                                     "State", "Merge", "ArgMin", "ArgMax", "Resample", "Tuple"});
 
 /// Far above any real use; it bounds the recursion.
 constexpr size_t max_function_name_bytes = 200;
@@ -160,6 +182,14 @@ OwnedFunction build_over_states(const FunctionName& inner, AggregateRequest call
                                      {{}, stored.parameters, stored.arguments, stored.version.value_or(0)}));
 }
 
+OwnedFunction build_over_best_key(const FunctionName& inner, AggregateRequest call, Preference preference) {
+    if (call.arguments.empty() || !has_flat_form(*call.arguments.back()))
+        throw call.unsupported();
+    TypePtr key = call.arguments.back();
+    call.arguments.pop_back();
+    return with_best_key(build_function(inner, std::move(call)), std::move(key), preference);
+}
+
 OwnedFunction build_combinator(const FunctionName& name, AggregateRequest call) {
     const std::string_view suffix = name.suffixes.back();
     const FunctionName inner = name.without_last();
@@ -177,6 +207,11 @@ OwnedFunction build_combinator(const FunctionName& name, AggregateRequest call) 
         return build_over_map(inner, std::move(call));
     if (suffix == "Merge")
         return build_over_states(inner, std::move(call));
+    if (suffix == "Resample" || suffix == "Tuple")
+        throw call.unsupported();
+    if (suffix.starts_with("Arg"))
+        return build_over_best_key(inner, std::move(call),
+                                   suffix == "ArgMin" ? Preference::least : Preference::greatest);
     OwnedFunction function = build_function(inner, call);
     if (suffix == "Distinct")
         return with_distinct(*function, call);
@@ -200,6 +235,7 @@ OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateRequest ca
         throw call.unsupported();
     const bool has_nullable_value = std::any_of(call.arguments.begin(), call.arguments.end() - (has_condition ? 1 : 0),
                                                 [](const TypePtr& type) { return type->id == TypeId::Nullable; });
+    const bool has_several_values = !has_condition && call.arguments.size() > 1;
     std::ranges::transform(call.arguments, call.arguments.begin(), bare_type);
     OwnedFunction inner = build_function(name, std::move(call));
     OnlyNulls rule = inner->traits().only_nulls;
@@ -209,6 +245,11 @@ OwnedFunction build_skipping_nulls(const FunctionName& name, AggregateRequest ca
     if (name.text().ends_with("IfOrNull") && rule == OnlyNulls::empty)
         rule = OnlyNulls::null;
     if (rule == OnlyNulls::null && !has_nullable_value)
+        rule = OnlyNulls::empty;
+    // Several arguments bring the leading byte even where one does not, unless the function skips NULLs by itself.
+    if (rule == OnlyNulls::empty && has_several_values)
+        rule = OnlyNulls::marked_empty;
+    if (name.text() == "intervalLengthSum")
         rule = OnlyNulls::empty;
     return skipping_nulls(std::move(inner), rule, has_condition);
 }
@@ -247,6 +288,15 @@ AggregateFunctionPtr AggregateFunction::resolve_call(const AggregateSignature& s
     AggregateSignature latest = signature;
     latest.version = 1;
     return resolve(latest);
+}
+
+bool is_aggregate_name(std::string_view name) {
+    const FunctionName parsed(name);
+    const auto extends = [&](std::string_view start) {
+        return equal_ignoring_case(name.substr(0, start.size()), start);
+    };
+    return parsed.entry != nullptr || std::ranges::any_of(unsupported_aggregates, extends) ||
+           (parsed.base.starts_with("timeSeries") && parsed.base.find("ToGrid") != std::string::npos);
 }
 
 std::optional<std::string> canonical_aggregate_name(std::string_view name) {

@@ -1,53 +1,9 @@
 #include "formats/column/aggregate/family.h"
+#include "formats/column/aggregate/held_value.h"
 #include "formats/column/row_binary.h"
-
-#include <cmath>
 
 namespace parts {
 namespace {
-
-/// One value in RowBinary form, which is never empty; or nothing yet.
-using HeldValue = std::string;
-
-/// The result is empty if the state holds no value, and valid as long as that of `read_row_binary`.
-std::string_view read_held(ByteReader& in, const Type& type) {
-    if (type.id != TypeId::String)
-        return in.read<uint8_t>() == 0 ? std::string_view() : read_row_binary(in, type);
-    const auto length = in.read<int32_t>();
-    if (length < 0)
-        return {};
-    thread_local Bytes text;
-    thread_local Bytes value;
-    text.clear();
-    in.read_into(text, length);
-    // The length counts a closing zero byte, which a few releases of 22.x left out.
-    if (length > 0 && text.back() == 0)
-        text.resize(length - 1);
-    value.clear();
-    put_string(value, view(text));
-    return view(value);
-}
-
-void skip_held(ByteReader& in, const Type& type) {
-    if (type.id == TypeId::String)
-        in.skip(std::max(in.read<int32_t>(), 0));
-    else if (in.read<uint8_t>() != 0)
-        skip_value(in, type);
-}
-
-void write_held(const HeldValue& value, const Type& type, Bytes& out) {
-    if (type.id != TypeId::String) {
-        put(out, !value.empty());
-        put_bytes(out, value);
-    } else if (value.empty()) {
-        put<int32_t>(out, -1);
-    } else {
-        ByteReader in(value);
-        put(out, static_cast<int32_t>(in.read_varint() + 1));
-        put_bytes(out, in.buffered());
-        out.push_back(0);
-    }
-}
 
 void write_held_result(const HeldValue& value, const Type& type, Bytes& out) {
     if (value.empty())
@@ -58,24 +14,6 @@ void write_held_result(const HeldValue& value, const Type& type, Bytes& out) {
 
 uint64_t held_heap_bytes(const HeldValue& value) {
     return value.capacity() > HeldValue().capacity() ? value.capacity() : 0;
-}
-
-enum class Preference : uint8_t { first, last, least, greatest };
-
-bool replaces(Preference preference, const TypePtr& type, std::string_view offered, std::string_view held) {
-    if (offered.empty() || held.empty() || preference == Preference::last)
-        return !offered.empty();
-    if (preference == Preference::first)
-        return false;
-    if (type->is_float() && std::isnan(load_double(*type, offered)))
-        return false;
-    if (type->is_float() && std::isnan(load_double(*type, held)))
-        return true;
-    // ClickHouse puts such a NULL first in some steps and last in others.
-    if (contains_type(*type, TypeId::Nullable))
-        throw Error::refused("the least or greatest value of " + type->name + " is not supported");
-    const int order = compare_values(type, offered, held);
-    return preference == Preference::least ? order < 0 : order > 0;
 }
 
 struct SingleValueFamily {
@@ -112,10 +50,11 @@ struct ArgFamily {
         }
     }
     void merge(State& state, ByteReader& in) const {
-        HeldValue value(read_held(in, *value_type));
+        thread_local HeldValue value;
+        value = read_held(in, *value_type);
         if (const std::string_view key = read_held(in, *key_type); replaces(preference, key_type, key, state.key)) {
             state.key = key;
-            state.value = std::move(value);
+            state.value = value;
         }
     }
     void skip(ByteReader& in) const {
@@ -126,12 +65,53 @@ struct ArgFamily {
         write_held(state.value, *value_type, out);
         write_held(state.key, *key_type, out);
     }
-    void write_result(State& state, Bytes& out) const { write_held_result(state.value, *value_type, out); }
+    void write_result(State& state, Bytes& out) const {
+        write_held_result(state.value, *value_type, out);
+        if (shows_key)
+            write_held_result(state.key, *key_type, out);
+    }
     static uint64_t heap_bytes(const State& state) { return held_heap_bytes(state.value) + held_heap_bytes(state.key); }
 
     TypePtr value_type;
     TypePtr key_type;
     Preference preference;
+    bool shows_key;
+};
+
+/// Boyer and Moore's vote: a value, and its lead over all others.
+struct HeavyValueFamily {
+    struct State {
+        HeldValue value;
+        uint64_t lead = 0;
+    };
+
+    static Arguments prepare(Arguments arguments) { return arguments; }
+    void add(State& state, Arguments arguments, size_t row) const { vote(state, row_binary_of(*arguments[0], row), 1); }
+    void merge(State& state, ByteReader& in) const {
+        const std::string_view value = read_held(in, *type);
+        if (const auto lead = in.read<uint64_t>(); !value.empty())
+            vote(state, value, lead);
+    }
+    void skip(ByteReader& in) const {
+        skip_held(in, *type);
+        in.skip(sizeof(uint64_t));
+    }
+    void write(State& state, Bytes& out) const {
+        write_held(state.value, *type, out);
+        put(out, state.lead);
+    }
+    void write_result(State& state, Bytes& out) const { write_held_result(state.value, *type, out); }
+    static uint64_t heap_bytes(const State& state) { return held_heap_bytes(state.value); }
+    void vote(State& state, std::string_view value, uint64_t votes) const {
+        if (held_equal(type, value, state.value))
+            state.lead += votes;
+        else if (state.value.empty() || state.lead < votes)
+            state = {HeldValue(value), votes - state.lead};
+        else
+            state.lead -= votes;
+    }
+
+    TypePtr type;
 };
 
 /// The first or the last value, which may be NULL.
@@ -195,8 +175,14 @@ template <Preference preference>
 OwnedFunction make_arg(const AggregateRequest& call) {
     if (call.arguments.size() != 2 || !has_flat_form(*call.arguments[1]))
         throw call.unsupported();
-    return make_function(ArgFamily{call.arguments[0], call.arguments[1], preference},
-                         traits_for_value(call.arguments[0], false));
+    const bool shows_key = call.name.starts_with("argAnd");
+    return make_function(ArgFamily{call.arguments[0], call.arguments[1], preference, shows_key},
+                         traits_for_value(shows_key ? tuple_type(call.arguments) : call.arguments[0], false));
+}
+
+OwnedFunction make_any_heavy(const AggregateRequest& call) {
+    call.require(1, has_flat_form);
+    return make_function(HeavyValueFamily{call.arguments[0]}, traits_for_value(call.arguments[0], false));
 }
 
 OwnedFunction make_respect_nulls(const AggregateRequest& call) {
@@ -215,6 +201,9 @@ AggregateEntries single_value_functions() {
         {"max", make_single_value<Preference::greatest>},
         {"argMin", make_arg<Preference::least>},
         {"argMax", make_arg<Preference::greatest>},
+        {"argAndMin", make_arg<Preference::least>},
+        {"argAndMax", make_arg<Preference::greatest>},
+        {"anyHeavy", make_any_heavy},
         {"any_respect_nulls", make_respect_nulls},
         {"anyLast_respect_nulls", make_respect_nulls},
     });

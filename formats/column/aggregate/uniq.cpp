@@ -31,7 +31,11 @@ struct UniqFamily {
     }
     static void merge(State& state, ByteReader& in) {
         state.thinning = std::max(state.thinning, read_thinning(in));
-        if (state.hashes.add_stored(in, width))
+        const size_t before = state.hashes.heap_bytes();
+        const bool is_due = state.hashes.add_stored(in, width);
+        if (state.hashes.heap_bytes() - before > max_hashes * width)
+            throw bad_state(in);
+        if (is_due)
             settle(state);
     }
     static void skip(ByteReader& in) {
@@ -71,8 +75,6 @@ struct UniqFamily {
                 state.hashes.drop_with_bits(state.mask());
             if (state.hashes.settle(width).size() <= max_hashes * width)
                 return state.hashes.settle(width);
-            // A stored set is taken on trust, and one that repeats a hash would never shrink.
-            state.hashes.sorted(width);
         }
     }
 

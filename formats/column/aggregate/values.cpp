@@ -1,5 +1,6 @@
 #include "formats/column/aggregate/values.h"
 
+#include "formats/base/hash.h"
 #include "formats/column/row_binary.h"
 
 #include <algorithm>
@@ -225,6 +226,22 @@ uint32_t crc32c_word(uint32_t crc, uint64_t word) {
     }();
     for (int byte = 0; byte < 8; ++byte, word >>= 8)
         crc = table[(crc ^ word) & 0xFF] ^ crc >> 8;
+    return crc;
+}
+
+uint32_t table_hash_of_text(std::string_view text) {
+    if (text.size() < 8)
+        return text.empty() ? 0 : static_cast<uint32_t>(city_hash64(text));
+    uint32_t crc = crc32c_word(UINT32_MAX, load<uint64_t>(text.data()));
+    for (size_t at = 8; at + 8 < text.size(); at += 8)
+        crc = crc32c_word(crc, load<uint64_t>(&text[at]));
+    return crc32c_word(crc, load<uint64_t>(&text[text.size() - 8]));
+}
+
+uint32_t crc32c_number(std::string_view bytes) {
+    uint32_t crc = UINT32_MAX;
+    for (size_t at = 0; at < bytes.size(); at += sizeof(uint64_t))
+        crc = crc32c_word(crc, fold_words(bytes.substr(at, sizeof(uint64_t))));
     return crc;
 }
 

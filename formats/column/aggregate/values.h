@@ -52,6 +52,9 @@ std::string_view read_row_binary(ByteReader& in, const Type& type);
 
 /// CRC-32C of one word, without the usual inversions.
 uint32_t crc32c_word(uint32_t crc, uint64_t word);
+/// The hashes by which ClickHouse's tables place a number and a string.
+uint32_t crc32c_number(std::string_view bytes);
+uint32_t table_hash_of_text(std::string_view text);
 /// The XOR of a value's 64-bit words.
 uint64_t fold_words(std::string_view bytes);
 

@@ -1,5 +1,6 @@
 #include "lib/expr/cast_scalar.h"
 #include "lib/expr/functions/families.h"
+#include "lib/expr/functions/time_format.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/time_zone.h"
 
@@ -10,12 +11,6 @@
 
 namespace parts {
 namespace {
-
-constexpr auto month_names =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July", "August",
-                                     "September", "October", "November", "December"});
-constexpr auto weekday_names =
-    std::to_array<std::string_view>({"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"});
 
 /// Appends the field that `letter` stands for after a %. False for a letter that is not supported.
 bool put_time_field(char letter, int64_t local, Bytes& out) {

@@ -93,6 +93,7 @@ Functions encoding_functions() {
         {"IPv4CIDRToRange", 2, 2,
          formula("(toIPv4(toUInt32(bitAnd(toUInt32(_1), bitShiftLeft(toUInt64(4294967295), 32 - least(_2, 32))))), "
                  "toIPv4(toUInt32(bitOr(toUInt32(_1), bitShiftRight(toUInt64(4294967295), least(_2, 32))))))")},
+        {"IPv4NumToStringClassC", 1, 1, formula("replaceRegexpOne(IPv4NumToString(_1), '[0-9]+$', 'xxx')")},
         {"IPv4ToIPv6", 1, 1, injective(formula("toIPv6(toIPv4(_1))"))},
         {"IPv6NumToString", 1, 1, injective(formula("toString(CAST(_1, 'IPv6'))")), 0, {"inet6_ntoa"}},
         {"IPv6StringToNum", 1, 1, of_ipv6(""), 0, {"inet6_aton"}},

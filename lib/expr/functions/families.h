@@ -23,6 +23,11 @@ Functions date_text_functions();
 Functions url_functions();
 Functions json_functions();
 Functions encoding_functions();
+Functions transcendental_functions();
+Functions state_functions();
+Functions json_path_functions();
+Functions date_parsing_functions();
+Functions unicode_functions();
 
 /// Requires argument `i` to be an Interval.
 TimeUnit interval_unit(const Call& call, size_t i);

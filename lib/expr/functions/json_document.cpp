@@ -1,6 +1,7 @@
 #include "lib/expr/functions/json_document.h"
 
 #include "formats/base/error.h"
+#include "lib/expr/functions/text.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/value_text.h"
 
@@ -127,18 +128,6 @@ struct JsonReader {
         return number(out);
     }
 };
-
-bool is_valid_utf8(std::string_view text) {
-    for (int32_t code = 0; !text.empty();) {
-        const auto length = (text[0] & 0x80) == 0 ? 1
-                                                  : utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()),
-                                                                     std::ssize(text), &code);
-        if (length < 0)
-            return false;
-        text.remove_prefix(static_cast<size_t>(length));
-    }
-    return true;
-}
 
 /// Here a slash stays bare.
 void put_json_string(std::string_view text, Bytes& out) {

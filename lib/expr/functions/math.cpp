@@ -42,36 +42,6 @@ Binder rounder(Rounding rounding) {
     };
 }
 
-/// For functions whose result IEEE 754 defines to the last bit.
-Binder exact_math(double (*function)(double)) {
-    return [function](const Call& call) -> BoundFunction {
-        call.require(call[0].is_number());
-        return {double_type(), [function](const Operands& in) {
-                    Doubles values = doubles(in[0]);
-                    std::ranges::transform(values, values.begin(), function);
-                    return from_doubles(values, double_type());
-                }};
-    };
-}
-
-/// Math libraries differ in the last bit, except where the power is a whole number that a double holds.
-BoundFunction bind_power(const Call& call) {
-    call.require(call[0].is_number() && call[1].is_number());
-    return {double_type(), [](const Operands& in) {
-                Doubles values = doubles(in[0]);
-                const Doubles exponents = doubles(in[1]);
-                for (size_t i = 0; i < in.rows; ++i) {
-                    const double base = values[i];
-                    values[i] = std::pow(base, exponents[i]);
-                    const bool whole = base == std::trunc(base) && exponents[i] == std::trunc(exponents[i]);
-                    if (!whole || (base != 2 && (exponents[i] < 0 || std::abs(values[i]) > 0x1p53)))
-                        throw Error::refused(
-                            "the function pow is supported only where its result is a whole number below 2^53");
-                }
-                return from_doubles(values, double_type());
-            }};
-}
-
 Binder float_test(bool (*test)(double)) {
     return [test](const Call& call) -> BoundFunction {
         call.require(is_native_number(call[0]));
@@ -128,14 +98,16 @@ Functions math_functions() {
          [](const Call& call) { return monotonic(bind_round_to_power_of_two(call), increasing_but_not_always); }},
         {"roundDown", 2, 2,
          formula("CAST(arrayMax(arrayFilter(at -> at <= _1 OR at = arrayMin(_2), _2)), toTypeName([_1, _2[1]][1]))")},
-        {"sqrt", 1, 1, exact_math([](double x) { return std::sqrt(x); }), any_case},
-        {"pow", 2, 2, bind_power, any_case, {"power"}},
-        {"pi", 0, 0, formula("3.141592653589793"), any_case},
         {"isNaN", 1, 1, float_test([](double x) { return std::isnan(x); })},
         {"isFinite", 1, 1, float_test([](double x) { return std::isfinite(x); })},
         {"isInfinite", 1, 1, float_test([](double x) { return std::isinf(x); })},
         {"ifNotFinite", 2, 2, formula("if(isFinite(_1), _1, _2)")},
         {"mortonEncode", 1, 8, bind_morton_encode},
+        {"bitHammingDistance", 2, 2, formula("bitCount(bitXor(_1, _2))")},
+        {"roundDuration", 1, 1,
+         formula("toUInt16(roundDown(_1, [0, 1, 10, 30, 60, 120, 180, 240, 300, 600, 1200, 1800, 3600, 7200, 18000, "
+                 "36000]))")},
+        {"clamp", 3, 3, formula("least(greatest(_1, _2), _3)")},
         {"bitCount", 1, 1, bind_bit_count},
     };
 }

@@ -12,11 +12,29 @@ struct FunctionRegistry {
     std::unordered_map<std::string, const Function*> by_lowered_name;
 
     FunctionRegistry() {
-        for (const auto family :
-             {arithmetic_functions, comparison_functions, conditional_functions, conversion_functions,
-              date_part_functions, date_rounding_functions, date_arithmetic_functions, tuple_functions, hash_functions,
-              string_functions, search_functions, array_functions, lambda_functions, math_functions, url_functions,
-              json_functions, encoding_functions, date_text_functions})
+        for (const auto family : {arithmetic_functions,
+                                  comparison_functions,
+                                  conditional_functions,
+                                  conversion_functions,
+                                  date_part_functions,
+                                  date_rounding_functions,
+                                  date_arithmetic_functions,
+                                  tuple_functions,
+                                  hash_functions,
+                                  string_functions,
+                                  search_functions,
+                                  array_functions,
+                                  lambda_functions,
+                                  math_functions,
+                                  url_functions,
+                                  json_functions,
+                                  encoding_functions,
+                                  date_text_functions,
+                                  transcendental_functions,
+                                  state_functions,
+                                  json_path_functions,
+                                  date_parsing_functions,
+                                  unicode_functions})
             for (const Function& function : family())
                 add(by_name.emplace(function.name, function).first->second);
     }

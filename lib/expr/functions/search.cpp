@@ -206,6 +206,12 @@ size_t holds_token(std::string_view text, std::string_view token) {
     return 0;
 }
 
+size_t ascii_position(std::string_view text, std::string_view needle) {
+    if (!is_ascii(text) || !is_ascii(needle))
+        throw Error::refused("the function positionCaseInsensitiveUTF8 is supported only for ASCII text");
+    return byte_position(text, needle);
+}
+
 size_t has_prefix(std::string_view text, std::string_view prefix) {
     return text.starts_with(prefix) ? 1 : 0;
 }
@@ -240,7 +246,7 @@ Functions search_functions() {
         {"position", 2, 2, measure(count_type(), byte_position), any_case},
         {"positionCaseInsensitive", 2, 2, measure(count_type(), byte_position, true), 0, {"instr"}},
         {"positionUTF8", 2, 2, measure(count_type(), character_position)},
-        {"positionCaseInsensitiveUTF8", 2, 2, formula("positionUTF8(lowerUTF8(_1), lowerUTF8(_2))")},
+        {"positionCaseInsensitiveUTF8", 2, 2, measure(count_type(), ascii_position, true)},
         {"locate", 2, 2, formula("position(_2, _1)"), any_case},
         {"countSubstrings", 2, 2, measure(count_type(), count_occurrences), any_case},
         {"hasToken", 2, 2, measure(flag_type(), holds_token)},

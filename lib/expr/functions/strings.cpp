@@ -31,16 +31,13 @@ BoundFunction bind_length_utf8(const Call& call) {
     return integer_function(count_type(), [](const Operands& in, size_t i) { return count_characters(in[0].text(i)); });
 }
 
-/// Flips the case of the 26 letters from `first` on. With `only_ascii`, other text is refused.
-Binder case_change(char first, bool only_ascii) {
-    return [=](const Call& call) -> BoundFunction {
+Binder case_change(char first) {
+    return [first](const Call& call) -> BoundFunction {
         call.require_strings(1);
-        return {call.types[0], [=, name = std::string(call.name)](const Operands& in) {
+        return {call.types[0], [first](const Operands& in) {
                     Column out = *in[0].full();
-                    if (only_ascii && !is_ascii(view(out.data)))
-                        throw Error::refused("the function " + name + " is supported only for ASCII text");
                     for (char& byte : out.data)
-                        byte = static_cast<char>(static_cast<uint8_t>(byte - first) < 26 ? byte ^ 0x20 : byte);
+                        byte = flip_case(byte, first);
                     return out;
                 }};
     };
@@ -247,10 +244,8 @@ Functions string_functions() {
         {"lengthUTF8", 1, 1, bind_length_utf8, 0, {"char_length", "character_length"}},
         {"empty", 1, 1, emptiness(true)},
         {"notEmpty", 1, 1, emptiness(false)},
-        {"lower", 1, 1, case_change('A', false), any_case, {"lcase"}},
-        {"upper", 1, 1, case_change('a', false), any_case, {"ucase"}},
-        {"lowerUTF8", 1, 1, case_change('A', true)},
-        {"upperUTF8", 1, 1, case_change('a', true)},
+        {"lower", 1, 1, case_change('A'), any_case, {"lcase"}},
+        {"upper", 1, 1, case_change('a'), any_case, {"ucase"}},
         {"reverse", 1, 1, bind_reverse, any_case},
         {"concat", 1, any_number, bind_concat, any_case},
         {"concatWithSeparator", 2, any_number, bind_concat_with_separator, 0, {"concat_ws"}},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdint>
 #include <string_view>
 
 namespace parts {
@@ -17,6 +18,13 @@ inline size_t count_characters(std::string_view text) {
 
 inline bool is_ascii(std::string_view text) {
     return std::ranges::none_of(text, [](char byte) { return (byte & 0x80) != 0; });
+}
+
+bool is_valid_utf8(std::string_view text);
+
+/// Flips the case of the 26 letters from `first` on.
+inline char flip_case(char byte, char first) {
+    return static_cast<char>(static_cast<uint8_t>(byte - first) < 26 ? byte ^ 0x20 : byte);
 }
 
 inline bool belongs_to_token(unsigned char byte) {

@@ -212,6 +212,8 @@ Functions tuple_functions() {
         {"mapContainsKeyLike", 2, 2, formula("arrayExists(key -> key LIKE _2, mapKeys(_1))")},
         {"mapConcat", 2, 2,
          formula("mapFromArrays(arrayConcat(mapKeys(_1), mapKeys(_2)), arrayConcat(mapValues(_1), mapValues(_2)))")},
+        {"mapUpdate", 2, 2, formula("mapConcat(mapFilter((key, value) -> NOT mapContainsKey(_2, key), _1), _2)")},
+        {"mapExtractKeyLike", 2, 2, formula("mapFilter((key, value) -> key LIKE _2, _1)")},
         {"JSONAllPaths", 1, 1, bind_json_paths},
     };
 }

@@ -41,9 +41,9 @@ struct RetentionFamily {
 OwnedFunction make_retention(const AggregateRequest& call) {
     if (!are_conditions(call.arguments))
         throw call.unsupported();
-    return make_function(
-        RetentionFamily{call.arguments.size()},
-        {.result = array_type(simple_type(TypeId::UInt8)), .ignores_order = true, .only_nulls = OnlyNulls::marked_empty});
+    return make_function(RetentionFamily{call.arguments.size()}, {.result = array_type(simple_type(TypeId::UInt8)),
+                                                                  .ignores_order = true,
+                                                                  .only_nulls = OnlyNulls::marked_empty});
 }
 
 /// Times, each with the number of one condition (windowFunnel) or with the bits of all (the sequence functions).

@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/idle_settings.h"
 #include "cli/opening.h"
 #include "cli/terminal.h"
 #include "formats/base/context.h"
@@ -48,6 +49,7 @@ int run_command(const Command& command, const Invocation& invocation) {
     // A misspelt zone is wrong usage also where no value happens to need it.
     if (invocation.has("--timezone"))
         TimeZone::named(invocation.value("--timezone"));
+    warn_of_idle_settings(command, invocation);
     try {
         return command.run(invocation);
     } catch (const Error& error) {

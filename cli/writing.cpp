@@ -3,6 +3,7 @@
 #include "cli/installing.h"
 #include "cli/progress.h"
 #include "cli/terminal.h"
+#include "formats/base/context.h"
 #include "formats/base/critical_path.h"
 #include "formats/base/machine.h"
 #include "formats/base/workers.h"
@@ -61,6 +62,7 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
     for (const Setting& setting : invocation.bind_options().settings)
         options.ignored_settings.push_back(setting.name);
     options.sync = !invocation.has("--no-fsync");
+    Context::current().will_sync = options.sync;
     if (options.dry_run && options.output.empty() && !invocation.has("--in-place"))
         options.output = "DIR";
     if (options.output.empty() != invocation.has("--in-place"))

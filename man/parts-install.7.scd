@@ -39,8 +39,12 @@ It stops if:
 
 - a new part is not whole in _detached/_;
 - a source is no longer active, by its name and the hash of its files;
-- a mutation or a patch part is pending that the new parts do not hold. An attached part would escape it;
+- a mutation is pending that the new parts do not hold. An attached part would escape it;
+- a patch part is pending on a source. A server does not detach such a part;
 - the engine folds rows, and the partition has a newer part. Attached rows count as the newest.
+
+Inserts and queries may go on while it runs. Start no UPDATE, DELETE or ALTER: one
+that comes between the tests and the swap is not seen.
 
 The error says how to go on. Merges stay stopped until the script ends or you run
 *SYSTEM START MERGES*. If a statement fails after the tests, such as an ATTACH

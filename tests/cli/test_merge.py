@@ -32,6 +32,12 @@ class Merge(PartsTest):
         ids = self.parts("cat", self.out / "all_1_2_1", "--columns", "id").stdout.split()
         self.assertEqual(ids, ["10", "20", "30", "40"])
 
+    def test_a_setting_that_does_nothing_gets_a_warning(self):
+        for setting, warning in (("old_parts_lifetime=1", "has no effect"), ("index_granlarity=1", "is unknown")):
+            self.assertIn(warning, self.parts("merge", table("cities"), "--dry-run", "--setting", setting).stderr)
+        honoured = self.parts("merge", table("cities"), "--dry-run", "--setting", "index_granularity=1")
+        self.assertEqual(honoured.stderr, "")
+
     def test_a_skipped_part(self):
         copy = self.copy_table("cities")
         shutil.copytree(copy / "all_1_1_0", copy / "all_3_3_0")

@@ -160,6 +160,15 @@ bool follows_another_ttl(const TableDefinition& table, const Part& source) {
     });
 }
 
+bool is_intact(const Part& source, const std::string& file) try {
+    static_cast<void>(source.read(file));
+    return true;
+} catch (const Error& error) {
+    if (error.kind != ErrorKind::damaged)
+        throw;
+    return false;
+}
+
 /// Holds the first granules of a skip index against the rows.
 void compare_skip_index(const TableSnapshot& table, const Part& source, const SkipIndexDefinition& index,
                         uint64_t rows) {
@@ -185,6 +194,9 @@ void compare_skip_index(const TableSnapshot& table, const Part& source, const Sk
                 return; // A format that is not known is no witness.
             if (error.kind != ErrorKind::damaged)
                 throw;
+            // Nor is a damaged file, which the work does not need.
+            if (!is_intact(source, *source.find_skip_index(index.name)))
+                return;
             throw disagreement(table, source, true, "index " + quote_name_if_needed(index.name) + ": " + error.cause);
         }
     }
@@ -268,6 +280,10 @@ std::vector<std::string> weigh_assumptions(const TableSnapshot& table, SourceSpa
     const TableDefinition& definition = table.require_definition();
     require_indexes_agree(table, sources);
     std::vector<std::string> notices;
+    if (!table.is_whole && !table.is_snapshot && table.data_root.empty() && table.mutations.empty() &&
+        !path_exists(table.directory + "/format_version.txt"))
+        notices.emplace_back("these parts lie outside their table's directory, so pending mutations and patch parts "
+                             "could not be looked for");
     for (const Unknown& unknown : table.unknowns)
         if (std::ranges::count(notices, unknown.why.message()) == 0)
             notices.push_back(unknown.why.message());

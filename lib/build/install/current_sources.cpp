@@ -72,12 +72,16 @@ std::vector<std::string> require_current(const TableSnapshot& table, const Table
             require_no_expiry(changes.mutations_on(source.name));
         require_addresses(definition, changes, source);
     });
-    const ParsedMutation* pending = changes.left_pending(sources.front()->name, options.reach());
-    if (pending == nullptr)
-        return {};
-    return {"the mutation " + pending->text + " stays pending" +
-            (options.output.empty() ? "" : ", and the install script stops while it does") +
-            "; --apply-mutations does it first"};
+    std::vector<std::string> notices;
+    if (const ParsedMutation* pending = changes.left_pending(sources.front()->name, options.reach()))
+        notices.push_back("the mutation " + pending->text + " stays pending" +
+                          (options.output.empty() ? "" : ", and the install script stops while it does") +
+                          "; --apply-mutations does it first");
+    const auto is_patched = [](const Part* source) { return source->pending && !source->pending->patches.empty(); };
+    if (!options.output.empty() && std::ranges::any_of(sources, is_patched))
+        notices.emplace_back("the new parts hold the pending patches, but a running server detaches no patched part; "
+                             "to replace the sources there, first run ALTER TABLE ... APPLY PATCHES");
+    return notices;
 }
 
 } // namespace parts

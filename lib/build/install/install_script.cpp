@@ -154,12 +154,10 @@ private:
     /// An attached part gets a new block number, and so escapes every change that is pending.
     void require_no_other_change() {
         std::set<std::string> mutations;
-        std::set<std::string> patches;
         std::map<std::string, int64_t> oldest;
         for (const NewPart& part : parts_) {
             for (const SourcePart& source : part.sources) {
                 mutations.insert(source.mutations.begin(), source.mutations.end());
-                patches.insert(source.patches.begin(), source.patches.end());
                 int64_t& version = oldest.try_emplace(part.name.partition, INT64_MAX).first->second;
                 version = std::min(version, source.name.data_version());
             }
@@ -168,15 +166,14 @@ private:
                 "NOT is_done" + (mutations.empty() ? "" : " AND mutation_id NOT IN " + quoted_list(mutations)),
                 "a mutation is unfinished, and the new parts would escape it",
                 "Let it finish and make the parts again");
+        // Even one that the new parts hold: the server would attach them, and then refuse to detach the sources.
         Strings tests;
         for (const auto& [partition, version] : oldest)
             tests.push_back(
                 fmt::format("substring(partition_id, 40) = {} AND data_version > {}", quote(partition), version));
         for (const Strings& batch : in_batches(tests))
-            require("parts", "count() = 0",
-                    "active AND startsWith(name, 'patch-') AND (" + join(batch, " OR ") + ")" +
-                        (patches.empty() ? "" : " AND name NOT IN " + quoted_list(patches)),
-                    "a patch part holds changes that the new parts would escape",
+            require("parts", "count() = 0", "active AND startsWith(name, 'patch-') AND (" + join(batch, " OR ") + ")",
+                    "a patch part is pending on the sources",
                     "Run ALTER TABLE ... APPLY PATCHES and make the parts again");
     }
 
@@ -216,7 +213,7 @@ private:
                     "the table has a part that may hold these rows already", remedy);
     }
 
-    /// The server checks all the commands of a statement before it runs one, and goes on if the client is lost.
+    /// The server finishes a statement even if the client is lost.
     void swap_in(const NewPart& part) {
         Strings commands{"ATTACH PART " + quote(part.name.to_string())};
         for (size_t i = 0; script_.mode == InstallMode::replacement && i < part.sources.size(); ++i)
@@ -241,10 +238,8 @@ SourcePart SourcePart::of(const Part& part) {
     SourcePart source{.name = part.name};
     if (const Hash128 hash = part.checksums.as_projection_entry("").hash; part.has_hashes)
         source.hash = fmt::format("{:016x}{:016x}", hash.high, hash.low);
-    if (part.pending) {
+    if (part.pending)
         source.mutations = part.pending->mutations;
-        source.patches = part.pending->patches;
-    }
     return source;
 }
 

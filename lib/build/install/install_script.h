@@ -10,8 +10,7 @@ struct SourcePart {
     std::string hash; ///< As hash_of_all_files in system.parts. Empty if its checksums are lost.
     /// A server will not load it, and will move it to detached/ by itself.
     bool is_rejected = false;
-    /// The pending changes that the new part holds.
-    std::vector<std::string> mutations, patches;
+    std::vector<std::string> mutations; ///< Those pending on it that the new part holds.
 
     static SourcePart of(const Part& part);
 };

@@ -69,7 +69,7 @@ def patches_reach_indexes_and_projections(server: Server) -> None:
     extras = "v UInt32, INDEX i v TYPE minmax GRANULARITY 1, PROJECTION p (SELECT v, count() GROUP BY v))"
     reads_and_merges(server, PATCHABLE.replace("v UInt32)", extras), *FILL, *PATCHES[:2])
     expect_equal("by the index", server.sql("SELECT count(k) FROM t WHERE v > 99"), b"30\n")
-    counted = "SELECT count() FROM t WHERE v = 101 GROUP BY v SETTINGS force_optimize_projection = 1"
+    counted = "SELECT countMerge(`count()`) FROM mergeTreeProjection(d, t, p) WHERE v = 101"
     expect_equal("by the projection", server.sql(counted), b"15\n")
 
 
@@ -125,7 +125,7 @@ def every_kind_of_mutation(server: Server) -> None:
     table = PLAIN.replace("v UInt32)", columns).replace("ORDER", "PARTITION BY k % 2 ORDER")
     fill = [f"INSERT INTO t SELECT number + {first}, number % 9, 'x', [1] FROM numbers(500)" for first in (0, 400, 900)]
     mutations = (
-        "ALTER TABLE t CLEAR COLUMN s IN PARTITION 0",
+        "ALTER TABLE t CLEAR COLUMN s",
         "ALTER TABLE t DELETE WHERE v = 0",
         "ALTER TABLE t UPDATE v = intDiv(90, v), s = 'it''s\\n' || s || toString(v) WHERE k % 3 = 0",
         "ALTER TABLE t UPDATE a = [2, 3] IN PARTITION 1 WHERE m > 50",
@@ -136,6 +136,11 @@ def every_kind_of_mutation(server: Server) -> None:
     )
     last = fill[2].replace("INTO t", "INTO t (k, v, s, a)")
     applies(server, table, *fill[:2], HOLD, *mutations, last, columns="k,v,s,m,a,late")
+
+
+def clear_in_a_partition(server: Server) -> None:
+    table = PLAIN.replace("ORDER", "PARTITION BY k % 2 ORDER")
+    applies(server, table, *FILL[:2], HOLD, "ALTER TABLE t CLEAR COLUMN v IN PARTITION 1", FILL[2])
 
 
 def mutations_between_patches(server: Server) -> None:
@@ -185,7 +190,8 @@ def frozen_with_a_rename(server: Server) -> None:
 BLIND = [
     patches_by_offset, patches_after_a_merge, patches_on_late_columns, patches_reach_indexes_and_projections,
     patches_in_materialize, patches_in_salvage, rename, rename_of_a_patched_column, drop_and_add, no_longer_nullable,
-    mutation_stays_pending, every_kind_of_mutation, mutations_between_patches, materialize_projection,
+    mutation_stays_pending, every_kind_of_mutation, clear_in_a_partition, mutations_between_patches,
+    materialize_projection,
     stuck_mutation_names_its_row, mutation_that_is_not_deterministic, mutation_that_needs_another_table,
     frozen_with_a_rename,
 ]  # fmt: skip

@@ -125,12 +125,23 @@ def unseen_patch(server: Server) -> None:
         expect_stop(server, engine, carried_elsewhere(server, engine))
 
 
-def changes_that_were_applied(server: Server) -> None:
-    changes = "SYSTEM STOP MERGES t", "UPDATE t SET v = 100 WHERE k < 10", "ALTER TABLE t UPDATE v = v + 1 WHERE k < 20"
-    with server.running(PATCHABLE, *FILL, *changes) as engine:
+def patch_that_was_applied(server: Server) -> None:
+    """It stops, and its advice to apply the patches first then works."""
+    with server.running(PATCHABLE, *FILL, "UPDATE t SET v = 100 WHERE k < 10") as engine:
+        rows = engine.raw(ROWS)
+        expect_stop(server, engine, merged(server, server.table))
+        engine.raw("ALTER TABLE t APPLY PATCHES")
+        finish_mutations(engine)
+        expect(server.install(engine, merged(server, server.table)), "the second script stopped")
+        expect_equal("rows", engine.raw(ROWS), rows)
+
+
+def mutations_that_were_applied(server: Server) -> None:
+    changes = "ALTER TABLE t RENAME COLUMN v TO w", "ALTER TABLE t UPDATE w = w + 1 WHERE k < 20"
+    with server.running(PLAIN, *FILL, "SYSTEM STOP MERGES t", *changes) as engine:
         expect(server.install(engine, merged(server, server.table, "--apply-mutations")), "the script stopped")
         finish_mutations(engine)
-        expect_equal("sum", engine.text("SELECT sum(v) FROM t"), str(10 * 101 + 10 * 8 + 2980 * 7))
+        expect_equal("sum", engine.text("SELECT sum(w) FROM t"), str(20 * 8 + 2980 * 7))
 
 
 def newer_version_arrived(server: Server) -> None:
@@ -195,7 +206,8 @@ def salvage_of_a_detached_part_of_the_same_name(server: Server) -> None:
 
 BLIND = [
     no_step_changes_a_row, printed_steps_work, script_file_runs_once, table_moved_on, same_names_other_rows,
-    incomplete_copy, unseen_mutation, unseen_patch, changes_that_were_applied, newer_version_arrived,
+    incomplete_copy, unseen_mutation, unseen_patch, patch_that_was_applied, mutations_that_were_applied,
+    newer_version_arrived,
     backup_into_an_empty_table, backup_in_place_of_its_sources, materialized_projection, salvage_of_an_active_part,
     salvage_of_a_part_that_will_not_load, salvage_of_a_detached_part, salvage_of_a_detached_part_of_the_same_name,
 ]  # fmt: skip

@@ -39,8 +39,23 @@ find_package(Boost 1.81 REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto)
 
-# No row of a merge passes through these directories, and -O1 takes a third less time to compile.
-set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|wording)|lib/build/install)$")
+# No row of a merge passes through these directories, and -O1 takes less time to compile.
+set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|wording)|lib/table/server|lib/build/install|formats/storage/(backup|object))$")
+
+# Under CMAKE_UNITY_BUILD, makes one unit of each directory. The sources are relative paths.
+function(compile_by_directory target)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+    foreach(source IN LISTS ARGN)
+        cmake_path(GET source PARENT_PATH directory)
+        string(REPLACE / _ group ${directory})
+        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+        if(directory MATCHES ${cool_directories} AND NOT target STREQUAL parts_tests)
+            set_source_files_properties(
+                ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+                PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+        endif()
+    endforeach()
+endfunction()
 
 function(parts_layer name)
     file(GLOB_RECURSE sources RELATIVE ${PROJECT_SOURCE_DIR} CONFIGURE_DEPENDS ${name}/*.cpp)
@@ -48,17 +63,7 @@ function(parts_layer name)
     add_library(parts_${name} STATIC ${sources})
     target_include_directories(parts_${name} PUBLIC ${PROJECT_SOURCE_DIR})
     target_link_libraries(parts_${name} PUBLIC ${ARGN})
-    set_target_properties(parts_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
-    foreach(source IN LISTS sources)
-        cmake_path(GET source PARENT_PATH directory)
-        string(REPLACE / _ group ${directory})
-        set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-        if(directory MATCHES ${cool_directories})
-            set_source_files_properties(
-                ${PROJECT_BINARY_DIR}/CMakeFiles/parts_${name}.dir/Unity/unity_${group}_cxx.cxx
-                PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
-        endif()
-    endforeach()
+    compile_by_directory(parts_${name} ${sources})
 endfunction()
 
 parts_layer(formats Threads::Threads)
@@ -80,7 +85,8 @@ set_source_files_properties(
     formats/column/sparse.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp lib/rows/merge/window.cpp
     PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # No file of the program may be built with -O0: the linker would take its copies of std::string's members for all.
-set_source_files_properties(cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(cli/arguments.cpp PROPERTIES
+    COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(parts cli/main.cpp)
 target_link_libraries(parts PRIVATE parts_cli)

@@ -1,8 +1,8 @@
 #include "cli/installing.h"
+#include "cli/moment.h"
 #include "cli/terminal.h"
 #include "cli/writing.h"
 #include "formats/base/machine.h"
-#include "lib/expr/cast.h"
 #include "lib/merge/merge_tables.h"
 #include "lib/wording/wording.h"
 
@@ -24,20 +24,6 @@ const char* action_name(ProjectionAction action) {
     return action == ProjectionAction::rebuilt ? "rebuilt" : "dropped";
 }
 
-/// Unix seconds, or a date or time on the server's clock.
-int64_t parse_moment(const Invocation& invocation) {
-    const std::string text = invocation.value("--now");
-    if (!text.empty() && text.find_first_not_of("0123456789") == std::string::npos)
-        return static_cast<int64_t>(std::min<uint64_t>(invocation.number("--now").value_or(0), INT64_MAX));
-    Column literal(simple_type(TypeId::String));
-    literal.push_bytes(text);
-    try {
-        return cast_column(literal, date_time64_type(0, ""), invocation.bind_options().context).values<int64_t>()[0];
-    } catch (const Error& error) {
-        throw Error::usage("--now: " + error.cause, "write it as '2026-01-31 12:00:00', or in Unix seconds");
-    }
-}
-
 MergeOptions merge_options(const Invocation& invocation) {
     MergeOptions options;
     if (const std::string algorithm = invocation.value("--algorithm"); algorithm != "auto")
@@ -51,7 +37,7 @@ MergeOptions merge_options(const Invocation& invocation) {
     if (invocation.has("--now") && !invocation.has("--apply-ttl"))
         throw Error::usage("--now has no effect without --apply-ttl");
     if (invocation.has("--apply-ttl"))
-        options.apply_ttl_at = invocation.has("--now") ? parse_moment(invocation) : std::time(nullptr);
+        options.apply_ttl_at = given_moment(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
     return options;
 }
 
@@ -199,7 +185,13 @@ int run_merge(const Invocation& invocation) {
     Installation installation(invocation);
     OpenOptions opening = open_options(invocation);
     opening.bind.context.now = options.apply_ttl_at;
-    const std::vector<TableSnapshot> tables = open_tables(invocation.paths, opening);
+    std::vector<TableSnapshot> tables = open_tables(invocation.paths, opening);
+    // The text of --now is in the server's zone, which its configuration may only just have shown.
+    if (const auto now = given_moment(invocation, tables.front().context); now && now != options.apply_ttl_at) {
+        options.apply_ttl_at = opening.bind.context.now = now;
+        opening.on_open = nullptr;
+        tables = open_tables(invocation.paths, opening);
+    }
     Outcomes outcomes;
     run_writing(invocation, options, [&] { outcomes = merge_tables(tables, options); });
 

@@ -1,12 +1,12 @@
 find_package(doctest REQUIRED)
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS *_test.cpp)
+file(GLOB_RECURSE unit_sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *_test.cpp)
 add_executable(parts_tests main.cpp ${unit_sources})
 target_link_libraries(parts_tests PRIVATE parts_lib doctest::doctest)
 target_compile_definitions(parts_tests PRIVATE PARTS_TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 # The tests take longer to optimize than to run.
 target_compile_options(parts_tests PRIVATE -O0)
-set_target_properties(parts_tests PROPERTIES UNITY_BUILD OFF)
+compile_by_directory(parts_tests ${unit_sources})
 add_test(NAME units COMMAND parts_tests)
 
 # The same program, with system calls that fail on request.

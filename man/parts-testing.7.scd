@@ -55,8 +55,8 @@ merge tests, every command on every sample table, and the fuzzers' findings.
 
 # FUZZING
 
-There are five libFuzzer targets: *sql*, *metadata*, *codecs*, *serializations* and
-*states*. They start behind the checksums, and run under ASan and UBSan.
+The libFuzzer targets are *sql*, *metadata*, *codecs*, *serializations*, *states*,
+*packed*, *indexes* and *storage*. They start behind the checksums, and run under ASan and UBSan.
 
 ```
 ./bootstrap build
@@ -65,7 +65,7 @@ tests/fuzz/fuzz.py codecs --seconds 600
 ```
 
 A finding is saved in _tests/fuzz/regressions_, and CTest replays it from then
-on.
+on. CTest also gives each target its seeds once.
 
 # SEE ALSO
 

@@ -62,7 +62,10 @@ ChosenNames DynamicStructures::choose(const std::string& place, size_t own_limit
     if (const std::lock_guard lock(mutex_); counts_.contains(place))
         for (const auto& [name, count] : counts_.at(place))
             ranked.emplace_back(count, name);
-    std::sort(ranked.rbegin(), ranked.rend());
+    // Of those that are used equally often, ClickHouse prefers the first paths, but the last types.
+    if (!place.ends_with(".object_structure"))
+        std::ranges::reverse(ranked);
+    std::ranges::stable_sort(ranked, std::greater(), [](const auto& entry) { return entry.first; });
     ChosenNames chosen;
     for (const auto& [count, name] : ranked) {
         if (chosen.own.size() < own_limit)

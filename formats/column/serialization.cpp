@@ -7,6 +7,8 @@
 #include "formats/column/serializations.h"
 #include "formats/column/sparse.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace parts {
@@ -168,7 +170,7 @@ void Stream::put_position(Position earlier) {
 }
 
 StreamPath StreamPath::bucket(size_t number) const {
-    StreamPath path = child("." + std::to_string(number));
+    StreamPath path = child(fmt::format(".{}", number));
     path.place = place;
     return path;
 }

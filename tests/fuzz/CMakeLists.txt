@@ -1,7 +1,7 @@
 option(PARTS_LIBFUZZER "Link the fuzz targets with libFuzzer; otherwise they only replay inputs" OFF)
 
 add_custom_target(parts_fuzz)
-foreach(name sql metadata codecs serializations states indexes storage)
+foreach(name sql metadata codecs serializations states packed indexes storage)
     add_executable(fuzz_${name} ${name}.cpp entry.cpp)
     add_dependencies(parts_fuzz fuzz_${name})
     target_link_libraries(fuzz_${name} PRIVATE parts_lib)
@@ -10,6 +10,8 @@ foreach(name sql metadata codecs serializations states indexes storage)
     else()
         target_sources(fuzz_${name} PRIVATE replay.cpp)
     endif()
+    add_test(NAME fuzz/${name}/seeds COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz.py ${name}
+        --replay $<TARGET_FILE:fuzz_${name}> --parts $<TARGET_FILE:parts>)
     file(GLOB inputs CONFIGURE_DEPENDS regressions/${name}/*)
     if(inputs)
         add_test(NAME fuzz/${name} COMMAND fuzz_${name} ${inputs})

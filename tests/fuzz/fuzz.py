@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Run a libFuzzer target of the fuzz preset, starting from seeds made out of the sample tables.
 
-A finding is saved under regressions/, where CTest replays it from then on.
+A finding is saved under regressions/, where CTest replays it from then on. CTest also replays the seeds.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ import re
 import struct
 import subprocess
 import sys
+import tempfile
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -21,9 +22,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build-fuzz/parts"
-PARTS = ROOT / "build/parts"
 TABLES = ROOT / "testdata/server/data/shop"
 SCENARIOS = ROOT / "tests/differential"
+OPTIONS = argparse.Namespace()
 STATE_FUNCTIONS = """count sum avg min any anyLast uniq uniqExact uniqHLL12 uniqCombined uniqCombined64(12) groupArray
     groupArray(2) groupUniqArray groupBitOr quantile(0.5) quantileExact quantilesTiming(0.1,0.9) quantileTDigest varPop
     sumOrNull""".split()
@@ -62,7 +63,7 @@ def native_columns(table: str, rows: int) -> Iterator[tuple[bytes, bytes]]:
     """Each column's type and its Native form, which is close to that of a compact part."""
 
     def parts(*args: str) -> bytes:
-        return subprocess.run([PARTS, *args, TABLES / table], capture_output=True, check=True).stdout
+        return subprocess.run([OPTIONS.parts, *args, TABLES / table], capture_output=True, check=True).stdout
 
     for column in json.loads(parts("inspect", "--format=json"))["tables"][0]["parts"][-1]["columns"]:
         native = parts("cat", f"--columns={column['name']}", f"--limit={rows}", "--format=native")
@@ -74,6 +75,21 @@ def serialization_seeds() -> Iterator[bytes]:
         for name, data in native_columns(table, 4):
             for choices in (0, 0x0F, 0x1F):
                 yield name + bytes([10, choices, 4]) + data
+    # Native has other forms of these. Each is one row: the Int8 7, by itself, as the path a, or under the key 1.
+    word = struct.Struct("<Q").pack
+    prefix, row = word(4) + b"\x01\x07\x00" + word(0), b"\x00\x07"
+    yield b"Dynamic\n\x00\x01" + prefix + row
+    yield b"JSON\n\x00\x01" + word(4) + b"\x01\x01a\x00\x00" + prefix + row + word(0)
+    yield b"JSON\n\x00\x01" + word(4) + b"\x00\x01\x01\x00" + word(1) + b"\x01a\x02\x07\x07"
+    path = b"\x01\x01\x01a" + word(4) + b"\x01\x07" + word(0) + row + bytes(16 + 1 + 32 + 48)
+    yield b"JSON\n\x00\x01" + word(4) + b"\x00\x02\x01\x00" + path + word(1) + b"\x00\x02\x07\x07"
+    yield b"Map(Int8, Int8)\n\x04\x01\x00" + word(2) + b"\x00" + word(0) + word(1) + b"\x01\x07\x01"
+
+
+def packed_seeds() -> Iterator[bytes]:
+    for version in (0, 1):
+        entry = b"\x09count.txt" + struct.pack("<QQ", 35 + 8 * version, 2) + bytes(8 * version)
+        yield struct.pack("<BQ", version, 1) + entry + b"42"
 
 
 def state_seeds() -> Iterator[bytes]:
@@ -132,21 +148,34 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "codecs": codec_seeds,
     "serializations": serialization_seeds,
     "states": state_seeds,
+    "packed": packed_seeds,
     "indexes": index_seeds,
     "storage": storage_seeds,
 }
+
+
+def write_seeds(target: str, directory: Path) -> list[Path]:
+    files = {directory / f"seed-{number}": seed for number, seed in enumerate(SEEDS[target]())}
+    for file, seed in files.items():
+        file.write_bytes(seed)
+    return list(files)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("target", choices=SEEDS)
     parser.add_argument("--seconds", type=int, default=600)
-    args = parser.parse_args()
+    parser.add_argument("--parts", default=ROOT / "build/parts", help="the program that prints the sample tables")
+    parser.add_argument("--replay", metavar="PROGRAM", help="only give each seed once to this build of the target")
+    args = parser.parse_args(namespace=OPTIONS)
+    if args.replay:
+        with tempfile.TemporaryDirectory() as scratch:
+            seeds = write_seeds(args.target, Path(scratch))
+            return subprocess.call([args.replay, *seeds]) if seeds else 1
     corpus, findings = BUILD / "corpus" / args.target, ROOT / "tests/fuzz/regressions" / args.target
     for directory in (corpus, findings):
         directory.mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(SEEDS[args.target]()):
-        (corpus / f"seed-{number}").write_bytes(seed)
+    write_seeds(args.target, corpus)
     limits = [f"-max_total_time={args.seconds}", "-max_len=2048", "-timeout=20", "-malloc_limit_mb=1100"]
     fuzzer = BUILD / f"tests/fuzz/fuzz_{args.target}"
     return subprocess.call([fuzzer, corpus, *limits, f"-artifact_prefix={findings}/", "-print_final_stats=1"])

@@ -1,6 +1,7 @@
 // A type on the first line, a byte of layout choices, a byte that counts the rows, then a compact part's granule,
 // decompressed. Whatever is read is then used as a merge and `cat` would use it.
 
+#include "formats/column/dynamic_structures.h"
 #include "formats/column/row_binary.h"
 #include "formats/column/serialization.h"
 #include "lib/expr/value_text.h"
@@ -35,6 +36,8 @@ void fuzz(std::string_view input) {
     const SparseInfo sparse{.sparse = chosen(4)};
 
     OneStream streams(input);
+    DynamicStructures structures;
+    streams.structures = chosen(5) ? nullptr : &structures;
     const SerializationPtr reader = make_serialization(type, path, streams, &sparse);
     Column column(type);
     reader->read_prefix();
@@ -44,6 +47,15 @@ void fuzz(std::string_view input) {
     const SerializationPtr writer = make_serialization(type, path, streams, &sparse);
     writer->write_prefix();
     writer->write(column, 0, rows);
+
+    OneStream again(input);
+    const SerializationPtr splitter = make_serialization(type, path, again, &sparse);
+    Column split(writer->split_type(type));
+    splitter->read_prefix();
+    splitter->read(rows, split);
+    require(split.size() == rows);
+    writer->write(split, 0, rows);
+
     Bytes values;
     for (size_t row = 0; row < rows; ++row) {
         write_value(column, row, values);

@@ -33,7 +33,7 @@ Types nest in any way that ClickHouse allows.
 |  States
 :  AggregateFunction, SimpleAggregateFunction
 
-The old type Object('json') is refused, and so is a QBit inside a Dynamic value.
+The old type Object('json') is refused. A QBit prints as an array of its elements.
 
 # CODECS
 
@@ -64,12 +64,17 @@ ZXC are refused.
 
 # LAYOUTS
 
-The result of a merge is never in a newer layout than its sources.
+The result of a merge is in no newer layout than its sources, unless a setting of
+the table asks for one. Where neither the table nor a visible configuration
+states a setting, the result follows what the sources' files show: the
+compression of marks and primary index, the versions of serializations, shared
+sizes of Nested columns, the escaping of Variant members, the length from which
+file names are hashed, and the kind and buckets of shared JSON data.
 
 [[ *Item*
 :[ *Forms*
 |  Part
-:  wide, compact, empty
+:  wide, compact, empty; packed into data.packed, which is read and not written
 |  Part names
 :  by partition, or by dates and without count.txt
 |  Marks
@@ -89,18 +94,31 @@ The result of a merge is never in a newer layout than its sources.
 |  LowCardinality
 :  shared, local and overflowing dictionaries
 |  Map
-:  plain; any number of buckets is read, and one is written
+:  plain or in buckets
 |  Variant
 :  basic and compact discriminators
 |  Dynamic, JSON
 :  v1, v2, v3
 |  Shared JSON data
-:  map, map_with_buckets; advanced is read, and written as one of those
+:  map, map_with_buckets, advanced
 
 A merge gives streams of their own to the types and paths that the sources'
-statistics show as the most used, up to the column's limits. All other values go
-to the shared streams, so none is lost. ClickHouse's next merge of the part
-chooses buckets and the kind of shared data by the table's settings again.
+statistics show as the most used, up to the column's limits and those of
+*merge_max_dynamic_subcolumns_in_wide_part* or *\_in_compact_part*. All other
+values go to the shared streams, so none is lost.
+
+The number of a Map's buckets follows the table's settings and the Map's mean size
+in the sources. A Map whose keys are floats or containers gets one bucket.
+
+Packed parts are tested only on parts that the tests pack themselves, because the
+reference engine writes none.
+
+# NEWER FORMATS
+
+A version of a file or a serialization, a codec, a type or a listed file that is
+not named here is *unsupported*, and never damage. *parts check* says so, and a
+command that would write from such a part refuses. Only a version number above
+64, which no format has come near, counts as damage.
 
 # SEE ALSO
 

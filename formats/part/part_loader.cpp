@@ -3,6 +3,7 @@
 #include "formats/base/workers.h"
 #include "formats/part/inferred_forms.h"
 #include "formats/part/known_files.h"
+#include "formats/part/packed_part.h"
 
 #include <algorithm>
 #include <bit>
@@ -138,10 +139,10 @@ private:
     void read_checksums() try {
         part_.checksums = Checksums::parse(unlisted("checksums.txt"));
     } catch (const Error& error) {
-        if (error.kind == ErrorKind::damaged && part_.storage.exists(part_.path_of("data.packed")))
-            throw Error::refused("a part that is packed into one file is not supported")
-                .in(part_.path_of("data.packed"));
-        throw;
+        if (error.kind != ErrorKind::damaged || !part_.storage.exists(part_.path_of(packed_part_file)))
+            throw;
+        part_.storage = with_unpacked_part(part_.storage, part_.directory);
+        part_.checksums = Checksums::parse(unlisted("checksums.txt"));
     }
 
     void list_files_on_disk() {

@@ -66,7 +66,7 @@ def newer_files_are_not_damage(server: Server) -> None:
     packed = server.table / "all_2_2_0"
     shutil.rmtree(packed)
     packed.mkdir()
-    (packed / "data.packed").write_bytes(b"\0" * 100)
+    (packed / "data.packed").write_bytes(b"\2" + bytes(99))
     (server.table / "all_3_3_0/checksums.txt").write_text("checksums format version: 9\n")
     unchecked = report(server, exits=0)["not_checked"]
     named = sorted(part for item in unchecked for part in item["parts"])

@@ -2,6 +2,7 @@
 
 #include "formats/base/error.h"
 #include "formats/base/quoting.h"
+#include "lib/table/probe.h"
 
 #include <set>
 
@@ -11,9 +12,8 @@ namespace {
 constexpr size_t uuid_length = 36;
 constexpr std::string_view sql_suffix = ".sql";
 
-/// Empty if it cannot be read: whoever needs the definition reports that.
-std::string text_if_readable(const StoredFile& file) try { return file.read(); } catch (const Error&) {
-    return {};
+std::string text_if_readable(const StoredFile& file) {
+    return probe([&] { return file.read(); }, std::string());
 }
 
 /// The directory for the UUID in the first line of a metadata file; empty if it has none.
@@ -27,11 +27,8 @@ std::string store_path(const std::string& text) {
     return is_uuid ? "store/" + uuid.substr(0, 3) + '/' + uuid : "";
 }
 
-/// The same holds for a directory of definitions.
-std::vector<DirectoryEntry> entries_if_readable(const std::string& directory, const Storage& storage) try {
-    return storage.is_directory(directory) ? storage.list(directory) : std::vector<DirectoryEntry>();
-} catch (const Error&) {
-    return {};
+std::vector<DirectoryEntry> entries_if_readable(const std::string& directory, const Storage& storage) {
+    return probe([&] { return storage.list(directory); }, std::vector<DirectoryEntry>());
 }
 
 std::vector<std::string> sql_file_stems(const std::string& directory, const Storage& storage) {

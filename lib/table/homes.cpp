@@ -1,6 +1,7 @@
 #include "lib/table/homes.h"
 
 #include "formats/base/quoting.h"
+#include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 
 #include <algorithm>
@@ -10,7 +11,7 @@ namespace {
 
 constexpr size_t parts_to_guess_from = 5;
 
-std::vector<std::string> sample_parts(const TableHome& home, const TableOrigin& origin) try {
+std::vector<std::string> sample_parts(const TableHome& home, const TableOrigin& origin) {
     std::vector<std::string> parts;
     for (const std::string& part : origin.named_parts)
         if (parent_path(part) == home.directory && parts.size() < parts_to_guess_from)
@@ -20,18 +21,15 @@ std::vector<std::string> sample_parts(const TableHome& home, const TableOrigin& 
             if (parts.size() < parts_to_guess_from && name_part({}, entry.name, {}).has_name)
                 parts.push_back(home.directory + '/' + entry.name);
     return parts;
-} catch (const Error&) {
-    return {}; // Listing the table will say why.
 }
 
 void guess_storage(TableHome& home, const TableOrigin& origin) {
-    home.storage = origin.server->guess_storage(home.directory, sample_parts(home, origin), home.storage, home.disk);
+    const auto parts = probe([&] { return sample_parts(home, origin); }, std::vector<std::string>());
+    home.storage = origin.server->guess_storage(home.directory, parts, home.storage, home.disk);
 }
 
-bool is_directory_in_reach(const Storage& storage, const std::string& path) try {
-    return storage.is_directory(path);
-} catch (const Error&) {
-    return true; // Listing it will say why.
+bool may_be_directory(const Storage& storage, const std::string& path) {
+    return probe([&] { return storage.is_directory(path); }, true);
 }
 
 /// Mutations and patch parts lie on any one of a table's disks.
@@ -57,11 +55,11 @@ std::optional<TableHome> home_on(const Disk& disk, const TableOrigin& origin) {
     if (disk.out_of_reach)
         throw Error(*disk.out_of_reach);
     const std::string directory = disk.root + '/' + origin.freeze + origin.table_path;
-    if (is_directory_in_reach(disk.storage, directory))
+    if (may_be_directory(disk.storage, directory))
         return TableHome{disk.name, disk.objects ? directory : resolved_path(directory), disk.storage,
                          disk.reserved_bytes};
     const std::string area = origin.table_path.substr(0, origin.table_path.find('/'));
-    if (!origin.freeze.empty() && is_directory_in_reach(disk.storage, disk.root + '/' + area))
+    if (!origin.freeze.empty() && may_be_directory(disk.storage, disk.root + '/' + area))
         return std::nullopt;
     throw Error::refused("the disk " + quote(disk.name) + " is out of reach: the table has no directory there",
                          "say where the disk is with --disk " + disk.name + "=PATH, or name parts one by one")
@@ -87,7 +85,7 @@ public:
                      .in(table_.directory)});
         const bool is_on_disks = !origin_.table_path.empty();
         std::erase_if(table_.homes,
-                      [](const TableHome& home) { return !is_directory_in_reach(home.storage, home.directory); });
+                      [](const TableHome& home) { return !may_be_directory(home.storage, home.directory); });
         if (is_on_disks)
             look_on(names.value_or(server_.disk_names()), names.has_value());
         const bool sees_policy = names && (is_on_disks || names->size() == 1);
@@ -112,11 +110,10 @@ private:
     }
 
     /// For a definition that does not bind.
-    [[nodiscard]] bool definition_names_disks() const try {
-        return !table_.definition_file.path.empty() &&
-               table_.definition_file.read().find("storage_policy") != std::string::npos;
-    } catch (const Error&) {
-        return false; // Reported as the unknown definition.
+    [[nodiscard]] bool definition_names_disks() const {
+        const StoredFile& file = table_.definition_file;
+        return !file.path.empty() &&
+               probe([&] { return file.read(); }, std::string()).find("storage_policy") != std::string::npos;
     }
 
     [[nodiscard]] bool is_home(const std::string& directory) const {

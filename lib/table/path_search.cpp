@@ -2,6 +2,7 @@
 
 #include "formats/storage/archive/archive.h"
 #include "formats/storage/object/plain.h"
+#include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 #include "lib/table/table_register.h"
 
@@ -35,12 +36,10 @@ bool is_table_directory(const ResolvedPath& path, const std::vector<DirectoryEnt
 }
 
 /// Tells a database from a table, where a table is named like a part: `events_1_2_3`.
-bool holds_tables(const ResolvedPath& path, const std::vector<DirectoryEntry>& entries) try {
+bool holds_tables(const ResolvedPath& path, const std::vector<DirectoryEntry>& entries) {
     const auto first = std::ranges::find_if(
         entries, [](const DirectoryEntry& entry) { return entry.is_directory && DetachedName::parse(entry.name); });
-    return first != entries.end() && path.holds(first->name + "/format_version.txt");
-} catch (const Error&) {
-    return false; // A part that cannot be entered.
+    return first != entries.end() && probe([&] { return path.holds(first->name + "/format_version.txt"); }, false);
 }
 
 bool is_part_directory(const ResolvedPath& path) {

@@ -1,6 +1,7 @@
 #include "lib/table/server_defaults.h"
 
 #include "lib/table/load_definition.h"
+#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -16,16 +17,11 @@ std::vector<Setting> defaults_for(const ServerConfig& config, bool is_replicated
     return defaults;
 }
 
-/// Leaves out the parts that cannot be measured: whoever needs them reports that.
 uint64_t active_bytes(const FoundTable& table) {
     uint64_t bytes = 0;
-    for (const FoundPart& part : table.parts) {
-        try {
-            bytes += part.state == PartState::active ? part.place.storage.directory_size(part.place.directory) : 0;
-        } catch (const Error&) {
-            continue;
-        }
-    }
+    for (const FoundPart& part : table.parts)
+        if (part.state == PartState::active)
+            bytes += probe([&] { return part.place.storage.directory_size(part.place.directory); }, uint64_t{0});
     return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include "formats/base/text_scanner.h"
 #include "lib/table/coverage.h"
+#include "lib/table/probe.h"
 
 #include <algorithm>
 #include <map>
@@ -11,11 +12,9 @@ namespace parts {
 namespace {
 
 /// Names are in the clear even where files are not, and are tried in both versions.
-int stated_format_version(const std::string& directory, const Storage& storage) try {
+int stated_format_version(const std::string& directory, const Storage& storage) {
     const std::string path = directory + "/format_version.txt";
-    return storage.exists(path) && storage.read(path).starts_with('0') ? 0 : 1;
-} catch (const Error&) {
-    return 1;
+    return probe([&] { return storage.exists(path) && storage.read(path).starts_with('0'); }, false) ? 0 : 1;
 }
 
 /// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.

@@ -1,6 +1,7 @@
 #include "lib/table/unseen_changes.h"
 
 #include "lib/table/catalog.h"
+#include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 
 #include <algorithm>
@@ -20,11 +21,11 @@ std::filesystem::file_time_type written_at(const std::string& path) {
     return std::filesystem::last_write_time(path, ignored);
 }
 
-bool changes_column_names(const Mutation& mutation) try {
-    const std::string commands = mutation.read_commands();
-    return commands.find("RENAME COLUMN ") != std::string::npos || commands.find("DROP COLUMN ") != std::string::npos;
-} catch (const Error&) {
-    return true; // Whoever applies it reports this.
+bool may_change_column_names(const Mutation& mutation) {
+    const std::optional<std::string> commands =
+        probe([&] { return mutation.read_commands(); }, std::optional<std::string>());
+    return !commands || commands->find("RENAME COLUMN ") != std::string::npos ||
+           commands->find("DROP COLUMN ") != std::string::npos;
 }
 
 /// The table that a FREEZE copy came from, on the disks in reach.
@@ -61,7 +62,7 @@ void adopt_live_changes(TableSnapshot& table, FoundTable live) {
     };
     for (Mutation& mutation : live.mutations)
         if (came_first(mutation.number, mutation.file.path) ||
-            (!table.has_given_definition && changes_column_names(mutation)))
+            (!table.has_given_definition && may_change_column_names(mutation)))
             table.mutations.push_back(std::move(mutation));
     std::set<std::string> frozen;
     for (const FoundPart& part : table.parts)

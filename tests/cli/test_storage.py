@@ -208,4 +208,4 @@ class Configuration(StorageTest):
             self.assertEqual("Keeper" in done.stderr, is_compact)
 
     def test_a_missing_zone_file_is_not_utc(self):
-        self.assertIn("Nowhere/Land", self.epoch(env={**os.environ, "TZ": "Nowhere/Land"}, exits=2).stderr)
+        self.assertIn("Nowhere/Land", self.epoch(env={**os.environ, "TZ": "Nowhere/Land"}, exits=4).stderr)

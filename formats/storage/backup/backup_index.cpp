@@ -76,8 +76,8 @@ std::string path_of_backup_place(std::string_view place) try {
     if (const size_t scheme = path.find("://"); scheme != std::string::npos)
         path = path.erase(0, std::min(path.find('/', scheme + 3), path.size() - 1) + 1).substr(0, path.find('?'));
     return path;
-} catch (const Error&) {
-    throw unusable_index("the place of the base backup does not parse");
+} catch (const Error& error) {
+    throw unusable_index("the place of the base backup does not parse: " + error.cause);
 }
 
 } // namespace

@@ -19,13 +19,11 @@ constexpr size_t blobs_to_probe = 1000;
 
 /// Such a text is a SQL string without its quotes.
 std::string unescaped_line(TextScanner& in) {
-    const std::string quoted = '\n' + std::string(in.until('\n')) + '\n';
-    size_t position = 0;
-    try {
-        return unquote(quoted, position);
-    } catch (const Error&) {
+    const std::string_view line = in.until('\n');
+    if ((line.size() - (line.find_last_not_of('\\') + 1)) % 2 != 0)
         throw in.damaged("a line of the stub ends in a backslash");
-    }
+    size_t position = 0;
+    return unquote('\n' + std::string(line) + '\n', position);
 }
 
 class StubFiles final : public ObjectFiles, public std::enable_shared_from_this<StubFiles> {
@@ -57,10 +55,11 @@ public:
         });
         BlobCount count;
         visit_files({}, bucket().directory(), [&](const std::string& path) {
-            if (!referenced.contains(base_name(path)) && !is_within(path, root_)) {
-                ++count.blobs;
-                count.bytes += Storage().file_size(path).value_or(0);
-            }
+            if (referenced.contains(base_name(path)) || is_within(path, root_))
+                return true;
+            // A server writes a blob for an empty file too, and leaves it out of the stub.
+            if (const uint64_t size = Storage().file_size(path).value_or(0); size != 0)
+                count = {count.blobs + 1, count.bytes + size};
             return true;
         });
         return count;

@@ -4,6 +4,7 @@
 #include "formats/storage/object/plain.h"
 #include "formats/storage/object/stubs.h"
 #include "lib/sql/parser.h"
+#include "lib/table/probe.h"
 #include "lib/table/server/config_files.h"
 
 #include <algorithm>
@@ -23,20 +24,21 @@ Error disk_out_of_reach(const std::string& name, const std::string& reason) {
 
 enum class FileLook : uint8_t { unclear, plain, stub, encrypted };
 
-FileLook look_of_file(const Storage& storage, const std::string& path) try {
-    if (!storage.exists(path))
-        return FileLook::unclear;
+std::string start_of_file(const Storage& storage, const std::string& path) {
     const std::shared_ptr<const ReadableFile> file = storage.open(path);
     std::string start(std::min<uint64_t>(file->size(), 64), '\0');
     file->read(0, start.data(), start.size());
+    return start;
+}
+
+FileLook look_of_file(const Storage& storage, const std::string& path) {
+    const std::string start =
+        probe([&] { return storage.exists(path) ? start_of_file(storage, path) : ""; }, std::string());
     if (start == "0" || start == "1" || start.starts_with("checksums format"))
         return FileLook::plain;
     if (looks_like_stub(start))
         return FileLook::stub;
     return has_encryption_header(start) ? FileLook::encrypted : FileLook::unclear;
-} catch (const Error&) {
-    // Whoever needs the file reports this.
-    return FileLook::unclear;
 }
 
 FileLook look_of_table(const Storage& storage, const std::string& directory, const std::vector<std::string>& parts) {

@@ -105,14 +105,15 @@ def faults_of_a_second_disk(server: Server) -> None:
     server.run("merge", server.table, "--in-place", exits=(4,))
     shutil.rmtree(twin)
 
-    config = server.root / "preprocessed_configs/config.xml"
-    full = f"<keep_free_space_bytes>{2**62}</keep_free_space_bytes>".encode()
-    edit(config, lambda text: text.replace(b"</cold>", full + b"</cold>"))
-    result = server.json("merge", server.table, "--in-place", "--dry-run")
-    expect(Path(result["parts"][0]["path"]).is_relative_to(server.root), "the full disk was chosen")
-
-    (cold / "all_2_2_0/data.bin").write_bytes(b"")
+    sound = (cold / "all_2_2_0/data.bin").read_bytes()
+    edit(cold / "all_2_2_0/data.bin", lambda _: b"")
     expect("all_2_2_0" in reported(server, server.root, "findings", exits=(1,)), "the broken part goes unmentioned")
+    edit(cold / "all_2_2_0/data.bin", lambda _: sound)
+
+    full = f"<keep_free_space_bytes>{2**62}</keep_free_space_bytes></cold>".encode()
+    edit(server.root / "preprocessed_configs/config.xml", lambda text: text.replace(b"</cold>", full))
+    server.run("merge", server.table, "--in-place")
+    expect((server.table / "all_1_3_1").exists(), "the full disk was chosen")
 
 
 def moved_disks(server: Server) -> None:
@@ -230,7 +231,8 @@ def object_disk(server: Server) -> None:
 def faults_of_blobs(server: Server) -> None:
     server.add_disks(stubs(server))
     server.sql(f"{WIDE}, disk = 'far'", *FILL, "ALTER TABLE t DETACH PART 'all_3_3_0'")
-    expect("refers to" not in reported(server, server.root, "notes"), "a blob in use is called unreferenced")
+    notes = reported(server, server.root, "notes")
+    expect("refers to" not in notes, notes[-700:])
     (server.home / "blobs/stray").write_bytes(b"12345")
     expect("1 blob (5 B)" in reported(server, server.root, "notes"), "the stray blob is not counted")
     missing, short = (blob_of(server.table / part / "k.bin") for part in ("all_1_1_0", "all_2_2_0"))
@@ -313,12 +315,13 @@ def dropped_table(server: Server) -> None:
 def zone_and_defaults(server: Server) -> None:
     rule = "<case><min_part_size>{}</min_part_size><method>zstd</method><level>{}</level></case>"
     rules = f"<compression>{rule.format(1500, 2)}{rule.format(2000, 4)}{rule.format(10**9, 6)}</compression>"
-    server.configure("<min_bytes_for_wide_part>8000</min_bytes_for_wide_part>", other=rules, zone="Asia/Tokyo")
+    server.configure("<min_bytes_for_wide_part>8000</min_bytes_for_wide_part>", other=rules)
     table = "CREATE TABLE t (ts DateTime, n UInt64) ENGINE = MergeTree ORDER BY (toDate(ts), ts)"
     inserts = (f"INSERT INTO t SELECT 1772323200 + number * 1800 + {i}, number FROM numbers(400)" for i in range(3))
     rows = server.sql(table, *inserts, ROWS)
-    server.expect_rows(server.table, rows)
-    (part,) = server.json("merge", server.table, "--output", server.out)["parts"]
+    printed = server.run("cat", server.table, zone="Asia/Tokyo")
+    expect_equal("rows in the server's zone", sorted(printed.splitlines()), rows.splitlines())
+    (part,) = server.json("merge", server.table, "--output", server.out, zone="Asia/Tokyo")["parts"]
     server.sql("OPTIMIZE TABLE t FINAL")
     both = Path(part["path"]), server.table / "all_1_3_1"
     expect(all((path / "n.bin").exists() for path in both), "the result is not wide")

@@ -116,8 +116,8 @@ multiMatchAny, extract, regexpExtract, extractAll, splitByRegexp,
 replaceRegexpOne, replaceRegexpAll, startsWith, endsWith, position,
 positionCaseInsensitive, positionUTF8, positionCaseInsensitiveUTF8, locate,
 countSubstrings, hasToken, hasTokenOrNull,
-hasTokenCaseInsensitive, multiSearchAny,
-multiSearchAnyCaseInsensitive, protocol, domain, domainWithoutWWW,
+hasTokenCaseInsensitive, multiSearchAny, multiSearchFirstIndex,
+multiSearchAllPositions, multiSearchAnyCaseInsensitive, protocol, domain, domainWithoutWWW,
 topLevelDomain, path, pathFull, queryString, firstSignificantSubdomain,
 cutToFirstSignificantSubdomainWithWWW, cutToFirstSignificantSubdomain,
 queryStringAndFragment, fragment, basename, cutQueryString, cutFragment,
@@ -127,7 +127,8 @@ IPv4NumToString, IPv4NumToStringClassC, IPv4StringToNum, IPv4StringToNumOrDefaul
 IPv4StringToNumOrNull, IPv4ToIPv6, IPv4CIDRToRange,
 IPv6NumToString, IPv6StringToNum,
 IPv6StringToNumOrDefault, IPv6StringToNumOrNull, toIPv4OrDefault,
-toIPv6OrDefault, isIPv4String, isIPv6String, UUIDStringToNum, UUIDToNum,
+toIPv6OrDefault, toUUIDOrDefault,
+isIPv4String, isIPv6String, UUIDStringToNum, UUIDToNum,
 UUIDNumToString.
 
 Patterns and separators are constants. positionCaseInsensitiveUTF8 works on ASCII
@@ -149,7 +150,8 @@ constant, such as _$.items[0 to 2].name_.
 
 cityHash64, farmFingerprint64, sipHash64, sipHash128, halfMD5, xxHash32,
 xxHash64, xxh3, murmurHash2_32, murmurHash2_64, murmurHash3_32,
-murmurHash3_64, murmurHash3_128, MD5, CRC32, intHash32, intHash64.
+murmurHash3_64, murmurHash3_128, MD5, SHA1, SHA224, SHA256, SHA384, SHA512, CRC32,
+intHash32, intHash64.
 
 A NULL inside an Array or a Tuple cannot be hashed.
 

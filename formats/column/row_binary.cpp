@@ -1,9 +1,9 @@
 #include "formats/column/row_binary.h"
 
-#include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/qbit.h"
 #include "formats/column/semi_structured.h"
 #include "formats/column/split_column.h"
+#include "formats/column/states.h"
 
 namespace parts {
 
@@ -115,7 +115,7 @@ void read_value(ByteReader& in, Column& out) {
 void skip_value(ByteReader& in, const Type& type) {
     switch (type.id) {
     case TypeId::String: in.skip(in.read_varint()); break;
-    case TypeId::AggregateFunction: function_of(type).skip_state(in); break;
+    case TypeId::AggregateFunction: state_skipper(type)(in); break;
     case TypeId::Variant:
     case TypeId::Dynamic:
     case TypeId::JSON: skip_semi_structured_value(in, type); break;
@@ -141,7 +141,7 @@ void skip_value(ByteReader& in, const Type& type) {
 
 void write_default_value(const Type& type, Bytes& out) {
     if (type.id == TypeId::AggregateFunction) {
-        function_of(type).write_empty_state(out);
+        write_empty_state(type, out);
     } else if (type.layout == Layout::bytes && type.id != TypeId::String) {
         write_default_semi_structured_value(type, out);
     } else {

@@ -5,6 +5,7 @@
 #include "formats/column/row_binary.h"
 #include "formats/part/partition_id.h"
 #include "lib/rows/row_source.h"
+#include "lib/schema/bounded_values.h"
 
 #include <array>
 
@@ -47,12 +48,13 @@ private:
 
 class MinMaxSink final : public PartSink {
 public:
-    MinMaxSink(const PartRecipe& recipe, const NameAndType& column, PartFiles& files)
-        : column_(column), files_(files), extremes_(column.type), is_known_(recipe.keeps_all_rows) {
+    MinMaxSink(const PartRecipe& recipe, const BoundedValue& bounded, PartFiles& files)
+        : column_(bounded.column), value_(bounded.value), files_(files), extremes_(column_.type),
+          is_known_(recipe.keeps_all_rows) {
         for (size_t i = 0; is_known_ && i < recipe.origins.size(); ++i) {
             if (recipe.origins[i]->rows == 0)
                 continue;
-            const std::optional<Column> range = recipe.origins[i]->read_min_max(column);
+            const std::optional<Column> range = recipe.origins[i]->read_min_max(column_);
             is_known_ = range.has_value();
             if (range)
                 extremes_.add(*range, 0, range->size());
@@ -62,12 +64,12 @@ public:
     }
 
     [[nodiscard]] std::vector<NameAndType> columns() const override {
-        return is_known_ ? std::vector<NameAndType>() : std::vector{column_};
+        return is_known_ ? std::vector<NameAndType>() : required_columns(*value_);
     }
 
     void add(const Block& rows, std::span<const uint32_t> /*granule_starts*/) override {
         if (!is_known_)
-            extremes_.add(*rows.find(column_.name), 0, rows.rows);
+            extremes_.add(*evaluate(*value_, rows), 0, rows.rows);
     }
 
     void finish() override {
@@ -80,6 +82,7 @@ public:
 
 private:
     NameAndType column_;
+    ExprPtr value_;
     PartFiles& files_;
     Extremes extremes_;
     bool is_known_;
@@ -91,8 +94,8 @@ void add_partition_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sink
     if (recipe.table.partition_key.empty() || recipe.name.is_date_named())
         return;
     sinks.push_back(std::make_unique<PartitionValueSink>(recipe, files));
-    for (const NameAndType& column : recipe.table.partition_key.columns)
-        sinks.push_back(std::make_unique<MinMaxSink>(recipe, column, files));
+    for (const BoundedValue& bounded : bounded_values(recipe.table))
+        sinks.push_back(std::make_unique<MinMaxSink>(recipe, bounded, files));
 }
 
 } // namespace parts

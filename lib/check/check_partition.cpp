@@ -3,6 +3,7 @@
 #include "formats/part/partition_id.h"
 #include "lib/check/key_values.h"
 #include "lib/check/part_checks.h"
+#include "lib/schema/bounded_values.h"
 
 #include <fmt/core.h>
 
@@ -117,8 +118,10 @@ bool is_comparable_bound(const Column& values, size_t row) {
 /// servers answer from it.
 class MinMaxCheck final : public RowCheck {
 public:
-    MinMaxCheck(const DefinedPart& subject, const NameAndType& column)
-        : RowCheck(FindingKind::wrong_min_max, {column}), subject_(subject), found_(column.type) {
+    MinMaxCheck(const DefinedPart& subject, const BoundedValue& bounded)
+        : RowCheck(FindingKind::wrong_min_max, required_columns(*bounded.value)), subject_(subject), bounded_(bounded),
+          found_(bounded.column.type) {
+        const NameAndType& column = bounded.column;
         const Part& part = subject.part;
         if (!part.name.is_date_named())
             file_ = part.find_min_max(column.name).value_or("minmax_" + escape_for_file_name(column.name) + ".idx");
@@ -129,7 +132,9 @@ public:
         stored_ = without_low_cardinality(*stored);
     }
 
-    void add(const RowBatch& batch) override { found_.add(*batch.block.columns.front(), 0, batch.block.rows); }
+    void add(const RowBatch& batch) override {
+        found_.add(*evaluate(*bounded_.value, batch.block), 0, batch.block.rows);
+    }
 
     void finish() override {
         const int least = compare_bound(0);
@@ -159,10 +164,11 @@ private:
             return value_text(range, 0, subject_.table.context) + " to " + value_text(range, 1, subject_.table.context);
         };
         return fmt::format("the recorded range of {} is {}, but the rows have {}",
-                           quote_name_if_needed(columns.front().name), text(stored_), text(found_.bounds()));
+                           quote_name_if_needed(bounded_.column.name), text(stored_), text(found_.bounds()));
     }
 
     DefinedPart subject_;
+    BoundedValue bounded_;
     std::string file_;
     Column stored_;
     Extremes found_;
@@ -189,10 +195,13 @@ void check_partition_name(const DefinedPart& subject, Placement& placement) {
 void add_partition_checks(const DefinedPart& subject, Placement& placement, RowChecks& checks) {
     if (!subject.table.partition_key.empty())
         checks.push_back(std::make_unique<PartitionCheck>(subject, placement));
-    for (const NameAndType& column : subject.table.partition_key.columns)
-        if (const Layout layout = bare_type(column.type)->layout; layout == Layout::fixed || layout == Layout::bytes)
+    std::vector<BoundedValue> values;
+    subject.log.attempt(FindingKind::wrong_min_max, [&] { values = bounded_values(subject.table); });
+    for (const BoundedValue& value : values)
+        if (const Layout layout = bare_type(value.column.type)->layout;
+            layout == Layout::fixed || layout == Layout::bytes)
             subject.log.attempt(FindingKind::wrong_min_max,
-                                [&] { checks.push_back(std::make_unique<MinMaxCheck>(subject, column)); });
+                                [&] { checks.push_back(std::make_unique<MinMaxCheck>(subject, value)); });
 }
 
 } // namespace parts

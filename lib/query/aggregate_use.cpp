@@ -1,6 +1,7 @@
 #include "lib/query/aggregate_use.h"
 
 #include "formats/base/quoting.h"
+#include "formats/column/aggregate/names.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/sql/lexer.h"
 #include "lib/wording/wording.h"
@@ -10,36 +11,6 @@
 
 namespace parts {
 namespace {
-
-// clang-format off
-/// In lower case, without combinators. The aliases of those whose states can be read are known to their registry.
-constexpr std::string_view aggregate_names[] = {
-    "analysisofvariance", "anova", "any", "anyheavy", "anylast", "argandmax", "argandmin", "argmax", "argmin", "avg",
-    "avgweighted", "boundingratio", "categoricalinformationvalue", "contingency", "corr", "corrmatrix", "corrstable",
-    "count", "deltasum", "deltasumtimestamp", "distinctdynamictypes", "entropy", "estimatecompressionratio",
-    "flamegraph", "group_concat", "groupformat", "groupnumericindexedvector", "histogram", "intervallengthsum",
-    "kolmogorovsmirnovtest", "largesttrianglethreebuckets", "lttb", "mannwhitneyutest", "max", "meanztest", "min",
-    "rankcorr", "retention", "simplelinearregression", "singlevalueornull", "sparkbar", "string_agg", "sum", "sumcount",
-    "sumkahan", "summapwithoverflow", "sumwithoverflow", "theilsu", "welchttest", "windowfunnel",
-};
-constexpr std::string_view aggregate_families[] = {
-    "approx_top_", "covar", "cramersv", "distinctjsonpaths", "exponentialmovingaverage", "exponentialtimedecayed",
-    "grouparray", "groupbit", "groupconcat", "groupuniqarray", "kurt", "maxintersections", "median", "quantile",
-    "sequence", "skew", "stddev", "stochastic", "studentttest", "summapfiltered", "topk", "uniq", "varpop", "varsamp",
-};
-constexpr std::string_view aggregate_combinators[] = {
-    "if", "array", "map", "simplestate", "state", "merge", "foreach", "distinct", "ordefault", "ornull", "resample",
-    "argmin", "argmax", "_respect_nulls",
-};
-// clang-format on
-
-bool names_aggregate(std::string_view lower) {
-    if (std::ranges::find(aggregate_names, lower) != std::end(aggregate_names) ||
-        std::ranges::any_of(aggregate_families, [&](std::string_view family) { return lower.starts_with(family); }))
-        return true;
-    const auto* suffix = std::ranges::find_if(aggregate_combinators, [&](auto end) { return lower.ends_with(end); });
-    return suffix != std::end(aggregate_combinators) && names_aggregate(lower.substr(0, lower.size() - suffix->size()));
-}
 
 bool is_one_of(std::string_view name, std::initializer_list<std::string_view> names) {
     return std::ranges::find(names, name) != names.end();
@@ -130,8 +101,7 @@ std::string AggregateUse::text() const {
 }
 
 bool is_aggregate_call(const Ast& node) {
-    return node.kind == AstKind::function && !node.is_operator &&
-           (names_aggregate(to_lower_ascii(node.text)) || canonical_aggregate_name(node.text));
+    return node.kind == AstKind::function && !node.is_operator && is_aggregate_name(node.text);
 }
 
 bool contains_aggregate(const AstPtr& node) {

@@ -15,9 +15,31 @@ import tempfile
 from pathlib import Path
 
 import checks
+import compare
 from engine import EngineError
-from fixtures import Failure, Program, Scenario
-from table_generator import draw_scenario
+from fixtures import Failure, Program, Scenario, expect
+from situations.installing import finish_mutations
+from table_generator import HOLD_CHANGES, draw_scenario
+
+
+def merge_with_changes(parts: Program, scenario: Scenario) -> None:
+    """The engine finishes its mutations and applies its patches when it next starts and merges."""
+    with tempfile.TemporaryDirectory() as out:
+        parts.run("merge", scenario.table, "--apply-mutations", "--apply-ttl", "--output", out)
+        parts.run("check", *Path(out).iterdir())
+        with scenario.open() as engine:
+            finish_mutations(engine)
+            engine.raw("OPTIMIZE TABLE t FINAL")
+            compare.attach(engine, Path(out).iterdir())
+            compare.same_rows(engine)
+            compare.true_primary_index(engine)
+            compare.same_queries(engine, scenario.queries)
+
+
+def expect_damage_in_engine(scenario: Scenario) -> None:
+    """A lightweight DELETE can leave index files that the new part's checksums do not list."""
+    with scenario.open() as engine:
+        expect(engine.text("CHECK TABLE t SETTINGS check_query_single_value_result = 1") == "0", "a false finding")
 
 
 def verify(parts: Program, seed: int) -> None:
@@ -26,7 +48,10 @@ def verify(parts: Program, seed: int) -> None:
         scenario.file.write_text(draw_scenario(seed))
         root = scenario.root
         try:
-            parts.run("check", scenario.table)
+            if parts.run("check", scenario.table, exits=(0, 1)).returncode:
+                return expect_damage_in_engine(scenario)
+            if HOLD_CHANGES in scenario.file.read_text():
+                return merge_with_changes(parts, scenario)
             combines = any(engine in scenario.file.read_text() for engine in checks.NEED_WHOLE_ROWS)
             checks.merge(parts, scenario, "vertical" if seed % 3 and not combines else "horizontal")
             if seed % 4 == 0:

@@ -94,8 +94,23 @@ INDEX_TYPES = {
     "m": ["minmax"],
     "s": ["set(0)", "set(8)"],
     "b": ["bloom_filter", "bloom_filter(0.001)", "bloom_filter(0.1)"],
-    "t": ["tokenbf_v1(128, 2, 5)", "ngrambf_v1(3, 256, 3, 0)"],
+    "t": ["tokenbf_v1(128, 2, 5)", "ngrambf_v1(3, 256, 3, 0)",
+          "text(tokenizer = 'splitByNonAlpha')", "text(tokenizer = ngrams(3))"],
 }
+# Changes that are still in flight when the table is merged. They touch `note`, which no key reads.
+HOLD_CHANGES = "SYSTEM STOP MERGES t"
+PATCHES = [
+    "UPDATE t SET note = id * 3 WHERE id % 4 = 1",
+    "UPDATE t SET note = note + version WHERE sign > 0",
+    "DELETE FROM t WHERE id % 7 = 2 AND note != 0 SETTINGS lightweight_delete_mode = 'lightweight_update_force'",
+]
+MUTATIONS = [
+    "ALTER TABLE t UPDATE note = id * 3 WHERE id % 4 = 1",
+    "ALTER TABLE t UPDATE note = note + version WHERE sign > 0",
+    "ALTER TABLE t DELETE WHERE id % 7 = 2 AND note != 0",
+    "ALTER TABLE t MODIFY COLUMN note Int64",
+    "ALTER TABLE t CLEAR COLUMN note",
+]
 OLD_LAYOUT = (
     "compress_marks = 0, compress_primary_key = 0, serialization_info_version = 'basic', "
     "string_serialization_version = 'single_stream', write_marks_for_substreams_in_compact_parts = 0"
@@ -116,6 +131,8 @@ class Table:
         self.sparse = {name for name in self.columns if name.startswith("c") and chance.random() < 0.2}
         self.queries: list[str] = []
         self.splits_tuples = self.combines and chance.random() < 0.3
+        self.changes: list[str] = chance.choice([[], [], [], [], PATCHES, MUTATIONS])
+        self.columns |= {"note": Kind("Int32", "{h} % 5")} if self.changes else {}
         if self.combines:
             self.columns |= {"seen": FIRST_SEEN} if chance.random() < 0.4 else {}
             self.columns |= {"counters": COUNTERS} if chance.random() < 0.5 else {}
@@ -195,7 +212,11 @@ class Table:
             "deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'rebuild'",
         ]
         settings += ["allow_tuple_element_aggregation = 1"] * self.splits_tuples
-        optional = [OLD_LAYOUT, "default_compression_codec = 'ZSTD(2)'", "enable_block_number_column = 1"]
+        optional = [OLD_LAYOUT, "default_compression_codec = 'ZSTD(2)'"]
+        if self.changes is PATCHES:
+            settings.append("enable_block_number_column = 1, enable_block_offset_column = 1")
+        else:
+            optional.append("enable_block_number_column = 1")
         return ", ".join(settings + [setting for setting in optional if chance.random() < 0.2])
 
     def insert(self, first: int, rows: int) -> str:
@@ -215,6 +236,8 @@ class Table:
         if chance.random() < 0.25:
             steps.append(f"ALTER TABLE t ADD COLUMN added {chance.choice(ADDED_COLUMNS)}")
             steps += [self.insert(5000, 40)] * chance.randint(0, 1)
+        if self.changes:
+            steps += [HOLD_CHANGES, "SET alter_sync = 0", *chance.sample(self.changes, chance.randint(1, 3))]
         return steps
 
 

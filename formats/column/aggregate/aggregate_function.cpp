@@ -1,6 +1,7 @@
 #include "formats/column/aggregate/aggregate_function.h"
 
 #include "formats/column/row_binary.h"
+#include "formats/column/states.h"
 
 #include <algorithm>
 #include <mutex>
@@ -82,6 +83,14 @@ const AggregateFunction& function_of(const Type& type) {
     if (!function)
         function = AggregateFunction::resolve(type.aggregate.value());
     return *function;
+}
+
+StateSkipper state_skipper(const Type& type) {
+    return [&function = function_of(type)](ByteReader& in) { function.skip_state(in); };
+}
+
+void write_empty_state(const Type& type, Bytes& out) {
+    function_of(type).write_empty_state(out);
 }
 
 } // namespace parts

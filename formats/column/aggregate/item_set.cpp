@@ -1,6 +1,7 @@
 #include "formats/column/aggregate/item_set.h"
 
 #include "formats/base/hash.h"
+#include "formats/base/radix_sort.h"
 
 #include <algorithm>
 #include <array>
@@ -12,26 +13,10 @@ namespace {
 constexpr size_t max_table_input_bytes = 512 << 10;
 
 template <class T>
-void radix_sort(std::span<T> items) {
-    std::array<std::array<uint32_t, 256>, sizeof(T)> starts{};
-    for (const T item : items)
-        for (size_t digit = 0; digit < sizeof(T); ++digit)
-            ++starts[digit][item >> digit * 8 & 0xFF];
+void sort_by_radix(std::span<T> items) {
     Buffer<T> spare(items.size());
-    T* from = items.data();
-    T* to = spare.data();
-    for (size_t digit = 0; digit < sizeof(T); ++digit) {
-        if (starts[digit][from[0] >> digit * 8 & 0xFF] == items.size())
-            continue;
-        uint32_t start = 0;
-        for (uint32_t& count : starts[digit])
-            start += std::exchange(count, start);
-        for (size_t i = 0; i < items.size(); ++i)
-            to[starts[digit][from[i] >> digit * 8 & 0xFF]++] = from[i];
-        std::swap(from, to);
-    }
-    if (from != items.data())
-        std::copy_n(from, items.size(), items.data());
+    if (radix_sort(items, spare.data()) != items.data())
+        std::ranges::copy(spare, items.begin());
 }
 
 template <class T>
@@ -39,7 +24,7 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
     const std::span<T> items(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
     if constexpr (sizeof(T) <= 8) {
         if (items.size() > 64 && items.size() <= UINT32_MAX)
-            radix_sort(items);
+            sort_by_radix(items);
         else
             std::sort(items.begin(), items.end());
     } else {

@@ -100,6 +100,7 @@ Functions encoding_functions() {
         {"IPv6StringToNumOrDefault", 1, 1, of_ipv6("OrZero")},
         {"IPv6StringToNumOrNull", 1, 1, of_ipv6("OrNull")},
         {"toIPv4OrDefault", 1, 1, formula("toIPv4OrZero(_1)")},
+        {"toUUIDOrDefault", 1, 1, formula("toUUIDOrZero(_1)")},
         {"toIPv6OrDefault", 1, 1, formula("toIPv6OrZero(_1)")},
         {"isIPv4String", 1, 1, formula("isNotNull(toIPv4OrNull(_1))")},
         {"isIPv6String", 1, 1, formula("isNotNull(toIPv6OrNull(_1)) AND position(_1, ':') > 0")},

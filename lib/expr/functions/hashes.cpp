@@ -2,6 +2,7 @@
 #include "lib/expr/functions/digests.h"
 #include "lib/expr/functions/families.h"
 
+#include <openssl/evp.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -128,6 +129,22 @@ Hash128 low_word(std::string_view bytes) {
     return {Hash(bytes)};
 }
 
+Binder secure_hash(const EVP_MD* (*algorithm)()) {
+    return [algorithm](const Call& call) -> BoundFunction {
+        call.require_strings(1);
+        const TypePtr type = fixed_string_type(static_cast<size_t>(EVP_MD_get_size(algorithm())));
+        return {type, [algorithm, type](const Operands& in) {
+                    Column out(type);
+                    for (size_t i = 0; i < in.rows; ++i)
+                        if (EVP_Digest(in[0].text(i).data(), in[0].text(i).size(),
+                                       out.extend<uint8_t>(type->width).data(), nullptr, algorithm(), nullptr) != 1)
+                            throw Error::refused("this machine's OpenSSL does not compute " +
+                                                 std::string(EVP_MD_get0_name(algorithm())));
+                    return out;
+                }};
+    };
+}
+
 } // namespace
 
 Functions hash_functions() {
@@ -159,6 +176,11 @@ Functions hash_functions() {
                                Chaining::mix_and_xor}),
         row("murmurHash3_128", {16, murmur3_128, Chaining::rehash}),
         {"MD5", 1, 1, string_hash({16, md5, Chaining::rehash}), any_case},
+        {"SHA1", 1, 1, secure_hash(EVP_sha1)},
+        {"SHA224", 1, 1, secure_hash(EVP_sha224)},
+        {"SHA256", 1, 1, secure_hash(EVP_sha256)},
+        {"SHA384", 1, 1, secure_hash(EVP_sha384)},
+        {"SHA512", 1, 1, secure_hash(EVP_sha512)},
         {"CRC32", 1, 1, string_hash({4, low_word<crc32_of>, Chaining::rehash}), any_case},
         {"intHash32", 1, 1, integer_hash(TypeId::UInt32, salted_int_hash32)},
         {"intHash64", 1, 1, integer_hash(TypeId::UInt64, salted_int_hash64)},

@@ -253,6 +253,8 @@ Functions search_functions() {
         {"hasTokenOrNull", 2, 2, formula("if(tokens(_2) = [_2], hasToken(_1, tokens(_2)[1]), NULL)")},
         {"hasTokenCaseInsensitive", 2, 2, measure(flag_type(), holds_token, true)},
         {"multiSearchAny", 2, 2, formula("arrayExists(needle -> position(_1, needle) > 0, _2)")},
+        {"multiSearchFirstIndex", 2, 2, formula("toUInt64(arrayFirstIndex(needle -> position(_1, needle) > 0, _2))")},
+        {"multiSearchAllPositions", 2, 2, formula("arrayMap(needle -> position(_1, needle), _2)")},
         {"multiSearchAnyCaseInsensitive", 2, 2,
          formula("arrayExists(needle -> positionCaseInsensitive(_1, needle) > 0, _2)")},
     };

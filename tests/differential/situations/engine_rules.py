@@ -159,6 +159,8 @@ def merges_alike(server: Server, tables: str, clause: str = "") -> None:
     flags = [f"--{clause.lower()}"] if clause else []
     for engine, definition, out in build(server, tables):
         server.run("merge", server.table, "--output", out, *flags)
+        if "PARTITION BY" in definition:
+            server.run("check", server.table)
         engine.raw(f"OPTIMIZE TABLE t FINAL {clause}")
         theirs = engine.raw(SHOWN)
         engine.raw("TRUNCATE TABLE t")

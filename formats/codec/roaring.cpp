@@ -9,42 +9,28 @@ namespace {
 
 constexpr uint32_t roaring_cookie = 12346;
 constexpr uint32_t roaring_cookie_with_runs = 12347;
-constexpr size_t roaring_max_list = 4096;
-constexpr size_t roaring_bitset_bytes = 8192;
 /// With runs, fewer chunks than this have no table of offsets.
 constexpr size_t roaring_min_indexed = 4;
 
-struct RoaringChunk {
-    explicit RoaringChunk(std::span<const uint32_t> members) : values(members) {
-        for (size_t i = 1; i < values.size(); ++i)
-            runs += values[i] != values[i - 1] + 1 ? 1 : 0;
-    }
-
-    [[nodiscard]] bool prefers_runs() const { return 2 + 4 * runs < std::min(2 * values.size(), roaring_bitset_bytes); }
-
-    void write(Bytes& out) const {
-        if (prefers_runs()) {
-            put(out, static_cast<uint16_t>(runs));
-            for (size_t begin = 0, end = 1; begin < values.size(); begin = end++) {
-                while (end < values.size() && values[end] == values[end - 1] + 1)
-                    ++end;
-                put(out, static_cast<uint32_t>((end - begin - 1) << 16 | (values[begin] & UINT16_MAX)));
-            }
-        } else if (values.size() <= roaring_max_list) {
-            char* const list = out.extend(2 * values.size());
-            for (size_t i = 0; i < values.size(); ++i)
-                store(list + 2 * i, static_cast<uint16_t>(values[i]));
-        } else {
-            std::array<uint64_t, roaring_bitset_bytes / 8> bits{};
-            for (const uint32_t value : values)
-                bits[(value & UINT16_MAX) / 64] |= uint64_t{1} << value % 64;
-            put(out, bits);
+void write_roaring_chunk(const RoaringChunk& chunk, std::span<const uint32_t> values, Bytes& out) {
+    if (chunk.runs != 0) {
+        put(out, static_cast<uint16_t>(chunk.runs));
+        for (size_t begin = 0, end = 1; begin < values.size(); begin = end++) {
+            while (end < values.size() && values[end] == values[end - 1] + 1)
+                ++end;
+            put(out, static_cast<uint32_t>((end - begin - 1) << 16 | (values[begin] & UINT16_MAX)));
         }
+    } else if (values.size() <= roaring_max_list) {
+        char* const list = out.extend(2 * values.size());
+        for (size_t i = 0; i < values.size(); ++i)
+            store(list + 2 * i, static_cast<uint16_t>(values[i]));
+    } else {
+        std::array<uint64_t, roaring_bitset_bytes / 8> bits{};
+        for (const uint32_t value : values)
+            bits[(value & UINT16_MAX) / 64] |= uint64_t{1} << value % 64;
+        put(out, bits);
     }
-
-    std::span<const uint32_t> values;
-    size_t runs = 1;
-};
+}
 
 Error bad_roaring(const ByteReader& in) {
     return in.damaged("a Roaring bitmap is malformed");
@@ -74,54 +60,69 @@ void read_roaring_chunk(ByteReader& in, uint32_t high, size_t count, bool has_ru
 
 } // namespace
 
-void write_roaring(std::span<const uint32_t> values, Bytes& out) {
-    std::vector<RoaringChunk> chunks;
-    while (!values.empty()) {
-        const size_t count = std::ranges::upper_bound(values, values.front() | UINT16_MAX) - values.begin();
-        chunks.emplace_back(values.first(count));
-        values = values.subspan(count);
-    }
+void write_roaring_head(std::span<const RoaringChunk> chunks, Bytes& out) {
     const size_t count = chunks.size();
     const size_t start = out.size();
-    const bool has_runs = std::ranges::any_of(chunks, &RoaringChunk::prefers_runs);
+    const bool has_runs = std::ranges::any_of(chunks, &RoaringChunk::runs);
     put(out, static_cast<uint32_t>(has_runs ? (count - 1) << 16 | roaring_cookie_with_runs : roaring_cookie));
     if (has_runs)
         out.append_zeros((count + 7) / 8);
     else
         put(out, static_cast<uint32_t>(count));
-    const size_t headers = out.size();
-    const bool indexed = !has_runs || count >= roaring_min_indexed;
-    out.extend(count * (indexed ? 8 : 4));
     for (size_t i = 0; i < count; ++i) {
-        const RoaringChunk& chunk = chunks[i];
-        if (chunk.prefers_runs())
+        if (chunks[i].runs != 0)
             out[start + 4 + i / 8] = static_cast<char>(out[start + 4 + i / 8] | 1 << i % 8);
-        store(&out[headers + i * 4], static_cast<uint32_t>((chunk.values.size() - 1) << 16 | chunk.values[0] >> 16));
-        if (indexed)
-            store(&out[headers + (count + i) * 4], static_cast<uint32_t>(out.size() - start));
-        chunk.write(out);
+        put(out, static_cast<uint32_t>((chunks[i].values - 1) << 16 | chunks[i].key));
+    }
+    if (has_runs && count < roaring_min_indexed)
+        return;
+    size_t offset = out.size() - start + 4 * count;
+    for (const RoaringChunk& chunk : chunks) {
+        put(out, static_cast<uint32_t>(offset));
+        offset += chunk.runs != 0 ? 2 + 4 * chunk.runs : std::min(2 * chunk.values, roaring_bitset_bytes);
     }
 }
 
-void read_roaring(ByteReader& in, const std::function<void(std::span<const uint32_t>)>& visit) {
+std::vector<RoaringChunk> read_roaring_head(ByteReader& in) {
     const auto cookie = in.read<uint32_t>();
     const bool has_runs = (cookie & UINT16_MAX) == roaring_cookie_with_runs;
     if (!has_runs && cookie != roaring_cookie)
         throw bad_roaring(in);
     const size_t count = has_runs ? (cookie >> 16) + 1 : in.read<uint32_t>();
     Bytes run_flags;
-    Bytes headers;
     in.read_into(run_flags, has_runs ? (count + 7) / 8 : 0);
-    in.read_into(headers, count, 4);
-    in.skip(!has_runs || count >= roaring_min_indexed ? count : 0, 4);
-    Buffer<uint32_t> values;
+    std::vector<RoaringChunk> chunks;
     for (size_t i = 0; i < count; ++i) {
-        const uint32_t key = load<uint16_t>(&headers[i * 4]);
-        if (i != 0 && key <= load<uint16_t>(&headers[i * 4 - 4]))
+        const auto [key, more_values] = in.read<std::array<uint16_t, 2>>();
+        if (i != 0 && key <= chunks.back().key)
             throw bad_roaring(in);
+        chunks.push_back({key, more_values + size_t{1}, has_runs && (run_flags[i / 8] >> i % 8 & 1) != 0 ? 1U : 0U});
+    }
+    in.skip(!has_runs || count >= roaring_min_indexed ? count : 0, 4);
+    return chunks;
+}
+
+void write_roaring(std::span<const uint32_t> values, Bytes& out) {
+    std::vector<RoaringChunk> chunks;
+    for (auto rest = values; !rest.empty(); rest = rest.subspan(chunks.back().values)) {
+        const size_t count = std::ranges::upper_bound(rest, rest.front() | UINT16_MAX) - rest.begin();
+        size_t runs = 1;
+        for (size_t i = 1; i < count; ++i)
+            runs += rest[i] != rest[i - 1] + 1 ? 1 : 0;
+        chunks.push_back(RoaringChunk::of(static_cast<uint16_t>(rest.front() >> 16), count, runs));
+    }
+    write_roaring_head(chunks, out);
+    for (const RoaringChunk& chunk : chunks) {
+        write_roaring_chunk(chunk, values.first(chunk.values), out);
+        values = values.subspan(chunk.values);
+    }
+}
+
+void read_roaring(ByteReader& in, const std::function<void(std::span<const uint32_t>)>& visit) {
+    Buffer<uint32_t> values;
+    for (const RoaringChunk& chunk : read_roaring_head(in)) {
         values.clear();
-        read_roaring_chunk(in, key << 16, load<uint16_t>(&headers[i * 4 + 2]) + size_t{1},
-                           has_runs && (run_flags[i / 8] >> i % 8 & 1) != 0, values);
+        read_roaring_chunk(in, uint32_t{chunk.key} << 16, chunk.values, chunk.runs != 0, values);
         visit(values);
     }
 }

@@ -108,7 +108,7 @@ std::string Checksums::serialize() const {
         }
     }
     const CodecChain lz4 = CodecChain::parse("LZ4");
-    return std::string(checksums_header) + "4\n" +
+    return std::string(checksums_header).append("4\n") +
            compress_all(Compressor(lz4, lz4, nullptr), view(body), checksums_block_bytes);
 }
 

@@ -93,7 +93,7 @@ std::string TtlInfo::serialize() const {
         write_ttl_list(key, "expression", this->*ranges, fields);
     if (!fields.empty())
         fields.pop_back();
-    return std::string(ttl_header) + "1\n{" + fields + '}';
+    return std::string(ttl_header).append("1\n{").append(fields).append("}");
 }
 
 } // namespace parts

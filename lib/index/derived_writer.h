@@ -11,11 +11,11 @@ struct Part;
 struct PartLayout;
 struct TableSettings;
 
-/// Where some consecutive whole granules lie in a part.
+/// Where some consecutive rows lie in a part.
 struct WindowPlace {
     uint64_t first_row = 0;
-    size_t first_granule = 0;
-    std::span<const uint64_t> granule_rows;
+    size_t earlier_granules = 0;              ///< How many start before it.
+    std::span<const uint32_t> granule_starts; ///< Those of its rows that start one.
 };
 
 /// The new part that files are for.
@@ -34,10 +34,10 @@ public:
 
     virtual ~DerivedWriter() = default;
 
-    /// What it reads of each window. With none, it needs no windows.
+    /// What it reads of each window, which has at least one row. With none, it needs no windows.
     [[nodiscard]] virtual const std::vector<NameAndType>& columns() const = 0;
-    /// Without this, any consecutive rows serve as a window, and their place is not looked at.
-    [[nodiscard]] virtual bool needs_whole_granules() const { return true; }
+    /// Whether preparing a window takes less time than handing it to another thread.
+    [[nodiscard]] virtual bool is_quick() const { return false; }
     /// Does most of the work. Threads call it at once, for windows in any order. The result refers to neither argument.
     [[nodiscard]] virtual Commit prepare(const Block& window, const WindowPlace& place) = 0;
     /// Gives a notice if the files turned out not to be computable, and are left out.

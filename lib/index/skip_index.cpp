@@ -15,8 +15,14 @@ std::vector<ColumnPtr> SkipIndex::values(const Block& block) const {
     return values;
 }
 
-std::string SkipIndex::stream_name(const TableSettings& settings) const {
-    return "skp_idx_" + (settings.escape_index_filenames ? escape_for_file_name(definition_.name) : definition_.name);
+std::string SkipIndex::stream_name(const DerivedOutput& output) const {
+    const std::string plain = "skp_idx_" + definition_.name;
+    const std::string escaped = "skp_idx_" + escape_for_file_name(definition_.name);
+    // The server's configuration may state the setting, and it reads only its own spelling.
+    for (size_t i = 0; i < output.like.size() && !output.settings.is_stated("escape_index_filenames"); ++i)
+        if (const auto file = output.like[i]->find_skip_index(definition_.name))
+            return file->starts_with(plain + '.') || file->starts_with(hashed_stream_name(plain)) ? plain : escaped;
+    return output.settings.escape_index_filenames ? escaped : plain;
 }
 
 Error explained_index_error(Error error, const Part& part, const SkipIndexDefinition& index) {

@@ -45,7 +45,7 @@ protected:
     explicit SkipIndex(const SkipIndexDefinition& definition) : definition_(definition) {}
 
     /// "skp_idx_" and the name, before a long one is hashed.
-    [[nodiscard]] std::string stream_name(const TableSettings& settings) const;
+    [[nodiscard]] std::string stream_name(const DerivedOutput& output) const;
 
 private:
     const SkipIndexDefinition& definition_;

@@ -1,3 +1,4 @@
+#include "formats/codec/roaring.h"
 #include "formats/column/aggregate/family.h"
 #include "formats/column/aggregate/item_set.h"
 
@@ -9,13 +10,6 @@
 
 namespace parts {
 namespace {
-
-constexpr uint32_t roaring_cookie = 12346;
-constexpr uint32_t roaring_cookie_with_runs = 12347;
-constexpr size_t roaring_max_list = 4096;
-constexpr size_t roaring_bitset_bytes = 8192;
-/// With runs, fewer chunks than this have no table of offsets.
-constexpr size_t roaring_min_indexed = 4;
 
 /// The values that share all but their low 16 bits, as ascending ranges that neither touch nor overlap.
 class BitmapChunk {
@@ -52,10 +46,9 @@ public:
             for (uint32_t value = first; value <= last; ++value)
                 visit(static_cast<uint16_t>(value));
     }
-    [[nodiscard]] size_t values() const { return values_; }
     [[nodiscard]] size_t ranges() const { return ranges_.size(); }
-    [[nodiscard]] bool prefers_runs() const {
-        return 2 + 4 * ranges_.size() < std::min(2 * values_, roaring_bitset_bytes);
+    [[nodiscard]] RoaringChunk form(uint64_t key = 0) const {
+        return RoaringChunk::of(static_cast<uint16_t>(key), values_, ranges_.size());
     }
 
     void read(ByteReader& in, size_t values, bool runs) {
@@ -82,7 +75,7 @@ public:
     }
 
     void write(Bytes& out) const {
-        if (prefers_runs()) {
+        if (form().runs != 0) {
             put(out, static_cast<uint16_t>(ranges_.size()));
             for (const auto& [first, last] : ranges_)
                 put(out, std::array<uint16_t, 2>{first, static_cast<uint16_t>(last - first)});
@@ -124,44 +117,16 @@ struct Bitmap {
 
     /// One 32-bit bitmap, of the values whose upper half is `high`.
     void read_roaring(ByteReader& in, uint64_t high) {
-        const auto cookie = in.read<uint32_t>();
-        const bool has_runs = (cookie & UINT16_MAX) == roaring_cookie_with_runs;
-        if (!has_runs && cookie != roaring_cookie)
-            throw bad_state(in);
-        const size_t count = has_runs ? (cookie >> 16) + 1 : in.read<uint32_t>();
-        Bytes run_flags;
-        Bytes headers;
-        in.read_into(run_flags, has_runs ? (count + 7) / 8 : 0);
-        in.read_into(headers, count, 4);
-        in.skip(!has_runs || count >= roaring_min_indexed ? count : 0, 4);
-        for (size_t i = 0; i < count; ++i) {
-            const bool runs = has_runs && (run_flags[i / 8] >> i % 8 & 1) != 0;
-            change(high << 16 | load<uint16_t>(&headers[i * 4]),
-                   [&](BitmapChunk& chunk) { chunk.read(in, load<uint16_t>(&headers[i * 4 + 2]) + 1, runs); });
-        }
+        for (const RoaringChunk& stored : read_roaring_head(in))
+            change(high << 16 | stored.key,
+                   [&](BitmapChunk& chunk) { chunk.read(in, stored.values, stored.runs != 0); });
     }
 
     static void write_roaring(Chunks::const_iterator begin, Chunks::const_iterator end, Bytes& out) {
-        const size_t count = std::distance(begin, end);
-        const size_t start = out.size();
-        const bool has_runs = std::any_of(begin, end, [](const auto& entry) { return entry.second.prefers_runs(); });
-        put(out, static_cast<uint32_t>(has_runs ? (count - 1) << 16 | roaring_cookie_with_runs : roaring_cookie));
-        if (has_runs)
-            out.append_zeros((count + 7) / 8);
-        else
-            put(out, static_cast<uint32_t>(count));
-        const size_t headers = out.size();
-        const bool indexed = !has_runs || count >= roaring_min_indexed;
-        out.extend(count * (indexed ? 8 : 4));
-        for (size_t i = 0; begin != end; ++begin, ++i) {
-            const auto& [key, chunk] = *begin;
-            if (chunk.prefers_runs())
-                out[start + 4 + i / 8] = static_cast<char>(out[start + 4 + i / 8] | 1 << i % 8);
-            store(&out[headers + i * 4], static_cast<uint32_t>((chunk.values() - 1) << 16 | (key & UINT16_MAX)));
-            if (indexed)
-                store(&out[headers + (count + i) * 4], static_cast<uint32_t>(out.size() - start));
-            chunk.write(out);
-        }
+        std::vector<RoaringChunk> forms;
+        std::for_each(begin, end, [&](const auto& entry) { forms.push_back(entry.second.form(entry.first)); });
+        write_roaring_head(forms, out);
+        std::for_each(begin, end, [&](const auto& entry) { entry.second.write(out); });
     }
 
     Chunks chunks;

@@ -1,7 +1,7 @@
 #include "lib/index/kinds/granular.h"
 
 #include "formats/part/part_writer.h"
-#include "lib/rows/source/part_rows.h"
+#include "lib/rows/part_batches.h"
 
 #include <algorithm>
 #include <fmt/core.h>
@@ -56,23 +56,27 @@ public:
         const std::vector<ColumnPtr> values = index_->values(window);
         const auto piece = std::make_shared<Piece>();
         std::unique_ptr<GranuleBuilder> builder;
-        size_t row = 0;
-        for (size_t i = 0; i < place.granule_rows.size(); ++i) {
+        size_t begin = 0;
+        const auto add_rows_before = [&](size_t end) {
             if (!builder)
                 builder = index_->make_builder(GranularIndex::Purpose::write);
-            builder->add(values, row, row + place.granule_rows[i]);
-            row += place.granule_rows[i];
-            if ((place.first_granule + i + 1) % granularity != 0) {
-                if (i + 1 == place.granule_rows.size())
-                    piece->opening = std::move(builder);
-            } else if (i + 1 < granularity) {
-                piece->closing = std::move(builder);
-            } else {
-                builder->write(piece->payloads);
-                builder->clear();
-                piece->payload_ends.push_back(piece->payloads.size());
+            builder->add(values, std::exchange(begin, end), end);
+        };
+        for (size_t i = 0; i < place.granule_starts.size(); ++i) {
+            if ((place.earlier_granules + i) % granularity != 0)
+                continue;
+            if (place.granule_starts[i] != 0)
+                add_rows_before(place.granule_starts[i]);
+            if (!std::exchange(piece->closes, true)) {
+                piece->head = std::move(builder);
+                continue;
             }
+            builder->write(piece->payloads);
+            builder->clear();
+            piece->payload_ends.push_back(piece->payloads.size());
         }
+        add_rows_before(window.rows);
+        piece->tail = std::move(builder);
         return [this, piece] { commit(*piece); };
     }
 
@@ -84,26 +88,26 @@ public:
     }
 
 private:
-    /// A window's share: the end of an index granule, some whole ones, and rows of one that goes on.
+    /// A window's share: the end of an index granule, some whole ones, and rows of one that may go on.
     struct Piece {
-        std::unique_ptr<GranuleBuilder> closing;
+        std::unique_ptr<GranuleBuilder> head;
+        bool closes = false;
         Bytes payloads;
         std::vector<size_t> payload_ends;
-        std::unique_ptr<GranuleBuilder> opening;
+        std::unique_ptr<GranuleBuilder> tail;
     };
 
     void commit(Piece& piece) {
-        if (piece.closing) {
-            extend_granule(std::move(piece.closing));
+        if (piece.head)
+            extend_granule(std::move(piece.head));
+        if (piece.closes)
             close_granule();
-        }
         size_t begin = 0;
         for (const size_t end : piece.payload_ends) {
             put_bytes(next_payload(), view(piece.payloads).substr(begin, end - begin));
             begin = end;
         }
-        if (piece.opening)
-            extend_granule(std::move(piece.opening));
+        extend_granule(std::move(piece.tail));
     }
     void extend_granule(std::unique_ptr<GranuleBuilder> rows) {
         if (open_)
@@ -210,7 +214,7 @@ private:
 } // namespace
 
 WriterFactory GranularIndex::plan_writer(const DerivedOutput& output) const {
-    return [index = GranularIndexPtr(shared_from_this(), this), stream = stream_name(output.settings),
+    return [index = GranularIndexPtr(shared_from_this(), this), stream = stream_name(output),
             extension = extension(output)](PartFiles& files) {
         return DerivedWriters{std::make_shared<GranularWriter>(index, files, files.stem_of(stream), extension)};
     };
@@ -230,13 +234,14 @@ std::vector<std::string> build_index_granules(const SkipIndexDefinition& index, 
     if (!granular)
         throw Error::refused(fmt::format("a {} index can be judged only where it is stored", index.type));
     const auto builder = granular->make_builder(GranularIndex::Purpose::write);
-    PartRows rows(part, &table, names_of(index.key.columns));
+    PartBatches rows(part, &table, names_of(index.key.columns));
     std::vector<std::string> granules;
-    for (size_t granule = 0; granule < part.granule_count(); ++granule) {
-        const Block block = rows.read(part.granule_rows(granule));
-        builder->add(granular->values(block), 0, block.rows);
-        if ((granule + 1) % index.granularity != 0 && granule + 1 != part.granule_count())
-            continue;
+    while (granules.size() < index_granule_count(part, index)) {
+        for (const uint64_t end = index_granule_end(part, index, granules.size()); rows.position() < end;) {
+            const Block block =
+                rows.next({.rows = std::min<uint64_t>(BatchLimits().rows, end - rows.position())}).value();
+            builder->add(granular->values(block), 0, block.rows);
+        }
         Bytes payload;
         builder->write(payload);
         builder->clear();

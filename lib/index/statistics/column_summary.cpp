@@ -48,24 +48,16 @@ void add_present_values(const Column& column, Extremes& extremes) {
     extremes.add(take(column.children[0], {rows.data(), count}), 0, count);
 }
 
-/// A digest depends on how its rows were grouped, so each granule gets its own.
-void add_to_digests(const Column& column, std::span<const uint64_t> granule_rows, AggregateStates& states) {
+/// The values that a digest takes: neither NULL nor NaN.
+Column digestible_numbers(const Column& column) {
     const Column plain = without_low_cardinality(column);
     const bool has_nulls = plain.type->layout == Layout::nullable;
     const Buffer<double> numbers = load_numbers<double>(has_nulls ? plain.children[0] : plain);
     Column kept(simple_type(TypeId::Float64));
-    Buffer<uint32_t> granules;
-    size_t row = 0;
-    for (uint32_t granule = 0; granule < granule_rows.size(); ++granule) {
-        for (const size_t end = row + granule_rows[granule]; row < end; ++row) {
-            if ((has_nulls && plain.data[row] != 0) || std::isnan(numbers[row]))
-                continue;
+    for (size_t row = 0; row < numbers.size(); ++row)
+        if ((!has_nulls || plain.data[row] == 0) && !std::isnan(numbers[row]))
             put(kept.data, numbers[row]);
-            granules.push_back(granule);
-        }
-    }
-    states.resize(granule_rows.size());
-    states.add(std::array<const Column*, 1>{&kept}, granules);
+    return kept;
 }
 
 Buffer<uint32_t> all_in_one_group(size_t rows) {
@@ -103,8 +95,7 @@ ColumnSummary::ColumnSummary(const SummaryShape& shape) : shape_(&shape), extrem
         states_.emplace_back(sketch.function->state_type());
 }
 
-ColumnSummary::ColumnSummary(const SummaryShape& shape, const Column& column, std::span<const uint64_t> granule_rows)
-    : ColumnSummary(shape) {
+ColumnSummary::ColumnSummary(const SummaryShape& shape, const Column& column) : ColumnSummary(shape) {
     rows_ = column.size();
     nulls_ = count_nulls(column);
     if (shape.value_type->is_string())
@@ -119,12 +110,11 @@ ColumnSummary::ColumnSummary(const SummaryShape& shape, const Column& column, st
         add_present_values(values, extremes_);
     for (size_t i = 0; i < shape.sketches.size(); ++i) {
         const auto states = shape.sketches[i].function->create_states();
-        if (shape.sketches[i].kind == Statistic::tdigest) {
-            add_to_digests(column, granule_rows, *states);
-        } else {
-            states->resize(1);
-            states->add(std::array{&values}, all_in_one_group(values.size()));
-        }
+        const bool is_digest = shape.sketches[i].kind == Statistic::tdigest;
+        const Column numbers = is_digest ? digestible_numbers(column) : Column();
+        const Column& input = is_digest ? numbers : values;
+        states->resize(1);
+        states->add(std::array{&input}, all_in_one_group(input.size()));
         states->write(states_[i]);
     }
 }

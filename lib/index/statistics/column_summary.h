@@ -54,14 +54,12 @@ class ColumnSummary {
 public:
     /// `shape` outlives the summary.
     explicit ColumnSummary(const SummaryShape& shape);
-    /// The result of absorbing such summaries does not depend on how the rows were grouped. For that, a digest needs
-    /// whole granules.
-    ColumnSummary(const SummaryShape& shape, const Column& column, std::span<const uint64_t> granule_rows);
+    ColumnSummary(const SummaryShape& shape, const Column& column);
     /// Nothing if the stored statistics are of another type, or lack one of the shape's kinds. Refuses a form that is
     /// not known.
     static std::optional<ColumnSummary> read(const SummaryShape& shape, ByteReader& in);
 
-    /// Adds the rows of a summary that was made from granules or read.
+    /// Adds the rows of a summary that was made from a column or read.
     void absorb(const ColumnSummary& later);
     void write(Bytes& out);
 

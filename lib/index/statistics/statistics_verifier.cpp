@@ -36,7 +36,7 @@ std::unique_ptr<StatisticsVerifier> StatisticsVerifier::open(const StoredStatist
 }
 
 void StatisticsVerifier::add(const Column& rows) {
-    actual_.absorb({shape_, rows, {}});
+    actual_.absorb({shape_, rows});
 }
 
 void StatisticsVerifier::finish() const {

@@ -4,7 +4,7 @@
 #include "formats/part/part_writer.h"
 #include "lib/index/statistics/field.h"
 #include "lib/index/statistics/stored_statistics.h"
-#include "lib/rows/source/part_rows.h"
+#include "lib/rows/part_batches.h"
 
 #include <algorithm>
 #include <mutex>
@@ -62,12 +62,10 @@ public:
     }
 
     [[nodiscard]] const std::vector<NameAndType>& columns() const override { return uses_stored() ? none_ : column_; }
-    [[nodiscard]] bool needs_whole_granules() const override { return shape_.kinds.has(Statistic::tdigest); }
+    [[nodiscard]] bool is_quick() const override { return shape_.sketches.empty() || uses_stored(); }
 
-    Commit prepare(const Block& window, const WindowPlace& place) override {
-        if (uses_stored())
-            return [] {};
-        return [this, summary = std::make_shared<ColumnSummary>(shape_, *window.find(name()), place.granule_rows)] {
+    Commit prepare(const Block& window, const WindowPlace& /*place*/) override {
+        return [this, summary = std::make_shared<ColumnSummary>(shape_, *window.find(name()))] {
             total_.absorb(*summary);
         };
     }
@@ -92,11 +90,9 @@ private:
     }
 
     void read_source(const Part& source) {
-        PartRows rows(source, &table_, {name()});
-        for (size_t granule = 0; granule < source.granule_count(); ++granule) {
-            const Block block = rows.read(source.granule_rows(granule));
-            from_stored_.absorb({shape_, *block.columns.front(), std::array<uint64_t, 1>{block.rows}});
-        }
+        PartBatches rows(source, &table_, {name()});
+        while (const std::optional<Block> block = rows.next())
+            from_stored_.absorb({shape_, *block->columns.front()});
     }
 
     const TableDefinition& table_;

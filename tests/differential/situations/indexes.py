@@ -79,9 +79,9 @@ def index_files(part: Path) -> dict[str, bytes]:
     }
 
 
-def expect_the_engines_index_files(server: Server, *flags: str) -> None:
+def expect_the_engines_index_files(server: Server) -> None:
     server.run("check", server.table)
-    merged = server.json("merge", server.table, "--output", server.out, *flags)
+    merged = server.json("merge", server.table, "--output", server.out)
     ours = Path(merged["parts"][0]["path"])
     server.run("check", ours, "--schema", server.root / "metadata/d/t.sql")
     with server.running("OPTIMIZE TABLE t FINAL") as engine:
@@ -227,6 +227,45 @@ def another_parts_text_index_is_found(server: Server) -> None:
     expect_finding(server, "wrong_skip_index")
 
 
+def another_parts_statistics_are_found(server: Server) -> None:
+    create = "CREATE TABLE t (k UInt32, v UInt32) ORDER BY k"
+    inserts = [f"INSERT INTO t VALUES ({v}, {v})" for v in (1, 9)]
+    server.sql(create, "SET materialize_statistics_on_insert = 1", *inserts)
+    swap_files(server, "statistics.packed")
+    search = "SELECT sum(k) FROM t WHERE v = 1"
+    expect_equal("what the engine finds", server.sql(search), b"0\n")
+    expect_finding(server, "wrong_statistics")
+    server.sql("ALTER TABLE t MATERIALIZE STATISTICS v SETTINGS mutations_sync = 2")
+    expect_equal("what it finds after the remedy", server.sql(search), b"1\n")
+
+
+def the_install_script_supplies_what_is_left_out(server: Server) -> None:
+    """The layout is an old server's, so the format of its statistics is not known."""
+    server.sql(
+        "CREATE TABLE t (k UInt32, v UInt32 STATISTICS(minmax), s String, e Array(Float32),"
+        " INDEX phrases s TYPE text(tokenizer = splitByNonAlpha, support_phrase_search = 1),"
+        " INDEX near e TYPE vector_similarity('hnsw', 'L2Distance', 2)) ORDER BY k"
+        " SETTINGS allow_experimental_text_index_phrase_search = 1, serialization_info_version = 'basic'",
+        *(f"INSERT INTO t SELECT number, number, 'a b', [number, {i}] FROM numbers(50)" for i in (0, 1)),
+    )
+    server.run("check", server.table)
+    merged = server.json("merge", server.table, "--output", server.out)
+    supplied = ["skp_idx_near.idx", "skp_idx_phrases.pos.idx", "statistics.packed"]
+    expect_equal("written", [name for name in supplied if Path(merged["parts"][0]["path"], name).exists()], [])
+    with server.running("SET mutations_sync = 2") as engine:
+        expect(server.install(engine, merged), "the script stopped")
+        expect_equal("supplied", [name for name in supplied if (part_of(engine) / name).exists()], supplied)
+        expect_equal("rows", engine.text("SELECT count() FROM t WHERE hasPhrase(s, 'a b')"), "100")
+
+
+def index_files_are_spelled_as_the_server_spells_them(server: Server) -> None:
+    server.configure("<escape_index_filenames>0</escape_index_filenames>")
+    indexes = "INDEX `a-b` s TYPE set(0), INDEX `c-d` s TYPE text(tokenizer = array)"
+    server.sql(f"CREATE TABLE t (k UInt32, s String, {indexes}) ORDER BY k", *text_inserts(4))
+    expect_the_engines_index_files(server)
+
+
+BLIND = [index_files_are_spelled_as_the_server_spells_them]
 CASES = [
     random_texts_get_the_engines_text_indexes,
     random_texts_get_the_engines_filters,
@@ -236,4 +275,6 @@ CASES = [
     stored_statistics_are_merged,
     statistics_forget_replaced_rows,
     another_parts_text_index_is_found,
+    another_parts_statistics_are_found,
+    the_install_script_supplies_what_is_left_out,
 ]

@@ -91,6 +91,7 @@ TEST_CASE("Bloom filters are sized as ClickHouse sizes them") {
     CHECK(bloom_shape(0.01) == BloomShape{10, 5});
     CHECK(bloom_shape(0.025) == BloomShape{8, 4});
     CHECK(bloom_shape(0.05) == BloomShape{7, 3});
+    CHECK(bloom_shape(0.0919) == BloomShape{6, 2});
     CHECK(bloom_shape(0.23) == BloomShape{19, 13});
     CHECK(bloom_shape(0.5) == BloomShape{2, 2});
     CHECK(bloom_shape(1e-9) == BloomShape{19, 13});

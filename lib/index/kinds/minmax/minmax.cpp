@@ -113,7 +113,7 @@ public:
 private:
     /// Servers before 21.9 know only the old extension. They allow no NULL in the index, so the bytes are the same.
     [[nodiscard]] std::string_view extension(const DerivedOutput& output) const override {
-        const std::string old_file = stream_name(output.settings).append(old_minmax_extension);
+        const std::string old_file = stream_name(output).append(old_minmax_extension);
         const bool is_old = !output.like.empty() && std::ranges::all_of(output.like, [&](const Part* source) {
             return source->has_file(old_file);
         }) && std::ranges::none_of(definition().key.types(), [](const TypePtr& type) { return is_nullable(*type); });

@@ -3,7 +3,7 @@
 #include "formats/column/column.h"
 #include "lib/index/kinds/text/postings.h"
 
-// The header and the dictionary of a text index; parts-formats(5) has their layout.
+// The header and the dictionary of a text index; parts-indexes(7) has their layout.
 
 namespace parts {
 

@@ -147,7 +147,7 @@ public:
     [[nodiscard]] WriterFactory plan_writer(const DerivedOutput& output) const override {
         TextLayout layout = options_.layout(output.settings);
         layout.version = version_for(output);
-        return [this, index = shared_from_this(), layout, stream = stream_name(output.settings)](PartFiles& files) {
+        return [this, index = shared_from_this(), layout, stream = stream_name(output)](PartFiles& files) {
             return DerivedWriters{std::make_shared<TextWriter>(index, analyzer_, layout, stream, files)};
         };
     }

@@ -39,7 +39,7 @@ Request parse_command(const Command& command, int argc, const char* const* argv)
     if (command.paths != PathCount::none) {
         CLI::Option* positional = app.add_option("PATH", paths)->required(command.paths != PathCount::at_most_one);
         if (command.paths != PathCount::many)
-            positional->expected(1)->allow_extra_args(false);
+            positional->expected(command.paths == PathCount::two ? 2 : 1)->allow_extra_args(false);
     }
     for (const Option& option : command.options)
         declare_option(app, option);

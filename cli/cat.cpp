@@ -1,6 +1,7 @@
 #include "cli/opening.h"
 #include "cli/terminal.h"
 #include "lib/export/print_rows.h"
+#include "lib/scan/table_scan.h"
 
 #include <algorithm>
 
@@ -15,14 +16,18 @@ std::vector<std::string> row_format_names() {
 int run_cat(const Invocation& invocation) {
     const std::vector<std::string> formats = row_format_names();
     const TableSnapshot table = open_table(invocation.paths, open_options(invocation));
+    ScanRequest request{.columns = parse_column_names(invocation.value("--columns")),
+                        .where = invocation.value("--where"),
+                        .partitions = invocation.values("--partition"),
+                        .projection = invocation.value("--projection")};
+    request.apply(invocation.bind_options().settings);
     const PrintOptions options{
-        .columns = parse_column_names(invocation.value("--columns")),
-        .projection = invocation.value("--projection"),
-        .limit = invocation.number("--limit"),
         .format = static_cast<RowFormat>(std::ranges::find(formats, invocation.value("--format")) - formats.begin()),
+        .limit = invocation.number("--limit"),
         .context = table.context};
     report_unknowns(table);
-    print_rows(table, options, print);
+    TableScan rows(table, std::move(request));
+    print_rows(rows, options, print);
     return exit_yes;
 }
 
@@ -34,6 +39,8 @@ Command cat_command() {
             .example = "parts cat /var/lib/clickhouse/data/shop/events --columns ts,city --limit 10",
             .formats = row_format_names(),
             .options = {{"--columns", "NAMES", "Print only these columns, separated by commas"},
+                        {"--where", "EXPR", "Print only the rows for which this SQL condition holds"},
+                        {.name = "--partition", .value = "ID", .help = "Read only this partition", .repeatable = true},
                         {"--projection", "NAME", "Print this projection's rows instead"},
                         {"--limit", "N", "Stop after N rows"}},
             .run = run_cat};

@@ -86,8 +86,9 @@ BindOptions Invocation::bind_options() const {
 
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
-    for (const auto describe : {inspect_command, check_command, cat_command, explain_projection_command, advise_command,
-                                merge_command, materialize_command, salvage_command, completions_command}) {
+    for (const auto describe :
+         {inspect_command, check_command, cat_command, diff_command, explain_projection_command, advise_command,
+          merge_command, rewrite_command, materialize_command, salvage_command, completions_command}) {
         add_common_options(commands.emplace_back(describe()));
     }
     return commands;

@@ -41,7 +41,7 @@ struct Invocation {
     [[nodiscard]] BindOptions bind_options() const;
 };
 
-enum class PathCount : uint8_t { none, one, at_most_one, many };
+enum class PathCount : uint8_t { none, one, at_most_one, two, many };
 
 /// All that parsing, help and completion know of a command. One that takes paths also gets the options of
 /// cli/opening.h, --setting, --format, --threads and --memory-limit.
@@ -59,9 +59,11 @@ struct Command {
 Command inspect_command();
 Command check_command();
 Command cat_command();
+Command diff_command();
 Command explain_projection_command();
 Command advise_command();
 Command merge_command();
+Command rewrite_command();
 Command materialize_command();
 Command salvage_command();
 Command completions_command();

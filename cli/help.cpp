@@ -30,7 +30,9 @@ std::string option_text(const Option& option) {
 
 std::string usage_line(const Command& command) {
     std::string line = "parts " + command.name;
-    if (command.paths != PathCount::none)
+    if (command.paths == PathCount::two)
+        line += " PATH PATH";
+    else if (command.paths != PathCount::none)
         line += command.paths == PathCount::one ? " PATH" : " PATH...";
     for (const Option& option : command.options) {
         if (option.required)

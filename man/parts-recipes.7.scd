@@ -28,8 +28,54 @@ parts merge data/shop/events --in-place
 parts check data/shop/events
 ```
 
-For a Replicated table, or while the server runs, merge a FREEZE copy with
-*--output* and follow the ATTACH steps that the command prints.
+For a Replicated table, or while the server runs, use *--output* and
+*--install-script* instead; *parts-install*(7) has the steps and their limits.
+
+# ANOTHER KEY
+
+Write the new table's definition, and rewrite the rows under it:
+
+```
+cat > by_city.sql <<'END'
+CREATE TABLE shop.visits_by_city (user_id UInt64, city LowCardinality(String), ms UInt32)
+ENGINE = MergeTree PARTITION BY city ORDER BY ms
+END
+parts rewrite data/shop/visits --to by_city.sql --output rewritten \\
+    --install-script install.sql
+parts check rewritten/* --schema by_city.sql
+```
+
+Then create that table, and install the parts as the command says. Rows that
+reach the old table meanwhile are not among them.
+
+# IS THE BACKUP WHOLE
+
+Compare the table with a copy. How either has merged does not matter:
+
+```
+mkdir backup
+cp -RL data metadata backup/
+parts merge data/shop/events --in-place
+parts diff data/shop/events backup/data/shop/events
+```
+
+When the copy loses a part, *diff* exits 1 and names the partition. *cat* then
+gives the rows that are missing:
+
+```
+rm -r backup/data/shop/events/202601_5_5_0
+parts diff data/shop/events backup/data/shop/events || [ $? = 1 ]
+rows() { parts cat "$1" --partition 202601 | sort; }
+comm -23 <(rows data/shop/events) <(rows backup/data/shop/events) > missing.tsv
+```
+
+# ROWS THAT WERE DELETED
+
+A lightweight DELETE only marks its rows. Until a merge, they can be read:
+
+```
+parts cat data/shop/orders --setting apply_deleted_mask=0 --where 'NOT _row_exists'
+```
 
 # BROKEN PARTS
 
@@ -40,22 +86,20 @@ printf 'oops' | dd of=data/shop/visits/all_1_1_0/data.bin \\
     bs=1 seek=5000 conv=notrunc status=none
 ```
 
-One pass over the data root lists every fault with its remedy, and exits 1:
+With the server stopped, one pass over the data root lists every fault, exits 1,
+and writes the remedies as a script:
 
 ```
-parts check . || echo "exit status $?"
+parts check . --repair-script repair.sh || echo "exit status $?"
 ```
 
-Where no replica or backup has the part, keep the granules that still read
-whole. *salvage* lists the rows that it lost, and exits 1 if there are any. Then
-put its result in the broken part's place:
+The script keeps the granules that still read whole, and moves the broken part
+to _detached/_. The other rows of that part are then missing from the table, so
+prefer a replica or a backup where there is one.
 
 ```
-parts salvage data/shop/visits/all_1_1_0 --output saved || [ $? = 1 ]
-mkdir broken
-mv data/shop/visits/all_1_1_0 broken/
-mv saved/* data/shop/visits/
-parts check data/shop/visits
+sh repair.sh
+parts check .
 ```
 
 # A PROJECTION THAT IS NOT USED
@@ -104,4 +148,4 @@ parts explain-projection data/shop/events --format json \\
 
 # SEE ALSO
 
-*parts*(1)
+*parts*(1), *parts-install*(7)

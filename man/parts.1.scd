@@ -42,6 +42,9 @@ progress bars appear only on a terminal.
 *parts-cat*(1)
 	Print rows.
 
+*parts-diff*(1)
+	Say whether two tables hold the same rows.
+
 *parts-explain-projection*(1)
 	Say which projection a query would use, and why not the others.
 
@@ -50,6 +53,9 @@ progress bars appear only on a terminal.
 
 *parts-merge*(1)
 	Merge each partition's parts into one that ClickHouse attaches.
+
+*parts-rewrite*(1)
+	Write a table's rows under other keys, types or indexes.
 
 *parts-materialize*(1)
 	Build the projections that parts lack.

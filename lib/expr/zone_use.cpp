@@ -37,4 +37,8 @@ bool depends_on_server_zone(const Expr& expr) {
            std::ranges::any_of(expr.arguments, [](const ExprPtr& argument) { return has_server_time(argument->type); });
 }
 
+bool any_depends_on_server_zone(std::span<const ExprPtr> expressions) {
+    return std::ranges::any_of(expressions, [](const ExprPtr& one) { return one && depends_on_server_zone(*one); });
+}
+
 } // namespace parts

@@ -43,6 +43,16 @@ class CatTest(PartsTest):
     def test_an_unknown_column_is_wrong_usage(self):
         self.assertIn("town", self.parts("cat", table("cities"), "--columns", "town", exits=2).stderr)
 
+    def test_a_condition_with_and_without_a_definition(self):
+        flags = "--where", "sales > 5 AND _part = 'all_2_2_0' AND city LIKE 'H%'", "--columns", "id,_part_offset"
+        shutil.copytree(table("cities") / "all_2_2_0", self.scratch / "all_2_2_0")
+        for path in (table("cities"), self.scratch / "all_2_2_0"):
+            self.assertEqual(self.parts("cat", path, *flags).stdout, "40\t1\n")
+
+    def test_a_wrong_condition_or_partition_is_wrong_usage(self):
+        for *flags, named in ("--where", "town = 1", "town"), ("--where", "city", "String"), ("--partition", 7, "7"):
+            self.assertIn(named, self.parts("cat", table("cities"), *flags, exits=2).stderr)
+
     def test_damage_names_the_file(self):
         data = self.copy_table("cities") / "all_1_1_0/data.bin"
         data.write_bytes(data.read_bytes()[:-1] + b"?")

@@ -25,7 +25,7 @@ class CommandLine(PartsTest):
         overview = (ROOT / "man/parts.1.scd").read_text()
         common = options_in(overview.split("# OPTIONS")[1].split("\n# ")[0])
         installing = options_in((ROOT / "man/parts-install.7.scd").read_text())
-        self.assertEqual(len(self.commands()), 9)
+        self.assertEqual(len(self.commands()), 11)
         for command in self.commands():
             with self.subTest(command):
                 self.assertIn(f"*parts-{command}*(1)", overview)

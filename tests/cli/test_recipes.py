@@ -9,6 +9,9 @@ from harness import PARTS, ROOT, SERVER, PartsTest
 
 EXPECTED = {
     "TOO MANY PARTS": "202601_2_5_1",
+    "ANOTHER KEY": "Rewrote 5,000 rows of 2 parts as 5,000 rows in 8 parts",
+    "IS THE BACKUP WHOLE": "1 different, 0 unknown, 1 same",
+    "ROWS THAT WERE DELETED": "2\t1\tnew\t",
     "BROKEN PARTS": "exit status 1",
     "A PROJECTION THAT IS NOT USED": "by_ms",
     "A GATE IN CI": "\ntrue\n",

@@ -46,6 +46,8 @@ public:
     /// Removes whatever was not published.
     ~Staging();
 
+    /// Scratch files may lie here, beside the parts.
+    [[nodiscard]] const std::string& path() const { return directory_; }
     /// An empty directory for the part that is to have this name.
     std::string new_part(const std::string& name);
     /// Syncs the parts and gives them their names. A part that exists is never replaced: if it has the same bytes,

@@ -1,7 +1,7 @@
 #include "lib/export/row_format.h"
 
-#include "lib/export/print_rows.h"
 #include "lib/expr/expression.h"
+#include "lib/scan/request.h"
 
 #include <doctest/doctest.h>
 

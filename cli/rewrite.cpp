@@ -1,0 +1,129 @@
+#include "cli/installing.h"
+#include "cli/moment.h"
+#include "cli/terminal.h"
+#include "cli/writing.h"
+#include "formats/base/machine.h"
+#include "lib/rewrite/rewrite_table.h"
+#include "lib/wording/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace parts::cli {
+namespace {
+
+constexpr size_t rewritten_parts_shown = 20;
+
+NamedSql parse_assignment(const std::string& text) {
+    const size_t equals = text.find('=', text.starts_with('`') ? text.find('`', 1) : 0);
+    const std::vector<std::string> names = parse_column_names(text.substr(0, equals));
+    if (equals == std::string::npos || names.size() != 1)
+        throw Error::usage(fmt::format("--set '{}' is not of the form NAME=EXPR", text));
+    return {names[0].substr(0, names[0].find_last_not_of(' ') + 1), text.substr(equals + 1)};
+}
+
+RewriteOptions rewrite_options(const Invocation& invocation) {
+    RewriteOptions options;
+    options.where = invocation.value("--where");
+    options.partitions = invocation.values("--partition");
+    std::ranges::transform(invocation.values("--set"), std::back_inserter(options.assignments), parse_assignment);
+    options.query_settings = invocation.bind_options().settings;
+    if (invocation.has("--apply-ttl"))
+        options.apply_ttl_at = given_moment(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
+    else if (invocation.has("--now"))
+        throw Error::usage("--now has no effect without --apply-ttl");
+    return options;
+}
+
+void print_rewritten_json(const RewriteResult& result, const Installation& installation, bool dry_run,
+                          const Effort& effort) {
+    JsonWriter json;
+    json.begin_object().key("parts").begin_array();
+    for (const RewrittenPart& part : result.parts) {
+        json.begin_object().field("name", part.name.to_string()).field("partition_id", part.name.partition);
+        json.field("path", part.path).field("rows", part.rows).field("bytes_on_disk", part.bytes_on_disk).end();
+    }
+    json.end().field("source_parts", result.source_parts).field("selected_rows", result.selected_rows);
+    json.field("bytes_needed", result.bytes_needed).field("dry_run", dry_run);
+    installation.add_to(json);
+    effort.add_to(json);
+    json.end();
+}
+
+void print_rewritten_text(const RewriteResult& result, bool dry_run, const Effort& effort) {
+    if (dry_run)
+        return print_line(fmt::format("Dry run: {} would be read, and about {} of free space is needed.",
+                                      counted(result.source_parts, "part"), format_bytes(result.bytes_needed)));
+    TextTable table("lrr", {"part", "rows", "size"});
+    uint64_t rows = 0;
+    for (size_t i = 0; i < result.parts.size(); ++i) {
+        const RewrittenPart& part = result.parts[i];
+        rows += part.rows;
+        if (i < rewritten_parts_shown)
+            table.add({printable(part.name.to_string()), format_count(part.rows), format_bytes(part.bytes_on_disk)});
+    }
+    if (!result.parts.empty())
+        table.print();
+    if (result.parts.size() > rewritten_parts_shown)
+        print_line(fmt::format("and {} more, which --format json lists",
+                               format_count(result.parts.size() - rewritten_parts_shown)));
+    print_line(fmt::format("Rewrote {} of {} as {} in {}. Took {:.2f} s, with {} of memory at most.",
+                           counted(result.selected_rows, "row"), counted(result.source_parts, "part"),
+                           counted(rows, "row"), counted(result.parts.size(), "part"), effort.seconds(),
+                           format_bytes(peak_memory_bytes())));
+}
+
+int run_rewrite(const Invocation& invocation) {
+    const Effort effort;
+    RewriteOptions options = rewrite_options(invocation);
+    Installation installation(invocation);
+    OpenOptions opening = open_options(invocation);
+    opening.bind.context.now = options.apply_ttl_at;
+    const TableSnapshot source = open_table(invocation.paths, opening);
+    const TableSnapshot target = open_definition(invocation.value("--to"), source, opening);
+    RewriteResult result;
+    run_writing(invocation, options, [&] { result = rewrite_table(source, target, options); });
+
+    std::vector<NewPart> written;
+    written.reserve(result.parts.size());
+    for (const RewrittenPart& part : result.parts)
+        written.push_back({part.name, part.path});
+    installation.add(target, *target.definition, written, result.still_to_materialize);
+    installation.save();
+    report_unknowns(source);
+    for (const std::string& notice : result.notices)
+        print_notice(printable(notice));
+    if (invocation.wants_json()) {
+        print_rewritten_json(result, installation, options.dry_run, effort);
+    } else {
+        print_rewritten_text(result, options.dry_run, effort);
+        installation.print();
+    }
+    return exit_yes;
+}
+
+} // namespace
+
+Command rewrite_command() {
+    std::vector<Option> options = with_write_options({
+        {.name = "--to", .value = "FILE", .help = "The new table's CREATE statement", .required = true},
+        {"--where", "EXPR", "Take only the rows for which this SQL condition holds"},
+        {.name = "--partition", .value = "ID", .help = "Take only this partition of the old table", .repeatable = true},
+        {.name = "--set", .value = "NAME=EXPR", .help = "Fill a new column from the old ones", .repeatable = true},
+        {"--apply-ttl", "", "Apply the new table's TTL rules; otherwise no row expires"},
+        {"--now", "TIME", "The time for --apply-ttl: '2026-01-31 12:00:00' or Unix seconds"},
+    });
+    // The parts are for another table, which holds none of the sources.
+    std::erase_if(options,
+                  [](const Option& option) { return option.name == "--in-place" || option.name == "--install-as"; });
+    std::ranges::find(options, "--output", &Option::name)->required = true;
+    std::ranges::find(options, "--apply-mutations", &Option::name)->help = "First do the old table's pending mutations";
+    return {.name = "rewrite",
+            .summary = "Write a table's rows under other keys, types or indexes",
+            .example = "parts rewrite /var/lib/clickhouse/data/shop/events --to events_by_city.sql --output rewritten",
+            .options = std::move(options),
+            .run = run_rewrite};
+}
+
+} // namespace parts::cli

@@ -1,0 +1,151 @@
+#include "lib/rewrite/conversion.h"
+
+#include "formats/base/quoting.h"
+#include "lib/expr/operand.h"
+#include "lib/expr/zone_use.h"
+#include "lib/wording/wording.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+/// Keeps an input apart from the target's column of the same name. No column's name holds this byte.
+std::string input_name(const std::string& column) {
+    return '\0' + column;
+}
+
+bool reads_ephemeral(const TableDefinition& table, const std::string& name, size_t depth = 0) {
+    const auto clause = std::ranges::find(table.syntax.columns, name, &ColumnClause::name);
+    if (clause == table.syntax.columns.end() || !clause->default_expression || depth > table.syntax.columns.size())
+        return false;
+    return std::ranges::any_of(identifiers_in(*clause->default_expression), [&](const std::string& read) {
+        return table.ephemerals.contains(read) ||
+               (table.aliases.contains(read) && reads_ephemeral(table, read, depth + 1));
+    });
+}
+
+/// Whether computing it again gives what an INSERT of the original rows would have.
+bool is_reproducible(const TableDefinition& table, const ColumnDefinition& column) {
+    const Expr& value = *column.default_expression;
+    return value.kind != ExprKind::opaque && value.deterministic && !reads_ephemeral(table, column.name);
+}
+
+ExprPtr default_of(const ColumnDefinition& column) {
+    return column.default_expression ? column.default_expression : constant_expr(default_values(column.type, 1));
+}
+
+} // namespace
+
+Conversion::Conversion(const TableDefinition& source, const TableDefinition& target,
+                       const std::vector<NamedSql>& assigned, bool keeps_materialized,
+                       std::vector<std::string>& notices)
+    : target_(target) {
+    for (const NamedSql& assignment : assigned)
+        if (target.find_column(assignment.name) == nullptr)
+            throw Error::usage("the new table stores no column " + quote_name_if_needed(assignment.name));
+    std::vector<std::string> filled;
+    for (const ColumnDefinition& column : target.columns) {
+        if (column.obstacle)
+            throw Error(*column.obstacle);
+        const std::string shown = quote_name_if_needed(column.name);
+        const bool is_computed = column.default_kind == DefaultKind::materialized && !keeps_materialized;
+        if (const auto given = std::ranges::find(assigned, column.name, &NamedSql::name); given != assigned.end()) {
+            inputs_.push_back({input_name(column.name), given->sql});
+        } else if (source.find_column(column.name) == nullptr && !source.aliases.contains(column.name)) {
+            if (!column.default_expression)
+                filled.push_back(shown);
+        } else if (!is_computed || !is_reproducible(target, column)) {
+            inputs_.push_back({input_name(column.name), quote(column.name, '`')});
+            if (is_computed)
+                notices.push_back("MATERIALIZED column " + shown + " keeps its values, which cannot be computed again");
+        }
+    }
+    if (inputs_.empty())
+        throw Error::usage("the new table has none of the old one's columns", "check that it is the right definition");
+    std::vector<std::string> dropped;
+    for (const ColumnDefinition& column : source.columns)
+        if (target.find_column(column.name) == nullptr)
+            dropped.push_back(quote_name_if_needed(column.name));
+    if (!dropped.empty())
+        notices.push_back("left out, as the new table does not store them: " + join(dropped));
+    if (!filled.empty())
+        notices.push_back("filled with their types' defaults, as the old table lacks them: " + join(filled));
+}
+
+void Conversion::bind(const std::vector<NameAndType>& inputs) {
+    std::vector<std::string> path;
+    for (const ColumnDefinition& column : target_.columns)
+        add_step(column, inputs, path);
+    for (const ConstraintClause& constraint : target_.syntax.constraints) {
+        if (constraint.assumed)
+            continue;
+        constraints_.push_back({constraint.name, bind_expression(*constraint.expression, target_.scope())});
+        type_of(*constraints_.back().value);
+    }
+}
+
+ExprPtr Conversion::converted(const NameAndType& input, const ColumnDefinition& column) const {
+    ExprPtr value = column_expr(input.name, input.type);
+    const TypePtr plain = without_low_cardinality(column.type);
+    // As with insert_null_as_default, which is on by default.
+    if (is_nullable(*input.type) && !is_nullable(*plain) && can_be_nullable(*plain) && plain->id != TypeId::Tuple)
+        value = call_expr("ifNull",
+                          {cast_expr(value, nullable_type(plain), target_.context),
+                           cast_expr(default_of(column), plain, target_.context)},
+                          target_.scope());
+    return cast_expr(value, column.type, target_.context);
+}
+
+void Conversion::add_step(const ColumnDefinition& column, const std::vector<NameAndType>& inputs,
+                          std::vector<std::string>& path) {
+    if (std::ranges::count(steps_, column.name, &Step::name) != 0)
+        return;
+    if (std::ranges::count(path, column.name) != 0)
+        throw Error::usage("the defaults of these columns refer to each other in a circle: " + join(path));
+    ExprPtr value;
+    try {
+        const auto input = std::ranges::find(inputs, input_name(column.name), &NameAndType::name);
+        if (input != inputs.end())
+            type_of(*(value = converted(*input, column)));
+        else
+            type_of(*(value = default_of(column)));
+    } catch (Error& error) {
+        error.cause = "column " + quote_name_if_needed(column.name) + ": " + error.cause;
+        throw;
+    }
+    path.push_back(column.name);
+    for (const NameAndType& read : required_columns(*value))
+        if (const ColumnDefinition* other = target_.find_column(read.name))
+            add_step(*other, inputs, path);
+    path.pop_back();
+    computes_ = computes_ || value->kind != ExprKind::column;
+    steps_.push_back({column.name, std::move(value)});
+}
+
+bool Conversion::depends_on_zone() const {
+    return std::ranges::any_of(steps_, [](const Step& step) { return depends_on_server_zone(*step.value); });
+}
+
+Block Conversion::convert(Block input) const {
+    for (const auto& [name, value] : steps_) {
+        try {
+            input.add(name, evaluate(*value, input));
+        } catch (const Error& error) {
+            throw Error::refused(fmt::format("column {} cannot be made: {}", quote_name_if_needed(name), error.cause),
+                                 "leave such rows out, or give the column an expression that takes every value");
+        }
+    }
+    for (const auto& [name, test] : constraints_)
+        if (std::ranges::count(true_rows(*evaluate(*test, input)), 0) != 0)
+            throw Error::refused("a row breaks the new table's constraint " + quote_name_if_needed(name),
+                                 "leave such rows out, or drop the constraint");
+    Block rows;
+    for (const ColumnDefinition& column : target_.columns)
+        rows.add(column.name, input.find(column.name));
+    return rows;
+}
+
+} // namespace parts

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "lib/scan/request.h"
+
+namespace parts {
+
+/// Turns the rows of one table into those of another, as INSERT SELECT does with columns matched by name.
+class Conversion {
+public:
+    /// `assigned` are SQL expressions over the source, by the name of the target's column that gets them.
+    /// `keeps_materialized` is insert_allow_materialized_columns. Both definitions outlive the conversion.
+    Conversion(const TableDefinition& source, const TableDefinition& target, const std::vector<NamedSql>& assigned,
+               bool keeps_materialized, std::vector<std::string>& notices);
+
+    /// What to read from the source. The block given to `convert` has these, in this order.
+    [[nodiscard]] const std::vector<NamedSql>& inputs() const { return inputs_; }
+    /// Binds the steps, once the types of the inputs are known.
+    void bind(const std::vector<NameAndType>& inputs);
+    /// Whether a value can grow, so that the size of a batch says little of its result's.
+    [[nodiscard]] bool computes() const { return computes_; }
+    [[nodiscard]] bool depends_on_zone() const;
+
+    /// The target's stored columns, in its order. Refuses a value that does not convert or breaks a constraint.
+    [[nodiscard]] Block convert(Block input) const;
+
+private:
+    struct Step {
+        std::string name;
+        ExprPtr value;
+    };
+    void add_step(const ColumnDefinition& column, const std::vector<NameAndType>& inputs,
+                  std::vector<std::string>& path);
+    [[nodiscard]] ExprPtr converted(const NameAndType& input, const ColumnDefinition& column) const;
+
+    const TableDefinition& target_;
+    std::vector<NamedSql> inputs_;
+    std::vector<Step> steps_; ///< Each after those that it reads.
+    std::vector<Step> constraints_;
+    bool computes_ = false;
+};
+
+} // namespace parts

@@ -1,0 +1,174 @@
+#include "lib/rewrite/rewrite_table.h"
+
+#include "formats/base/memory.h"
+#include "lib/expr/zone_use.h"
+#include "lib/rewrite/conversion.h"
+#include "lib/rewrite/partition_sorter.h"
+#include "lib/rewrite/partition_writer.h"
+#include "lib/rewrite/survey.h"
+#include "lib/rows/merge/merged_rows.h"
+#include "lib/scan/plain_sized.h"
+#include "lib/scan/table_scan.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+void require_writable(const TableDefinition& target) {
+    if (target.engine.kind == Engine::graphite)
+        throw Error::refused("GraphiteMergeTree is not supported: its rollup rules are in the server's configuration");
+    if (target.old_syntax)
+        throw Error::refused("the new table has the syntax MergeTree(date, key, granularity)",
+                             "define it with PARTITION BY and ORDER BY");
+    for (const TypePtr& type : target.partition_key.types())
+        if (bare_type(type)->is_float())
+            throw Error::refused("the new partition key is a float, whose equal values can have different ids");
+    static_cast<void>(target.sorting_key.types());
+}
+
+bool stores_by_zone(const TableDefinition& table) {
+    std::vector<ExprPtr> computed = table.partition_key.expressions;
+    const auto add = [&](const std::vector<ExprPtr>& more) {
+        computed.insert(computed.end(), more.begin(), more.end());
+    };
+    add(table.sorting_key.expressions);
+    for (const SkipIndexDefinition& index : table.indexes)
+        add(index.key.expressions);
+    for (const TtlRule& rule : table.ttl)
+        add({rule.expression});
+    for (const ProjectionDefinition& projection : table.projections) {
+        add(projection.values);
+        add({projection.where});
+        for (const AggregateCall& call : projection.aggregates)
+            add(call.arguments);
+        if (projection.table && stores_by_zone(*projection.table))
+            return true;
+    }
+    return any_depends_on_server_zone(computed);
+}
+
+bool is_set(const std::vector<Setting>& settings, std::string_view name) {
+    bool flag = false;
+    for (const Setting& setting : settings)
+        if (setting.name == name)
+            read_setting(setting, flag);
+    return flag;
+}
+
+class PartitionRows final : public RowSource {
+public:
+    PartitionRows(PartitionSorter& sorter, const std::function<void(uint64_t)>& advance)
+        : sorter_(sorter), advance_(advance) {}
+
+    std::optional<Block> next() override {
+        std::optional<Block> block = sorter_.next_rows();
+        advance_(block ? block->rows : 0);
+        return block;
+    }
+
+private:
+    PartitionSorter& sorter_;
+    const std::function<void(uint64_t)>& advance_;
+};
+
+class Rewrite {
+public:
+    Rewrite(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options)
+        : target_(target), options_(options), columns_(stored_column_names(target)),
+          conversion_(source.require_definition(), target, options.assignments,
+                      is_set(options.query_settings, "insert_allow_materialized_columns"), result_.notices),
+          scan_(source, scan_request()), survey_(source, target, options) {
+        conversion_.bind(scan_.columns());
+        result_.source_parts = survey_.parts;
+        result_.bytes_needed = survey_.bytes_needed;
+        if (scan_.depends_on_zone() || conversion_.depends_on_zone() || stores_by_zone(target))
+            survey_.vet_time_zone(source, result_.notices);
+    }
+
+    RewriteResult run(const std::string& output) {
+        if (options_.dry_run)
+            return std::move(result_);
+        if (options_.checks_space)
+            require_space({{output, result_.bytes_needed}});
+        Staging staging(output, options_.sync);
+        if (survey_.rows != 0) {
+            const ScratchDirectory scratch(staging.path() + "/sorting");
+            PartitionSorter sorter(target_, columns_, memory_budget().working_bytes() / 4 * 3,
+                                   scratch.path() + "/runs");
+            sort_rows(sorter);
+            write_parts(sorter, staging);
+        }
+        staging.publish();
+        for (RewrittenPart& part : result_.parts)
+            part.path = output + "/" + part.name.to_string();
+        return std::move(result_);
+    }
+
+private:
+    [[nodiscard]] ScanRequest scan_request() const {
+        ScanRequest request{.computed = conversion_.inputs(),
+                            .where = options_.where,
+                            .partitions = options_.partitions,
+                            .changes = options_.reach()};
+        request.apply(options_.query_settings);
+        return request;
+    }
+
+    void report(std::string_view stage, uint64_t done, uint64_t total) const {
+        if (options_.progress)
+            options_.progress(stage, std::min(done, total), total);
+    }
+
+    void sort_rows(PartitionSorter& sorter) {
+        PlainSizedBatches plain_sized(scan_);
+        RowSource& rows = conversion_.computes() ? static_cast<RowSource&>(plain_sized) : scan_;
+        while (std::optional<Block> block = rows.next()) {
+            result_.selected_rows += block->rows;
+            report("sorting", result_.selected_rows, survey_.rows);
+            if (block->rows != 0)
+                sorter.add(conversion_.convert(std::move(*block)));
+        }
+    }
+
+    void write_parts(PartitionSorter& sorter, Staging& staging) {
+        std::atomic<uint64_t> done = 0;
+        const PartPattern pattern{
+            .table = target_,
+            .columns = columns_,
+            .like = {&survey_.examples[0], &survey_.examples[1]},
+            .structures = survey_.structures,
+            .ttl_applied_at = options_.apply_ttl_at,
+            .advance = [&](uint64_t rows) { report("writing", done += rows, result_.selected_rows); }};
+        const RowRule rule{.engine = target_.engine.kind, .expire_at = options_.apply_ttl_at};
+        PartitionWriter writer(pattern, sorter.size(), staging, result_);
+        while (const std::optional<std::string> partition = sorter.next_partition()) {
+            std::unique_ptr<RowSource> rows = std::make_unique<PartitionRows>(sorter, pattern.advance);
+            if (rule.engine != Engine::ordinary || rule.expire_at)
+                rows = apply_rule(target_, rule, columns_, std::move(rows));
+            writer.write(*partition, *rows);
+        }
+        writer.finish();
+    }
+
+    const TableDefinition& target_;
+    const RewriteOptions& options_;
+    RewriteResult result_;
+    std::vector<std::string> columns_;
+    Conversion conversion_;
+    TableScan scan_;
+    Survey survey_;
+};
+
+} // namespace
+
+RewriteResult rewrite_table(const TableSnapshot& source, const TableSnapshot& target, const RewriteOptions& options) {
+    require_writable(target.require_definition());
+    output_directory(target, options);
+    const std::string output = output_directory(source, options);
+    if (source.is_whole)
+        source.require(Fact::all_parts);
+    return Rewrite(source, *target.definition, options).run(output);
+}
+
+} // namespace parts

@@ -1,0 +1,82 @@
+#include "lib/scan/table_scan.h"
+
+#include "formats/base/quoting.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+Part open_projection(const Part& parent, const std::string& name, const TableDefinition* table) {
+    const std::vector<std::string> present = parent.projection_names();
+    if (std::ranges::find(present, name) == present.end())
+        throw Error::damaged("the part has no projection " + quote(name, '`'),
+                             "check the name, or build it with parts materialize")
+            .in(parent.directory);
+    const ProjectionDefinition* declared = table != nullptr ? table->find_projection(name) : nullptr;
+    return parent.load_projection(
+        name, granularity_if_known(declared != nullptr && declared->table ? declared->table.get() : table));
+}
+
+} // namespace
+
+TableScan::TableScan(const TableSnapshot& table, ScanRequest request)
+    : table_(table), request_(std::move(request)), changes_(table),
+      places_(places_in_partitions(table, request_.partitions)),
+      as_stored_(table.definition_file.path.empty() || !table.projection.empty() || !request_.projection.empty()) {
+    if (!table.definition_file.path.empty())
+        table.require(Fact::definition);
+    if (!table.projection.empty() && !request_.projection.empty() && request_.projection != table.projection)
+        throw Error::usage("the path names another projection than " + quote(request_.projection, '`'));
+    if (!as_stored_)
+        bound_ = std::make_unique<BoundScan>(table, request_, nullptr);
+}
+
+std::optional<Block> TableScan::next() {
+    for (;;) {
+        if (std::optional<Block> block = rows_ ? rows_->next() : std::nullopt)
+            return block;
+        rows_.reset();
+        if (opened_ == places_.size())
+            return std::nullopt;
+        open(places_[opened_++]);
+    }
+}
+
+void TableScan::open(const PartPlace& place) {
+    if (!as_stored_ && !bound_->may_select(place.name))
+        return;
+    part_ = load_part(place, granularity_if_known(table_.definition_of_places()));
+    changes_.attach(part_, request_.changes);
+    if (part_.rows == 0)
+        return;
+    if (table_.projection.empty() && !request_.projection.empty())
+        part_ = open_projection(part_, request_.projection, table_.definition.get());
+    if (as_stored_ && part_.columns != bound_columns_)
+        bind_to_stored_columns();
+    rows_ = bound_->open(part_);
+}
+
+void TableScan::bind_to_stored_columns() try {
+    auto bound = std::make_unique<BoundScan>(table_, request_, &part_);
+    if (bound_ && names_of(bound->columns()) != names_of(bound_->columns()))
+        throw Error::refused("this part has other columns than the parts before it",
+                             "give the table's definition with --schema, or choose common columns with --columns");
+    bound_ = std::move(bound);
+    bound_columns_ = part_.columns;
+} catch (const Error& error) {
+    throw error.in(part_.directory);
+}
+
+std::vector<PartPlace> places_in_partitions(const FoundTable& table, const std::vector<std::string>& partitions) {
+    std::vector<PartPlace> places = table.selected_places();
+    for (const std::string& wanted : partitions)
+        if (std::ranges::none_of(places, [&](const PartPlace& place) { return place.name.partition == wanted; }))
+            throw Error::usage("there is no partition with the id " + quote(wanted), "parts inspect lists the ids");
+    if (!partitions.empty())
+        std::erase_if(
+            places, [&](const PartPlace& place) { return std::ranges::count(partitions, place.name.partition) == 0; });
+    return places;
+}
+
+} // namespace parts

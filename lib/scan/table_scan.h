@@ -1,0 +1,38 @@
+#pragma once
+
+#include "lib/scan/bound_scan.h"
+
+namespace parts {
+
+/// The rows of a table's selected parts, part by part and in stored order, with their pending changes. One part is
+/// loaded at a time. Without a definition, the parts must agree on the names of the columns.
+class TableScan final : public RowSource {
+public:
+    /// `table` outlives the scan.
+    TableScan(const TableSnapshot& table, ScanRequest request);
+
+    std::optional<Block> next() override;
+    /// Only for a table's own rows under its definition.
+    [[nodiscard]] const std::vector<NameAndType>& columns() const { return bound_->columns(); }
+    [[nodiscard]] bool depends_on_zone() const { return bound_->depends_on_zone(); }
+
+private:
+    void open(const PartPlace& place);
+    void bind_to_stored_columns();
+
+    const TableSnapshot& table_;
+    ScanRequest request_;
+    TableChanges changes_;
+    std::vector<PartPlace> places_;
+    size_t opened_ = 0;
+    bool as_stored_;
+    std::unique_ptr<BoundScan> bound_;
+    std::shared_ptr<const ColumnList> bound_columns_;
+    Part part_;
+    std::unique_ptr<RowSource> rows_;
+};
+
+/// The selected places in these partitions, or all for none. Throws a usage Error for an id that no part has.
+std::vector<PartPlace> places_in_partitions(const FoundTable& table, const std::vector<std::string>& partitions);
+
+} // namespace parts

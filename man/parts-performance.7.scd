@@ -11,14 +11,21 @@ tests/bench/bench.py build/parts
 ```
 
 This builds each table in _tests/bench/workloads_ with ClickHouse 26.7, then
-times both merges of the same parts in turns, from the page cache. ClickHouse is
-timed for *OPTIMIZE FINAL* alone, with the faster of its two algorithms. *parts*
-is timed as a whole process. Neither syncs or builds column statistics.
+times both merges of the same parts in turns, from the page cache. Six tables
+hold numbers and short strings. The eleven in _field_ are modelled on tables in
+production: logs with indexes, JSON, vectors, aggregate states, deleted rows. The
+first line of each file says what it holds.
+
+ClickHouse is timed for *OPTIMIZE FINAL* alone, with the faster of its two
+algorithms, and builds no column statistics. *parts* is timed as a whole process.
+Neither syncs. The last line of the output has the geometric mean of the speedups
+and the slowest workload.
 
 The *serial fraction* is the longest chain of dependent work, as a share of all
 the work in a run on one thread. A fraction _s_ limits any number of cores to
 1/_s_ times the speed of one. It is a model: it ignores memory bandwidth and the
-disk.
+disk. Only a build with *-DPARTS_CRITICAL_PATH=ON* measures it: name one with
+*--instrumented*. In any other, the JSON field *serial_fraction* is null.
 
 # MERGES
 
@@ -117,9 +124,58 @@ medians of four benchmarks, from 6.3 to 7.6 and from 9.9 to 12.3). Half of the
 time is the kernel's, opening and reading small files. *check* reads _narrow_ in
 0.66 s, with 1.9 cores busy.
 
+# WHERE THE TIME GOES
+
+A merge reads its sources in windows of about 2 MiB or 32,768 rows, which stay in
+a core's cache from decompression to compression. Indexes, statistics and rebuilt
+projections are fed from the same windows. On tables of plain values the codecs
+and the checksums take more than half of the CPU time.
+
+Granules that no other source reaches into keep their compressed blocks, once the
+stretch is at least 40% of a window. They are still decompressed and verified.
+LowCardinality, Variant, Dynamic and JSON columns are always encoded again, and so
+is every column of a part with deleted rows or pending changes.
+
+# MEMORY
+
+Every allocation counts by its real size. One that would take the process past
+*--memory-limit*, or past the limit of its control group, ends the command with
+exit 4 before the memory is touched.
+
+A command plans on 40 MiB for its rows, or with a limit on 70% of what is left
+after 12 MiB for the program. That amount decides the algorithm, how many sources
+a pass reads, the size of sorted runs, and how many partitions, projections and
+columns run side by side. A limit also lowers the threads to one for each 10 MiB
+of it. The bytes of the result can depend on the limit, but never on the threads.
+
+[[ *Large input*
+:[ *What happens*
+|  A burst of long values
+:  Marks and block headers show it beforehand, and batches shrink
+|  Millions of rows with one key
+:  The engine's rule folds them a window at a time
+|  More sources than fit, or than 128
+:  Groups of them merge into scratch parts first
+|  A projection to sort
+:  Sorted runs go to a scratch file in the output directory
+
+These must fit at once: one value with a few copies of it, one LowCardinality
+dictionary for each open source, one granule of a compact part, one granule of
+the columns of a skip index, and under *--deduplicate* all rows with one key.
+
+# CORES AND DISKS
+
+The default number of threads is that of the cores which the process may use, or
+its control group's CPU quota if that is lower.
+
+Files are read ahead in pieces of 1 MiB, and marked as read once, so that from
+Linux 6.3 on they do not push a running server's pages out of the cache. Unless
+*--no-fsync* is given, each 8 MiB of output starts on its way to the disk at once,
+and leaves the cache when it is there.
+
 # MORE MACHINES
 
-Partitions are independent, and the output does not depend on the machine. With
+Partitions are independent, and the output does not depend on the cores. With
 _$table_ and _$out_ on storage that all of _$hosts_ see, GNU parallel spreads them
 (the host *:* is this one):
 

@@ -9,6 +9,18 @@
 namespace parts {
 namespace {
 
+/// A source's stream, from which stretches are copied.
+struct CopiedStream {
+    FileRange file;
+    Marks marks;
+
+    CopiedStream(const Part& source, const std::string& stem) : file(source.open(stem + ".bin")), marks(source.read_marks(stem)) {
+        if (marks.size() < source.granule_count())
+            throw Error::damaged("the file has fewer marks than the part has granules")
+                .in(source.path_of(stem + source.mark_format.extension()));
+    }
+};
+
 struct WideOutputStream final : Stream {
     StreamName name;
     std::string stem;
@@ -17,6 +29,7 @@ struct WideOutputStream final : Stream {
     Bytes unwritten;
     std::optional<FileHasher> shared_content;
     std::vector<std::string>* listing = nullptr; ///< Where to enter the name on first use.
+    std::map<const Part*, CopiedStream> copied;  ///< Until a source's last granule.
 
     ByteReader& in() override { throw std::logic_error("a stream that is being written cannot be read"); }
 
@@ -116,15 +129,13 @@ public:
     void copy(const Part& source, size_t column, size_t first, size_t last) override {
         for (auto& [name, stream] : streams_) {
             const std::string stem = source.find_stream(stream.name).value_or(name);
-            const FileRange file = source.open(stem + ".bin");
-            const Marks marks = source.read_marks(stem);
-            if (marks.size() < source.granule_count())
-                throw Error::damaged("the file has fewer marks than the part has granules")
-                    .in(source.path_of(stem + source.mark_format.extension()));
+            const auto& [file, marks] = stream.copied.try_emplace(&source, source, stem).first->second;
             std::vector<Position> positions;
             for (size_t granule = first; granule <= last; ++granule)
                 positions.push_back(granule < source.granule_count() ? marks.position(granule) : Position{file.end, 0});
             stream.writer->copy(*file.file, positions);
+            if (last == source.granule_count())
+                stream.copied.erase(&source);
         }
         for (size_t granule = first; granule < last; ++granule)
             granule_rows_.push_back(source.granule_rows(granule));

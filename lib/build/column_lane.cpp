@@ -1,5 +1,6 @@
 #include "lib/build/column_lane.h"
 
+#include "formats/base/vectorized.h"
 #include "formats/column/reorder.h"
 #include "lib/build/split_cursor.h"
 
@@ -21,6 +22,41 @@ void for_each_buffer(Column& column, size_t& place, Visit visit) {
     visit(column.offsets, place++);
     for (Column& child : column.children)
         for_each_buffer(child, place, visit);
+}
+
+/// Whether many short writes store the column in the same bytes as one long write.
+bool has_seamless_writes(const OutputColumn& column) {
+    const auto has = [&](TypeId id) { return contains_type(*column.type, id); };
+    return !column.form.sparse && column.form.elements.empty() &&
+           std::ranges::none_of(std::array{TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map}, has);
+}
+
+/// Whether the stretches of consecutive rows are so large that writing each from where it lies beats gathering them.
+PARTS_VECTORIZED bool has_large_runs(const Column& values, std::span<const uint32_t> order) {
+    constexpr uint64_t large_run_bytes = 512;
+    const uint64_t most_runs = memory_size(values) / large_run_bytes;
+    uint64_t runs = 1;
+    for (size_t begin = 1; begin < order.size() && runs <= most_runs; begin += 1024) {
+        uint32_t breaks = 0;
+        for (size_t i = begin; i < std::min(begin + 1024, order.size()); ++i)
+            breaks += order[i] != order[i - 1] + 1 ? 1 : 0;
+        runs += breaks;
+    }
+    return runs <= most_runs;
+}
+
+void write_runs(ColumnWriter& writer, const Column& values, std::span<const uint32_t> order,
+                std::span<const uint32_t> granule_starts) {
+    for (size_t begin = 0, end = 1; begin < order.size(); begin = end++) {
+        if (!granule_starts.empty() && granule_starts.front() == begin) {
+            writer.start_granule();
+            granule_starts = granule_starts.subspan(1);
+        }
+        for (const size_t last = granule_starts.empty() ? order.size() : granule_starts.front();
+             end < last && order[end] == order[end - 1] + 1;)
+            ++end;
+        writer.write(values, order[begin], order[end - 1] + 1);
+    }
 }
 
 } // namespace
@@ -125,7 +161,9 @@ ColumnPtr ColumnLane::write(const Window& window) {
             order = window.order.data();
         values = std::make_shared<const Column>(std::move(input));
     }
-    if (!is_copied)
+    if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window.order))
+        write_runs(*writer_, *values, window.order, window.granule_starts);
+    else if (!is_copied)
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);
     return feeds_sink_ ? values : nullptr;
 }

@@ -4,17 +4,36 @@
 
 namespace parts {
 
+namespace {
+
+/// Smaller chunks are not worth waking a thread for.
+constexpr uint64_t min_early_chunk_bytes = 64 << 10;
+
+} // namespace
+
+void InputBuffer::read_next(BatchLimits limits) {
+    do
+        next_ = input_->next(limits);
+    while (next_ && next_->block.rows == 0);
+}
+
 BatchLimits InputBuffer::load(BatchLimits limits) {
-    std::optional<MergeInput::Chunk> read = input_->next(limits);
-    while (read && read->block.rows == 0)
-        read = input_->next(limits);
+    if (reading_)
+        reading_->wait();
+    else
+        read_next(limits);
+    reading_.reset();
+    std::optional<MergeInput::Chunk> read = std::exchange(next_, std::nullopt);
     if (!read) {
         has_ended_ = true;
         last_.reset();
         return {0, 0};
     }
     const size_t rows = read->block.rows;
-    const double weight = static_cast<double>(memory_size(read->block)) + read->other_bytes;
+    const uint64_t bytes = memory_size(read->block);
+    if (bytes >= min_early_chunk_bytes && bytes <= 2 * limits.bytes && SideTask::is_welcome())
+        reading_.emplace([this, limits] { read_next(limits); });
+    const double weight = static_cast<double>(bytes) + read->other_bytes;
     Key key = key_of(read->block, key_);
     if (last_ && last_key().compare({&key, 0}) > 0)
         throw input_->unsorted();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/base/workers.h"
 #include "lib/rows/merge/merge_input.h"
 #include "lib/rows/merge/window.h"
 
@@ -27,7 +28,7 @@ public:
     [[nodiscard]] size_t rows() const { return rows_; }
     [[nodiscard]] bool has_ended() const { return has_ended_; }
 
-    /// Reads one more chunk and returns its size, or finds the end.
+    /// Reads one more chunk and returns its size, or finds the end. Every call has the same limits.
     BatchLimits load(BatchLimits limits);
 
     [[nodiscard]] RowKey key_at(size_t row) const;
@@ -49,6 +50,8 @@ private:
         double row_plain_bytes = 0;
     };
 
+    void read_next(BatchLimits limits);
+
     std::unique_ptr<MergeInput> input_;
     const SortKey& key_;
     std::deque<std::shared_ptr<const Chunk>> chunks_;
@@ -57,6 +60,8 @@ private:
     uint64_t begin_ = 0;
     size_t rows_ = 0;
     bool has_ended_ = false;
+    std::optional<MergeInput::Chunk> next_;
+    std::optional<SideTask> reading_; ///< An idle thread fills `next_` before it is asked for.
 };
 
 } // namespace parts

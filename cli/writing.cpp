@@ -63,6 +63,7 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
         options.ignored_settings.push_back(setting.name);
     options.sync = !invocation.has("--no-fsync");
     Context::current().will_sync = options.sync;
+    Context::current().will_sync = options.sync;
     if (options.dry_run && options.output.empty() && !invocation.has("--in-place"))
         options.output = "DIR";
     if (options.output.empty() != invocation.has("--in-place"))

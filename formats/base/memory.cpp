@@ -69,7 +69,9 @@ uint64_t MemoryBudget::most_bytes() const {
 size_t MemoryBudget::provide_for_threads(size_t threads) {
     const uint64_t most = most_bytes();
     threads = std::clamp<uint64_t>(most / bytes_per_thread, 1, threads);
-    shared_bytes_ = static_cast<int64_t>(std::max(working_bytes_, std::min(most, threads * bytes_per_thread)));
+    // Each thread may start one more batch just as the room runs out.
+    const uint64_t wanted = std::max(working_bytes_, threads * bytes_per_thread);
+    shared_bytes_ = static_cast<int64_t>(std::min(wanted, most - threads * (bytes_per_thread / 3)));
     return threads;
 }
 

@@ -14,7 +14,8 @@ struct CopiedStream {
     FileRange file;
     Marks marks;
 
-    CopiedStream(const Part& source, const std::string& stem) : file(source.open(stem + ".bin")), marks(source.read_marks(stem)) {
+    CopiedStream(const Part& source, const std::string& stem)
+        : file(source.open(stem + ".bin")), marks(source.read_marks(stem)) {
         if (marks.size() < source.granule_count())
             throw Error::damaged("the file has fewer marks than the part has granules")
                 .in(source.path_of(stem + source.mark_format.extension()));

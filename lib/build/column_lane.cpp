@@ -28,7 +28,8 @@ void for_each_buffer(Column& column, size_t& place, Visit visit) {
 bool has_seamless_writes(const OutputColumn& column) {
     const auto has = [&](TypeId id) { return contains_type(*column.type, id); };
     return !column.form.sparse && column.form.elements.empty() &&
-           std::ranges::none_of(std::array{TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map}, has);
+           std::ranges::none_of(
+               std::array{TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map}, has);
 }
 
 /// Whether the stretches of consecutive rows are so large that writing each from where it lies beats gathering them.

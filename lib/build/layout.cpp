@@ -53,9 +53,7 @@ MarkFormat choose_marks(const TableSettings& settings, const Sources& like, cons
     if (settings.index_granularity_bytes == 0 || adaptive == 0 ||
         (!settings.enable_mixed_granularity_parts && adaptive != std::ssize(like))) {
         marks.version = 1;
-    } else if (!bulk.has_wide_source &&
-               (bulk.bytes < settings.min_bytes_for_wide_part || bulk.rows < settings.min_rows_for_wide_part ||
-                bulk.level < settings.min_level_for_wide_part)) {
+    } else if (is_too_small_for_wide(settings, bulk)) {
         const bool knows_substreams =
             any_part(like, [](const Part& part) { return part.substreams && part.mark_format.version != 3; });
         marks.version = knows_substreams && settings.write_marks_for_substreams_in_compact_parts ? 4 : 3;
@@ -147,6 +145,12 @@ PartBulk bulk_of(const Sources& sources, uint32_t level) {
         bulk.rows += source->rows;
     }
     return bulk;
+}
+
+bool is_too_small_for_wide(const TableSettings& settings, const PartBulk& bulk) {
+    return !bulk.has_wide_source &&
+           (bulk.bytes < settings.min_bytes_for_wide_part || bulk.rows < settings.min_rows_for_wide_part ||
+            bulk.level < settings.min_level_for_wide_part);
 }
 
 CodecChain default_codec_for(const TableDefinition& table, const Sources& sources) {

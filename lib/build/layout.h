@@ -16,6 +16,8 @@ struct PartBulk {
 
 PartBulk bulk_of(const Sources& sources, uint32_t level);
 
+bool is_too_small_for_wide(const TableSettings& settings, const PartBulk& bulk);
+
 /// The table's setting, else the codec of the largest source.
 CodecChain default_codec_for(const TableDefinition& table, const Sources& sources);
 

@@ -29,12 +29,17 @@ public:
         output_directory(found, options);
         parts_ = load_parts(select_sources(found, options.partitions), table_.settings.index_granularity);
         parallel_for(parts_.size(), [&](size_t i) { changes_.attach(parts_[i], options.reach()); });
-        for (const Sources& partition : by_partition(parts_)) {
-            const size_t before = merges_.size();
-            for (const Sources& run : cut_into_runs(partition, changes_, options))
-                plan(run);
-            if (merges_.size() == before)
-                result_.skipped_partitions.push_back(partition.front()->name.partition);
+        const std::vector<Sources> partitions = by_partition(parts_);
+        std::vector<std::vector<PlannedRun>> planned(partitions.size());
+        parallel_for(partitions.size(), [&](size_t i) {
+            for (const Sources& run : cut_into_runs(partitions[i], changes_, options))
+                plan(run, planned[i]);
+        });
+        for (size_t i = 0; i < partitions.size(); ++i) {
+            if (planned[i].empty())
+                result_.skipped_partitions.push_back(partitions[i].front()->name.partition);
+            for (PlannedRun& run : planned[i])
+                record(std::move(run));
         }
         vet_sources();
     }
@@ -57,9 +62,7 @@ public:
         parallel_within_budget(memory, [&](size_t i) { merges_[i]->write(directories[i], result_.parts[i]); });
         for (const MergedPart& part : result_.parts)
             add_distinct(result_.notices, part.notices);
-        for (size_t i = 0; !options_.output.empty() && i < merges_.size(); ++i)
-            note_omissions(load_part({directories[i], result_.parts[i].name}, table_.settings.index_granularity),
-                           runs_[i]);
+        note_omissions(directories);
         // A server may have started meanwhile.
         output_directory(found_, options_);
         for (auto& [output, staging] : stagings)
@@ -68,13 +71,24 @@ public:
     }
 
 private:
-    void plan(const Sources& sources) {
-        const std::vector<std::string> pending =
+    struct PlannedRun {
+        Sources sources;
+        std::unique_ptr<PartitionMerge> merge;
+        std::vector<std::string> pending;
+    };
+
+    void plan(const Sources& sources, std::vector<PlannedRun>& planned) const {
+        std::vector<std::string> pending =
             require_current(found_, changes_, sources, options_, options_.apply_ttl_at.has_value());
         require_matching_keys(table_, **std::ranges::max_element(sources, {}, &Part::rows));
         auto merge = std::make_unique<PartitionMerge>(found_, table_, sources, options_);
         if ((options_.output.empty() || options_.max_part_size) && !merge->changes_anything())
             return;
+        planned.push_back({sources, std::move(merge), std::move(pending)});
+    }
+
+    void record(PlannedRun run) {
+        auto& [sources, merge, pending] = run;
         const uint64_t bytes = space_needed(sources);
         const std::string output = output_directory(found_, options_, sources, bytes);
         result_.space_needed[output] += bytes;
@@ -89,9 +103,15 @@ private:
         runs_.push_back(sources);
     }
 
-    void note_omissions(const Part& written, const Sources& sources) {
-        for (const Omission& omission : omissions_in(table_, written, sources))
-            add_distinct(result_.still_to_materialize, {materialize_command(omission)});
+    void note_omissions(const std::vector<std::string>& directories) {
+        std::vector<std::vector<Omission>> omissions(options_.output.empty() ? 0 : merges_.size());
+        parallel_for(omissions.size(), [&](size_t i) {
+            const Part written = load_part({directories[i], result_.parts[i].name}, table_.settings.index_granularity);
+            omissions[i] = omissions_in(table_, written, runs_[i]);
+        });
+        for (const std::vector<Omission>& of_part : omissions)
+            for (const Omission& omission : of_part)
+                add_distinct(result_.still_to_materialize, {materialize_command(omission)});
     }
 
     void vet_sources() {

@@ -41,7 +41,7 @@ void feed_key_rows(const TableIndexes& table, const Part& part, const Projection
 bool would_be_compact(const TableDefinition& table, const RowSize& row, uint64_t rows) {
     const auto bytes = static_cast<uint64_t>(row.plain_bytes * static_cast<double>(rows));
     return table.settings.index_granularity_bytes != 0 &&
-           (bytes < table.settings.min_bytes_for_wide_part || rows < table.settings.min_rows_for_wide_part);
+           is_too_small_for_wide(table.settings, {.bytes = bytes, .rows = rows, .level = UINT32_MAX});
 }
 
 /// Lays the sorted rows out in granules as a part writer would, and keeps the keys at the marks.

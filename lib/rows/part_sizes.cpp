@@ -4,6 +4,7 @@
 #include "formats/base/unless_damaged.h"
 #include "formats/codec/stored_block.h"
 #include "formats/codec/stream_writer.h"
+#include "lib/table/changes/pending_changes.h"
 
 #include <algorithm>
 #include <array>
@@ -36,9 +37,11 @@ std::string_view stem_of(const FileChecksum& file) {
 template <class Visit>
 void for_each_stream(const Part& part, size_t column, Visit visit) {
     if (part.substreams) {
-        for (const std::string& stream : (*part.substreams)[column].streams)
-            if (const std::optional<std::string> stem = part.find_stream({.name = stream}))
-                visit(*part.checksums.find(*stem + std::string(data_extension)), stream.ends_with(".dict"));
+        for (const std::string& stream : (*part.substreams)[column].streams) {
+            const std::string name = part.find_stream({.name = stream}).value_or(stream) + std::string(data_extension);
+            if (const FileChecksum* file = part.checksums.find(name))
+                visit(*file, stream.ends_with(".dict"));
+        }
         return;
     }
     const std::vector<FileChecksum>& files = part.checksums.files();
@@ -136,7 +139,7 @@ std::vector<ColumnFootprint> column_footprints(const Part& part, const std::vect
     const double granule_rows = static_cast<double>(part.granule_count() == 0 ? 0 : part.granule_rows(0));
     std::vector<ColumnFootprint> footprints(names.size(), {sizeof(uint64_t), reader_overhead});
     for (size_t i = 0; i < names.size(); ++i) {
-        const std::optional<size_t> position = part.columns->find(names[i]);
+        const std::optional<size_t> position = stored_position(part, names[i]);
         if (!position)
             continue;
         const NameAndType& column = (*part.columns)[*position];
@@ -155,7 +158,7 @@ std::vector<ColumnFootprint> column_footprints(const Part& part, const std::vect
 Bursts::Bursts(const Part& part, const std::vector<std::string>& names) {
     std::map<size_t, double> by_granule;
     for (size_t i = 0; i < names.size() && !part.is_compact() && part.granule_count() > 1; ++i) {
-        const std::optional<size_t> column = part.columns->find(names[i]);
+        const std::optional<size_t> column = stored_position(part, names[i]);
         if (!column || (*part.columns)[*column].type->layout == Layout::fixed)
             continue;
         for_each_stream(part, *column, [&](const FileChecksum& file, bool is_dictionary) {

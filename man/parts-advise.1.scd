@@ -25,7 +25,8 @@ the rest are judged again beside it. Changes under 1% of the table's size count 
 equally cheap. A change is left out if it
 
 - saves less than 1% of the bytes that the workload reads,
-- makes any query read over 5% more rows or bytes, or fail, or
+- makes any query read over 5% more rows or bytes, or fail (a note names it if it
+  would save a tenth overall), or
 - is a roll-up that keeps more than half of the rows.
 
 A query of a file counts once, and a shape in a log as often as it ran. A statement
@@ -36,7 +37,8 @@ that does not read the table, or cannot be planned, is counted and skipped.
 Costs are those of a server with default settings, which chooses among projections
 before it applies skip indexes. It reads the filter's columns in every selected
 granule, and the other columns only where a row passes. It stops early for a LIMIT
-if it reads in the order that is asked for.
+if it reads in the order that is asked for. An index on a column makes it read that
+column whole where it would have read only its lengths.
 
 Bytes read are uncompressed. They are estimates: the widths of columns come from the
 largest part, and the share of passing rows from 32 granules for each query. The

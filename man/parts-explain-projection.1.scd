@@ -104,7 +104,7 @@ listed but not added to the totals.
 
 The table's indexes prune first: *\_part* and *\_partition_id*, the parts'
 min-max, the partition key, the primary key, then minmax, set, bloom_filter,
-tokenbf_v1, ngrambf_v1 and text indexes. Then the first of these that applies decides:
+tokenbf_v1, ngrambf_v1 and text indexes; see *parts-indexes*(7). Then the first of these that applies decides:
 
 . A lone *count()* is answered from row counts.
 . *\_minmax_count_projection* answers from partition values and min-max files.
@@ -189,7 +189,7 @@ it names the cause. What is not modelled rules out no granule.
 |  A subquery
 :  No correlation, and a computed value if an index could use it
 |  A JOIN
-:  ALL, or LEFT with a filter on its left side; known key types
+:  Known key types; unless it is ALL, a filter only on its keys or its preserved side
 |  A source
 :  No Merge or Buffer table, no table function that may read a table, and no Distributed table within a subquery or a JOIN
 |  An index

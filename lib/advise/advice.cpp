@@ -7,6 +7,7 @@
 #include "lib/sql/parser.h"
 
 #include <algorithm>
+#include <fmt/core.h>
 #include <numeric>
 
 namespace parts {
@@ -14,6 +15,8 @@ namespace {
 
 /// A change must save this share of what the workload reads.
 constexpr double least_saving = 0.01;
+/// One that harms a query is still mentioned if it saves this share.
+constexpr double notable_saving = 0.1;
 /// Changes below this share of the table's size count as equally cheap, and so compete on what they save.
 constexpr double negligible_size = 0.01;
 /// A query that reads more than this many times its rows or bytes is harmed. Less is the rounding of granules.
@@ -207,30 +210,26 @@ private:
         prospect.round = advice_.changes.size();
         prospect.saved = 0;
         prospect.costs.clear();
+        const WorkloadRead* harmed = nullptr;
         for (const size_t position : prospect.reads) {
             const WorkloadRead& read = reads_[position];
             const ReadCost& cost = prospect.costs.emplace_back(costs_.cost(design, *read.read));
             if (cost.rows > harmless_growth * read.original.rows ||
                 cost.bytes > harmless_growth * read.original.bytes || (cost.fails && !read.original.fails))
-                return false;
+                harmed = &read;
             prospect.saved += read.weight * (read.current.bytes - cost.bytes);
         }
-        return prospect.saved > least_saving * total_bytes_;
+        if (harmed != nullptr && prospect.saved > notable_saving * total_bytes_)
+            advice_.notes.push_back(
+                fmt::format("left out, as it harms the query at line {}, though it saves {:.0f}% overall: {} {}",
+                            workload_[harmed->query].query.line, 100 * prospect.saved / total_bytes_,
+                            prospect.proposal.name, prospect.proposal.definition));
+        return harmed == nullptr && prospect.saved > least_saving * total_bytes_;
     }
 
-    /// A metadata file of an Atomic database calls every table `_`.
     [[nodiscard]] std::string alter_table() const {
-        const CreateTable& syntax = table_.definition->syntax;
-        std::string database = syntax.database;
-        std::string name = syntax.name;
-        if (const size_t dot = table_.name.find('.'); database.empty() && dot != std::string::npos) {
-            database = table_.name.substr(0, dot);
-            name = table_.name.substr(dot + 1);
-        } else if (name == "_") {
-            name = table_.name;
-        }
-        return "ALTER TABLE " + (database.empty() ? "" : quote_name_if_needed(database) + '.') +
-               quote_name_if_needed(name);
+        const TableName known = name_on_server(table_.definition->syntax, table_.name);
+        return "ALTER TABLE " + (known.name.empty() ? quote_name_if_needed(table_.name) : known.sql());
     }
 
     void adopt(const Prospect& prospect) {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr uint64_t sampled_granules = 32;
 constexpr double bytes_of_a_state = 16;
+constexpr double bytes_of_a_size = 8;
 
 } // namespace
 
@@ -81,8 +82,12 @@ ReadCost CostModel::cost(const TableIndexes& design, const QueryRead& read) {
     double filter_width = 0;
     double other_width = query.columns.empty() ? 1 : 0;
     for (const std::string& column : query.columns) {
+        // An index on a column makes a server read all of it where its size would do.
+        const double width = std::ranges::count(query.partly_read, column) != 0
+                                 ? std::min(width_of(column), bytes_of_a_size)
+                                 : width_of(column);
         const auto reads_it = [&](const std::string& name) { return name == column || name.starts_with(column + '.'); };
-        (query.final || std::ranges::any_of(filtered, reads_it) ? filter_width : other_width) += width_of(column);
+        (query.final || std::ranges::any_of(filtered, reads_it) ? filter_width : other_width) += width;
     }
     for (const PlanRead& source : plan.reads) {
         auto rows = static_cast<double>(count_rows(source.parts));

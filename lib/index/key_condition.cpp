@@ -25,10 +25,11 @@ std::optional<Constraint> constraint_of(const KeyOperand& operand, bool is_point
 /// A comparison does not wrap a date that lies outside DateTime's years, as a cast would.
 KeyValue mapped_end(const Expr& function, const KeyValue& end, const Column& value) {
     constexpr KeyValue::Integer last_whole_day = 49709;
+    constexpr KeyValue::Integer seconds_per_day = 86400;
     const bool widens_date =
         function.function == "CAST" && is_date(*value.type) && bare_type(function.type)->id == TypeId::DateTime;
     if (widens_date && (end.integer() <= 0 || end.integer() > last_whole_day))
-        return KeyValue::of_integer(end.integer() <= 0 ? 0 : UINT32_MAX);
+        return KeyValue::of_integer(end.integer() <= 0 ? 0 : (last_whole_day + 1) * seconds_per_day);
     return KeyValue::of(apply_call(function, value));
 }
 
@@ -148,6 +149,8 @@ std::optional<KeyRange> KeyCondition::mapped_range(const KeyOperand& operand, Ke
 }
 
 Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const {
+    if (atom.members.empty() && atom.operands.front().column >= loaded)
+        return {};
     std::vector<KeyRange> ranges;
     for (const KeyOperand& operand : atom.operands) {
         const KeyRange& stored = box[operand.column];

@@ -1,5 +1,7 @@
 #include "lib/index/z_order.h"
 
+#include <algorithm>
+
 namespace parts {
 namespace {
 
@@ -13,7 +15,10 @@ KeyValue even_bits(uint64_t code) {
 } // namespace
 
 bool is_z_order(const Expr& key) {
-    return key.is_call("mortonEncode") && key.arguments.size() == 2 && key.arguments[0]->type->is_unsigned_integer();
+    return key.is_call("mortonEncode") && key.arguments.size() == 2 &&
+           std::ranges::all_of(key.arguments, [](const ExprPtr& argument) {
+               return argument->kind == ExprKind::column && argument->type->is_unsigned_integer();
+           });
 }
 
 bool any_rectangle(uint64_t first, uint64_t last,

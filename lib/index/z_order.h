@@ -5,7 +5,7 @@
 
 namespace parts {
 
-/// Whether a key column is mortonEncode of two values, by whose ranges ClickHouse can search it.
+/// Whether a key column is mortonEncode of two columns, by whose ranges ClickHouse can search it.
 bool is_z_order(const Expr& key);
 
 /// Whether `test` holds for one of the rectangles into which the curve's stretch from `first` to `last` falls.

@@ -1,9 +1,13 @@
 #include "lib/plan/exactness.h"
 
+#include "lib/expr/function.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/index/kinds/text/text_search.h"
 #include "lib/index/skip_index.h"
 #include "lib/index/z_order.h"
 #include "lib/query/setting_classes.h"
+#include "lib/schema/setting_classes.h"
+#include "lib/table/changes/pending_changes.h"
 
 #include <algorithm>
 
@@ -11,7 +15,8 @@ namespace parts {
 namespace {
 
 // clang-format off
-/// What indexes make of these is modelled, be it nothing. So is any function that has a rule of monotonicity.
+/// What indexes make of these is modelled, be it nothing. So is any conversion, and any function with a rule of
+/// monotonicity.
 constexpr std::string_view modelled_functions[] = {
     "and", "or", "not", "xor", "equals", "notEquals", "less", "lessOrEquals", "greater", "greaterOrEquals", "in", "notIn",
     "isNull", "isNotNull", "isNotDistinctFrom", "isDistinctFrom", "ifNull", "coalesce", "assumeNotNull", "nullIf", "if",
@@ -26,6 +31,7 @@ constexpr std::string_view modelled_functions[] = {
     "unhex", "domain", "domainWithoutWWW", "path", "protocol", "cutQueryString", "extractURLParameter", "formatDateTime",
     "cityHash64", "sipHash64", "sipHash128", "intHash32", "intHash64", "xxHash32", "xxHash64", "xxh3", "halfMD5", "MD5", "CRC32",
     "farmFingerprint64", "CAST", "toString", "toFixedString", "toUUID", "toIPv4", "toIPv6", "toTypeName",
+    "toWeek", "monthName", "dateDiff", "roundDown", "intDivOrZero", "multiMatchAny", "toLowCardinality",
 };
 constexpr std::string_view modelled_families[] = {
     "JSON", "simpleJSON", "bit", "position", "replace", "splitBy", "murmurHash", "add", "subtract", "toDecimal",
@@ -36,7 +42,7 @@ bool is_modelled(const Expr& call) {
     return std::ranges::count(modelled_functions, call.function) != 0 ||
            std::ranges::any_of(modelled_families,
                                [&](std::string_view family) { return call.function.starts_with(family); }) ||
-           has_monotonicity(call);
+           has_monotonicity(call) || call.bound->converts;
 }
 
 bool holds_inner_null(const Type& type) {
@@ -80,20 +86,25 @@ public:
         const Filter filter = query_.filter();
         for (const Filter::Leaf& leaf : filter.leaves()) {
             const ExprPtr& test = leaf.expression;
-            if (const ExprPtr joined = find_node(test, is_array_join))
-                examine_path(joined);
-            else if (test->kind == ExprKind::opaque && (!varies(test) || is_evaluated_whole(test)))
+            if (find_node(test, is_array_join) || is_token_search(*test))
+                continue;
+            if (test->kind == ExprKind::opaque && (!varies(test) || is_evaluated_whole(test)))
                 found.insert(test->obstacle);
             else
                 examine_path(test);
         }
         for (const ExprPtr& key : keys_) {
-            const bool is_curve = key->function == "hilbertEncode" || key->function == "mortonEncode";
-            if (key->kind == ExprKind::opaque && reads_any_of(key, filtered_))
+            if (!reads_any_of(key, filtered_))
+                continue;
+            if (key->kind == ExprKind::opaque)
                 found.insert(key->obstacle);
-            else if (is_curve && reads_any_of(key, filtered_) && (!is_z_order(*key) || filter.has_disjunction()))
+            else if (key->function == "hilbertEncode" || (is_z_order(*key) && filter.has_disjunction()))
                 found.insert("this search of the curve " + key->name + " is not modelled");
         }
+        for (const ExprPtr& key : definition_.partition_key.expressions)
+            if (reads_any_of(key, filtered_) &&
+                find_node(key, [](const Expr& node) { return node.is_call("getSubcolumn"); }))
+                found.insert("the min-max of a subcolumn in the partition key is not evaluated");
     }
 
     /// Only a projection can serve a sort, and only a vector index can prune by one.
@@ -127,7 +138,10 @@ public:
         for (const PartRead& selected : read.parts) {
             const Part& part = table_.parts[selected.part];
             partitions.insert(part.name.partition);
-            if (part.pending)
+            if (part.pending && part.pending->obstacle)
+                found.insert(part.pending->obstacle->cause);
+            else if (part.pending && !part.pending->mutations.empty() &&
+                     !(definition_.indexes.empty() && table_.projections.empty()))
                 found.insert("which indexes and projections serve a part with a pending ALTER is not modelled");
         }
         for (const auto& [name, limit, used] :
@@ -169,7 +183,9 @@ public:
         for (const Setting& setting : settings_.unmodelled) {
             const bool is_servers_zone =
                 setting.name == "session_timezone" && setting.value == definition_.context.timezone;
-            if (!is_servers_zone && may_change_plan(setting, features))
+            const bool is_tables =
+                !is_query_setting(setting.name) && class_of_table_setting(setting.name) != TableSettingClass::unknown;
+            if (!is_servers_zone && !is_tables && may_change_plan(setting, features))
                 found.insert("the setting " + setting.name + " is not modelled");
         }
     }
@@ -177,6 +193,14 @@ public:
     std::set<std::string> found;
 
 private:
+    /// A text index judges these by their arguments, though they cannot be computed here.
+    [[nodiscard]] bool is_token_search(const Expr& test) const {
+        const auto searches = [&](const SkipIndexDefinition& index) {
+            return index.type == "text" && position_in(index.key.expressions, *test.arguments[0]);
+        };
+        return is_text_search(test) && std::ranges::any_of(definition_.indexes, searches);
+    }
+
     static bool is_array_join(const Expr& node) { return node.function.starts_with("arrayJoin"); }
 
     /// Whether it reads only what a set index or a part's metadata holds, on which any function is computed.

@@ -36,8 +36,11 @@ bool is_written_as(const ExprPtr& conjunct, const Ast& written, const Scope& sco
         return is_constant(conjunct) && have_equal_values(conjunct, bind_expression(written, scope));
     if (written.kind == AstKind::identifier)
         return conjunct->kind == ExprKind::column && conjunct->name == written.text;
-    // A subcolumn that stands in for a lookup has a name of its own.
-    return written.is_call(conjunct->function) && conjunct->name.ends_with(')') &&
+    // A subcolumn that stands in for a lookup is not equal to that lookup.
+    if (conjunct->is_call("arrayElement") &&
+        conjunct->name != call_expr("arrayElement", conjunct->arguments, scope)->name)
+        return false;
+    return written.is_call(conjunct->function) &&
            std::ranges::equal(conjunct->arguments, written.arguments, [&](const ExprPtr& argument, const AstPtr& node) {
                return is_written_as(argument, *node, scope);
            });

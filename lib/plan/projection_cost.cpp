@@ -32,9 +32,15 @@ ProjectionCost cost_projection(const ProjectionIndexes& projection, const KeyCon
     const MarkSearch search = mark_search_for(condition, *projection.definition.table, settings);
     const bool searches = settings.use_primary_key && !condition.is_useless();
     const bool is_new = settings.version == PlannerVersion::v26_10;
+    // A stored part whose key cannot be read here counts as missing. A what-if that cannot be built is refused.
+    const ProjectionPart missing;
+    const auto part_of = [&](size_t i) -> const ProjectionPart& {
+        const auto load = [&] { return &projection.parts[base[i].part]; };
+        return projection.hypothetical ? *load() : *query.doubts->attempt(&missing, load);
+    };
     std::vector<std::optional<PartRead>> reads(base.size());
     parallel_for(base.size(), [&](size_t i) {
-        const ProjectionPart& part = projection.parts[base[i].part];
+        const ProjectionPart& part = part_of(i);
         if (part.state != ProjectionPart::State::whole || (is_new && !base[i].exact.empty()) ||
             lacks_needed_column(part, projection.definition, query) || (is_new && holds_changed_column(part, query)))
             return;
@@ -57,7 +63,7 @@ ProjectionCost cost_projection(const ProjectionIndexes& projection, const KeyCon
         if (read) {
             cost.reads.push_back(std::move(*read));
         } else {
-            const bool broken = projection.parts[base[i].part].state == ProjectionPart::State::broken;
+            const bool broken = part_of(i).state == ProjectionPart::State::broken;
             cost.uncovered.push_back({base[i].part, marks, broken});
             cost.uncovered_marks += marks;
         }

@@ -1,5 +1,6 @@
 #include "lib/plan/table_indexes.h"
 
+#include "lib/table/changes/pending_changes.h"
 #include <algorithm>
 
 namespace parts {
@@ -37,7 +38,14 @@ KeyBox load_min_max_box(const Part& part, const TableDefinition& table) {
 
 std::vector<std::string> moved_columns(const Part& part) {
     std::vector<std::string> names;
-    static_cast<void>(part);
+    if (!part.pending)
+        return names;
+    for (const NameAndType& column : *part.columns)
+        if (stored_position(part, column.name) != part.columns->find(column.name))
+            names.push_back(column.name);
+    for (const auto& [name, position] : part.pending->stored)
+        if (part.columns->find(name) != position)
+            names.push_back(name);
     return names;
 }
 
@@ -67,6 +75,12 @@ double unique_prefix_ratio(const TableDefinition& table) {
 
 const std::vector<ExprPtr>& projection_key(const ProjectionDefinition& definition) {
     return definition.is_aggregate ? definition.values : definition.table->primary_key.expressions;
+}
+
+TableIndexes::TableIndexes(std::string table_name, TableDefinitionPtr table)
+    : name(std::move(table_name)), definition(std::move(table)) {
+    for (const ProjectionDefinition& projection : definition->projections)
+        projections.push_back(std::make_shared<const ProjectionIndexes>(ProjectionIndexes{projection}));
 }
 
 TableIndexes::TableIndexes(const TableSnapshot& found)

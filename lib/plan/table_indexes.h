@@ -53,8 +53,7 @@ class TableIndexes {
 public:
     explicit TableIndexes(const TableSnapshot& found);
     /// A table of which only the definition is at hand.
-    TableIndexes(std::string table_name, TableDefinitionPtr table)
-        : name(std::move(table_name)), definition(std::move(table)) {}
+    TableIndexes(std::string table_name, TableDefinitionPtr table);
 
     [[nodiscard]] const std::vector<uint64_t>& granule_starts(size_t part) const {
         return is_reordered ? primary[part].granule_starts : parts[part].granule_starts;

@@ -4,6 +4,7 @@
 #include "lib/index/expr_shapes.h"
 #include "lib/index/skip_condition.h"
 #include "lib/plan/final_overlap.h"
+#include "lib/table/changes/pending_changes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -219,7 +220,10 @@ private:
         const SkipIndexDefinition& index = condition.index();
         if (const auto imagined = table_.imagined_indexes.find(index.name); imagined != table_.imagined_indexes.end())
             return pass.apply(condition, part.ranges, &imagined->second[part.part]);
-        return pass.apply(condition, part.ranges);
+        const auto is_stale = [&](const NameAndType& column) {
+            return is_changed(table_.parts[part.part], column.name);
+        };
+        return std::ranges::any_of(index.key.columns, is_stale) ? part.ranges : pass.apply(condition, part.ranges);
     }
 
     void by_skip_indexes() {

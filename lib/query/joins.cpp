@@ -2,7 +2,6 @@
 
 #include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"
-#include "lib/query/filter_rewrites.h"
 #include "lib/schema/binding.h"
 
 #include <algorithm>
@@ -67,20 +66,21 @@ private:
         return opaque_expr("maybe " + conjunct->name, cause, {conjunct});
     }
 
-    /// Whether the filter drops the rows in which an outer join fills this side with defaults. Nothing if unknown.
+    /// Whether a conjunct on this side alone drops the rows that an outer join fills with defaults. Nothing if unknown.
     [[nodiscard]] std::optional<bool> drops_defaults(Side side) const {
         std::optional<bool> drops = false;
         for (const ExprPtr& conjunct : above_) {
+            if (!lies_on(conjunct, side))
+                continue;
             Replacements defaults;
-            for (const NameAndType& column : required_columns(*conjunct)) {
-                if (lies_on(column.name, side) && column.type->id != TypeId::Nothing)
+            for (const NameAndType& column : required_columns(*conjunct))
+                if (column.type->id != TypeId::Nothing)
                     defaults[column.name] = constant_expr(default_values(column.type, 1));
-            }
-            const ExprPtr value = rewrite_logic(replace_columns(conjunct, defaults, scope_), scope_, {});
-            if (is_constant(value) && true_rows(*value->value)[0] == 0)
-                return true;
-            if (value->kind == ExprKind::opaque && !lies_on(conjunct, side == left ? right : left))
+            const ExprPtr value = replace_columns(conjunct, defaults, scope_);
+            if (!is_constant(value))
                 drops = std::nullopt;
+            else if (true_rows(*value->value)[0] == 0)
+                return true;
         }
         return drops;
     }
@@ -177,40 +177,48 @@ private:
             add_equalities(conditions_[join]);
     }
 
-    void pass_join() {
-        const Join& join = joins_[right_ - 1];
-        const bool is_all = join.strictness == JoinStrictness::all;
+    /// Which sides the join invents no rows for, once the filter above is taken into account. Clears `is_sure` where
+    /// that cannot be told.
+    [[nodiscard]] std::array<bool, 2> kept_sides(const Join& join, bool& is_sure) const {
         std::array keeps{join.kind != JoinKind::right && join.kind != JoinKind::full,
                          join.kind != JoinKind::left && join.kind != JoinKind::full};
-        bool is_modelled = join.kind != JoinKind::paste && (is_all || join.kind == JoinKind::left);
         for (const Side side : {left, right}) {
             const std::optional<bool> drops = keeps[side] ? false : drops_defaults(side);
-            is_modelled &= drops.has_value() && (is_all || !*drops);
+            const bool converts = join.strictness == JoinStrictness::all || join.strictness == JoinStrictness::any;
+            is_sure &= drops.has_value() && (converts || !*drops);
             keeps[side] |= drops.value_or(true);
         }
+        return keeps;
+    }
+
+    void pass_join() {
+        const Join& join = joins_[right_ - 1];
+        bool is_sure = join.kind != JoinKind::paste;
+        const std::array<bool, 2> keeps = kept_sides(join, is_sure);
         const bool is_inner = keeps[left] && keeps[right];
         find_equalities(is_inner);
         std::array<Conjuncts, 2> below;
+        std::array<Conjuncts, 2> from_on;
         push(above_, keeps, below);
         if (is_inner) {
-            push(conditions_[right_ - 1], keeps, below);
-        } else if (keeps[left] != keeps[right] && is_all) {
+            push(conditions_[right_ - 1], keeps, from_on);
+        } else if (keeps[left] != keeps[right]) {
             const Side filled = keeps[left] ? right : left;
             for (const ExprPtr& conjunct : conditions_[right_ - 1])
                 if (ExprPtr moved = moved_to(conjunct, filled))
-                    below[filled].push_back(std::move(moved));
-        } else if (keeps[left] != keeps[right]) {
-            for (const ExprPtr& conjunct : conditions_[right_ - 1])
-                if (ExprPtr moved = moved_to(conjunct, keeps[left] ? right : left))
-                    below[keeps[left] ? right : left].push_back(
-                        doubted(moved, "how far ON is pushed below this kind of JOIN is not modelled"));
+                    from_on[filled].push_back(std::move(moved));
         }
-        for (Conjuncts& conjuncts : below)
-            for (ExprPtr& conjunct : conjuncts)
-                conjunct =
-                    is_modelled
-                        ? conjunct
-                        : doubted(conjunct, "how far this filter is pushed below this kind of JOIN is not modelled");
+        // A join that picks among matching rows is modelled only for its preserved side, and for tests of its keys.
+        const bool takes_all = join.strictness == JoinStrictness::all;
+        const std::string cause = "how far this filter is pushed below this JOIN is not modelled";
+        for (const Side side : {left, right}) {
+            const bool is_preserved = join.kind == (side == left ? JoinKind::left : JoinKind::right);
+            for (ExprPtr& conjunct : below[side])
+                if (!is_sure || !(takes_all || is_preserved || moved_to(conjunct, side == left ? right : left)))
+                    conjunct = doubted(conjunct, cause);
+            for (const ExprPtr& conjunct : from_on[side])
+                below[side].push_back(is_sure && takes_all ? conjunct : doubted(conjunct, cause));
+        }
         above_ = std::move(below[left]);
         demands_[right_].conjuncts = std::move(below[right]);
     }

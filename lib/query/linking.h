@@ -1,17 +1,11 @@
 #pragma once
 
 #include "lib/query/catalog.h"
+#include "lib/table/table_name.h"
 
 #include <set>
 
 namespace parts {
-
-struct TableName {
-    std::string database, name;
-
-    auto operator<=>(const TableName&) const = default;
-    [[nodiscard]] std::string text() const { return database.empty() ? name : database + '.' + name; }
-};
 
 /// A statement in which every name after FROM is a table's: views and WITH queries have become subqueries, each SELECT
 /// has the aliases that it inherits, and a set operation stands only in a FROM clause.

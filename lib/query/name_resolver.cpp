@@ -6,7 +6,6 @@
 #include "lib/query/tree_binder.h"
 #include "lib/query/windows.h"
 #include "lib/schema/column_matchers.h"
-#include "lib/schema/expand_aliases.h"
 
 #include <algorithm>
 
@@ -112,12 +111,8 @@ std::vector<NamedOutput> NameResolver::outputs() {
 }
 
 void NameResolver::declare_aliases(const AstPtr& node) {
-    if (!node)
-        return;
-    if (!node->alias.empty())
-        aliases_.emplace(node->alias, node);
-    for (const AstPtr& argument : node->arguments)
-        declare_aliases(argument);
+    if (node)
+        collect_aliases(node, aliases_);
 }
 
 /// Aliases that each use the one before twice would otherwise grow without bound.

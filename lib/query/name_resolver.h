@@ -1,8 +1,8 @@
 #pragma once
 
 #include "lib/schema/definition.h"
+#include "lib/schema/expand_aliases.h"
 
-#include <map>
 #include <set>
 
 namespace parts {
@@ -60,7 +60,7 @@ private:
     const TableDefinition& table_;
     const std::vector<NamedOutput>* source_;
     const SubqueryResolver& subqueries_;
-    std::map<std::string, AstPtr> aliases_, provided_;
+    AliasMap aliases_, provided_;
     std::set<std::string> expanding_, used_;
     std::vector<std::string> parameters_;
     /// For each item of ARRAY JOIN, the names that it provides: several for a Nested column.

@@ -19,6 +19,7 @@ struct Query {
     std::vector<ExprPtr> part_constants;                         ///< See `part_constant_columns`.
     std::vector<ExprPtr> conjuncts;                              ///< Of the filter.
     std::vector<std::string> columns;                            ///< The stored columns that it reads.
+    std::vector<std::string> partly_read;                        ///< Those of them of which it reads only a subcolumn.
 
     /// Whether an aggregation or a DISTINCT sits on the read, with only filters and expressions between.
     bool groups = false;

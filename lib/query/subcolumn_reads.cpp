@@ -3,6 +3,7 @@
 #include "lib/index/expr_shapes.h"
 #include "lib/query/call_rewrites.h"
 
+#include <algorithm>
 #include <set>
 
 namespace parts {
@@ -76,10 +77,14 @@ public:
                                            [&](const ExprPtr& call) { return rewritten(call, i < in_filter); });
     }
 
+    [[nodiscard]] bool splits(const std::string& column) const {
+        return !whole_.contains(column) && !indexed_.contains(column);
+    }
+
     /// The arguments with the column under its subcolumn's name, if that is what `function` reads.
     [[nodiscard]] std::vector<ExprPtr> renamed(std::string_view function, std::vector<ExprPtr> arguments) const {
         const std::string subcolumn = subcolumn_for(function, arguments);
-        if (!subcolumn.empty() && !whole_.contains(arguments[0]->name) && !indexed_.contains(arguments[0]->name))
+        if (!subcolumn.empty() && splits(arguments[0]->name))
             arguments[0] = column_expr(arguments[0]->name + '.' + subcolumn, arguments[0]->type);
         return arguments;
     }
@@ -116,6 +121,8 @@ void hide_subcolumn_reads(Query& query, const std::vector<ExprPtr>& other_reads,
         return;
     const SubcolumnRewriter rewriter(query, other_reads, table);
     rewriter.rewrite(query.conjuncts, own_conjuncts);
+    std::ranges::copy_if(query.columns, std::back_inserter(query.partly_read),
+                         [&](const std::string& name) { return rewriter.splits(name); });
     rewriter.rewrite(query.keys);
     rewriter.rewrite(query.sort);
     for (AggregateUse& use : query.aggregates) {

@@ -11,6 +11,9 @@ std::unique_ptr<SkipCondition> LookupCondition::if_useful(std::unique_ptr<Lookup
         return nullptr;
     for (const Filter::Leaf& leaf : condition->filter().leaves())
         condition->lookups_.push_back(leaf.negated ? std::nullopt : condition->lookups_of(*leaf.expression));
+    if (std::ranges::any_of(condition->filter().leaves(),
+                            [&](const auto& leaf) { return condition->knows_negation(leaf); }))
+        return condition;
     if (std::ranges::none_of(condition->lookups_, [](const Lookups& lookups) { return lookups.has_value(); }))
         return nullptr;
     return condition;
@@ -29,6 +32,14 @@ std::optional<bool> LookupCondition::may_match(StoredGranule stored, std::vector
         if (const Lookups& lookups = lookups_[leaf])
             leaves[leaf] = std::ranges::any_of(*lookups, all_hold);
     return may_hold(leaves);
+}
+
+bool LookupCondition::knows_negation(const Filter::Leaf& leaf) const {
+    const Expr& test = *leaf.expression;
+    if (test.kind == ExprKind::call &&
+        (test.function == "notEquals" || test.function == "notIn" || test.function == "notLike"))
+        return lookups_of(*call_expr(opposite_function(test.function), test.arguments, scope())).has_value();
+    return leaf.negated && lookups_of(test);
 }
 
 Lookups LookupCondition::lookups_of(const Expr& leaf) const {

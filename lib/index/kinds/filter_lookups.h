@@ -55,6 +55,8 @@ protected:
     [[nodiscard]] std::vector<ProbeAlternatives> element_probes(const ExprPtr& tuple, const ExprPtr& list) const;
 
 private:
+    /// A negated lookup prunes nothing, yet counts as a use of the index.
+    [[nodiscard]] bool knows_negation(const Filter::Leaf& leaf) const;
     [[nodiscard]] Lookups lookups_of(const Expr& leaf) const;
     [[nodiscard]] Lookups every_value(const ExprPtr& subject, const ExprPtr& constant) const;
     [[nodiscard]] Lookups containment(std::string_view function, const ExprPtr& subject, const ExprPtr& item) const;

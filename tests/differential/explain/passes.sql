@@ -163,7 +163,7 @@ SELECT g FROM t GROUP BY g, 'x', 1 + 1;
 SELECT g, rand() % 2 AS r, count() FROM t GROUP BY g, r;
 SELECT g, grouping(g), count() FROM t GROUP BY ROLLUP(g, k);
 SELECT g, count() FROM t GROUP BY GROUPING SETS ((g));
-SELECT g, count() FROM t GROUP BY g WITH ROLLUP SETTINGS group_by_use_nulls = 1;
+SELECT g, count() FROM t GROUP BY g WITH ROLLUP /* inexact */ SETTINGS group_by_use_nulls = 1;
 SELECT g, count() FROM t GROUP BY g ORDER BY g, max(id);
 SELECT g, count() FROM t GROUP BY g ORDER BY max(id), g;
 SELECT g, k, count() FROM t GROUP BY g, k ORDER BY k, g, sum(w) DESC;

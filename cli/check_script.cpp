@@ -129,7 +129,8 @@ std::string writing_command(const Repair& repair) {
     if (repair.action == RepairAction::salvage)
         return words({"salvage", repair.subject.from});
     if (repair.action == RepairAction::rewrite)
-        return words({"rewrite", repair.subject.from, "--to", repair.definition});
+        return words({"rewrite", repair.subject.from, "--to", repair.definition, "--setting",
+                      "insert_allow_materialized_columns=1"});
     std::string command = words({"materialize", repair.subject.from});
     for (const std::string& projection : repair.projections)
         command += " --projection " + shell_quote(projection);

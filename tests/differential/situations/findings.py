@@ -55,7 +55,7 @@ def unreadable_is_not_damaged(server: Server) -> None:
         expect_equal(f"findings without {path.name}", table["findings"], [])
         expect("all_1_1_0" not in (server.home / "repair.sh").read_text(), "the script touches the part")
         server.run("inspect", server.table, exits=(0, 3), **stranger)
-        if path.name.startswith(("v.", "columns.txt", "checksums")) and path.parent == part:
+        if path.name in ("v.bin", "columns.txt", "checksums.txt") and path.parent == part:
             server.run("salvage", part, "--fill-defaults", "--output", server.out, exits=(3,), **stranger)
         path.chmod(mode)
 

@@ -2,10 +2,10 @@
 
 #include "formats/base/quoting.h"
 #include "formats/codec/block_reader.h"
-#include "formats/column/aggregate/aggregate_function.h"
 #include "formats/column/semi_structured.h"
 #include "formats/column/serializations.h"
 #include "formats/column/sparse.h"
+#include "formats/column/states.h"
 
 #include <fmt/core.h>
 
@@ -40,12 +40,12 @@ private:
 /// Aggregate states lie back to back, so only their function knows where each ends.
 class StateSerialization final : public Serialization {
 public:
-    StateSerialization(const TypePtr& type, Stream& stream) : function_(function_of(*type)), stream_(stream) {}
+    StateSerialization(const TypePtr& type, Stream& stream) : skip_(state_skipper(*type)), stream_(stream) {}
 
     void read(size_t rows, Column& out) override {
         ByteReader& in = stream_.in();
         for (size_t row = 0; row < rows; ++row) {
-            in.record(out.data, [&] { function_.skip_state(in); });
+            in.record(out.data, [&] { skip_(in); });
             out.offsets.push_back(out.data.size());
         }
     }
@@ -55,7 +55,7 @@ public:
     }
 
 private:
-    const AggregateFunction& function_;
+    StateSkipper skip_;
     Stream& stream_;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using Regexp = std::shared_ptr<const RE2>;
 /// The whole match, then the groups.
-using Groups = std::array<re2::StringPiece, 10>;
+using MatchGroups = std::array<re2::StringPiece, 10>;
 
 Regexp compile_regexp(const std::string& pattern, bool ignore_case = false) {
     RE2::Options options;
@@ -29,12 +29,12 @@ Regexp compile_regexp(const std::string& pattern, bool ignore_case = false) {
     return regexp;
 }
 
-bool find_match(const RE2& regexp, std::string_view text, size_t from, Groups& groups) {
+bool find_match(const RE2& regexp, std::string_view text, size_t from, MatchGroups& groups) {
     const int count = std::min(regexp.NumberOfCapturingGroups() + 1, static_cast<int>(groups.size()));
     return regexp.Match({text.data(), text.size()}, from, text.size(), RE2::UNANCHORED, groups.data(), count);
 }
 
-std::string_view group_text(const Groups& groups, size_t group) {
+std::string_view group_text(const MatchGroups& groups, size_t group) {
     return {groups[group].data(), groups[group].size()};
 }
 
@@ -87,10 +87,10 @@ size_t extracted_group(const RE2& regexp) {
 }
 
 BoundFunction bind_extract_group(const Call& call, const Regexp& regexp, size_t group) {
-    call.require(call[0].id == TypeId::String && group < Groups().size() &&
+    call.require(call[0].id == TypeId::String && group < MatchGroups().size() &&
                  static_cast<int>(group) <= regexp->NumberOfCapturingGroups());
     return string_function([regexp, group](const Operands& in, size_t i, Bytes& out) {
-        if (Groups groups; find_match(*regexp, in[0].text(i), 0, groups))
+        if (MatchGroups groups; find_match(*regexp, in[0].text(i), 0, groups))
             put_bytes(out, group_text(groups, group));
     });
 }
@@ -108,7 +108,7 @@ BoundFunction bind_extract_all(const Call& call) {
     call.require(call[0].id == TypeId::String);
     return array_function(string_type(),
                           [regexp = compile_regexp(call.text(1))](const Operands& in, size_t i, Column& found) {
-                              Groups groups;
+                              MatchGroups groups;
                               const std::string_view text = in[0].text(i);
                               for (size_t from = 0; find_match(*regexp, text, from, groups) && !groups[0].empty();) {
                                   found.push_bytes(group_text(groups, extracted_group(*regexp)));
@@ -123,7 +123,7 @@ BoundFunction bind_split_by_regexp(const Call& call) {
                           [regexp = compile_regexp(call.text(0))](const Operands& in, size_t i, Column& pieces) {
                               const std::string_view text = in[1].text(i);
                               size_t from = 0;
-                              for (Groups groups; find_match(*regexp, text, from, groups) && !groups[0].empty();) {
+                              for (MatchGroups groups; find_match(*regexp, text, from, groups) && !groups[0].empty();) {
                                   pieces.push_bytes({text.data() + from, groups[0].begin()});
                                   from = static_cast<size_t>(groups[0].end() - text.data());
                               }
@@ -132,7 +132,7 @@ BoundFunction bind_split_by_regexp(const Call& call) {
 }
 
 /// In `replacement`, \0 to \9 stand for the groups.
-void put_replacement(std::string_view replacement, const Groups& groups, Bytes& out) {
+void put_replacement(std::string_view replacement, const MatchGroups& groups, Bytes& out) {
     for (size_t i = 0; i < replacement.size(); ++i) {
         const char next = i + 1 < replacement.size() ? replacement[i + 1] : '\0';
         if (replacement[i] == '\\' && next >= '0' && next <= '9') {
@@ -152,7 +152,7 @@ Binder regexp_replacer(bool all) {
         return string_function([all, regexp = compile_regexp(call.text(1))](const Operands& in, size_t i, Bytes& out) {
             const std::string_view text = in[0].text(i);
             size_t copied = 0;
-            Groups groups;
+            MatchGroups groups;
             for (size_t from = 0; from <= text.size() && find_match(*regexp, text, from, groups);) {
                 const auto begin = static_cast<size_t>(groups[0].data() - text.data());
                 put_bytes(out, text.substr(copied, begin - copied));

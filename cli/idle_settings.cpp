@@ -9,6 +9,8 @@
 namespace parts::cli {
 
 void warn_of_idle_settings(const Command& command, const Invocation& invocation) {
+    constexpr std::string_view scan_settings[] = {"apply_deleted_mask", "use_partition_pruning", "use_primary_key",
+                                                  "use_skip_indexes"};
     const auto takes = [&](std::string_view option) {
         return std::ranges::count(command.options, option, &Option::name) != 0;
     };
@@ -16,7 +18,8 @@ void warn_of_idle_settings(const Command& command, const Invocation& invocation)
         const TableSettingClass of_table = class_of_table_setting(setting.name);
         const bool of_query = is_query_setting(setting.name);
         const bool shapes_plans = takes("--query-file") && of_query && !is_harmless_setting(setting.name);
-        const bool shapes_rows = setting.name == "apply_deleted_mask" && takes("--where");
+        const bool shapes_rows = (takes("--where") && std::ranges::count(scan_settings, setting.name) != 0) ||
+                                 (takes("--to") && setting.name == "insert_allow_materialized_columns");
         if (of_table == TableSettingClass::honoured || shapes_plans || shapes_rows)
             continue;
         const bool is_known = of_query || of_table != TableSettingClass::unknown;

@@ -60,7 +60,7 @@ std::vector<Option> install_options() {
 
 Installation::Installation(const Invocation& invocation)
     : file_(invocation.value("--install-script")), in_place_(invocation.has("--in-place")),
-      dry_run_(invocation.has("--dry-run")) {
+      dry_run_(invocation.has("--dry-run")), can_replace_(invocation.has("--install-as")) {
     if (const std::string mode = invocation.value("--install-as"); mode == "replacement" || mode == "addition")
         options_.mode = mode == "addition" ? InstallMode::addition : InstallMode::replacement;
     if (invocation.has("--cluster"))
@@ -139,7 +139,7 @@ void Installation::print() const {
     if (std::ranges::any_of(tables_,
                             [](const OfTable& table) { return table.script.mode == InstallMode::replacement; }))
         print_line("  The sources end up in detached/. Remove them once you are content.");
-    else
+    else if (can_replace_)
         print_line(
             "  The rows are added. If the table still holds the sources, run again with --install-as replacement.");
 }

@@ -38,6 +38,7 @@ private:
     std::string file_;
     bool in_place_;
     bool dry_run_;
+    bool can_replace_; ///< The command takes --install-as.
     bool has_parts_ = false;
     std::vector<OfTable> tables_;
 };

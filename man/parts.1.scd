@@ -96,6 +96,12 @@ Every command that takes a _PATH_ has these.
 	The server's time zone, for DateTime columns that name none. The default is
 	the configuration's, else this machine's.
 
+*--memory-limit* _SIZE_
+	Keep the whole process within _SIZE_, with smaller batches, more passes and
+	fewer threads. What still cannot fit ends in exit 4, before the limit is
+	passed. A control group's limit holds in the same way. See
+	*parts-performance*(7).
+
 *--threads* _N_
 	The default is the number of usable cores. No result depends on it.
 

@@ -53,6 +53,11 @@ class CatTest(PartsTest):
         for *flags, named in ("--where", "town = 1", "town"), ("--where", "city", "String"), ("--partition", 7, "7"):
             self.assertIn(named, self.parts("cat", table("cities"), *flags, exits=2).stderr)
 
+    def test_settings_that_choose_rows_draw_no_warning(self):
+        flags = "--setting", "apply_deleted_mask=0", "--setting", "use_primary_key=0"
+        done = self.parts("cat", table("orders"), "--where", "id = 2", "--columns", "id,_row_exists", *flags)
+        self.assertEqual((done.stdout, done.stderr), ("2\t0\n", ""))
+
     def test_damage_names_the_file(self):
         data = self.copy_table("cities") / "all_1_1_0/data.bin"
         data.write_bytes(data.read_bytes()[:-1] + b"?")

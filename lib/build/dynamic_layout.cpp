@@ -110,7 +110,9 @@ void choose_shares(const PartLayout& layout, std::span<const Part* const> source
         constexpr uint64_t most_rereading = 4;
         const uint64_t affordable = most_rereading * (all.own_bytes + all.shared_bytes) / (all.shared_bytes + 1);
         const uint64_t groups = std::min(all.paths / paths_per_share, affordable);
-        column.shares = groups == 0 ? 1 : groups + 1;
+        // Where shared data prevails, the readers that each share would add take more than a few paths do.
+        const bool is_mostly_shared = all.shared_bytes > all.own_bytes && all.paths < 8 * paths_per_share;
+        column.shares = groups == 0 || is_mostly_shared ? 1 : groups + 1;
     }
 }
 

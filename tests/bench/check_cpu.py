@@ -31,7 +31,7 @@ def least_cpu_seconds(who: int, runs: int, action: Callable[[], object]) -> floa
 
 
 def measure(binary: Path, scenario: Scenario, runs: int) -> dict[str, float]:
-    command = [binary, "check", scenario.table, "--timezone", "UTC"]
+    command = [str(binary), "check", str(scenario.table), "--timezone", "UTC"]
     ours = least_cpu_seconds(
         resource.RUSAGE_CHILDREN, runs, lambda: subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
     )

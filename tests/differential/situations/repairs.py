@@ -84,8 +84,12 @@ def flip_data(part: Path, chance: random.Random) -> int:
 
 def lose_any_file(part: Path, chance: random.Random) -> int:
     file = chance.choice(sorted(f for f in part.rglob("*") if f.is_file() and f.stat().st_size))
-    size = file.stat().st_size
-    chance.choice([file.unlink, lambda: os.truncate(file, size // 2), lambda: file.write_bytes(bytes(size))])()
+    sound = file.read_bytes()
+    left = chance.choice([None, sound[: len(sound) // 2], bytes(len(sound))])
+    if left is None:
+        file.unlink()
+    else:
+        file.write_bytes(left)
     is_vital = file.suffix == ".bin" or "mrk" in file.suffix or file.name == "columns_substreams.txt"
     return ALL_ROWS if is_vital and file.parent == part and not file.name.startswith("skp_") else 0
 

@@ -69,14 +69,13 @@ uint64_t MemoryBudget::most_bytes() const {
 size_t MemoryBudget::provide_for_threads(size_t threads) {
     const uint64_t most = most_bytes();
     threads = std::clamp<uint64_t>(most / bytes_per_thread, 1, threads);
-    // Each thread may start one more batch just as the room runs out.
-    const uint64_t wanted = std::max(working_bytes_, threads * bytes_per_thread);
-    shared_bytes_ = static_cast<int64_t>(std::min(wanted, most - threads * (bytes_per_thread / 3)));
+    // Each thread may start one more batch just as the room runs out, so it runs out at two thirds.
+    shared_bytes_ = static_cast<int64_t>(std::min(most, std::max(working_bytes_, threads * bytes_per_thread)) / 3 * 2);
     return threads;
 }
 
 bool MemoryBudget::claim(uint64_t bytes, bool must_run) {
-    if ((claimed_ += static_cast<int64_t>(bytes)) <= shared_bytes_ || must_run)
+    if ((claimed_ += static_cast<int64_t>(bytes)) <= shared_bytes_ / 2 * 3 || must_run)
         return true;
     give_back(bytes);
     return false;

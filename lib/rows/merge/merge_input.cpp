@@ -5,6 +5,10 @@
 namespace parts {
 namespace {
 
+/// Rows this large on average may begin with some that are a thousand times larger, as aggregate states do.
+constexpr double large_row_bytes = 256;
+constexpr uint64_t first_large_rows = 2;
+
 class PartInput final : public MergeInput {
 public:
     PartInput(const Part& part, const TableDefinition& table, const MergeColumns& columns, const KeyColumns& key,
@@ -19,6 +23,8 @@ public:
             open();
         limits.rows = std::min<uint64_t>(
             limits.rows, bursts_.rows_within(position_, static_cast<double>(limits.bytes), other_row_bytes_));
+        if (plain_row_bytes_ >= large_row_bytes && columns_.gathered.empty())
+            limits.rows = std::min<uint64_t>(limits.rows, first_large_rows + position_);
         Chunk chunk{key_.add_to(carried_->next(limits).value())};
         const uint64_t begin = std::exchange(position_, carried_->position());
         const auto rows = static_cast<double>(position_ - begin);

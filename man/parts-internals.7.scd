@@ -105,6 +105,11 @@ give other rows when applied in stages.
 
 Each Dynamic or JSON source has its own list of types and paths. A merge reads all
 those lists first, into *DynamicStructures*, and chooses the result's from them.
+On the way, such a column is *split* (_split_column.h_): it has a child for each
+member or path of the result, which readers fill directly, so only a value that
+moves into or out of the shared streams is parsed. A wide JSON column with many
+paths is divided into *shares*, each a lane that opens only its own files. A column
+that a rule or a sink reads keeps its rows as strings in RowBinary form.
 
 # ONE PLAN
 

@@ -15,7 +15,7 @@ namespace {
 class MemoryStreams final : public Streams {
 public:
     Stream& get(const StreamName& name) override { return streams_[compact ? "" : name.name]; }
-    [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
+    [[nodiscard]] bool has(const StreamName& name) const override { return compact || streams_.contains(name.name); }
 
     bool all_read() {
         for (auto& [name, stream] : streams_)

@@ -1,6 +1,6 @@
 #include "formats/part/known_files.h"
 #include "formats/part/partition_id.h"
-#include "formats/storage/backup_index.h"
+#include "formats/storage/backup/backup_index.h"
 
 #include <doctest/doctest.h>
 

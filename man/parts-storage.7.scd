@@ -73,7 +73,7 @@ parts merge /var/lib/clickhouse/data/shop/events --disk cold=bucket \\
 
 Stop the server's merges and inserts first, or the copy lacks the newest parts
 and *check* reports them. A read-only mount of the bucket serves in the copy's
-place.
+place; only the copy is tested.
 
 [[ *metadata_type*
 :[ *Layout*

@@ -9,7 +9,7 @@ from pathlib import Path
 from engine import EngineError
 from fixtures import Failure, expect, expect_equal
 from server import FILL, PLAIN, ROWS, Server
-from situations.disks import edit, reads_and_merges, reported, said
+from stored_tables import edit, reads_and_merges, reported, said
 
 # Its files are too large to be kept by the first pass over an archive.
 LARGE = [f"INSERT INTO t SELECT number * 3 + {i}, intHash32(number) FROM numbers(5000)" for i in range(3)]

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import shutil
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from fixtures import digest, expect, expect_equal
 from server import FILL, PATCHABLE, PLAIN, ROWS, Server
+from stored_tables import edit, only, reads_and_merges, reported, said
 
 TIERED = f"{PLAIN} SETTINGS storage_policy = 'tiered'"
 MOVE = "ALTER TABLE t MOVE PART 'all_2_2_0' TO DISK 'cold'"
@@ -19,37 +17,6 @@ KEY = "00112233445566778899aabbccddeeff"
 # Large enough for several compressed blocks, so that reads start in the middle of files.
 WIDE = """CREATE TABLE t (k UInt32, v UInt32, PROJECTION p (SELECT v, count() GROUP BY v)) ENGINE = MergeTree ORDER BY k
     SETTINGS min_bytes_for_wide_part = 0, index_granularity = 100, min_compress_block_size = 1"""
-
-
-def said(server: Server, *args: object, exits: tuple[int, ...] = (0,)) -> str:
-    """Both output streams."""
-    done = server.parts.run(*args, exits=exits)
-    return (done.stdout + done.stderr).decode()
-
-
-def reads_and_merges(server: Server, path: Path, rows: bytes, *flags: object) -> None:
-    for table in server.json("check", path, *flags)["tables"]:
-        expect_equal("not checked", table["not_checked"], [])
-    server.expect_rows(path, rows, *flags)
-    shutil.rmtree(server.out, ignore_errors=True)
-    server.run("merge", path, "--output", server.out, *flags)
-    server.expect_rows(server.out, rows)
-
-
-def reported(server: Server, path: Path, section: str, *flags: object, exits: tuple[int, ...] = (0,)) -> str:
-    return json.dumps([table[section] for table in server.json("check", path, *flags, exits=exits)["tables"]])
-
-
-def only(directory: Path, pattern: str) -> Path:
-    (found,) = directory.glob(pattern)
-    return found
-
-
-def edit(file: Path, change: Callable[[Any], Any]) -> None:
-    """Breaks any hard link first."""
-    content = change(file.read_bytes())
-    file.unlink()
-    file.write_bytes(content)
 
 
 def on_two_disks(server: Server, *more: str) -> bytes:

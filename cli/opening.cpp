@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "lib/wording/wording.h"
 
+#include <algorithm>
 #include <set>
 
 namespace parts::cli {
@@ -43,6 +44,12 @@ public:
             print_notice(printable(fault->message()));
         if (invocation_.has("--output") && table.is_encrypted())
             print_notice(printable(table.name + " is encrypted, but what --output gets is in the clear"));
+        const auto needs_server = [](const TableHome& home) {
+            return !home.storage.is_local() && !home.storage.traits().is_backup;
+        };
+        if (invocation_.has("--output") && std::ranges::any_of(table.homes, needs_server))
+            print_notice(printable("mv cannot put a part on an encrypted or object storage disk of " + table.name +
+                                   ": use the detached/ of a local disk, or see parts-storage(7)"));
     }
 
 private:

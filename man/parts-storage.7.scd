@@ -99,6 +99,13 @@ AES-128, AES-192 and AES-256 in counter mode are read, under headers of version
 needs *--config*. *--output* is written in the clear, with a notice, and
 *--in-place* is refused. Encrypting codecs are not read.
 
+# INSTALLING ON SUCH DISKS
+
+The _detached/_ of an encrypted or object storage disk does not hold plain
+files, so a result must not be moved there. Use the _detached/_ on a local disk
+of the table's policy: ATTACH looks on all of them. A table with no local disk
+needs ClickHouse's *clickhouse-disks* to copy the part, which is not tested.
+
 # BACKUPS
 
 A _PATH_ may be a BACKUP directory, a zip file, or a tar file that is plain or

@@ -109,8 +109,11 @@ TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
     }
     if (listed.listing_failure) {
         origin.out_of_reach = listed.listing_failure;
-        for (const Fact fact : {Fact::all_parts, Fact::pending_changes})
-            table.unknowns.push_back({fact, *listed.listing_failure});
+        Error why = *listed.listing_failure;
+        why.cause = "the table's parts cannot be listed: " + why.cause;
+        table.unknowns.push_back({Fact::all_parts, why});
+        why.cause = "its mutations and patch parts cannot be listed either";
+        table.unknowns.push_back({Fact::pending_changes, why});
     }
     doubt_unequal_twins(table);
     account_for_changes_elsewhere(table, origin);

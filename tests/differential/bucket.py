@@ -31,7 +31,8 @@ ACCESS_KEY, SECRET = "tester", "not-to-be-printed"
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
+        ports = [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
+    return ports
 
 
 def keep_clients_local(home: Path) -> None:

@@ -94,7 +94,7 @@ def moved_disks(server: Server) -> None:
     (copy / "data/d/t").unlink()
     (copy / "data/d/t").symlink_to(server.root / "store/gone")
     (server.home / "cold").mkdir()
-    for command in (["cat"], ["merge", "--output", server.out], ["merge", "--in-place"]):
+    for command in (["cat"], ["merge", f"--output={server.out}"], ["merge", "--in-place"]):
         expect("'cold' is out of reach" in said(server, *command, copy / "data/d/t", exits=(4,)), "no disk is named")
     expect("cold" in reported(server, copy, "not_checked", exits=(0, 3, 4)), "check does not name the disk")
     expect_equal("a named part", len(server.run("cat", copy / "data/d/t/all_1_1_0").splitlines()), 1000)
@@ -205,9 +205,25 @@ def faults_of_blobs(server: Server) -> None:
     missing, short = (blob_of(server.table / part / "k.bin") for part in ("all_1_1_0", "all_2_2_0"))
     missing.unlink()
     edit(short, lambda content: content[:-1])
-    for flags in ([], ["--quick"]):
-        findings = reported(server, server.table, "findings", *flags, exits=(1,))
+    for flag in ("--threads=2", "--quick"):
+        findings = reported(server, server.table, "findings", flag, exits=(1,))
         expect(f"{missing.name}' is missing" in findings and f"{short.name}' is short" in findings, findings)
+
+
+def local_and_object_disk(server: Server) -> None:
+    """The result of sources in a bucket goes to the local disk, by either way of installing."""
+    volumes = "<volumes><hot><disk>default</disk></hot><old><disk>cold</disk></old></volumes>"
+    server.add_disks(stubs(server, "cold"), f"<policies><tiered>{volumes}</tiered></policies>")
+    with server.running(TIERED, *FILL, MOVE) as engine:
+        rows = engine.raw(ROWS)
+        expect("mv cannot" in said(server, "merge", server.table, "--dry-run", "--output", server.out), "no warning")
+        expect(server.install(engine, server.json("merge", server.table, "--output", server.out)), "the script stopped")
+        expect_equal("rows", engine.raw(ROWS), rows)
+    rows = server.sql("ALTER TABLE t MOVE PARTITION tuple() TO DISK 'cold'", FILL[0], ROWS)
+    server.run("merge", server.table, "--in-place")
+    with server.running() as engine:
+        expect_equal("rows after a restart", engine.raw(ROWS), rows)
+        expect_equal("disks", engine.text("SELECT disk_name FROM system.parts WHERE table = 't' AND active"), "default")
 
 
 def stubs_of_older_servers(server: Server) -> None:
@@ -300,5 +316,5 @@ CASES = [
     two_disks, second_disk_of_a_running_server, faults_of_a_second_disk, moved_disks, frozen_on_another_disk,
     frozen_between_changes, encrypted_disk, encrypted_with_several_keys, object_disk, faults_of_blobs,
     stubs_of_older_servers, rewritable_disk, plain_disk, disks_inside_one_another, disks_in_the_definition,
-    dropped_table, zone_and_defaults,
+    local_and_object_disk, dropped_table, zone_and_defaults,
 ]  # fmt: skip

@@ -1,5 +1,6 @@
 #include "lib/index/key_condition.h"
 
+#include "lib/expr/calendar.h"
 #include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/z_order.h"
@@ -25,7 +26,6 @@ std::optional<Constraint> constraint_of(const KeyOperand& operand, bool is_point
 /// A comparison does not wrap a date that lies outside DateTime's years, as a cast would.
 KeyValue mapped_end(const Expr& function, const KeyValue& end, const Column& value) {
     constexpr KeyValue::Integer last_whole_day = 49709;
-    constexpr KeyValue::Integer seconds_per_day = 86400;
     const bool widens_date =
         function.function == "CAST" && is_date(*value.type) && bare_type(function.type)->id == TypeId::DateTime;
     if (widens_date && (end.integer() <= 0 || end.integer() > last_whole_day))

@@ -31,7 +31,7 @@ constexpr std::string_view modelled_functions[] = {
     "unhex", "domain", "domainWithoutWWW", "path", "protocol", "cutQueryString", "extractURLParameter", "formatDateTime",
     "cityHash64", "sipHash64", "sipHash128", "intHash32", "intHash64", "xxHash32", "xxHash64", "xxh3", "halfMD5", "MD5", "CRC32",
     "farmFingerprint64", "CAST", "toString", "toFixedString", "toUUID", "toIPv4", "toIPv6", "toTypeName",
-    "toWeek", "monthName", "dateDiff", "roundDown", "intDivOrZero", "multiMatchAny", "toLowCardinality",
+    "toWeek", "toUnixTimestamp", "monthName", "dateDiff", "roundDown", "intDivOrZero", "multiMatchAny", "toLowCardinality",
 };
 constexpr std::string_view modelled_families[] = {
     "JSON", "simpleJSON", "bit", "position", "replace", "splitBy", "murmurHash", "add", "subtract", "toDecimal",
@@ -109,7 +109,7 @@ public:
 
     /// Only a projection can serve a sort, and only a vector index can prune by one.
     void examine_sort() {
-        if (query_.sort.empty())
+        if (query_.sort.empty() || find_node(query_.sort.front(), is_array_join))
             return;
         if (std::ranges::any_of(table_.projections, [](const auto& one) { return !one->definition.is_aggregate; }))
             examine_path(query_.sort.front());

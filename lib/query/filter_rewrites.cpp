@@ -345,8 +345,6 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     return operands.empty() ? truth_constant(true) : in_place_of(call, std::move(operands), scope);
 }
 
-} // namespace
-
 ExprPtr rewrite_logic(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings) {
     return rewritten_by({{exists_as_has, settings.optimize_rewrite_array_exists_to_has},
                          {has_as_membership},
@@ -359,6 +357,12 @@ ExprPtr rewrite_logic(const ExprPtr& expr, const Scope& scope, const PlanSetting
                          {gather_equalities},
                          {fold_decided_logic}},
                         expr, scope);
+}
+
+} // namespace
+
+ExprPtr rewrite_value(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings) {
+    return rewritten_by({{as_date_range, settings.optimize_time_filter_with_preimage}}, expr, scope);
 }
 
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope, const PlanSettings& settings) {

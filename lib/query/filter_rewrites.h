@@ -4,8 +4,8 @@
 
 namespace parts {
 
-/// `expr` after ClickHouse's rewrites of comparisons and logic, which apply wherever those stand.
-ExprPtr rewrite_logic(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings);
+/// A key or an aggregate's argument after those of the rewrites that keep it from matching a projection's.
+ExprPtr rewrite_value(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings);
 
 /// One clause's condition after the rewrites that ClickHouse applies before it consults any index.
 ExprPtr rewrite_condition(const ExprPtr& condition, const Scope& scope, const PlanSettings& settings = {});

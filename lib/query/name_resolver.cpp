@@ -200,9 +200,9 @@ AstPtr NameResolver::resolve_name(const AstPtr& node) {
         if (!is_alias(head) && !provided_.contains(head))
             continue;
         const AstPtr whole = resolve(make_identifier(head));
-        if (whole->kind == AstKind::identifier)
+        if (whole->kind == AstKind::identifier && !select_.joins.empty())
             return make_identifier(whole->text + name.substr(dot));
-        return make_function("getSubcolumn", {whole, make_literal(LiteralKind::string, name.substr(dot + 1))});
+        return make_function("tupleElement", {whole, make_literal(LiteralKind::string, name.substr(dot + 1))});
     }
     // CURRENT_DATE and the like need no parentheses.
     const Function* function = find_function(name);

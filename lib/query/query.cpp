@@ -85,7 +85,7 @@ private:
     ExprPtr bound(const AstPtr& node) { return trees_.bind(node); }
 
     /// A key or the argument of an aggregate, still sealed.
-    ExprPtr bound_value(const AstPtr& node) { return rewrite_logic(trees_.bind_sealed(node), query_.scope, settings_); }
+    ExprPtr bound_value(const AstPtr& node) { return rewrite_value(trees_.bind_sealed(node), query_.scope, settings_); }
 
     std::vector<ExprPtr> bound_conjuncts(const AstPtr& node) {
         return operands_of("and", trees_.opened(rewrite_condition(trees_.bind_sealed(node), query_.scope, settings_)));

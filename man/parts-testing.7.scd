@@ -13,13 +13,20 @@ that and the rest; name stages to run only those: *style*, *lint*,
 
 Expected values come from ClickHouse. It wrote _testdata/server_ from
 _testdata/shop.sql_, by way of _tests/differential/make_testdata.py_, and release
-18.16 wrote _testdata/old_server_.
+18.16 wrote _testdata/old_server_. _testdata/format_1_ holds parts that the first
+release of *parts* wrote, which every later one must read.
+
+Warnings are errors only with *-DPARTS_WERROR=ON*, as in CI. Each directory is
+compiled as one unit, so its private names must differ; for quick rebuilds of
+single files, configure with *-DCMAKE_UNITY_BUILD=OFF*.
 
 # AGAINST CLICKHOUSE
 
 _tests/differential_ loads ClickHouse 26.7 as a library, which npm installs on
 first use. A scenario is a _.sql_ file that builds a table; the suite compares
-rows, indexes, projections and plans with ClickHouse's own.
+rows, indexes, projections and plans with ClickHouse's own. A function in
+_situations/_ plays out what an operator would do on a whole server, follows the
+printed steps, and counts the rows afterwards.
 
 ```
 tests/differential/run.py build/parts [WORD...]
@@ -45,13 +52,12 @@ must write no row that the part did not have.
 
 ```
 ./bootstrap tools
-cd tests/presets
-cmake --workflow --preset asan    # all tests, under ASan and UBSan
-cmake --workflow --preset tsan    # the merge tests, under TSan
+./bootstrap preset asan    # all tests, under ASan and UBSan
+./bootstrap preset tsan    # a merge of many windows, under TSan
 ```
 
-*asan* takes about a quarter of an hour on 2 cores. CI runs *asan-short*: the
-merge tests, every command on every sample table, and the fuzzers' findings.
+The presets are in _.presets.json_. CI runs *tsan* and *asan-short*: the merge tests,
+every command on every sample table, and the fuzzers' seeds and findings.
 
 # FUZZING
 
@@ -60,7 +66,7 @@ The libFuzzer targets are *sql*, *metadata*, *codecs*, *serializations*, *states
 
 ```
 ./bootstrap build
-(cd tests/presets && cmake --workflow --preset fuzz)
+./bootstrap preset fuzz
 tests/fuzz/fuzz.py codecs --seconds 600
 ```
 

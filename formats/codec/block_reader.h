@@ -2,18 +2,12 @@
 
 #include "formats/base/byte_reader.h"
 #include "formats/base/hash.h"
+#include "formats/base/position.h"
 #include "formats/storage/file.h"
 
 #include <optional>
 
 namespace parts {
-
-/// A place in a compressed file, as a mark records it.
-struct Position {
-    uint64_t block = 0;  ///< The file offset of a block.
-    uint64_t offset = 0; ///< Into its decompressed bytes.
-    bool operator==(const Position&) const = default;
-};
 
 /// The decompressed content of a file of blocks. Verifies each block's checksum.
 class BlockReader final : public ByteReader {

@@ -1,4 +1,4 @@
-#include "formats/codec/block_reader.h"
+#include "formats/base/position.h"
 #include "formats/column/binary_type.h"
 #include "formats/column/distribute.h"
 #include "formats/column/json_shared_data.h"

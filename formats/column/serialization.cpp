@@ -1,7 +1,7 @@
 #include "formats/column/serialization.h"
 
+#include "formats/base/position.h"
 #include "formats/base/quoting.h"
-#include "formats/codec/block_reader.h"
 #include "formats/column/semi_structured.h"
 #include "formats/column/serializations.h"
 #include "formats/column/sparse.h"

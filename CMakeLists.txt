@@ -22,7 +22,7 @@ option(PARTS_STATIC "Link statically: the program starts faster and runs on any 
 option(PARTS_WERROR "Make warnings errors, as CI does" OFF)
 option(CMAKE_UNITY_BUILD "Compile each directory as one unit, which halves a first build" ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PARTS_WERROR})
-option(PARTS_CRITICAL_PATH "Measure the serial fraction of a run on one thread, for the benchmark" OFF)
+option(PARTS_CRITICAL_PATH "Measure the serial fraction of a run on one thread, for the benchmark" ON)
 add_compile_definitions($<$<BOOL:${PARTS_CRITICAL_PATH}>:PARTS_CRITICAL_PATH>)
 
 find_program(CCACHE ccache)

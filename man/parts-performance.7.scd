@@ -24,8 +24,8 @@ and the slowest workload.
 The *serial fraction* is the longest chain of dependent work, as a share of all
 the work in a run on one thread. A fraction _s_ limits any number of cores to
 1/_s_ times the speed of one. It is a model: it ignores memory bandwidth and the
-disk. Only a build with *-DPARTS_CRITICAL_PATH=ON* measures it: name one with
-*--instrumented*. In any other, the JSON field *serial_fraction* is null.
+disk. A build with *-DPARTS_CRITICAL_PATH=OFF* leaves the measuring out, and its
+JSON field *serial_fraction* is null.
 
 # MERGES
 

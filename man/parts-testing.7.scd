@@ -35,6 +35,10 @@ tests/differential/random_tables.py build/parts --count 200
 
 Each _random\_\*.py_ draws its cases from seeds, and CI runs a few of each.
 
+_tests/differential/bucket.py build/parts_ follows the bucket recipe of
+*parts-storage*(7) against an S3 server that it starts on the loopback address. It
+needs SeaweedFS and rclone on the PATH, and is not part of the usual tests.
+
 # FAULTS
 
 _tests/cli/test_faults.py_ runs *merge*, *materialize* and *salvage* with the

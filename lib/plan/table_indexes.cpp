@@ -1,6 +1,8 @@
 #include "lib/plan/table_indexes.h"
 
+#include "lib/index/part_keys.h"
 #include "lib/table/changes/pending_changes.h"
+
 #include <algorithm>
 
 namespace parts {
@@ -13,27 +15,8 @@ std::vector<Part> parts_with_rows(const TableSnapshot& found) {
     return loaded;
 }
 
-SparseIndex load_sparse_index(const Part& part, const TableDefinition& table) {
-    std::vector<Column> keys;
-    if (!table.primary_key.empty() && part.rows != 0)
-        keys = part.read_primary_index(table.primary_key.types());
-    return SparseIndex::of(std::move(keys), part.granule_starts, unique_prefix_ratio(table));
-}
-
-KeyBox load_partition_point(const Part& part, const TableDefinition& table) {
-    KeyBox box;
-    for (Column& value : part.read_partition(table.partition_key.types()))
-        box.push_back(KeyRange::point(KeyValue::of(std::move(value))));
-    return box;
-}
-
-KeyBox load_min_max_box(const Part& part, const TableDefinition& table) {
-    KeyBox box;
-    for (const NameAndType& column : table.partition_key.columns) {
-        std::optional<Column> ends = part.read_min_max(column);
-        box.push_back(ends ? box_between_rows({std::move(*ends)}).front() : KeyRange::whole(is_nullable(*column.type)));
-    }
-    return box;
+SparseIndex load_index_as_server(const Part& part, const TableDefinition& table) {
+    return load_sparse_index(part, table, unique_prefix_ratio(table));
 }
 
 std::vector<std::string> moved_columns(const Part& part) {
@@ -59,7 +42,7 @@ ProjectionPart load_projection_part(const Part& parent, const ProjectionDefiniti
                                          ? projection_table(projection, {part->columns->begin(), part->columns->end()})
                                          : projection.table;
     return {ProjectionPart::State::whole,
-            load_sparse_index(*part, *table),
+            load_index_as_server(*part, *table),
             part->columns,
             part->bytes_on_disk(),
             parent.columns,
@@ -90,7 +73,7 @@ TableIndexes::TableIndexes(const TableSnapshot& found)
     const auto per_part = [this](auto load) {
         return [load, loaded = loaded_, table = definition](size_t part) { return load((*loaded)[part], *table); };
     };
-    primary = {parts.size(), per_part(load_sparse_index)};
+    primary = {parts.size(), per_part(load_index_as_server)};
     partition = {parts.size(), per_part(load_partition_point)};
     min_max = {parts.size(), per_part(load_min_max_box)};
     for (const Fact fact : {Fact::all_parts, Fact::pending_changes})

@@ -2,6 +2,7 @@
 
 #include "formats/base/workers.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/index/part_keys.h"
 #include "lib/index/skip_condition.h"
 #include "lib/plan/final_overlap.h"
 #include "lib/table/changes/pending_changes.h"
@@ -62,13 +63,6 @@ std::vector<ExprPtr> with_sample_bounds(const Query& query, const TableDefinitio
         conjuncts.push_back(call_expr(function, {table.sampling_key, constant_expr(std::move(bound))}, query.scope));
     }
     return conjuncts;
-}
-
-std::vector<ExprPtr> as_expressions(const std::vector<NameAndType>& columns) {
-    std::vector<ExprPtr> expressions;
-    for (const NameAndType& column : columns)
-        expressions.push_back(column_expr(column.name, column.type));
-    return expressions;
 }
 
 size_t seek_gap(const TableDefinition& table, const PlanSettings& settings) {

@@ -57,6 +57,15 @@ Block join_ranges(std::vector<BlockRange> ranges) {
     return joined;
 }
 
+Block slice(const Block& block, size_t begin, size_t end) {
+    if (end - begin == block.rows)
+        return block;
+    Block piece{.rows = end - begin};
+    for (size_t i = 0; i < block.columns.size(); ++i)
+        piece.add(block.names[i], slice(*block.columns[i], begin, end));
+    return piece;
+}
+
 Block take(const Block& from, std::span<const uint32_t> rows) {
     Block taken{.rows = rows.size()};
     for (size_t i = 0; i < from.columns.size(); ++i)

@@ -30,6 +30,7 @@ struct BlockRange {
 
 /// At least one range, laid end to end. Each column of theirs is let go as soon as it has been copied.
 Block join_ranges(std::vector<BlockRange> ranges);
+Block slice(const Block& block, size_t begin, size_t end);
 Block take(const Block& from, std::span<const uint32_t> rows);
 uint64_t memory_size(const Block& block);
 

@@ -49,13 +49,4 @@ std::optional<Block> PlainSizedBatches::next() {
     return slice(rest_.block, begin, rest_.begin);
 }
 
-Block slice(const Block& block, size_t begin, size_t end) {
-    if (end - begin == block.rows)
-        return block;
-    Block piece{.rows = end - begin};
-    for (size_t i = 0; i < block.columns.size(); ++i)
-        piece.add(block.names[i], slice(*block.columns[i], begin, end));
-    return piece;
-}
-
 } // namespace parts

@@ -18,6 +18,4 @@ private:
     BlockRange rest_;
 };
 
-Block slice(const Block& block, size_t begin, size_t end);
-
 } // namespace parts

@@ -121,7 +121,7 @@ def in_new_process(function: Any, *args: object) -> Any:
         return pool.submit(function, *args).result()
 
 
-def measure(binary: Path, file: Path, runs: int, instrumented: Path | None) -> dict[str, Any]:
+def measure(binary: Path, file: Path, runs: int) -> dict[str, Any]:
     root = in_new_process(build, file)
     samples: dict[str, list[Cost]] = {name: [] for name in [*ALGORITHMS, "parts"]}
     floors = []
@@ -138,8 +138,8 @@ def measure(binary: Path, file: Path, runs: int, instrumented: Path | None) -> d
     best = Cost._make(map(min, zip(*median.values())))
     ratios = best.wall / ours.wall, best.cpu / ours.cpu, ours.written / best.written
     result |= dict(zip(("speedup", "cpu_speedup", "size_ratio"), (round(r, 2) for r in ratios)))
-    if instrumented:
-        alone = run_parts(instrumented, "merge", root / "data/d/t", "--threads", 1)[1]
+    alone = run_parts(binary, "merge", root / "data/d/t", "--threads", 1)[1]
+    if alone["serial_fraction"] is not None:
         result["serial_fraction"] = round(alone["serial_fraction"], 3)
     return result
 

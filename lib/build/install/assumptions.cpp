@@ -33,10 +33,6 @@ std::vector<const Part*> sample_of(SourceSpan sources) {
     return sample;
 }
 
-bool uses_zone(std::span<const ExprPtr> expressions) {
-    return std::ranges::any_of(expressions, [](const ExprPtr& one) { return one && depends_on_server_zone(*one); });
-}
-
 bool is_computable(const KeyDefinition& key) {
     return !key.empty() && std::ranges::none_of(key.expressions, [](const ExprPtr& one) { return !one->type; });
 }
@@ -111,7 +107,7 @@ std::optional<uint64_t> find_repeated_key(const Part& source, const TableDefinit
 std::vector<std::string> uses_of_zone(const TableDefinition& table, SourceSpan sources) {
     std::vector<std::string> uses;
     const auto note = [&](const std::string& what, const std::vector<ExprPtr>& expressions) {
-        if (uses_zone(expressions) && std::ranges::count(uses, what) == 0)
+        if (any_depends_on_server_zone(expressions) && std::ranges::count(uses, what) == 0)
             uses.push_back(what);
     };
     note("the sorting key", table.sorting_key.expressions);
@@ -205,7 +201,7 @@ void compare_skip_index(const TableSnapshot& table, const Part& source, const Sk
 void require_indexes_agree(const TableSnapshot& table, SourceSpan sources) {
     const TableDefinition& definition = table.require_definition();
     const auto is_in_doubt = [&](const KeyDefinition& key) {
-        return is_computable(key) && (table.has_given_definition || uses_zone(key.expressions));
+        return is_computable(key) && (table.has_given_definition || any_depends_on_server_zone(key.expressions));
     };
     const std::vector<const Part*> sample = sample_of(sources);
     parallel_for(sample.size(), [&](size_t i) {
@@ -214,11 +210,12 @@ void require_indexes_agree(const TableSnapshot& table, SourceSpan sources) {
         if (const KeyDefinition& key = definition.primary_key; is_in_doubt(key))
             compare_first_rows(table, source, key, source.read_primary_index(key.types()), granules, "primary index");
         // A merge copies the partition's value. It is read only as a witness of the zone, where that matters.
-        if (const KeyDefinition& key = definition.partition_key;
-            is_computable(key) && uses_zone(key.expressions) && !uses_of_zone(definition, sources).empty())
+        if (const KeyDefinition& key = definition.partition_key; is_computable(key) &&
+                                                                 any_depends_on_server_zone(key.expressions) &&
+                                                                 !uses_of_zone(definition, sources).empty())
             compare_first_rows(table, source, key, source.read_partition(key.types()), granules, "partition");
         for (const SkipIndexDefinition& index : definition.indexes)
-            if (is_computable(index.key) && uses_zone(index.key.expressions))
+            if (is_computable(index.key) && any_depends_on_server_zone(index.key.expressions))
                 compare_skip_index(table, source, index, sampled_index_rows / sample.size());
     });
 }

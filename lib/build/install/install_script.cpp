@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "lib/table/changes/pending_changes.h"
+#include "lib/table/table_name.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
@@ -86,13 +87,7 @@ public:
 
 private:
     void name_table() {
-        std::string database = table_.syntax.database;
-        std::string name = table_.syntax.name == "_" ? "" : table_.syntax.name;
-        const size_t dot = found_.name.find('.');
-        if (dot != std::string::npos && (name.empty() || (database.empty() && found_.name.substr(dot + 1) == name))) {
-            database = found_.name.substr(0, dot);
-            name = found_.name.substr(dot + 1);
-        }
+        const auto [database, name] = name_on_server(table_.syntax, found_.name);
         script_.is_named = !name.empty();
         script_.table = (database.empty() ? "" : quote_name_if_needed(database) + ".") +
                         (name.empty() ? "{table:Identifier}" : quote_name_if_needed(name));

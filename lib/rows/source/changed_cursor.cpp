@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "lib/expr/value_text.h"
+#include "lib/rows/row_source.h"
 #include "lib/table/changes/patch_part.h"
 #include "lib/wording/wording.h"
 
@@ -13,13 +14,6 @@ namespace parts {
 namespace {
 
 constexpr size_t value_bytes_shown = 200;
-
-Block slice_block(const Block& block, size_t begin, size_t end) {
-    Block part{.rows = end - begin};
-    for (size_t i = 0; i < block.columns.size(); ++i)
-        part.add(block.names[i], slice(*block.columns[i], begin, end));
-    return part;
-}
 
 class ChangedCursor final : public ColumnCursor {
 public:
@@ -194,7 +188,7 @@ Error with_failing_row(const Error& error, const Block& inputs, const std::funct
     for (size_t end = inputs.rows; end - begin > 1;) {
         const size_t middle = begin + (end - begin) / 2;
         try {
-            compute(slice_block(inputs, begin, middle));
+            compute(slice(inputs, begin, middle));
             begin = middle;
         } catch (const Error& again) {
             found.cause = again.cause;

@@ -14,6 +14,7 @@ BELOW_COMMANDS = [
 RANK = {"cli": 0} | {f"lib/{name}": 1 for name in COMMANDS} | {name: 2 + i for i, name in enumerate(BELOW_COMMANDS)}
 PEERS = {
     ("lib/advise", "lib/plan"): "advice is weighed by planning the queries with it",
+    ("lib/materialize", "lib/check"): "only a check shows that a projection is stale",
     ("lib/salvage", "lib/check"): "a salvaged part is checked before it is published",
 }
 

@@ -1,4 +1,4 @@
-#include "formats/codec/roaring.h"
+#include "formats/base/roaring.h"
 #include "formats/column/aggregate/family.h"
 #include "formats/column/aggregate/item_set.h"
 

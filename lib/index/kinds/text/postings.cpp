@@ -1,6 +1,6 @@
 #include "lib/index/kinds/text/postings.h"
 
-#include "formats/codec/roaring.h"
+#include "formats/base/roaring.h"
 
 #include <algorithm>
 #include <array>

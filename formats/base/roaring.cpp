@@ -1,4 +1,4 @@
-#include "formats/codec/roaring.h"
+#include "formats/base/roaring.h"
 
 #include <algorithm>
 #include <bit>

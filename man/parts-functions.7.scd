@@ -62,6 +62,7 @@ reinterpretAsInt32, reinterpretAsInt64, reinterpretAsInt128,
 reinterpretAsInt256, reinterpretAsFloat32, reinterpretAsFloat64,
 reinterpretAsUUID, reinterpretAsString, toDateTime, toDateTime64,
 parseDateTimeBestEffort, parseDateTime32BestEffort, parseDateTime64BestEffort,
+parseDateTimeBestEffortUS, parseDateTime64BestEffortUS,
 toDecimal32, toDecimal64, toDecimal128, toDecimal256.
 
 The functions that read text also exist with the endings OrZero and OrNull, and

@@ -294,6 +294,9 @@ Functions conversion_functions() {
     add_converters(functions, "parseDateTimeBestEffort", date_time_target(std::nullopt), parse_strings);
     add_converters(functions, "parseDateTime32BestEffort", date_time_target(std::nullopt), parse_strings);
     add_converters(functions, "parseDateTime64BestEffort", date_time_target(3), parse_strings);
+    // These differ only for a date that does not start with its year, which is refused.
+    add_converters(functions, "parseDateTimeBestEffortUS", date_time_target(std::nullopt), parse_strings);
+    add_converters(functions, "parseDateTime64BestEffortUS", date_time_target(3), parse_strings);
     for (const std::string name :
          {"UInt8", "UInt16", "UInt32", "UInt64", "Int8", "Int16", "Int32", "Int64", "Float32", "Float64"})
         functions.push_back({"to" + name + "OrDefault", 1, 2, or_default(name), sees_nulls});

@@ -41,9 +41,12 @@ public:
     void write_prefix() override {
         // Only the outermost JSON is divided.
         const ColumnShare share = std::exchange(streams_.share, {});
-        const WrittenForms forms = written_forms(streams_);
+        WrittenForms forms = written_forms(streams_);
         const ChosenNames chosen = choose_names(streams_, path_.place + ".object_structure", type_->max_dynamic_paths,
                                                 share.index == 0 ? max_shared_path_counts : 0);
+        // As in ClickHouse, a wide part has no files for buckets that would stay empty.
+        if (!streams_.compact && chosen.shared.empty())
+            forms.shared_buckets = 1;
         std::vector<std::string> names = type_->child_names;
         for (const auto& [name, rows] : chosen.own)
             if (!std::ranges::binary_search(type_->child_names, name))
@@ -160,7 +163,8 @@ private:
         const uint64_t buckets = kind == SharedKind::map ? 1 : in.read_varint();
         if (buckets == 0 || buckets > max_json_buckets)
             throw in.damaged("a JSON column has an impossible number of buckets");
-        if (kind != SharedKind::map)
+        // One bucket may only mean that nothing was shared.
+        if (buckets > 1)
             (streams_.compact ? forms.compact_buckets : forms.wide_buckets) = buckets;
         open_shared_data(kind, buckets);
     }

@@ -75,7 +75,8 @@ size_t MemoryBudget::provide_for_threads(size_t threads) {
 }
 
 bool MemoryBudget::claim(uint64_t bytes, bool must_run) {
-    if ((claimed_ += static_cast<int64_t>(bytes)) <= shared_bytes_ / 2 * 3 || must_run)
+    const int64_t claimed = claimed_ += static_cast<int64_t>(bytes);
+    if (claimed <= shared_bytes_ / 2 * 3 || must_run)
         return true;
     give_back(bytes);
     return false;

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from harness import ROOT, PartsTest, digest, table
@@ -14,6 +15,8 @@ FAULTY = Path(os.environ.get("PARTS_FAULTY", ROOT / "build/tests/parts_faulty"))
 SIGNALS = (int(signal.SIGKILL), int(signal.SIGINT), int(signal.SIGTERM))
 # At which calls each fault is tried. The last three take the same paths as the first two.
 STRIDES = {"error": 1, SIGNALS[0]: 1, "full": 3, SIGNALS[1]: 4, SIGNALS[2]: 5}
+# Thousands of runs sync their files, which costs nothing in memory.
+tempfile.tempdir = "/dev/shm"
 WIDE = ["--setting", "min_bytes_for_wide_part=0"]
 
 

@@ -37,9 +37,12 @@ def merge_with_changes(parts: Program, scenario: Scenario) -> None:
 
 
 def expect_damage_in_engine(scenario: Scenario) -> None:
-    """A lightweight DELETE can leave index files that the new part's checksums do not list."""
+    """A lightweight DELETE can leave index files that no checksum lists, and its rows in a projection."""
+    stale = "SELECT count() FROM system.parts WHERE table = 't' AND active AND has_lightweight_delete AND name IN "
+    stale += "(SELECT parent_name FROM system.projection_parts WHERE table = 't' AND active)"
     with scenario.open() as engine:
-        expect(engine.text("CHECK TABLE t SETTINGS check_query_single_value_result = 1") == "0", "a false finding")
+        is_sound = engine.text("CHECK TABLE t SETTINGS check_query_single_value_result = 1") == "1"
+        expect(not is_sound or engine.text(stale) != "0", "a false finding")
 
 
 def verify(parts: Program, seed: int) -> None:

@@ -56,7 +56,7 @@ STATES = [
     Kind("AggregateFunction(uniq, String)", "initializeAggregation('uniqState', toString({h}))"),
     Kind("AggregateFunction(groupArray, Int16)", "initializeAggregation('groupArrayState', toInt16({h}))"),
     Kind("AggregateFunction(topK(3), Int64)", "initializeAggregation('topKState(3)', {h})"),
-    Kind("AggregateFunction(argMax, String, Int64)", "initializeAggregation('argMaxState', toString({h}), {h} % 9)"),
+    Kind("AggregateFunction(argMax, String, Int64)", "initializeAggregation('argMaxState', toString({h}), {h})"),
     Kind("AggregateFunction(quantile(0.9), Int64)", "initializeAggregation('quantileState(0.9)', {h})"),
     Kind("SimpleAggregateFunction(sum, Nullable(Float64))", "if({h} % 3 = 1, NULL, {h} / 4)"),
     Kind("SimpleAggregateFunction(min, LowCardinality(String))", "toString({h})"),
@@ -237,7 +237,10 @@ class Table:
             steps.append(f"ALTER TABLE t ADD COLUMN added {chance.choice(ADDED_COLUMNS)}")
             steps += [self.insert(5000, 40)] * chance.randint(0, 1)
         if self.changes:
-            steps += [HOLD_CHANGES, "SET alter_sync = 0", *chance.sample(self.changes, chance.randint(1, 3))]
+            changes = chance.sample(self.changes, chance.randint(1, 3))
+            # The engine changes no column that an unfinished mutation reads.
+            changes.sort(key=lambda change: "COLUMN" not in change)
+            steps += [HOLD_CHANGES, "SET alter_sync = 0, mutations_sync = 0", *changes]
         return steps
 
 

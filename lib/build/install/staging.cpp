@@ -118,6 +118,13 @@ bool is_abandoned(const std::string& staging) {
     return !path_exists(lock) || OpenPath(lock, O_RDWR).lock(LOCK_EX | LOCK_NB);
 }
 
+void remove_abandoned(const std::string& output) {
+    for (const DirectoryEntry& entry : list_directory(output))
+        if (const std::string path = output + "/" + entry.name;
+            entry.is_directory && is_staging_name(entry.name) && is_abandoned(path))
+            remove_directory(path);
+}
+
 } // namespace
 
 bool is_staging_name(std::string_view name) {
@@ -150,15 +157,12 @@ Staging::Staging(std::string output, bool sync, Owner owner) : output_(std::move
     std::filesystem::create_directories(output_, failure);
     if (failure)
         throw failed_to("create the directory", output_, failure.value());
-    // Held so that no run sees another's directory between its creation and its lock.
+    // A run shares this lock from making its directory to locking that, and none clears up meanwhile.
     const OpenPath whole(output_);
-    if (!whole.lock(LOCK_EX))
+    if (whole.lock(LOCK_EX | LOCK_NB))
+        remove_abandoned(output_);
+    if (!whole.lock(LOCK_SH))
         throw failed_to("lock the directory", output_);
-    for (const DirectoryEntry& entry : list_directory(output_)) {
-        const std::string path = output_ + "/" + entry.name;
-        if (entry.is_directory && is_staging_name(entry.name) && is_abandoned(path))
-            remove_directory(path);
-    }
     directory_ = output_ + "/" + signed_name(fmt::format("{}{:08x}", staging_prefix, std::random_device()()));
     make_empty_directory(directory_);
     if (owner_ == Owner::directory)

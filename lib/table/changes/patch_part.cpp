@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 namespace parts {
 namespace {
@@ -91,12 +92,14 @@ std::vector<std::string> PatchPart::updated_columns() const {
 }
 
 bool PatchPart::is_pending_on(const PartName& part) const {
-    const auto first_block = [](const Target& target) { return target.name.min_block; };
-    return std::any_of(std::ranges::lower_bound(targets_, part.min_block, {}, first_block),
-                       std::ranges::upper_bound(targets_, part.max_block, {}, first_block), [&](const Target& target) {
-                           return part.covers(target.name) &&
-                                  std::cmp_greater(target.last_version, part.data_version());
-                       });
+    // A patch also lists the parts of the other partitions that its statement changed.
+    const auto start_of = [](const Target& target) { return std::tie(target.name.partition, target.name.min_block); };
+    const auto is_behind = [&](const Target& target) {
+        return part.covers(target.name) && std::cmp_greater(target.last_version, part.data_version());
+    };
+    return std::any_of(std::ranges::lower_bound(targets_, std::tie(part.partition, part.min_block), {}, start_of),
+                       std::ranges::upper_bound(targets_, std::tie(part.partition, part.max_block), {}, start_of),
+                       is_behind);
 }
 
 const Column& PatchPart::values(const std::string& column) const {

@@ -53,6 +53,10 @@ def patches_by_offset(server: Server) -> None:
     reads_and_merges(server, PATCHABLE, *FILL, *PATCHES)
 
 
+def patches_in_several_partitions(server: Server) -> None:
+    reads_and_merges(server, PATCHABLE.replace("ORDER", "PARTITION BY k % 3 ORDER"), *FILL, *PATCHES)
+
+
 def patches_after_a_merge(server: Server) -> None:
     inserts = (f"INSERT INTO t SELECT number * 3 + {i}, 7 FROM numbers(1000)" for i in range(3))
     later = "OPTIMIZE TABLE t FINAL", "UPDATE t SET v = 5 WHERE k < 5", FILL[0]
@@ -188,7 +192,8 @@ def frozen_with_a_rename(server: Server) -> None:
 
 
 BLIND = [
-    patches_by_offset, patches_after_a_merge, patches_on_late_columns, patches_reach_indexes_and_projections,
+    patches_by_offset, patches_in_several_partitions, patches_after_a_merge,
+    patches_on_late_columns, patches_reach_indexes_and_projections,
     patches_in_materialize, patches_in_salvage, rename, rename_of_a_patched_column, drop_and_add, no_longer_nullable,
     mutation_stays_pending, every_kind_of_mutation, clear_in_a_partition, mutations_between_patches,
     materialize_projection,

@@ -191,7 +191,8 @@ private:
         while (descends && layers.back()->joins.empty() && layers.back()->from.query &&
                layers.back()->from.query->branches.empty())
             layers.push_back(layers.back()->from.query.get());
-        if ((layers_ += layers.size()) > most_layers)
+        layers_ += layers.size();
+        if (layers_ > most_layers)
             throw Error::refused("the query reads its subqueries more than 100,000 times", "simplify the query");
         for (const Select* layer : layers)
             place.enter(*layer);

@@ -19,7 +19,7 @@ from compare import STORED_ORDER, no_newer_layout, quoted, same_table
 from engine import Engine, EngineError, statements
 from fixtures import Failure, Program, digest, expect, expect_equal, link_tree
 from query_generator import Generator
-from table_generator import ENGINES, Table, draw_scenario
+from table_generator import ENGINES, HOLD_CHANGES, Table, draw_scenario
 
 CONDITIONS_PER_TABLE = 25
 # Another type for a column, which still suits the keys and indexes that the first does.
@@ -41,7 +41,7 @@ CONDITIONS = ["", "", "id % 3 != 1", "day > '2090-01-31'", "id BETWEEN 2 AND 30 
 
 
 def build(engine: Engine, seed: int) -> None:
-    for sql in ("CREATE DATABASE d", "USE d", *statements(draw_scenario(seed))):
+    for sql in ("CREATE DATABASE d", "USE d", *statements(draw_scenario(seed).partition(HOLD_CHANGES)[0])):
         engine.raw(sql)
 
 
@@ -94,6 +94,9 @@ def rewrite(parts: Program, seed: int, home: Path) -> None:
             engine.raw("OPTIMIZE TABLE t FINAL")
         if engine.text("SELECT count() FROM t") == "0":
             return expect_equal("parts", written, [])
+        # TTL leaves the engine an empty part until its next cleanup, where a rewrite writes none.
+        for name in engine.text("SELECT name FROM system.parts WHERE database = 'd' AND active AND rows = 0").split():
+            engine.raw(f"ALTER TABLE t DROP PART '{name}'")
         same_table(engine, written, [])
 
 

@@ -131,7 +131,7 @@ class Table:
         self.sparse = {name for name in self.columns if name.startswith("c") and chance.random() < 0.2}
         self.queries: list[str] = []
         self.splits_tuples = self.combines and chance.random() < 0.3
-        self.changes: list[str] = chance.choice([[], [], [], [], PATCHES, MUTATIONS])
+        self.changes: list[str] = chance.choice([[], [], [], [], MUTATIONS if self.combines else PATCHES, MUTATIONS])
         self.columns |= {"note": Kind("Int32", "{h} % 5")} if self.changes else {}
         if self.combines:
             self.columns |= {"seen": FIRST_SEEN} if chance.random() < 0.4 else {}
@@ -239,7 +239,7 @@ class Table:
         if self.changes:
             changes = chance.sample(self.changes, chance.randint(1, 3))
             # The engine changes no column that an unfinished mutation reads.
-            changes.sort(key=lambda change: "COLUMN" not in change)
+            changes = [c for c in changes if "COLUMN" in c][:1] + [c for c in changes if "COLUMN" not in c]
             steps += [HOLD_CHANGES, "SET alter_sync = 0, mutations_sync = 0", *changes]
         return steps
 

@@ -68,7 +68,7 @@ public:
             if (place.granule_starts[i] != 0)
                 add_rows_before(place.granule_starts[i]);
             if (!std::exchange(piece->closes, true)) {
-                piece->head = std::move(builder);
+                piece->head = std::exchange(builder, nullptr);
                 continue;
             }
             builder->write(piece->payloads);

@@ -86,6 +86,9 @@ def rewrite(parts: Program, seed: int, home: Path) -> None:
         names = ", ".join(copied)
         for sql in ("CREATE DATABASE old", "RENAME TABLE d.t TO old.t", f"CREATE TABLE d.t {definition}"):
             engine.raw(sql)
+        # The engine takes a part of one block for an inserted one at any level. A whole partition has many.
+        as_merged = "object_shared_data_serialization_version_for_zero_level_parts = 'advanced'"
+        engine.raw(f"ALTER TABLE t MODIFY SETTING {as_merged}")
         select = f"SELECT {names} FROM old.t WHERE {where or 1} {STORED_ORDER} SETTINGS max_threads = 1"
         engine.raw(f"INSERT INTO t ({names}) {select}")
         engine.raw("OPTIMIZE TABLE t FINAL")

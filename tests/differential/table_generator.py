@@ -240,6 +240,8 @@ class Table:
             changes = chance.sample(self.changes, chance.randint(1, 3))
             # The engine changes no column that an unfinished mutation reads.
             changes = [c for c in changes if "COLUMN" in c][:1] + [c for c in changes if "COLUMN" not in c]
+            # In a wide part, 26.7 loses an UPDATE that it carries out in one task with a CLEAR of the column.
+            changes = [c for c in changes if "CLEAR" not in changes[0] or "UPDATE" not in c]
             steps += [HOLD_CHANGES, "SET alter_sync = 0, mutations_sync = 0", *changes]
         return steps
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <exception>
+#include <mutex>
 #include <utility>
 
 namespace parts {
@@ -23,6 +24,7 @@ constexpr uint64_t bytes_per_thread = 10 << 20;
 constexpr uint64_t uncounted_bytes = 3 << 20;
 /// A thread tells the budget of its allocations in steps of this size.
 constexpr int64_t counting_step = 128 << 10;
+constexpr size_t large_block_bytes = 1 << 20;
 
 /// Buffers grow in steps and the heap has gaps, so part of the limit stays unplanned.
 uint64_t working_share(uint64_t limit) {
@@ -47,6 +49,26 @@ void check_growth(int64_t bytes) {
     // Cleaning up after one failure must not meet a second.
     if (const Context* context = Context::installed(); context != nullptr && std::uncaught_exceptions() == 0)
         context->memory.require_room(bytes);
+}
+
+void* grow(void* memory, size_t before, size_t bytes) {
+    check_growth(static_cast<int64_t>(std::min<size_t>(bytes, INT64_MAX / 2) - before));
+    void* moved = memory == nullptr ? std::malloc(bytes) : std::realloc(memory, bytes);
+    if (moved == nullptr)
+        throw std::bad_alloc();
+    count_change(static_cast<int64_t>(malloc_usable_size(moved) - before));
+    return moved;
+}
+
+/// Pages count as resident only once they are written, so the next check would not see a large block otherwise.
+void* grow_and_touch(void* memory, size_t before, size_t bytes) {
+    constexpr size_t page_bytes = 4096;
+    static std::mutex one_at_a_time;
+    const std::lock_guard lock(one_at_a_time);
+    auto* moved = static_cast<char*>(grow(memory, before, bytes));
+    for (size_t at = before; at < bytes; at += page_bytes)
+        moved[at] = 0;
+    return moved;
 }
 
 } // namespace
@@ -82,6 +104,10 @@ bool MemoryBudget::claim(uint64_t bytes, bool must_run) {
     return false;
 }
 
+bool MemoryBudget::is_half_full(uint64_t coming) const {
+    return limit_ && coming + std::max<int64_t>(allocated_.load(std::memory_order_relaxed), 0) > *limit_ / 2;
+}
+
 void MemoryBudget::require_room(uint64_t coming) const {
     if (!limit_)
         return;
@@ -102,13 +128,11 @@ MemoryBudget& memory_budget() {
 }
 
 void* reallocate_counted(void* memory, size_t bytes) {
-    const auto before = static_cast<int64_t>(memory == nullptr ? 0 : malloc_usable_size(memory));
-    check_growth(static_cast<int64_t>(std::min<size_t>(bytes, INT64_MAX / 2)) - before);
-    void* moved = memory == nullptr ? std::malloc(bytes) : std::realloc(memory, bytes);
-    if (moved == nullptr)
-        throw std::bad_alloc();
-    count_change(static_cast<int64_t>(malloc_usable_size(moved)) - before);
-    return moved;
+    const size_t before = memory == nullptr ? 0 : malloc_usable_size(memory);
+    if (bytes >= large_block_bytes)
+        if (const Context* context = Context::installed(); context != nullptr && context->memory.is_half_full(bytes))
+            return grow_and_touch(memory, before, bytes);
+    return grow(memory, before, bytes);
 }
 
 void free_counted(void* memory) noexcept {

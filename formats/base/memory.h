@@ -42,6 +42,7 @@ public:
 
     /// Adds to the bytes that are allocated.
     void count(int64_t bytes) { allocated_.fetch_add(bytes, std::memory_order_relaxed); }
+    [[nodiscard]] bool is_half_full(uint64_t coming) const;
     /// Throws MemoryExhausted if `coming` more bytes would take the process past the limit.
     void require_room(uint64_t coming) const;
 

@@ -70,7 +70,8 @@ def true_primary_index(engine: Engine) -> None:
         starts = ", ".join(str(sum(sizes[:i])) for i in range(len(sizes)))
         entries = engine.raw(f"SELECT * EXCEPT (part_name, mark_number, rows_in_granule) {index}")
         firsts = f"SELECT {key} FROM o.t WHERE _part = '{part}' AND _part_offset IN ({starts}) ORDER BY _part_offset"
-        expect_equal("primary index", entries, engine.raw(firsts))
+        # A projection would be read with its own name for _part.
+        expect_equal("primary index", entries, engine.raw(f"{firsts} SETTINGS optimize_use_projections = 0"))
 
 
 def same_metadata(engine: Engine) -> None:

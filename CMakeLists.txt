@@ -75,8 +75,9 @@ parts_layer(cli parts_lib)
 if(PARTS_STATIC)
     # Debian has no archive of fmt.
     target_sources(parts_formats PRIVATE formats/base/fmt_instances.cpp)
+    # With plain -static, the first exception spends milliseconds sorting the unwind tables.
     list(JOIN LIBRARIES_STATIC_LIBRARIES "," archives)
-    target_link_libraries(parts_formats PUBLIC -static "$<LINK_GROUP:RESCAN,${archives}>")
+    target_link_libraries(parts_formats PUBLIC -static-pie "$<LINK_GROUP:RESCAN,${archives}>")
 else()
     target_link_libraries(parts_formats PUBLIC fmt::fmt PkgConfig::LIBRARIES)
 endif()

@@ -44,7 +44,7 @@ public:
         }
     }
 
-    [[nodiscard]] bool has_idle() const { return spare_.load(std::memory_order_relaxed) > 0; }
+    [[nodiscard]] int64_t spare() const { return spare_.load(std::memory_order_relaxed); }
 
     void submit(const GroupPtr& group, std::function<void()> body) {
         const std::lock_guard lock(mutex_);
@@ -154,8 +154,8 @@ Executor::Executor(size_t threads, std::function<void()> on_start)
 
 Executor::~Executor() = default;
 
-bool Executor::has_idle() const {
-    return pool_->has_idle();
+bool Executor::has_idle(size_t ignored) const {
+    return pool_->spare() + static_cast<int64_t>(ignored) > 0;
 }
 
 Executor::GroupPtr Executor::new_group() {

@@ -18,8 +18,8 @@ public:
     ~Executor();
 
     [[nodiscard]] size_t threads() const { return threads_; }
-    /// Whether more threads sleep than tasks wait.
-    [[nodiscard]] bool has_idle() const;
+    /// Whether more threads sleep than tasks wait, not counting `ignored` of the tasks.
+    [[nodiscard]] bool has_idle(size_t ignored) const;
 
     /// The group lies within that of the task which makes it.
     static GroupPtr new_group();
@@ -29,6 +29,7 @@ public:
     std::exception_ptr finish(Group& group, bool cancel);
 
     std::atomic<size_t> side_tasks = 0; ///< How many SideTasks hold a result.
+    std::atomic<size_t> running_side_tasks = 0;
 
 private:
     class Pool;

@@ -11,6 +11,7 @@ namespace parts {
 namespace {
 
 constexpr size_t side_tasks_per_thread = 6;
+constexpr size_t queued_for_each_helper = 2;
 
 /// Hands out the numbers below a count to several threads, and keeps the failure of the lowest.
 class NumberedJobs {
@@ -49,7 +50,7 @@ size_t thread_count() {
 }
 
 bool has_idle_worker() {
-    return Context::current().executor.has_idle();
+    return Context::current().executor.has_idle(0);
 }
 
 TaskGroup::TaskGroup() : executor_(Context::current().executor), group_(Executor::new_group()) {}
@@ -70,12 +71,16 @@ void TaskGroup::wait() {
 bool SideTask::is_welcome() {
     const Context& context = Context::current();
     const Executor& executor = context.executor;
-    return executor.has_idle() && executor.side_tasks < side_tasks_per_thread * executor.threads() &&
-           context.memory.has_room();
+    // A thread that helps already is given its next task in advance, or it would sleep between every two.
+    return executor.has_idle(queued_for_each_helper * executor.running_side_tasks) &&
+           executor.side_tasks < side_tasks_per_thread * executor.threads() && context.memory.has_room();
 }
 
 SideTask::SideTask(std::function<void()> work) : executor_(Context::current().executor) {
     tasks_.run([this, work = std::move(work)] {
+        ++executor_.running_side_tasks;
+        const auto leave = [](Executor* executor) { --executor->running_side_tasks; };
+        const std::unique_ptr<Executor, decltype(leave)> running(&executor_);
         work();
         done_ = true;
     });

@@ -9,7 +9,8 @@
 namespace parts {
 namespace {
 
-constexpr size_t min_write_bytes = 16 << 10;
+/// The page cache takes aligned pieces of this size as single pages, at half the cost of the blocks as they come.
+constexpr size_t write_piece_bytes = 64 << 10;
 /// Reusing smaller blocks would carry a small part's poor compression into the result.
 constexpr size_t min_reused_block_bytes = 32 << 10;
 constexpr size_t compressing_per_thread = 2;
@@ -17,7 +18,7 @@ constexpr size_t compressing_per_thread = 2;
 } // namespace
 
 struct StreamWriter::Compressing {
-    Bytes plain;
+    std::shared_ptr<const Bytes> plain;
     Bytes stored;
     std::optional<SideTask> task; ///< Nothing if `stored` was made at once.
 };
@@ -30,15 +31,19 @@ StreamWriter::~StreamWriter() = default;
 void StreamWriter::store(std::string_view block) {
     block_offsets_.push_back(stored_hasher_.size());
     stored_hasher_.update(block);
-    if (unwritten_.empty() && block.size() >= min_write_bytes) {
-        file_.append(block);
-        return;
-    }
-    put_bytes(unwritten_, block);
-    if (unwritten_.size() >= min_write_bytes) {
+    if (!unwritten_.empty()) {
+        const std::string_view head = block.substr(0, write_piece_bytes - unwritten_.size());
+        put_bytes(unwritten_, head);
+        if (unwritten_.size() < write_piece_bytes)
+            return;
         file_.append(view(unwritten_));
         unwritten_.clear();
+        block.remove_prefix(head.size());
     }
+    const size_t whole = block.size() / write_piece_bytes * write_piece_bytes;
+    if (whole != 0)
+        file_.append(block.substr(0, whole));
+    put_bytes(unwritten_, block.substr(whole));
 }
 
 void StreamWriter::collect(size_t leave) {
@@ -52,43 +57,53 @@ void StreamWriter::collect(size_t leave) {
     }
 }
 
-void StreamWriter::close_block(std::string_view plain) {
-    ++closed_blocks_;
-    plain_hasher_.update(plain);
-    collect(compressing_per_thread * thread_count());
-    const bool delegate = plain.size() >= min_reused_block_bytes && SideTask::is_welcome();
-    if (!delegate && compressing_.empty()) {
-        thread_local Bytes stored;
-        stored.clear();
-        run_unshared([&] { append_block(compressor_, plain, stored); });
-        store(view(stored));
-        return;
+void StreamWriter::compress_now(std::string_view plain) {
+    if (!compressing_.empty())
+        return append_block(compressor_, plain, compressing_.emplace_back(std::make_unique<Compressing>())->stored);
+    thread_local Bytes stored;
+    stored.clear();
+    run_unshared([&] { append_block(compressor_, plain, stored); });
+    store(view(stored));
+}
+
+void StreamWriter::close_blocks(size_t count, size_t size) {
+    // The tasks keep the buffer, and only what follows their blocks is copied.
+    std::shared_ptr<Bytes> lent;
+    const std::string_view all = view(open_);
+    for (size_t i = 0; i < count; ++i) {
+        const std::string_view plain = all.substr(i * size, size);
+        ++closed_blocks_;
+        plain_hasher_.update(plain);
+        collect(compressing_per_thread * thread_count());
+        if (size < min_reused_block_bytes || !SideTask::is_welcome()) {
+            compress_now(plain);
+            continue;
+        }
+        if (!lent)
+            (lent = std::make_shared<Bytes>())->swap(open_);
+        Compressing& job = *compressing_.emplace_back(std::make_unique<Compressing>());
+        job.plain = lent;
+        job.task.emplace([this, &job, plain] {
+            append_block(compressor_, plain, job.stored);
+            job.plain.reset();
+        });
     }
-    Compressing& job = *compressing_.emplace_back(std::make_unique<Compressing>());
-    if (!delegate)
-        return append_block(compressor_, plain, job.stored);
-    put_bytes(job.plain, plain);
-    job.task.emplace([this, &job] {
-        append_block(compressor_, view(job.plain), job.stored);
-        job.plain = {};
-    });
+    const std::string_view rest = all.substr(count * size);
+    if (lent)
+        open_.reserve(std::max(rest.size(), size + size / 8));
+    std::memmove(open_.data(), rest.data(), rest.size());
+    open_.resize(rest.size());
 }
 
 void StreamWriter::close_full_blocks() {
-    size_t done = 0;
-    for (; open_.size() - done >= sizes_.max; done += sizes_.max)
-        close_block(view(open_).substr(done, sizes_.max));
-    if (done != 0) {
-        std::memmove(open_.data(), open_.data() + done, open_.size() - done);
-        open_.resize(open_.size() - done);
-    }
+    if (open_.size() >= sizes_.max)
+        close_blocks(open_.size() / sizes_.max, sizes_.max);
 }
 
 void StreamWriter::close_open_block() {
     close_full_blocks();
     if (!open_.empty())
-        close_block(view(open_));
-    open_.clear();
+        close_blocks(1, open_.size());
 }
 
 void StreamWriter::mark() {

@@ -41,7 +41,8 @@ public:
 
 private:
     struct Compressing;
-    void close_block(std::string_view plain);
+    void compress_now(std::string_view plain);
+    void close_blocks(size_t count, size_t size);
     void close_open_block();
     void collect(size_t leave);
     void store(std::string_view block);

@@ -3,7 +3,6 @@
 #include "formats/base/vectorized.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 namespace parts {
@@ -18,27 +17,34 @@ bool holds_nan(const Column& column, size_t row) {
     }
 }
 
-/// NaN compares false, and so is passed over unless it comes first. Several lanes keep the steps independent.
+/// NaN compares false, and so is passed over unless it comes first.
 template <class T>
 void append_number_extremes(const Column& column, size_t begin, size_t end, Column& out) {
-    constexpr size_t lanes = 64 / sizeof(T);
+    // Compilers do not vectorize a least float by themselves.
+    using Lanes [[gnu::vector_size(32)]] = T;
+    constexpr size_t lanes = sizeof(Lanes) / sizeof(T);
     const T* const values = column.values<T>().data();
-    std::array<T, lanes> least, greatest;
-    least.fill(values[begin]);
-    greatest = least;
-    const auto note = [&](size_t lane, T low, T high) {
-        least[lane] = low < least[lane] ? low : least[lane];
-        greatest[lane] = high > greatest[lane] ? high : greatest[lane];
+    T least = values[begin];
+    T greatest = least;
+    Lanes lows;
+    for (size_t lane = 0; lane < lanes; ++lane)
+        lows[lane] = least;
+    Lanes highs = lows;
+    for (Lanes next; begin + lanes <= end; begin += lanes) {
+        std::memcpy(&next, values + begin, sizeof next);
+        lows = next < lows ? next : lows;
+        highs = next > highs ? next : highs;
+    }
+    const auto note = [&](T low, T high) {
+        least = low < least ? low : least;
+        greatest = high > greatest ? high : greatest;
     };
-    for (; begin + lanes <= end; begin += lanes)
-        for (size_t lane = 0; lane < lanes; ++lane)
-            note(lane, values[begin + lane], values[begin + lane]);
+    for (size_t lane = 0; lane < lanes; ++lane)
+        note(lows[lane], highs[lane]);
     for (; begin < end; ++begin)
-        note(0, values[begin], values[begin]);
-    for (size_t lane = 1; lane < lanes; ++lane)
-        note(0, least[lane], greatest[lane]);
-    put(out.data, least[0]);
-    put(out.data, greatest[0]);
+        note(values[begin], values[begin]);
+    put(out.data, least);
+    put(out.data, greatest);
 }
 
 template <class Signed>

@@ -32,6 +32,12 @@ OpenDescriptors& open_descriptors() {
 
 } // namespace
 
+int open_descriptor(const std::string& path, int flags) {
+    const int descriptor =
+        open(path.c_str(), flags | O_CLOEXEC | ((flags & O_ACCMODE) == O_RDONLY ? O_NOATIME : 0), 0666);
+    return descriptor < 0 && errno == EPERM ? open(path.c_str(), flags | O_CLOEXEC, 0666) : descriptor;
+}
+
 PooledDescriptor::~PooledDescriptor() {
     static_cast<void>(close());
 }
@@ -71,7 +77,7 @@ PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : 
         it = pool.by_last_use.erase(it);
     }
     lock.unlock();
-    descriptor_ = open(path.c_str(), pooled.flags_ | O_CLOEXEC, 0666);
+    descriptor_ = open_descriptor(path, pooled.flags_);
     if (descriptor_ < 0)
         return;
     pooled.flags_ &= ~(O_CREAT | O_EXCL);

@@ -6,6 +6,10 @@
 
 namespace parts {
 
+/// open(2) with O_CLOEXEC. Reading leaves the file's access time alone where the kernel lets this user ask for that:
+/// after a hard link is made or removed, as in every backup, each first read would otherwise write to the disk.
+int open_descriptor(const std::string& path, int flags);
+
 /// A descriptor that the process may close while nobody uses it, and that opens again on the next use.
 class PooledDescriptor {
 public:

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -37,8 +38,13 @@ void read_ahead(int descriptor, uint64_t begin, uint64_t end) {
         return;
     if (begin < piece)
         posix_fadvise(descriptor, 0, 0, POSIX_FADV_NOREUSE);
-    posix_fadvise(descriptor, static_cast<off_t>((begin / piece + 2) * piece),
-                  static_cast<off_t>((end / piece - begin / piece) * piece), POSIX_FADV_WILLNEED);
+    const auto from = static_cast<off_t>((begin / piece + 2) * piece);
+    const auto count = static_cast<off_t>((end / piece - begin / piece) * piece);
+    // Asking for a piece that is cached already costs half as much as reading it.
+    char last = 0;
+    const iovec probe{&last, 1};
+    if (preadv2(descriptor, &probe, 1, from + count - 1, RWF_NOWAIT) != 1)
+        posix_fadvise(descriptor, from, count, POSIX_FADV_WILLNEED);
 }
 
 /// Starts each finished piece on its way to the disk, and lets go of those that have had time to get there.
@@ -174,7 +180,7 @@ std::string read_file(const std::string& path, uint64_t max_bytes) {
 }
 
 std::string read_stored_file(const std::string& path) {
-    const BriefDescriptor file{open(path.c_str(), stored_file_flags | O_CLOEXEC)};
+    const BriefDescriptor file{open_descriptor(path, stored_file_flags)};
     // Most are smaller than a page. A read within one page falls short only at the end, so their size is not asked for.
     std::array<char, 4096> page; // NOLINT(*-member-init): pread() fills what is used
     const ssize_t got = file.number < 0 ? -1 : pread(file.number, page.data(), page.size(), 0);

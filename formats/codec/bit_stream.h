@@ -4,34 +4,36 @@
 
 namespace parts {
 
-/// Appends bits, the most significant first.
+/// Appends bits, the most significant first. Its state stays in registers only if every call is inlined.
 class BitWriter {
 public:
-    explicit BitWriter(Bytes& out) : out_(out) {}
+    BitWriter(Bytes& out, size_t most_bytes) : out_(out), at_(out.extend(most_bytes)) {}
 
     /// `count` is 1 to 64, and `bits` has no higher bit set.
-    void write(uint64_t bits, unsigned count) {
-        if (count < free_) {
-            free_ -= count;
-            word_ |= bits << free_;
-            return;
-        }
-        const unsigned left_over = count - free_;
-        put(out_, __builtin_bswap64(word_ | bits >> left_over));
-        free_ = 64 - left_over;
-        word_ = left_over == 0 ? 0 : bits << free_;
+    [[gnu::always_inline]] void write(uint64_t bits, unsigned count) {
+        if (count <= 56)
+            return write_short(bits, count);
+        write_short(bits >> 32, count - 32);
+        write_short(bits & UINT32_MAX, 32);
     }
 
     /// Pads the last byte with zeros.
-    void finish() {
-        put(out_, __builtin_bswap64(word_));
-        out_.resize(out_.size() - free_ / 8);
-    }
+    [[gnu::always_inline]] void finish() { out_.resize(at_ - out_.data() + (used_ != 0 ? 1 : 0)); }
 
 private:
+    /// Stores a whole word each time, into the buffer's padding at the end.
+    [[gnu::always_inline]] void write_short(uint64_t bits, unsigned count) {
+        word_ = word_ << count | bits;
+        used_ += count;
+        store(at_, __builtin_bswap64(word_ << (64 - used_)));
+        at_ += used_ / 8;
+        used_ %= 8;
+    }
+
     Bytes& out_;
-    uint64_t word_ = 0;
-    unsigned free_ = 64;
+    char* at_;
+    uint64_t word_ = 0; ///< Its lowest `used_` bits belong at `at_`.
+    unsigned used_ = 0;
 };
 
 /// Reads bits, the most significant first. The bytes are followed by `buffer_padding` readable ones, so it is

@@ -62,17 +62,20 @@ void encode_double_delta(const Compressor::Step& step, std::string_view plain, B
     const std::string_view items = write_head(step.width, plain, out);
     put(out, static_cast<uint32_t>(items.size() / step.width));
     with_item_type("DoubleDelta", step.width, [&]<class T>(T previous) {
-        BitWriter bits(out);
-        T previous_delta = 0;
-        for (size_t at = 0; at < items.size(); at += sizeof(T)) {
-            const T item = load<T>(&items[at]);
-            const T delta = item - previous;
-            if (at < 2 * sizeof(T))
-                put(out, delta);
-            else
-                write_change(static_cast<std::make_signed_t<T>>(delta - previous_delta), bits);
-            previous = item;
-            previous_delta = delta;
+        const char* at = items.data();
+        const char* const end = at + items.size();
+        const auto next_delta = [&] {
+            const T item = load<T>(std::exchange(at, at + sizeof(T)));
+            return static_cast<T>(item - std::exchange(previous, item));
+        };
+        T delta = 0;
+        for (int verbatim = 0; verbatim < 2 && at != end; ++verbatim)
+            put(out, delta = next_delta());
+        // The longest code for its size is that of a 2-byte item, with 37 bits.
+        BitWriter bits(out, 3 * items.size());
+        while (at != end) {
+            const T before = std::exchange(delta, next_delta());
+            write_change(static_cast<std::make_signed_t<T>>(delta - before), bits);
         }
         bits.finish();
     });

@@ -18,7 +18,7 @@ template <class T>
 constexpr unsigned window_length_bits = std::bit_width(sizeof(T) * 8);
 
 template <class T>
-void write_xor(T difference, XorWindow& window, BitWriter& bits) {
+[[gnu::always_inline]] inline void write_xor(T difference, XorWindow& window, BitWriter& bits) {
     if (difference == 0) {
         bits.write(0, 1);
         return;
@@ -29,15 +29,14 @@ void write_xor(T difference, XorWindow& window, BitWriter& bits) {
         bits.write(0b10, 2);
     } else {
         window = {leading, static_cast<unsigned>(sizeof(T) * 8) - leading - trailing, trailing};
-        bits.write(0b11, 2);
-        bits.write(window.leading, window_length_bits<T> - 1);
-        bits.write(window.length, window_length_bits<T>);
+        constexpr unsigned length_bits = window_length_bits<T>;
+        bits.write((0b11U << (length_bits - 1) | window.leading) << length_bits | window.length, 2 * length_bits + 1);
     }
     bits.write(difference >> window.trailing, window.length);
 }
 
 template <class T>
-T read_xor(XorWindow& window, BitReader& bits) {
+[[gnu::always_inline]] inline T read_xor(XorWindow& window, BitReader& bits) {
     if (bits.read(1) == 0)
         return 0;
     if (bits.read(1) != 0) {
@@ -55,7 +54,8 @@ void encode_gorilla(const Compressor::Step& step, std::string_view plain, Bytes&
     put(out, static_cast<uint32_t>(items.size() / step.width));
     put_bytes(out, items.substr(0, step.width));
     with_item_type("Gorilla", step.width, [&]<class T>(T) {
-        BitWriter bits(out);
+        // The longest code for its size is that of a 1-byte item, with 17 bits.
+        BitWriter bits(out, 3 * items.size());
         XorWindow window;
         for (size_t at = sizeof(T); at < items.size(); at += sizeof(T))
             write_xor<T>(load<T>(&items[at]) ^ load<T>(&items[at - sizeof(T)]), window, bits);

@@ -9,61 +9,31 @@
 namespace parts {
 namespace {
 
-/// The page cache takes aligned pieces of this size as single pages, at half the cost of the blocks as they come.
-constexpr size_t write_piece_bytes = 64 << 10;
 /// Reusing smaller blocks would carry a small part's poor compression into the result.
 constexpr size_t min_reused_block_bytes = 32 << 10;
 constexpr size_t compressing_per_thread = 2;
 
 } // namespace
 
-struct StreamWriter::Compressing {
-    std::shared_ptr<const Bytes> plain;
-    Bytes stored;
-    std::optional<SideTask> task; ///< Nothing if `stored` was made at once.
-};
-
 StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes)
     : file_(path), compressor_(std::move(compressor)), sizes_(sizes) {}
 
 StreamWriter::~StreamWriter() = default;
 
-void StreamWriter::store(std::string_view block) {
-    block_offsets_.push_back(stored_hasher_.size());
-    stored_hasher_.update(block);
-    if (!unwritten_.empty()) {
-        const std::string_view head = block.substr(0, write_piece_bytes - unwritten_.size());
-        put_bytes(unwritten_, head);
-        if (unwritten_.size() < write_piece_bytes)
-            return;
-        file_.append(view(unwritten_));
-        unwritten_.clear();
-        block.remove_prefix(head.size());
-    }
-    const size_t whole = block.size() / write_piece_bytes * write_piece_bytes;
-    if (whole != 0)
-        file_.append(block.substr(0, whole));
-    put_bytes(unwritten_, block.substr(whole));
-}
-
 void StreamWriter::collect(size_t leave) {
     for (; !compressing_.empty(); compressing_.pop_front()) {
-        Compressing& oldest = *compressing_.front();
-        if (oldest.task && !oldest.task->is_done() && compressing_.size() <= leave)
+        SideTask* oldest = compressing_.front().get();
+        if (oldest != nullptr && !oldest->is_done() && compressing_.size() <= leave)
             return;
-        if (oldest.task)
-            oldest.task->wait();
-        store(view(oldest.stored));
+        if (oldest != nullptr)
+            oldest->wait();
     }
 }
 
-void StreamWriter::compress_now(std::string_view plain) {
-    if (!compressing_.empty())
-        return append_block(compressor_, plain, compressing_.emplace_back(std::make_unique<Compressing>())->stored);
-    thread_local Bytes stored;
-    stored.clear();
+void StreamWriter::compress(uint64_t number, std::string_view plain) {
+    Bytes stored;
     run_unshared([&] { append_block(compressor_, plain, stored); });
-    store(view(stored));
+    file_.add(number, std::move(stored));
 }
 
 void StreamWriter::close_blocks(size_t count, size_t size) {
@@ -72,21 +42,19 @@ void StreamWriter::close_blocks(size_t count, size_t size) {
     const std::string_view all = view(open_);
     for (size_t i = 0; i < count; ++i) {
         const std::string_view plain = all.substr(i * size, size);
-        ++closed_blocks_;
+        const uint64_t number = closed_blocks_++;
         plain_hasher_.update(plain);
         collect(compressing_per_thread * thread_count());
         if (size < min_reused_block_bytes || !SideTask::is_welcome()) {
-            compress_now(plain);
+            compress(number, plain);
+            // It counts as under way for as long as it may wait in memory for an earlier block.
+            if (!compressing_.empty())
+                compressing_.emplace_back();
             continue;
         }
         if (!lent)
             (lent = std::make_shared<Bytes>())->swap(open_);
-        Compressing& job = *compressing_.emplace_back(std::make_unique<Compressing>());
-        job.plain = lent;
-        job.task.emplace([this, &job, plain] {
-            append_block(compressor_, plain, job.stored);
-            job.plain.reset();
-        });
+        compressing_.push_back(std::make_unique<SideTask>([this, number, plain, lent] { compress(number, plain); }));
     }
     const std::string_view rest = all.substr(count * size);
     if (lent)
@@ -116,7 +84,7 @@ void StreamWriter::mark() {
 Position StreamWriter::position() {
     close_full_blocks();
     collect(0);
-    return {stored_hasher_.size(), open_.size()};
+    return {file_.size(), open_.size()};
 }
 
 void StreamWriter::copy_block(uint64_t at, std::string_view stored, std::string_view plain,
@@ -147,7 +115,7 @@ void StreamWriter::copy_block(uint64_t at, std::string_view stored, std::string_
     if (reuse) {
         ++closed_blocks_;
         plain_hasher_.update(plain);
-        store(stored);
+        file_.add_next(stored);
     } else {
         put_bytes(open_, plain.substr(copied, end - copied));
         close_full_blocks();
@@ -186,13 +154,10 @@ void StreamWriter::copy(const ReadableFile& source, std::span<const Position> ma
 StreamWriter::Written StreamWriter::finish() {
     close_open_block();
     collect(0);
-    file_.append(view(unwritten_));
-    file_.close();
-    block_offsets_.push_back(stored_hasher_.size());
+    const std::vector<uint64_t> offsets = file_.close();
     for (Position& mark : marks_)
-        mark.block = block_offsets_[mark.block];
-    return {stored_hasher_.size(), stored_hasher_.hash(), plain_hasher_.size(), plain_hasher_.hash(),
-            std::move(marks_)};
+        mark.block = offsets[mark.block];
+    return {file_.size(), file_.hash(), plain_hasher_.size(), plain_hasher_.hash(), std::move(marks_)};
 }
 
 } // namespace parts

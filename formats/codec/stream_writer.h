@@ -1,11 +1,14 @@
 #pragma once
 
+#include "formats/codec/block_file.h"
 #include "formats/codec/block_reader.h"
 #include "formats/codec/codec.h"
 
 #include <deque>
 
 namespace parts {
+
+class SideTask;
 
 struct BlockSizes {
     size_t min = 65536; ///< A block that holds this much closes at the next mark.
@@ -40,26 +43,21 @@ public:
     Written finish();
 
 private:
-    struct Compressing;
-    void compress_now(std::string_view plain);
+    void compress(uint64_t number, std::string_view plain);
     void close_blocks(size_t count, size_t size);
     void close_open_block();
     void collect(size_t leave);
-    void store(std::string_view block);
     void copy_block(uint64_t at, std::string_view stored, std::string_view plain, std::span<const Position> marks,
                     size_t& next_mark);
 
-    OutputFile file_;
+    BlockFile file_;
     Compressor compressor_;
     BlockSizes sizes_;
     Bytes open_;
-    Bytes unwritten_;
-    FileHasher stored_hasher_;
     FileHasher plain_hasher_;
     uint64_t closed_blocks_ = 0;
-    std::vector<uint64_t> block_offsets_;
     std::vector<Position> marks_; ///< Until `finish`, with block numbers in place of offsets.
-    std::deque<std::unique_ptr<Compressing>> compressing_;
+    std::deque<std::unique_ptr<SideTask>> compressing_;
 };
 
 } // namespace parts

@@ -42,13 +42,16 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto)
 
 # No row of a merge passes through these directories, and -O1 takes less time to compile.
-set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|wording)|lib/table/server|lib/build/install|formats/storage/(backup|object))$")
+set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|table/server|wording|build/install)|formats/storage)$")
+# These take in the small directories below them, each of which would spend most of its time on headers.
+set(whole_trees "^(lib/index|lib/rows|formats/storage)/.*")
 
 # Under CMAKE_UNITY_BUILD, makes one unit of each directory. The sources are relative paths.
 function(compile_by_directory target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     foreach(source IN LISTS ARGN)
         cmake_path(GET source PARENT_PATH directory)
+        string(REGEX REPLACE ${whole_trees} "\\1" directory ${directory})
         string(REPLACE / _ group ${directory})
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
         if(directory MATCHES ${cool_directories} AND NOT target STREQUAL parts_tests)

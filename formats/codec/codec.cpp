@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/codec/method.h"
+#include "formats/codec/scratch_codec.h"
 #include "formats/codec/stored_block.h"
 
 #include <algorithm>
@@ -191,6 +192,10 @@ Compressor::Compressor(const CodecChain& chain, const CodecChain& part_default, 
         steps_.push_back({.method = none_codec.byte});
     if (steps_.size() > UINT8_MAX)
         throw Error::usage("a chain has at most 255 codecs");
+}
+
+void compress_scratch(std::string_view plain, Bytes& out) {
+    append_step({.method = lz4_codec.byte, .level = -30}, plain, out);
 }
 
 void Compressor::compress(std::string_view plain, Bytes& out) const {

@@ -6,13 +6,14 @@
 namespace parts {
 namespace {
 
-/// Both codecs share a method byte and a format. A level above 0 selects the high-compression search.
+/// Both codecs share a method byte and a format. A level above 0 selects the high-compression search, and one below 0
+/// skips that many more bytes between tries.
 void encode_lz4(const Compressor::Step& step, std::string_view plain, Bytes& out) {
     const int size = static_cast<int>(plain.size());
     const int bound = LZ4_compressBound(size);
     const size_t start = out.size();
     char* target = out.extend(bound);
-    const int written = step.level == 0 ? LZ4_compress_default(plain.data(), target, size, bound)
+    const int written = step.level <= 0 ? LZ4_compress_fast(plain.data(), target, size, bound, 1 - step.level)
                                         : LZ4_compress_HC(plain.data(), target, size, bound, step.level);
     if (written <= 0)
         throw Error::output("LZ4 cannot compress a block", "free some memory and try again");

@@ -28,9 +28,11 @@ void write_native_dictionary(const Column& column, Bytes& out) {
     const uint32_t first = nullable ? 1 : 0;
     DistinctKeys distinct;
     distinct.insert(std::string(plain.type->width, '\0'));
-    Buffer<uint32_t> numbers;
-    for (const uint32_t index : column.values<uint32_t>())
-        numbers.push_back(nullable && keys.data[index] != 0 ? 0 : first + distinct.insert(plain.bytes_at(index)));
+    const std::span<const uint32_t> indexes = column.values<uint32_t>();
+    std::vector<uint32_t> numbers(keys.size(), UINT32_MAX);
+    for (const uint32_t index : indexes)
+        if (numbers[index] == UINT32_MAX)
+            numbers[index] = nullable && keys.data[index] != 0 ? 0 : first + distinct.insert(plain.bytes_at(index));
 
     const uint64_t count = first + distinct.size();
     const uint64_t width_code = count <= 0x100 ? 0 : count <= 0x10000 ? 1 : 2;
@@ -39,9 +41,11 @@ void write_native_dictionary(const Column& column, Bytes& out) {
     const auto put_key = plain.type->layout == Layout::bytes ? put_string : put_bytes;
     for (uint64_t key = 0; key < count; ++key)
         put_key(out, distinct[key == 0 ? 0 : key - first]);
-    put<uint64_t>(out, numbers.size());
-    for (const uint32_t& number : numbers)
-        out.append(reinterpret_cast<const char*>(&number), size_t{1} << width_code);
+    put<uint64_t>(out, indexes.size());
+    // The next index overwrites the excess, and the buffer's padding takes the last.
+    char* target = out.extend(indexes.size() << width_code);
+    for (const uint32_t index : indexes)
+        store(std::exchange(target, target + (1 << width_code)), numbers[index]);
 }
 
 void read_native_data(ByteReader& in, const Type& type, uint64_t rows, Column& out);
@@ -103,12 +107,13 @@ void write_native_halves(const Column& column, Bytes& prefix, Bytes& data) {
             write_native_dictionary(column, data);
         return;
     case Layout::bytes:
-        for (size_t row = 0; row < column.size(); ++row)
-            (column.type->id == TypeId::String ? put_string : put_bytes)(data, column.bytes_at(row));
+        if (column.type->id == TypeId::String)
+            write_prefixed_strings(column, 0, column.size(), data);
+        else
+            put_bytes(data, view(column.data));
         return;
     case Layout::array:
-        for (size_t row = 1; row < column.offsets.size(); ++row)
-            put(data, column.offsets[row]);
+        data.append(reinterpret_cast<const char*>(column.offsets.data() + 1), column.size() * sizeof(uint64_t));
         break;
     default: put_bytes(data, view(column.data));
     }
@@ -119,6 +124,9 @@ void write_native_halves(const Column& column, Bytes& prefix, Bytes& data) {
 void write_native(const Column& column, Bytes& out) {
     if (column.size() == 0)
         return;
+    if (std::ranges::none_of(std::array{TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON},
+                             [&](TypeId with_prefix) { return contains_type(*column.type, with_prefix); }))
+        return write_native_halves(column, out, out);
     Bytes data;
     write_native_halves(column, out, data);
     put_bytes(out, view(data));

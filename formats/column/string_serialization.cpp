@@ -5,6 +5,7 @@ namespace {
 
 /// Strings this short have a one-byte length and are moved as one fixed-size piece.
 constexpr size_t short_string = 32;
+static_assert(2 * short_string <= buffer_padding);
 
 class PrefixedStrings final : public Serialization {
 public:
@@ -55,17 +56,24 @@ void read_prefixed_strings(ByteReader& in, uint64_t rows, Column& out) {
 }
 
 void write_prefixed_strings(const Column& column, size_t begin, size_t end, Bytes& out) {
-    out.reserve(out.size() + column.offsets[end] - column.offsets[begin] + (end - begin));
+    const uint64_t* offsets = column.offsets.data();
+    const char* data = column.data.data();
+    const uint64_t total = offsets[end] - offsets[begin];
+    // A length takes one more byte for every 128 in the value, at the most.
+    char* target = out.extend(total + total / 128 + (end - begin));
     for (size_t row = begin; row < end; ++row) {
-        const std::string_view value = column.bytes_at(row);
-        if (value.empty() || value.size() > short_string) {
-            put_string(out, value);
-            continue;
-        }
-        char* target = out.extend(value.size() + 1);
-        *target = static_cast<char>(value.size());
-        std::memcpy(target + 1, value.data(), short_string);
+        const uint64_t length = offsets[row + 1] - offsets[row];
+        uint64_t rest = length;
+        for (; rest >= 0x80; rest >>= 7)
+            *target++ = static_cast<char>(rest | 0x80);
+        *target++ = static_cast<char>(rest);
+        if (length > 2 * short_string)
+            std::memcpy(target, data + offsets[row], length);
+        else if (total != 0)
+            std::memcpy(target, data + offsets[row], 2 * short_string);
+        target += length;
     }
+    out.resize(target - out.data());
 }
 
 SerializationPtr make_string_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {

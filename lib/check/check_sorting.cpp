@@ -44,10 +44,17 @@ bool element_descends(const KeyColumn& element, std::span<uint8_t> ties) {
     default: break;
     }
     const uint32_t* indexes = type.layout == Layout::dictionary ? column.values<uint32_t>().data() : nullptr;
+    const Column& values = indexes != nullptr ? column.children[0] : column;
+    const uint64_t* ends = values.type->layout == Layout::bytes ? values.offsets.data() : nullptr;
+    const auto text = [&](size_t row) {
+        return std::string_view(values.data.data() + ends[row], ends[row + 1] - ends[row]);
+    };
     for (size_t i = 0; i < ties.size(); ++i) {
-        if (ties[i] == 0 || (indexes != nullptr && indexes[i] == indexes[i + 1]))
+        const size_t row = indexes != nullptr ? indexes[i] : i;
+        const size_t next = indexes != nullptr ? indexes[i + 1] : i + 1;
+        if (ties[i] == 0 || row == next)
             continue;
-        const int order = compare_rows(column, i, column, i + 1);
+        const int order = ends != nullptr ? text(row).compare(text(next)) : compare_rows(values, row, values, next);
         if (element.descending ? order < 0 : order > 0)
             return true;
         ties[i] = order == 0 ? 1 : 0;

@@ -1,6 +1,7 @@
 #include "lib/rows/sort/spilled_block.h"
 
 #include "formats/codec/codec.h"
+#include "formats/codec/scratch_codec.h"
 #include "formats/column/serialization.h"
 
 namespace parts {
@@ -37,9 +38,8 @@ void write_spilled(const Block& block, Bytes& out) {
         serialization->write_prefix();
         serialization->write(*column, 0, block.rows);
     }
-    static const Compressor compressor({}, CodecChain::parse("LZ4"), nullptr);
     out.clear();
-    compressor.compress(view(plain), out);
+    compress_scratch(view(plain), out);
 }
 
 Block read_spilled(const Bytes& packed, const Block& like) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <list>
 
 namespace parts {
 namespace {
@@ -156,17 +157,22 @@ private:
     }
 
     void spill_pending() {
-        for (; sorting_.size() >= (memory_budget().has_room() ? thread_count() : 1); sorting_.pop_front())
-            sorting_.front().wait();
         SpilledRun& run = runs_.emplace_back();
         pending_bytes_ = 0;
-        sorting_.emplace_back().run([this, &run, ranges = std::exchange(pending_, {})]() mutable {
+        sorting_.emplace_back([this, &run, ranges = std::exchange(pending_, {})]() mutable {
             run_unshared([&] {
                 Block block;
                 const Buffer<uint32_t> rows = sort(std::move(ranges), block);
                 run.add(block, rows, chunk_bytes_, *spill_);
             });
         });
+        // Waiting for the newest run sorts it on this thread, and leaves the other threads their next ones.
+        while (sorting_.size() > (thread_count() == 1 ? 0 : memory_budget().has_room() ? thread_count() : 1)) {
+            const auto done = std::ranges::find_if(sorting_, &SideTask::is_done);
+            const auto awaited = done != sorting_.end() ? done : std::prev(sorting_.end());
+            awaited->wait();
+            sorting_.erase(awaited);
+        }
     }
 
     void end_input() {
@@ -182,8 +188,8 @@ private:
             return;
         }
         spill_pending();
-        for (; !sorting_.empty(); sorting_.pop_front())
-            sorting_.front().wait();
+        for (; !sorting_.empty(); sorting_.pop_back())
+            sorting_.back().wait();
         for (const SpilledRun& run : runs_)
             size_ = {size_.rows + run.size.rows, size_.bytes + run.size.bytes};
     }
@@ -228,7 +234,7 @@ private:
     std::optional<Block> only_run_;
     BatchLimits size_{0, 0};
     std::unique_ptr<RowSource> merge_;
-    std::deque<TaskGroup> sorting_; ///< One for each run on its way to the file.
+    std::list<SideTask> sorting_; ///< One for each run on its way to the file.
 };
 
 Block first_of_each_group(const Block& block, const KeyOrder& order) {

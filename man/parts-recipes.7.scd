@@ -146,6 +146,17 @@ parts explain-projection data/shop/events --format json \\
     jq -e '.marks * 4 <= .base_marks'
 ```
 
+With no data at hand, the migrations alone will do:
+
+```
+cat > migrations.sql <<'END'
+CREATE TABLE trips (id UInt64, city String, ms UInt32) ENGINE = MergeTree ORDER BY id;
+ALTER TABLE trips ADD PROJECTION by_city (SELECT * ORDER BY city);
+END
+parts explain-projection --schema migrations.sql --strict --expect by_city \\
+    --query "SELECT avg(ms) FROM trips WHERE city = 'Oslo'"
+```
+
 # SEE ALSO
 
 *parts*(1), *parts-install*(7)

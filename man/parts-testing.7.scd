@@ -16,8 +16,8 @@ _testdata/shop.sql_, by way of _tests/differential/make_testdata.py_, and releas
 18.16 wrote _testdata/old_server_. _testdata/format_1_ holds parts that the first
 release of *parts* wrote, which every later one must read.
 
-Warnings are errors only with *-DPARTS_WERROR=ON*, as in CI. Each directory is
-compiled as one unit, so its private names must differ; for quick rebuilds of
+Warnings are errors only with *-DPARTS_WERROR=ON*, as in CI. Each directory, in
+_lib/index_, _lib/rows_ and _formats/storage_ with those below it, is compiled as one unit, so its private names must differ; for quick rebuilds of
 single files, configure with *-DCMAKE_UNITY_BUILD=OFF*.
 
 # AGAINST CLICKHOUSE

@@ -37,7 +37,7 @@ progress bars appear only on a terminal.
 	List parts by partition, and the projections that each has.
 
 *parts-check*(1)
-	Find all damage in one read-only pass.
+	Find all damage in one read-only pass, and write a script that repairs it.
 
 *parts-cat*(1)
 	Print rows.
@@ -49,7 +49,7 @@ progress bars appear only on a terminal.
 	Say which projection a query would use, and why not the others.
 
 *parts-advise*(1)
-	Propose projections for a file of queries.
+	Propose projections and skip indexes for a workload.
 
 *parts-merge*(1)
 	Merge each partition's parts into one that ClickHouse attaches.

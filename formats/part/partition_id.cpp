@@ -2,33 +2,13 @@
 
 #include "formats/base/error.h"
 #include "formats/base/hash.h"
+#include "formats/column/field_tag.h"
 
 #include <bit>
 #include <chrono>
 
 namespace parts {
 namespace {
-
-/// The numbers that ClickHouse hashes before each value.
-enum class FieldTag : uint8_t {
-    null = 0,
-    uint64 = 1,
-    int64 = 2,
-    float64 = 3,
-    uint128 = 4,
-    int128 = 5,
-    string = 16,
-    array = 17,
-    tuple = 18,
-    decimal32 = 19,
-    decimal64 = 20,
-    decimal128 = 21,
-    decimal256 = 23,
-    uint256 = 24,
-    int256 = 25,
-    map = 26,
-    ipv4 = 30,
-};
 
 /// One value with Nullable and LowCardinality taken off. `column` is null for NULL.
 struct BareValue {

@@ -1,6 +1,7 @@
 #include "lib/merge/merge_selection.h"
 
 #include "formats/base/quoting.h"
+#include "lib/scan/table_scan.h"
 
 #include <fmt/core.h>
 
@@ -62,13 +63,7 @@ void require_mergeable_engine(const TableDefinition& table, const MergeOptions& 
 }
 
 std::vector<PartPlace> select_sources(const FoundTable& found, const std::vector<std::string>& partitions) {
-    std::vector<PartPlace> places = found.selected_places();
-    for (const std::string& wanted : partitions)
-        if (std::ranges::none_of(places, [&](const PartPlace& place) { return place.name.partition == wanted; }))
-            throw Error::usage("there is no partition with the id " + quote(wanted), "parts inspect lists the ids");
-    if (!partitions.empty())
-        std::erase_if(
-            places, [&](const PartPlace& place) { return std::ranges::count(partitions, place.name.partition) == 0; });
+    std::vector<PartPlace> places = places_in_partitions(found, partitions);
     for (const PartPlace& place : places)
         if (place.name.is_patch())
             throw Error::refused("patch parts cannot be merged", "run ALTER TABLE ... APPLY PATCHES on a server")

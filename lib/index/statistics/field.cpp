@@ -1,27 +1,12 @@
 #include "lib/index/statistics/field.h"
 
 #include "formats/column/aggregate/values.h"
+#include "formats/column/field_tag.h"
 
 #include <bit>
 
 namespace parts {
 namespace {
-
-enum class FieldTag : uint8_t {
-    null = 0,
-    unsigned_varint = 1,
-    signed_varint = 2,
-    float64 = 3,
-    uint128 = 4,
-    int128 = 5,
-    decimal32 = 19,
-    decimal64 = 20,
-    decimal128 = 21,
-    decimal256 = 23,
-    uint256 = 24,
-    int256 = 25,
-    ipv4 = 30,
-};
 
 bool has_scale(const Type& type) {
     return type.id == TypeId::Decimal || type.id == TypeId::DateTime64 || type.id == TypeId::Time64;
@@ -36,7 +21,7 @@ FieldTag field_tag(const Type& type) {
     if (has_scale(type))
         return std::array{decimal32, decimal64, decimal128, decimal256}[std::countr_zero(type.width / 4)];
     if (type.width <= 8)
-        return type.stored_signed() ? signed_varint : unsigned_varint;
+        return type.stored_signed() ? int64 : uint64;
     if (type.width == 16)
         return type.stored_signed() ? int128 : uint128;
     return type.stored_signed() ? int256 : uint256;
@@ -45,9 +30,9 @@ FieldTag field_tag(const Type& type) {
 void write_field(const Type& type, std::string_view value, Bytes& out) {
     const FieldTag tag = field_tag(type);
     put(out, tag);
-    if (tag == FieldTag::unsigned_varint) {
+    if (tag == FieldTag::uint64) {
         put_varint(out, load_word(type, value));
-    } else if (tag == FieldTag::signed_varint) {
+    } else if (tag == FieldTag::int64) {
         const uint64_t word = load_word(type, value);
         put_varint(out, word << 1 ^ (0 - (word >> 63)));
     } else if (tag == FieldTag::float64) {
@@ -79,7 +64,7 @@ void read_field(ByteReader& in, Column& out) {
         return;
     }
     uint64_t word = tag == FieldTag::float64 ? narrowed_float(type, in.read<double>()) : in.read_varint();
-    if (tag == FieldTag::signed_varint)
+    if (tag == FieldTag::int64)
         word = word >> 1 ^ (0 - (word & 1));
     out.data.append(reinterpret_cast<const char*>(&word), type.width);
     if (tag != FieldTag::float64 && load_word(type, out.bytes_at(out.size() - 1)) != word)

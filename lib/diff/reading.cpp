@@ -92,9 +92,12 @@ Digest Reading::digest(const Terms& terms) const {
     const RowRule rule{.engine = definition.engine.kind};
     const bool fit =
         parts.size() <= most_open_parts && bytes_to_open(parts, names) <= memory_budget().working_bytes() / 2;
-    const std::unique_ptr<RowSource> rows =
+    std::unique_ptr<RowSource> rows =
         fit || parts.size() == 1 ? merge_parts(definition, rule, parts, names)
                                  : apply_rule(definition, rule, names, std::make_unique<SortedParts>(*this, names));
+    // A summed map keeps an entry that has wrapped round to zero until its next merge, which a replica may have had.
+    if (rule.engine == Engine::summing)
+        rows = apply_rule(definition, rule, names, std::move(rows));
     while (const std::optional<Block> block = rows->next())
         add(*block);
     return digest;

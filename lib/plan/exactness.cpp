@@ -129,7 +129,18 @@ public:
                 found.insert("what the index " + index.name + " would prune under another sorting key is not known");
             else if (!skip_index_obstacle(index).empty())
                 found.insert("the " + index.type + " index " + index.name + " is not evaluated");
+            else if (tests_tuple_under_or())
+                found.insert("what skip indexes make of a set of tuples under OR is not modelled");
         }
+    }
+
+    [[nodiscard]] bool tests_tuple_under_or() const {
+        const auto is_tuple_test = [](const Expr& node) {
+            return node.function == "in" && node.arguments.front()->function == "tuple";
+        };
+        return std::ranges::any_of(query_.conjuncts, [&](const ExprPtr& conjunct) {
+            return conjunct->function == "or" && find_node(conjunct, is_tuple_test);
+        });
     }
 
     void examine_parts(const TableRead& read) {

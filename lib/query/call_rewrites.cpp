@@ -10,13 +10,24 @@ namespace parts {
 namespace {
 
 /// `if(1, a, b)` as a, unless b widens the type.
-ExprPtr decided_branch(const ExprPtr& call, const Scope& /*scope*/) {
+ExprPtr decided_branch(const ExprPtr& call) {
     const auto condition = call->is_call("if") ? constant_number(call->arguments[0]) : std::nullopt;
     if (!condition)
         return call;
     const ExprPtr& branch = call->arguments[*condition != 0 ? 1 : 2];
     const bool both_bytes = branch->type->id == TypeId::UInt8 && call->type->id == TypeId::UInt8;
     return both_bytes || branch->type->name == call->type->name ? branch : call;
+}
+
+/// ClickHouse works from the top, and does not look again at a branch that has taken the place of its `if`.
+ExprPtr with_decided_branches(const ExprPtr& written, const Scope& scope) {
+    ExprPtr expr = decided_branch(written);
+    if (expr->kind == ExprKind::lambda)
+        return expr;
+    std::vector<ExprPtr> arguments;
+    for (const ExprPtr& argument : expr->arguments)
+        arguments.push_back(with_decided_branches(argument, scope));
+    return arguments == expr->arguments ? expr : call_expr(expr->function, std::move(arguments), scope);
 }
 
 /// `x IS NULL` as a constant where x cannot be NULL, so that x is not read.
@@ -129,13 +140,12 @@ ExprPtr without_hints(const ExprPtr& expr, const Scope& scope) {
 }
 
 ExprPtr rewrite_expression(const ExprPtr& expr, const Scope& scope, const PlanSettings& settings) {
-    return rewritten_by({{decided_null_test},
-                         {decided_branch},
-                         {as_emptiness_test, settings.optimize_empty_string_comparisons},
+    const ExprPtr decided = with_decided_branches(rewritten_by({{decided_null_test}}, expr, scope), scope);
+    return rewritten_by({{as_emptiness_test, settings.optimize_empty_string_comparisons},
                          {merge_like_chains, settings.optimize_or_like_chain},
                          {like_as_affix_test, settings.optimize_rewrite_like_perfect_affix},
                          {simplify_regexp, settings.optimize_rewrite_regexp_functions}},
-                        expr, scope);
+                        decided, scope);
 }
 
 ExprPtr rewritten_by(std::initializer_list<RewritePass> passes, ExprPtr expr, const Scope& scope) {

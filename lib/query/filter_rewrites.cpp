@@ -254,18 +254,27 @@ std::optional<KeyRange> allowed_values(const Comparison& test, const ExprContext
                                                 : KeyRange::point(*value);
 }
 
-/// The outcome of comparing an integer with a number that its type cannot hold, or can only hold as an extreme.
-std::optional<bool> outcome_by_type(const Comparison& test) {
+/// The least and greatest value of an integer type, where a double can tell them from the number it is compared with.
+std::optional<std::pair<double, double>> type_bounds(const Comparison& test) {
     const Type& type = *bare_type(test.subject->type);
     const auto number = constant_number(test.constant);
     if (!number || !type.is_integer() || type.width > sizeof(uint64_t) || type.is_bool)
         return std::nullopt;
-    // A double cannot tell the extremes of 64 bits from their neighbours.
     if (std::abs(*number) >= 0x1p53 && type.width == sizeof(uint64_t) && bare_type(test.constant->type)->is_integer())
         return std::nullopt;
     const double values = std::ldexp(1.0, static_cast<int>(8 * type.width));
     const double least = type.is_signed_integer() ? -values / 2 : 0;
-    const double greatest = least + values - 1;
+    return std::pair(least, least + values - 1);
+}
+
+/// The outcome of comparing an integer with a number that its type cannot hold, or can only hold as an extreme.
+std::optional<bool> outcome_by_type(const Comparison& test) {
+    const auto bounds = type_bounds(test);
+    const auto number = constant_number(test.constant);
+    if (!bounds || !number)
+        return std::nullopt;
+    const double least = bounds->first;
+    const double greatest = bounds->second;
     if (test.function == "equals" || test.function == "notEquals") {
         const bool possible = *number >= least && *number <= greatest && *number == std::floor(*number);
         return possible ? std::nullopt : std::optional(test.function == "notEquals");
@@ -295,6 +304,28 @@ ExprPtr round_fractions(const ExprPtr& call, const Scope& scope) {
     return operands == call->arguments ? call : call_expr("and", std::move(operands), scope);
 }
 
+/// `x <= 0` as `x = 0` for an unsigned x, and likewise at the type's other end. This too happens only in an AND.
+ExprPtr pin_extremes(const ExprPtr& call, const Scope& scope) {
+    if (!call->is_call("and") || is_nullable(*call->type))
+        return call;
+    std::vector<ExprPtr> operands = call->arguments;
+    for (ExprPtr& operand : operands) {
+        const auto test = as_comparison(*operand);
+        const auto bounds = test && test->function.ends_with("OrEquals") ? type_bounds(*test) : std::nullopt;
+        if (bounds &&
+            constant_number(test->constant) == (test->function == "lessOrEquals" ? bounds->first : bounds->second))
+            operand = call_expr("equals", {test->subject, test->constant}, scope);
+    }
+    return operands == call->arguments ? call : call_expr("and", std::move(operands), scope);
+}
+
+/// Scaling a number to a Decimal can overflow, and ClickHouse keeps an AND that could fail so.
+bool may_overflow(const ExprPtr& operand) {
+    const auto test = as_comparison(*operand);
+    return test && bare_type(test->subject->type)->id == TypeId::Decimal &&
+           !bare_type(test->constant->type)->is_string();
+}
+
 /// In one AND, contradictory comparisons of an expression make it false, and the weaker of two is dropped.
 ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     if (!call->is_call("and") || is_nullable(*call->type))
@@ -306,11 +337,12 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
     };
     std::map<std::string, std::vector<Bound>> bounds;
     std::vector<ExprPtr> operands = call->arguments;
+    const ExprPtr contradiction = std::ranges::any_of(operands, may_overflow) ? call : truth_constant(false);
     for (size_t i = 0; i < operands.size(); ++i) {
         const auto test = as_comparison(*operands[i]);
         if (const auto outcome = test ? outcome_by_type(*test) : std::nullopt) {
             if (!*outcome)
-                return truth_constant(false);
+                return contradiction;
             operands[i] = nullptr;
             continue;
         }
@@ -329,7 +361,7 @@ ExprPtr prune_comparisons(const ExprPtr& call, const Scope& scope) {
                    (weak.excluded ? !strong.range.meets(weak.range) : weak.range.contains(strong.range));
         };
         if (std::ranges::any_of(kept, contradicts))
-            return truth_constant(false);
+            return contradiction;
         if (std::ranges::any_of(kept, [&](const Bound& old) { return implies(old, added); })) {
             operands[i] = nullptr;
             continue;
@@ -353,6 +385,7 @@ ExprPtr rewrite_logic(const ExprPtr& expr, const Scope& scope, const PlanSetting
                          {as_date_range, settings.optimize_time_filter_with_preimage},
                          {add_implied_comparisons, settings.optimize_and_compare_chain},
                          {round_fractions, settings.optimize_redundant_comparisons},
+                         {pin_extremes, settings.optimize_redundant_comparisons},
                          {prune_comparisons, settings.optimize_redundant_comparisons},
                          {gather_equalities},
                          {fold_decided_logic}},

@@ -10,6 +10,8 @@
 namespace parts {
 namespace {
 
+constexpr const char* unmodelled_push = "how far this filter is pushed below this JOIN is not modelled";
+
 const TableSource& source_at(const Select& select, size_t position) {
     return position == 0 ? select.from : select.joins[position - 1].source;
 }
@@ -66,21 +68,26 @@ private:
         return opaque_expr("maybe " + conjunct->name, cause, {conjunct});
     }
 
-    /// Whether a conjunct on this side alone drops the rows that an outer join fills with defaults. Nothing if unknown.
+    /// Whether a condition on one side fails for the defaults that an outer join fills in. Nothing if unknown.
+    [[nodiscard]] std::optional<bool> fails_on_defaults(const ExprPtr& condition) const {
+        Replacements defaults;
+        for (const NameAndType& column : required_columns(*condition))
+            if (column.type->id != TypeId::Nothing)
+                defaults[column.name] = constant_expr(default_values(column.type, 1));
+        const ExprPtr value = replace_columns(condition, defaults, scope_);
+        return is_constant(value) ? std::optional(true_rows(*value->value)[0] == 0) : std::nullopt;
+    }
+
+    /// Whether a conjunct on this side alone drops those rows. Nothing if unknown, or if only one on both sides does.
     [[nodiscard]] std::optional<bool> drops_defaults(Side side) const {
         std::optional<bool> drops = false;
         for (const ExprPtr& conjunct : above_) {
-            if (!lies_on(conjunct, side))
-                continue;
-            Replacements defaults;
-            for (const NameAndType& column : required_columns(*conjunct))
-                if (column.type->id != TypeId::Nothing)
-                    defaults[column.name] = constant_expr(default_values(column.type, 1));
-            const ExprPtr value = replace_columns(conjunct, defaults, scope_);
-            if (!is_constant(value))
-                drops = std::nullopt;
-            else if (true_rows(*value->value)[0] == 0)
+            const ExprPtr own = implied_for(conjunct, side);
+            const std::optional<bool> fails = own ? fails_on_defaults(own) : false;
+            if (own == conjunct && fails == true)
                 return true;
+            if (fails != false)
+                drops = std::nullopt;
         }
         return drops;
     }
@@ -114,11 +121,14 @@ private:
         return reached;
     }
 
-    /// The conjunct over the columns of one side; null if it cannot be put so.
+    /// The conjunct over the columns of one side; null if it cannot be put so. Only a test of keys alone changes sides.
     [[nodiscard]] ExprPtr moved_to(const ExprPtr& conjunct, Side side) const {
         Replacements replacements;
         bool is_sure = true;
+        const bool stays = lies_on(conjunct, side);
         for (const NameAndType& column : required_columns(*conjunct)) {
+            if (!stays && !equal_.contains(column.name))
+                return nullptr;
             if (lies_on(column.name, side))
                 continue;
             const Conjuncts others =
@@ -152,6 +162,14 @@ private:
         return joined_by(condition->function, std::move(operands), scope_);
     }
 
+    /// The sides that the join, as it is written, invents no rows for.
+    [[nodiscard]] static std::array<bool, 2> written_sides(const Join& join) {
+        if (join.strictness == JoinStrictness::semi)
+            return {true, true};
+        return {join.kind != JoinKind::right && join.kind != JoinKind::full,
+                join.kind != JoinKind::left && join.kind != JoinKind::full};
+    }
+
     /// `keeps[side]` says that the join invents no rows for that side, so that its own conditions may go below.
     void push(const Conjuncts& conjuncts, const std::array<bool, 2>& keeps, std::array<Conjuncts, 2>& below) const {
         for (const ExprPtr& conjunct : conjuncts) {
@@ -159,8 +177,11 @@ private:
                                   (keeps[right] && lies_on(conjunct, right));
             for (const Side side : {left, right}) {
                 ExprPtr pushed = may_move ? moved_to(conjunct, side) : nullptr;
-                if (!pushed && keeps[side])
+                if (!pushed && keeps[side]) {
                     pushed = implied_for(conjunct, side);
+                    if (pushed && !written_sides(joins_[right_ - 1])[side])
+                        pushed = doubted(pushed, unmodelled_push);
+                }
                 if (pushed)
                     below[side].push_back(std::move(pushed));
             }
@@ -180,8 +201,7 @@ private:
     /// Which sides the join invents no rows for, once the filter above is taken into account. Clears `is_sure` where
     /// that cannot be told.
     [[nodiscard]] std::array<bool, 2> kept_sides(const Join& join, bool& is_sure) const {
-        std::array keeps{join.kind != JoinKind::right && join.kind != JoinKind::full,
-                         join.kind != JoinKind::left && join.kind != JoinKind::full};
+        std::array keeps = written_sides(join);
         for (const Side side : {left, right}) {
             const std::optional<bool> drops = keeps[side] ? false : drops_defaults(side);
             const bool converts = join.strictness == JoinStrictness::all || join.strictness == JoinStrictness::any;
@@ -191,33 +211,38 @@ private:
         return keeps;
     }
 
+    /// ClickHouse splits a join at an OR over both sides, and keeps the keys beside a constant.
+    [[nodiscard]] bool has_plain_condition(const Join& join) const {
+        return std::ranges::none_of(conditions_[right_ - 1], [&](const ExprPtr& conjunct) {
+            if (is_constant(conjunct))
+                return join.on && join.on->is_call("and");
+            return conjunct->function == "or" && !lies_on(conjunct, left) && !lies_on(conjunct, right);
+        });
+    }
+
     void pass_join() {
         const Join& join = joins_[right_ - 1];
-        bool is_sure = join.kind != JoinKind::paste;
+        bool is_sure = join.kind != JoinKind::paste && has_plain_condition(join);
         const std::array<bool, 2> keeps = kept_sides(join, is_sure);
         const bool is_inner = keeps[left] && keeps[right];
         find_equalities(is_inner);
         std::array<Conjuncts, 2> below;
         std::array<Conjuncts, 2> from_on;
         push(above_, keeps, below);
-        if (is_inner) {
-            push(conditions_[right_ - 1], keeps, from_on);
-        } else if (keeps[left] != keeps[right]) {
-            const Side filled = keeps[left] ? right : left;
+        // A condition of ON stays on its side, and goes below only where no unmatched row is kept.
+        for (const Side side : {left, right})
             for (const ExprPtr& conjunct : conditions_[right_ - 1])
-                if (ExprPtr moved = moved_to(conjunct, filled))
-                    from_on[filled].push_back(std::move(moved));
-        }
+                if (keeps[side == left ? right : left] && lies_on(conjunct, side))
+                    from_on[side].push_back(conjunct);
         // A join that picks among matching rows is modelled only for its preserved side, and for tests of its keys.
         const bool takes_all = join.strictness == JoinStrictness::all;
-        const std::string cause = "how far this filter is pushed below this JOIN is not modelled";
         for (const Side side : {left, right}) {
             const bool is_preserved = join.kind == (side == left ? JoinKind::left : JoinKind::right);
             for (ExprPtr& conjunct : below[side])
                 if (!is_sure || !(takes_all || is_preserved || moved_to(conjunct, side == left ? right : left)))
-                    conjunct = doubted(conjunct, cause);
+                    conjunct = doubted(conjunct, unmodelled_push);
             for (const ExprPtr& conjunct : from_on[side])
-                below[side].push_back(is_sure && takes_all ? conjunct : doubted(conjunct, cause));
+                below[side].push_back(is_sure && takes_all ? conjunct : doubted(conjunct, unmodelled_push));
         }
         above_ = std::move(below[left]);
         demands_[right_].conjuncts = std::move(below[right]);

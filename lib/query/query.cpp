@@ -147,6 +147,7 @@ private:
 
     void add_having() {
         const bool pushes_down = groups_plainly();
+        const auto first = static_cast<ptrdiff_t>(query_.conjuncts.size());
         for (const AstPtr& clause : flat_.having) {
             if (pushes_down && !contains_aggregate(clause)) {
                 add_condition(clause);
@@ -159,6 +160,14 @@ private:
                     add_read(conjunct);
             }
         }
+        if (flat_.aggregates || (flat_.distinct && flat_.enclosed))
+            drop_constant_conjuncts(first);
+    }
+
+    /// A constant filter stays above a sort, an aggregation or a DISTINCT.
+    void drop_constant_conjuncts(ptrdiff_t first) {
+        std::vector<ExprPtr>& conjuncts = query_.conjuncts;
+        conjuncts.erase(std::remove_if(conjuncts.begin() + first, conjuncts.end(), is_constant), conjuncts.end());
     }
 
     void add_aggregate(const Ast& call) {
@@ -169,6 +178,8 @@ private:
         // count(x) matches as count() where x is never NULL, but x is read all the same.
         if (call.is_call("count") && arguments.size() == 1 && arguments[0]->type && !is_nullable(*arguments[0]->type))
             reads_.push_back(trees_.opened(arguments[0]));
+        if (call.is_call("count") && (arguments.empty() || (arguments[0]->type && !is_nullable(*arguments[0]->type))))
+            row_counts_.insert(arguments.empty() ? "" : arguments[0]->name);
         const std::vector<ExprPtr> keys = groups_plainly() ? query_.keys : std::vector<ExprPtr>{};
         for (AggregateUse& use :
              rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope, settings_)) {
@@ -179,6 +190,8 @@ private:
     }
 
     void finish_aggregates() {
+        if (flat_.through_subquery && row_counts_.size() > 1 && !table_.projections.empty())
+            query_.doubts->add("whether two ways to count rows match a projection below a subquery is not modelled");
         if (settings_.optimize_syntax_fuse_functions)
             fuse_quantiles(aggregates_);
         for (const AggregateUse& use : aggregates_)
@@ -233,11 +246,7 @@ private:
         if (keeps_source_order()) {
             sort_by(flat_.source_order);
             reads_.insert(reads_.end(), query_.sort.begin(), query_.sort.end());
-            // A constant filter stays above the sort.
-            std::vector<ExprPtr>& conjuncts = query_.conjuncts;
-            conjuncts.erase(std::remove_if(conjuncts.begin() + static_cast<ptrdiff_t>(own_conjuncts_), conjuncts.end(),
-                                           is_constant),
-                            conjuncts.end());
+            drop_constant_conjuncts(static_cast<ptrdiff_t>(own_conjuncts_));
         } else if (!flat_.aggregates && !flat_.distinct) {
             for (const AstPtr& term : windows_.empty() ? AstList{} : first_window_sort(windows_))
                 query_.sort.push_back(bound(term));
@@ -308,7 +317,8 @@ private:
     AstList windows_;
     std::vector<ExprPtr> written_conditions_;
     size_t aggregate_calls_ = 0;
-    size_t own_conjuncts_ = 0; ///< The first conjuncts, which stand in the SELECT that names the table.
+    std::set<std::string> row_counts_; ///< The arguments of the calls of count that count every row.
+    size_t own_conjuncts_ = 0;         ///< The first conjuncts, which stand in the SELECT that names the table.
 };
 
 } // namespace

@@ -64,6 +64,16 @@ SourceColumns columns_of_table(const TableDefinition& table, bool with_virtual) 
     return columns;
 }
 
+bool reads_projection_key(const ExprPtr& conjunct, const TableDefinition& table) {
+    const std::vector<NameAndType> columns = required_columns(*conjunct);
+    return std::ranges::any_of(table.projections, [&](const ProjectionDefinition& projection) {
+        if (!projection.table)
+            return false;
+        const std::vector<NameAndType>& key = projection.table->primary_key.columns;
+        return std::ranges::find_first_of(key, columns, {}, &NameAndType::name, &NameAndType::name) != key.end();
+    });
+}
+
 class StatementBinder {
 public:
     StatementBinder(const Select& select, QueryCatalog& catalog, const StatementOptions& options)
@@ -262,6 +272,8 @@ private:
         SourceDemand demand{operation == SetOperation::union_all ? query.columns : all};
         if (operation == SetOperation::union_all || operation == SetOperation::union_distinct)
             demand.conjuncts = query.conjuncts;
+        if (operation == SetOperation::union_distinct)
+            std::erase_if(demand.conjuncts, is_constant);
         for (const SelectPtr& branch : chain.branches) {
             // A branch that is asked for nothing in particular keeps its own plan, such as a trivial count.
             if ((demand.conjuncts.empty() && demand.columns.size() == all.size()) ||
@@ -278,9 +290,13 @@ private:
                 "what a Distributed table sends to its shards from within a subquery or a JOIN is not modelled");
         if (chain.flat.through_subquery || chain.flat.enclosed)
             result_.features.insert("subquery");
-        for (const ExprPtr& conjunct : query.conjuncts)
+        for (const ExprPtr& conjunct : query.conjuncts) {
             if (builds_sets_in_advance(conjunct, query, *chain.base.table))
                 find_node(conjunct, [&](const Expr& node) { return move_to_advance(&node); });
+            else if (chain.settings.optimize_use_projections && reads_projection_key(conjunct, *chain.base.table) &&
+                     find_node(conjunct, [&](const Expr& node) { return reads_of_sets_.contains(&node); }))
+                result_.doubts.emplace_back("whether a set is built while a projection is tried is not modelled");
+        }
         result_.reads.push_back({chain.base.table, std::move(chain.flat), embedded_, std::move(chain.settings),
                                  std::move(query), chain.place.stage, chain.place.is_joined});
     }
@@ -329,6 +345,9 @@ private:
         try {
             collect(*query, place);
             value = subquery_value(rows_of(*query, place), use);
+            if (use != SubqueryUse::set && constant_text(value) == "")
+                result_.doubts.emplace_back(
+                    "how a comparison with an empty string from a subquery is rewritten is not modelled");
         } catch (const Error& error) {
             if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
                 throw;

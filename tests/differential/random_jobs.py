@@ -63,6 +63,8 @@ def draw_other_definition(seed: int) -> tuple[str, list[str]]:
     clauses = table.column_clauses() + chance.sample(added, chance.randint(0, 2))
     body = ", ".join(clauses + table.index_clauses() + table.projection_clauses())
     settings = table.settings().replace(", enable_block_number_column = 1", "")
+    # The engine chooses a layout by the rows before they are folded or expire, and a rewrite by those that are left.
+    settings = settings.replace("min_rows_for_wide_part = 300", "min_rows_for_wide_part = 0")
     return f"({body}) ENGINE = {table.engine} {table.key_clauses()} SETTINGS {settings}", list(table.columns)
 
 
@@ -116,6 +118,8 @@ def diff(parts: Program, seed: int, home: Path) -> None:
         engine.raw(f"DELETE FROM t WHERE _part_offset = 0 AND _partition_id = '{partitions[0] if partitions else ''}'")
         link_tree(engine.path, home / "lessened")
     unmerged, merged, lessened = (home / name / "data/d/t" for name in ("unmerged", "merged", "lessened"))
+    if b"only sums of floats" in parts.run("diff", unmerged, merged, exits=(0, 4)).stderr:
+        return
     parts.run("diff", unmerged, merged)
     if partitions:
         printed = parts.run("diff", unmerged, lessened, exits=(1,)).stdout.decode()

@@ -29,6 +29,9 @@ def merge_with_changes(parts: Program, scenario: Scenario) -> None:
         parts.run("check", *Path(out).iterdir())
         with scenario.open() as engine:
             finish_mutations(engine)
+            # A part that lost every row has lost its projections too, and would keep the others from merging.
+            for name in engine.text("SELECT name FROM system.parts WHERE active AND rows = 0").split():
+                engine.raw(f"ALTER TABLE t DROP PART '{name}'")
             engine.raw("OPTIMIZE TABLE t FINAL")
             compare.attach(engine, Path(out).iterdir())
             compare.same_rows(engine)

@@ -63,8 +63,9 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
 
     if (!negated && is_truth_test(*condition))
         return add(condition->arguments.front(), false);
-    if (const auto test = as_comparison(*condition);
-        test && !negated && replaces_null(*test->subject) && test->subject->arguments.size() > 1)
+    if (const auto test = as_comparison(*condition); test && !negated && test->function != "notEquals" &&
+                                                     replaces_null(*test->subject) &&
+                                                     test->subject->arguments.size() > 1)
         return add_null_fallbacks(*test);
 
     Node node;

@@ -107,6 +107,32 @@ public:
                 found.insert("the min-max of a subcolumn in the partition key is not evaluated");
     }
 
+    void examine_empty_sets() {
+        const auto reaches_key_function = [&](const Expr& node) {
+            if (node.function != "in" || !is_constant(node.arguments.back()))
+                return false;
+            const ExprPtr& subject = node.arguments.front();
+            const Column& set = *node.arguments.back()->value;
+            return set.type->id == TypeId::Array && set.children.front().size() == 0 && !position_in(keys_, *subject) &&
+                   reads_any_of(subject, indexed_);
+        };
+        for (const ExprPtr& conjunct : query_.conjuncts)
+            if (find_node(conjunct, reaches_key_function))
+                found.insert("what a key that is a function makes of an empty set is not modelled");
+    }
+
+    /// Above a view, ClickHouse reads a subcolumn without asking whether an index needs the column.
+    void examine_tests_above_view() {
+        const auto reads_subcolumn = [&](const Expr& node) {
+            constexpr std::string_view functions[] = {"isNull", "isNotNull", "empty", "notEmpty", "length"};
+            return std::ranges::count(functions, node.function) != 0 &&
+                   node.arguments.front()->kind == ExprKind::column && indexed_.contains(node.arguments.front()->name);
+        };
+        for (const ExprPtr& conjunct : query_.conjuncts)
+            if (settings_.optimize_functions_to_subcolumns && find_node(conjunct, reads_subcolumn))
+                found.insert("whether a test above a view reads a subcolumn, which no index matches, is not modelled");
+    }
+
     /// Only a projection can serve a sort, and only a vector index can prune by one.
     void examine_sort() {
         if (query_.sort.empty() || find_node(query_.sort.front(), is_array_join))
@@ -262,6 +288,9 @@ std::set<std::string> unmodelled_influences(const TableIndexes& table, const Que
                                             const TableRead& read, std::set<std::string> features) {
     InfluenceFinder finder(table, query, settings);
     finder.examine_filter();
+    finder.examine_empty_sets();
+    if (features.contains("VIEW"))
+        finder.examine_tests_above_view();
     finder.examine_sort();
     finder.examine_skip_indexes();
     finder.examine_parts(read);

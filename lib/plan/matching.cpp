@@ -150,11 +150,11 @@ bool matches_min_max_count(const TableDefinition& table, const Query& query) {
 }
 
 bool order_helps(const std::vector<ExprPtr>& key, const Query& query) {
-    if (query.sort.empty() || !query.sort_can_follow_key)
+    if (query.terms_in_key_order == 0)
         return false;
     const std::vector<ExprPtr> fixed = fixed_by_filter(query);
     // What the filter holds to one value is stepped over, in the sort as in the key.
-    for (const ExprPtr& term : query.sort) {
+    for (const ExprPtr& term : std::span(query.sort).first(query.terms_in_key_order)) {
         for (const ExprPtr& column : key) {
             if (follows_monotonically(term, *column))
                 return true;

@@ -217,7 +217,9 @@ ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
     constexpr size_t most_operands = 1000;
     if (!call->is_call("and") || call->arguments.size() > most_operands)
         return call;
-    std::vector<ExprPtr> operands = call->arguments;
+    // The bounds of a BETWEEN count too, though they stand in an AND of their own.
+    std::vector<ExprPtr> operands = operands_of("and", call);
+    const auto written = static_cast<ptrdiff_t>(operands.size());
     std::vector<ExprPtr> links;
     std::ranges::copy_if(operands, std::back_inserter(links), [](const ExprPtr& operand) {
         return !mirrored_comparison(operand->function).empty() && std::ranges::none_of(operand->arguments, is_constant);
@@ -235,6 +237,8 @@ ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
                 operands.push_back(added);
         }
     }
+    operands.erase(operands.begin(), operands.begin() + written);
+    operands.insert(operands.begin(), call->arguments.begin(), call->arguments.end());
     return operands.size() == call->arguments.size() ? call : call_expr("and", std::move(operands), scope);
 }
 

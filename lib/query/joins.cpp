@@ -126,6 +126,8 @@ private:
         Replacements replacements;
         bool is_sure = true;
         const bool stays = lies_on(conjunct, side);
+        if (!stays && conjunct->function == "indexHint")
+            return nullptr;
         for (const NameAndType& column : required_columns(*conjunct)) {
             if (!stays && !equal_.contains(column.name))
                 return nullptr;

@@ -146,6 +146,7 @@ private:
         const NamedSource found = catalog_.resolve(name.database, name.name);
         if (!found.view.empty()) {
             const QueryParameters values = source.function ? view_arguments(*source.function) : QueryParameters{};
+            result_.functions.insert("VIEW");
             source.function = nullptr;
             source.query =
                 link(parse_select(with_parameters(found.view, values)),

@@ -250,6 +250,7 @@ private:
         } else if (!flat_.aggregates && !flat_.distinct) {
             for (const AstPtr& term : windows_.empty() ? AstList{} : first_window_sort(windows_))
                 query_.sort.push_back(bound(term));
+            query_.terms_in_key_order = query_.sort.size();
             if (windows_.empty())
                 sort_by(flat_.order_by);
         }
@@ -262,8 +263,9 @@ private:
                 continue;
             // A key holds NULL and NaN last, so read backwards it gives them first.
             const bool has_nulls = term->type && (is_nullable(*term->type) || bare_type(term->type)->is_float());
-            if (query_.sort.empty())
-                query_.sort_can_follow_key = !item.collated && (!has_nulls || item.descending == item.nulls_first);
+            if (query_.terms_in_key_order == query_.sort.size() && !item.collated &&
+                (!has_nulls || item.descending == item.nulls_first))
+                ++query_.terms_in_key_order;
             query_.sort.push_back(term);
         }
     }

@@ -28,8 +28,8 @@ struct Query {
     std::vector<AggregateUse> aggregates;
     bool is_trivial_count = false; ///< count() of the whole table.
 
-    std::vector<ExprPtr> sort; ///< The terms of a sort directly above the read.
-    bool sort_can_follow_key = true;
+    std::vector<ExprPtr> sort;     ///< The terms of a sort directly above the read.
+    size_t terms_in_key_order = 0; ///< How many of them, from the first, put NULL and NaN where a key does.
     bool final = false;
     std::optional<SampleClause> sample;
     /// Whether arrayJoin is called in the filter, or before the first aggregation, sort or limit.

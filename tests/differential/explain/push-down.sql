@@ -30,3 +30,5 @@ SELECT v FROM t WHERE price < 7 AND v > 5 AND v < 3;
 SELECT v FROM t WHERE price < '7' AND v > 5 AND v < 3;
 SELECT v FROM t WHERE if(1 = 2, 1, if(1 = 2, 1, id < 100));
 SELECT v FROM t WHERE if(1 = 2, 1, v > 0 AND if(1 = 2, 1, id < 100));
+SELECT v FROM t WHERE id = v AND v BETWEEN 1 AND 3;
+SELECT v FROM u JOIN t ON k = id AND k BETWEEN 1 AND 300;

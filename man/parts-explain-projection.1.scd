@@ -90,8 +90,8 @@ view for the table that holds its rows. In a query that does not otherwise read
 _PATH_, the first unknown name stands for it, with a warning.
 
 A filter passes into each branch of a UNION, but not of an INTERSECT or EXCEPT.
-It passes below a JOIN to the side that keeps all its rows, and to the other side
-through keys of the same type. An outer join whose filter drops the filled-in rows
+It passes below a JOIN to the side that keeps all its rows, and a test of keys
+alone to the other side too, if their types are the same. An outer join whose filter drops the filled-in rows
 counts as an inner one.
 
 A scalar, a set or an EXISTS is computed from the stored rows. That takes a subquery
@@ -189,11 +189,11 @@ it names the cause. What is not modelled rules out no granule.
 |  A subquery
 :  No correlation, and a computed value if an index could use it
 |  A JOIN
-:  Known key types; unless it is ALL, a filter only on its keys or its preserved side
+:  Known key types, and no OR over both sides in ON, nor in the filter of an outer join; unless it is ALL, a filter only on its keys or its preserved side
 |  A source
 :  No Merge or Buffer table, no table function that may read a table, and no Distributed table within a subquery or a JOIN
 |  An index
-:  No vector search, and no Hilbert curve
+:  No vector search, Hilbert curve or empty set; with an OR, no set of tuples, and no set index beside another index on its column or under NOT IN on a Nullable one
 |  The table
 :  All parts and pending changes in sight, and no ALTER pending on an indexed table
 |  A limit

@@ -235,7 +235,7 @@ private:
         const bool by_monotonicity = derived.has_value();
         if (!derived && !is_order)
             derived = find_derived_key(test.subject, false);
-        if (!derived || (test.function == "notEquals" && !derived->injective))
+        if (!derived)
             return {};
         Buffer<uint8_t> fits;
         const TypePtr type = without_low_cardinality(test.subject->type);

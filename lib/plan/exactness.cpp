@@ -108,17 +108,16 @@ public:
     }
 
     void examine_empty_sets() {
-        const auto reaches_key_function = [&](const Expr& node) {
+        const auto tests_key = [&](const Expr& node) {
             if (node.function != "in" || !is_constant(node.arguments.back()))
                 return false;
             const ExprPtr& subject = node.arguments.front();
             const Column& set = *node.arguments.back()->value;
-            return set.type->id == TypeId::Array && set.children.front().size() == 0 && !position_in(keys_, *subject) &&
-                   reads_any_of(subject, indexed_);
+            return set.type->id == TypeId::Array && set.children.front().size() == 0 && reads_any_of(subject, indexed_);
         };
         for (const ExprPtr& conjunct : query_.conjuncts)
-            if (find_node(conjunct, reaches_key_function))
-                found.insert("what a key that is a function makes of an empty set is not modelled");
+            if (find_node(conjunct, tests_key))
+                found.insert("what a key makes of an empty set is not modelled");
     }
 
     /// Above a view, ClickHouse reads a subcolumn without asking whether an index needs the column.
@@ -157,7 +156,36 @@ public:
                 found.insert("the " + index.type + " index " + index.name + " is not evaluated");
             else if (tests_tuple_under_or())
                 found.insert("what skip indexes make of a set of tuples under OR is not modelled");
+            else if (index.type == "set" && shares_test_under_or(index))
+                found.insert("which of two skip indexes on one column judges it under OR is not modelled");
+            else if (index.type == "set" && excludes_nullable_beside_or(index))
+                found.insert("what a set index makes of NOT IN on a Nullable column beside an OR is not modelled");
         }
+    }
+
+    [[nodiscard]] bool shares_test_under_or(const SkipIndexDefinition& index) const {
+        const ColumnNames columns = columns_read_by(index.key.expressions);
+        const auto reads_them = [&](const ExprPtr& expr) { return reads_any_of(expr, columns); };
+        const auto is_rival = [&](const SkipIndexDefinition& other) {
+            return &other != &index && std::ranges::any_of(other.key.expressions, [&](const ExprPtr& key) {
+                return position_in(index.key.expressions, *key).has_value();
+            });
+        };
+        return std::ranges::any_of(definition_.indexes, is_rival) &&
+               std::ranges::any_of(query_.conjuncts, [&](const ExprPtr& conjunct) {
+                   return conjunct->function == "or" && reads_them(conjunct);
+               });
+    }
+
+    [[nodiscard]] bool excludes_nullable_beside_or(const SkipIndexDefinition& index) const {
+        const ColumnNames columns = columns_read_by(index.key.expressions);
+        const auto excludes = [&](const Expr& node) {
+            return node.is_call("notIn") && is_nullable(*node.arguments.front()->type) &&
+                   reads_any_of(node.arguments.front(), columns);
+        };
+        return definition_.indexes.size() > 1 && query_.filter().has_disjunction() &&
+               std::ranges::any_of(query_.conjuncts,
+                                   [&](const ExprPtr& conjunct) { return find_node(conjunct, excludes) != nullptr; });
     }
 
     [[nodiscard]] bool tests_tuple_under_or() const {
@@ -288,7 +316,8 @@ std::set<std::string> unmodelled_influences(const TableIndexes& table, const Que
                                             const TableRead& read, std::set<std::string> features) {
     InfluenceFinder finder(table, query, settings);
     finder.examine_filter();
-    finder.examine_empty_sets();
+    if (count_marks(read.parts) != 0)
+        finder.examine_empty_sets();
     if (features.contains("VIEW"))
         finder.examine_tests_above_view();
     finder.examine_sort();

@@ -181,7 +181,8 @@ private:
                 ExprPtr pushed = may_move ? moved_to(conjunct, side) : nullptr;
                 if (!pushed && keeps[side]) {
                     pushed = implied_for(conjunct, side);
-                    if (pushed && !written_sides(joins_[right_ - 1])[side])
+                    if (const Join& join = joins_[right_ - 1];
+                        pushed && (!written_sides(join)[side] || join.strictness != JoinStrictness::all))
                         pushed = doubted(pushed, unmodelled_push);
                 }
                 if (pushed)

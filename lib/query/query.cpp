@@ -178,20 +178,20 @@ private:
         // count(x) matches as count() where x is never NULL, but x is read all the same.
         if (call.is_call("count") && arguments.size() == 1 && arguments[0]->type && !is_nullable(*arguments[0]->type))
             reads_.push_back(trees_.opened(arguments[0]));
-        if (call.is_call("count") && (arguments.empty() || (arguments[0]->type && !is_nullable(*arguments[0]->type))))
-            row_counts_.insert(arguments.empty() ? "" : arguments[0]->name);
+        const bool reads_values = !std::ranges::all_of(arguments, is_constant);
         const std::vector<ExprPtr> keys = groups_plainly() ? query_.keys : std::vector<ExprPtr>{};
         for (AggregateUse& use :
              rewrite_aggregate(aggregate_use(call, std::move(arguments)), keys, query_.scope, settings_)) {
             for (ExprPtr& argument : use.arguments)
                 argument = trees_.opened(argument);
+            if (reads_values && use.is_plain_count() && flat_.through_subquery &&
+                std::ranges::any_of(table_.projections, &ProjectionDefinition::is_aggregate))
+                query_.doubts->add("whether a count of values above a subquery matches count() is not modelled");
             aggregates_.push_back(std::move(use));
         }
     }
 
     void finish_aggregates() {
-        if (flat_.through_subquery && row_counts_.size() > 1 && !table_.projections.empty())
-            query_.doubts->add("whether two ways to count rows match a projection below a subquery is not modelled");
         if (settings_.optimize_syntax_fuse_functions)
             fuse_quantiles(aggregates_);
         for (const AggregateUse& use : aggregates_)
@@ -319,8 +319,7 @@ private:
     AstList windows_;
     std::vector<ExprPtr> written_conditions_;
     size_t aggregate_calls_ = 0;
-    std::set<std::string> row_counts_; ///< The arguments of the calls of count that count every row.
-    size_t own_conjuncts_ = 0;         ///< The first conjuncts, which stand in the SELECT that names the table.
+    size_t own_conjuncts_ = 0; ///< The first conjuncts, which stand in the SELECT that names the table.
 };
 
 } // namespace

@@ -86,7 +86,7 @@ SELECT v FROM t WHERE id IS NULL;
 SELECT v FROM t WHERE id IS NOT NULL AND w = 5;
 SELECT v FROM t WHERE toTypeName(id) = 'UInt32' AND w = 5;
 SELECT v FROM t WHERE w IN ();
-SELECT v FROM t WHERE w IN [];
+SELECT v FROM t WHERE w IN [] /* inexact */;
 SELECT v FROM t WHERE id IN [] OR w = 5;
 SELECT v FROM t WHERE id NOT IN [] AND w = 5;
 SELECT v FROM t WHERE hasAny([1, 2], [w]);

@@ -101,7 +101,7 @@ SELECT arr FROM t WHERE kind = 2;
 SELECT arr FROM t WHERE kind > 'a';
 SELECT arr FROM t WHERE kind IN ('a', 'c');
 SELECT arr FROM t WHERE toString(kind) = 'a';
-SELECT arr FROM t WHERE kind = 'a' OR sc > 70;
+SELECT arr FROM t WHERE kind = 'a' OR sc > 70 /* inexact */;
 SELECT arr FROM t WHERE if(kind = 'a', 1, 0) = 1;
 SELECT arr FROM t WHERE if(kind = 'a', sc > 0, 0);
 SELECT arr FROM t WHERE xor(kind = 'a', kind = 'b');

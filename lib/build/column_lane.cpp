@@ -83,10 +83,10 @@ void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* 
 }
 
 ColumnLane::ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
-                       ColumnShare share, std::optional<size_t> carried, bool feeds_sink)
-    : merge_(merge), column_(writer.columns()[column]), share_(share), carried_(carried), feeds_sink_(feeds_sink),
+                       ColumnShare share, std::optional<size_t> carried, SinkNeed need)
+    : merge_(merge), column_(writer.columns()[column]), share_(share), carried_(carried), need_(need),
       writer_(writer.open_column(column, structures, share)), sources_(carried ? 0 : merge.sources.size()),
-      held_(carried || feeds_sink ? column_.type : writer_->split_type()) {}
+      held_(carried || feeds_sink() ? column_.type : writer_->split_type()) {}
 
 bool ColumnLane::defer_copy(const Window& window) {
     if (!window.copied)
@@ -144,10 +144,16 @@ Column ColumnLane::read_input(const Window& window) {
     return input;
 }
 
+/// Gathering granule by granule stays in cache, but repeats a pass over discriminators or a copy of keys.
+bool ColumnLane::must_reorder(const Window& window, const Column& input) const {
+    return need_ == SinkNeed::result_order || (feeds_sink() && input.size() != window.rows) || is_split() ||
+           contains_type(*column_.type, TypeId::LowCardinality);
+}
+
 ColumnPtr ColumnLane::write(const Window& window) {
     merge_.advance(share_.index == 0 ? window.slice_rows() : 0);
     const bool is_copied = defer_copy(window);
-    if (is_copied && !feeds_sink_)
+    if (is_copied && !feeds_sink())
         return nullptr;
     if (!is_copied)
         copy_pending();
@@ -155,8 +161,7 @@ ColumnPtr ColumnLane::write(const Window& window) {
     const uint32_t* order = nullptr;
     if (!carried_) {
         Column input = read_input(window);
-        // Gathering granule by granule stays in cache, but repeats a pass over discriminators or a copy of keys.
-        if (!window.keeps_input && (feeds_sink_ || is_split() || contains_type(*column_.type, TypeId::LowCardinality)))
+        if (!window.keeps_input && must_reorder(window, input))
             input = reorder(std::move(input), window.order);
         else if (!window.keeps_input)
             order = window.order.data();
@@ -166,7 +171,7 @@ ColumnPtr ColumnLane::write(const Window& window) {
         write_runs(*writer_, *values, window.order, window.granule_starts);
     else if (!is_copied)
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);
-    return feeds_sink_ ? values : nullptr;
+    return feeds_sink() ? values : nullptr;
 }
 
 void ColumnLane::finish() {

@@ -10,12 +10,15 @@ namespace parts {
 void write_granules(ColumnWriter& writer, const Column& values, const uint32_t* order, size_t rows,
                     std::span<const uint32_t> granule_starts);
 
+/// What the sinks need of a column's rows.
+enum class SinkNeed : uint8_t { nothing, any_order, result_order };
+
 /// Replays the windows of a merge for one column of the result, or one share of it.
 class ColumnLane {
 public:
     /// `carried` is the column's place among those that windows carry; without it, the lane reads the sources.
     ColumnLane(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
-               ColumnShare share, std::optional<size_t> carried, bool feeds_sink);
+               ColumnShare share, std::optional<size_t> carried, SinkNeed need);
 
     /// Returns the window's rows if the lane feeds a sink, and otherwise null.
     ColumnPtr write(const Window& window);
@@ -32,6 +35,8 @@ private:
         CopiedGranules granules;
     };
 
+    [[nodiscard]] bool feeds_sink() const { return need_ != SinkNeed::nothing; }
+    [[nodiscard]] bool must_reorder(const Window& window, const Column& input) const;
     bool defer_copy(const Window& window);
     [[nodiscard]] bool is_split() const { return held_.type != column_.type; }
     void copy_pending();
@@ -42,7 +47,7 @@ private:
     const OutputColumn& column_;
     ColumnShare share_;
     std::optional<size_t> carried_;
-    bool feeds_sink_;
+    SinkNeed need_;
     std::unique_ptr<ColumnWriter> writer_;
     std::vector<Reading> sources_;
     std::optional<PendingCopy> pending_;

@@ -23,7 +23,7 @@ MergeStages plan_stages(const RowMerge& merge, const std::vector<OutputColumn>& 
     std::unordered_set<std::string> undivided = carried;
     for (const std::vector<std::string>& inputs : sink_inputs) {
         undivided.insert(inputs.begin(), inputs.end());
-        if (!merge.vertical || inputs.size() > 1)
+        if (inputs.size() > 1 || (!merge.vertical && names.size() < many_lanes))
             kept.insert(inputs.begin(), inputs.end());
     }
     std::vector<bool> waits(names.size());

@@ -8,6 +8,10 @@
 
 namespace parts {
 
+/// From this many on, the lanes keep the threads busy by themselves and a window of them all would leave the cache,
+/// so each feeds the sinks that read it alone.
+constexpr size_t many_lanes = 32;
+
 /// What one lane writes.
 struct LaneWork {
     size_t column = 0;

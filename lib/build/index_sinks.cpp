@@ -15,6 +15,7 @@ public:
         : recipe_(recipe), writer_(std::move(writer)) {}
 
     [[nodiscard]] std::vector<NameAndType> columns() const override { return writer_->columns(); }
+    [[nodiscard]] bool ignores_order() const override { return writer_->ignores_order(); }
 
     void add(const Block& rows, std::span<const uint32_t> granule_starts) override {
         const WindowPlace place{rows_, granules_, granule_starts};

@@ -15,10 +15,6 @@ namespace {
 
 constexpr size_t row_order_in_memory = 2 << 20;
 
-bool has_name(const std::vector<std::string>& names, const std::string& name) {
-    return std::ranges::find(names, name) != names.end();
-}
-
 /// The columns and the sinks that see the windows together.
 class Stage {
 public:
@@ -33,24 +29,27 @@ public:
 
     /// `windows` has the stages that come before the lanes.
     void run(Pipeline windows) {
+        const Wiring wiring = wire_sinks();
         std::vector<std::unique_ptr<ColumnLane>> lanes(columns_.size());
         parallel_for(lanes.size(), [&](size_t i) {
             const auto [column, share, carried] = columns_[i];
-            const auto reads_it = [&](const SinkFeed* sink) { return has_name(sink->inputs(), name_of(i)); };
             lanes[i] = std::make_unique<ColumnLane>(merge_, target_.writer, &target_.structures, column, share, carried,
-                                                    std::ranges::any_of(sinks_, reads_it));
+                                                    wiring.needs[i]);
         });
         windows.place = [&, place = std::move(windows.place)](Window& window) {
             place(window);
             window.gathered.resize(lanes.size());
         };
         windows.lanes = lanes.size();
-        windows.late_lanes = sinks_.size();
+        windows.late_lanes = wiring.late.size();
         windows.write = [&](size_t lane, Window& window) {
-            if (lane < lanes.size())
-                window.gathered[lane] = lanes[lane]->write(window);
-            else
-                sinks_[lane - lanes.size()]->add(rows_of(window), window.granule_starts);
+            if (lane >= lanes.size())
+                return feed(wiring.late[lane - lanes.size()], window);
+            window.gathered[lane] = lanes[lane]->write(window);
+            for (const WiredSink& sink : wiring.own[lane])
+                feed(sink, window);
+            if (!wiring.is_kept[lane])
+                window.gathered[lane].reset();
         };
         run_pipeline(windows);
         parallel_for(lanes.size(), [&](size_t i) { std::exchange(lanes[i], nullptr)->finish(); });
@@ -63,17 +62,51 @@ private:
         ColumnShare share;
         std::optional<size_t> carried;
     };
+    struct WiredSink {
+        SinkFeed* sink;
+        std::vector<size_t> lanes;
+    };
+    struct Wiring {
+        std::vector<std::vector<WiredSink>> own; ///< Those that each lane feeds itself.
+        std::vector<WiredSink> late;             ///< Those that run once all lanes have written a window.
+        std::vector<bool> is_kept;               ///< Whether one of those reads the lane.
+        std::vector<SinkNeed> needs;
+    };
 
     [[nodiscard]] const std::string& name_of(size_t lane) const {
         return target_.writer.columns()[columns_[lane].column].name;
     }
 
-    [[nodiscard]] Block rows_of(const Window& window) const {
-        Block rows{.rows = window.rows};
+    [[nodiscard]] Wiring wire_sinks() const {
+        std::unordered_map<std::string_view, size_t> lane_of;
         for (size_t lane = 0; lane < columns_.size(); ++lane)
-            if (window.gathered[lane])
-                rows.add(name_of(lane), window.gathered[lane]);
-        return rows;
+            lane_of.emplace(name_of(lane), lane);
+        Wiring wiring{.own = std::vector<std::vector<WiredSink>>(columns_.size()),
+                      .is_kept = std::vector<bool>(columns_.size()),
+                      .needs = std::vector<SinkNeed>(columns_.size())};
+        for (SinkFeed* sink : sinks_) {
+            WiredSink wired{sink};
+            for (const std::string& name : sink->inputs())
+                wired.lanes.push_back(lane_of.at(name));
+            for (const size_t lane : wired.lanes)
+                wiring.needs[lane] =
+                    std::max(wiring.needs[lane], sink->ignores_order() ? SinkNeed::any_order : SinkNeed::result_order);
+            if (wired.lanes.size() == 1 && columns_.size() >= many_lanes) {
+                wiring.own[wired.lanes.front()].push_back(wired);
+                continue;
+            }
+            for (const size_t lane : wired.lanes)
+                wiring.is_kept[lane] = true;
+            wiring.late.push_back(std::move(wired));
+        }
+        return wiring;
+    }
+
+    void feed(const WiredSink& wired, const Window& window) const {
+        Block rows{.rows = window.rows};
+        for (const size_t lane : wired.lanes)
+            rows.add(name_of(lane), window.gathered[lane]);
+        wired.sink->add(rows, window.granule_starts);
     }
 
     const RowMerge& merge_;

@@ -13,9 +13,10 @@ PartBuilder::PartBuilder(PartRecipe recipe, std::string directory, DynamicStruct
       granules_(recipe_.table, recipe_.granules) {
     if (structures == nullptr)
         collect_source_structures(recipe_.origins, recipe_.columns, own_structures_);
-    std::vector<NameAndType> stored;
+    std::vector<NameAndType> listed;
     for (const OutputColumn& column : recipe_.columns)
-        stored.push_back({column.name, column.type});
+        listed.push_back({column.name, column.type});
+    const ColumnList stored(std::move(listed));
     for (std::unique_ptr<PartSink>& sink : make_sinks(recipe_, files_))
         sinks_.emplace_back(std::move(sink), recipe_.table, stored, recipe_.name.min_block);
 }

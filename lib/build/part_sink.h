@@ -12,6 +12,8 @@ public:
 
     /// Any of the table's stored or hidden columns, whether or not the part stores them.
     [[nodiscard]] virtual std::vector<NameAndType> columns() const = 0;
+    /// Whether the rows of one call of `add` may come in any order.
+    [[nodiscard]] virtual bool ignores_order() const { return false; }
     /// The next rows, at least one. They need not be whole granules: `granule_starts` are those that open one.
     virtual void add(const Block& rows, std::span<const uint32_t> granule_starts) = 0;
     /// Called once, also for a part without rows.

@@ -20,7 +20,7 @@ Column hidden_values(const NameAndType& column, size_t rows, uint64_t first_row,
 }
 
 /// A stored member of the same Nested, whose sizes a missing one shares.
-const NameAndType* stored_sibling(const NameAndType& column, const std::vector<NameAndType>& stored) {
+const NameAndType* stored_sibling(const NameAndType& column, const ColumnList& stored) {
     const size_t dot = column.name.find('.');
     const auto found = std::ranges::find_if(stored, [&](const NameAndType& other) {
         return other.type->id == TypeId::Array && other.name.starts_with(column.name.substr(0, dot + 1));
@@ -30,18 +30,18 @@ const NameAndType* stored_sibling(const NameAndType& column, const std::vector<N
 
 } // namespace
 
-SinkFeed::SinkFeed(std::unique_ptr<PartSink> sink, const TableDefinition& table, const std::vector<NameAndType>& stored,
+SinkFeed::SinkFeed(std::unique_ptr<PartSink> sink, const TableDefinition& table, const ColumnList& stored,
                    int64_t block_number)
     : sink_(std::move(sink)), block_number_(block_number) {
     for (const NameAndType& column : sink_->columns())
         provide(column, table, stored, 0);
 }
 
-void SinkFeed::provide(const NameAndType& column, const TableDefinition& table, const std::vector<NameAndType>& stored,
+void SinkFeed::provide(const NameAndType& column, const TableDefinition& table, const ColumnList& stored,
                        size_t depth) {
     if (std::ranges::count(inputs_, column.name) + std::ranges::count(unstored_, column.name, &Unstored::name) != 0)
         return;
-    if (std::ranges::count(stored, column.name, &NameAndType::name) != 0)
+    if (stored.find(column.name))
         return inputs_.push_back(column.name);
     if (depth > table.columns.size())
         throw Error::refused("the defaults of the missing columns refer to each other in a circle");

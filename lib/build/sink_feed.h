@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/part/column_list.h"
 #include "lib/build/part_sink.h"
 
 #include <functional>
@@ -11,11 +12,14 @@ namespace parts {
 class SinkFeed {
 public:
     /// `stored` are the columns of the part, and `block_number` its first. `table` outlives the feed.
-    SinkFeed(std::unique_ptr<PartSink> sink, const TableDefinition& table, const std::vector<NameAndType>& stored,
+    SinkFeed(std::unique_ptr<PartSink> sink, const TableDefinition& table, const ColumnList& stored,
              int64_t block_number);
 
     /// The stored columns that `add` needs.
     [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
+    [[nodiscard]] bool ignores_order() const {
+        return inputs_.size() == 1 && unstored_.empty() && sink_->ignores_order();
+    }
     void add(const Block& rows, std::span<const uint32_t> granule_starts);
     /// Also frees the sink.
     void finish() { std::exchange(sink_, nullptr)->finish(); }
@@ -25,8 +29,7 @@ private:
         std::string name;
         std::function<Column(const Block&, uint64_t first_row)> compute;
     };
-    void provide(const NameAndType& column, const TableDefinition& table, const std::vector<NameAndType>& stored,
-                 size_t depth);
+    void provide(const NameAndType& column, const TableDefinition& table, const ColumnList& stored, size_t depth);
 
     std::unique_ptr<PartSink> sink_;
     int64_t block_number_;

@@ -38,6 +38,8 @@ public:
     [[nodiscard]] virtual const std::vector<NameAndType>& columns() const = 0;
     /// Whether preparing a window takes less time than handing it to another thread.
     [[nodiscard]] virtual bool is_quick() const { return false; }
+    /// Whether the rows of a window may come in any order.
+    [[nodiscard]] virtual bool ignores_order() const { return false; }
     /// Does most of the work. Threads call it at once, for windows in any order. The result refers to neither argument.
     [[nodiscard]] virtual Commit prepare(const Block& window, const WindowPlace& place) = 0;
     /// Gives a notice if the files turned out not to be computable, and are left out.

@@ -63,6 +63,7 @@ public:
 
     [[nodiscard]] const std::vector<NameAndType>& columns() const override { return uses_stored() ? none_ : column_; }
     [[nodiscard]] bool is_quick() const override { return shape_.sketches.empty() || uses_stored(); }
+    [[nodiscard]] bool ignores_order() const override { return shape_.sketches.empty(); }
 
     Commit prepare(const Block& window, const WindowPlace& /*place*/) override {
         return [this, summary = std::make_shared<ColumnSummary>(shape_, *window.find(name()))] {

@@ -87,7 +87,8 @@ Follow *parts merge TABLE --output DIR*.
   words are merged. Ties are packed again from the bits that follow. Deletes, the
   engine's rule and TTL then apply.
 . *PartBuilder* fixes the granules and the primary index. Each column is a lane that
-  gathers, compresses and hashes while the window is in cache. The same windows
+  gathers and hashes while the window is in cache, and lends its blocks to idle
+  threads to compress and write. The same windows
   feed the sinks: skip indexes, statistics, min-max files, TTL ranges and rebuilt
   projections. Nothing is read back.
 . *Staging* syncs the parts and names them, and _cli/installing.cpp_ prints the script.

@@ -83,6 +83,14 @@ def float_sums_are_not_called_different(server: Server) -> None:
     compare(server, "other", 0, "--as-stored")
 
 
+def a_summed_map_that_wraps_to_zero(server: Server) -> None:
+    """One merge leaves the entry with a zero, and the next removes it."""
+    table = "CREATE TABLE t (k UInt8, n UInt8, hitsMap Nested(id UInt8, v UInt8)) ENGINE = SummingMergeTree ORDER BY k"
+    rows = [f"INSERT INTO {name} VALUES (1, 1, [5], [128])" for name in ("t", "other")] * 2
+    server.sql(table, "CREATE TABLE other AS t", *rows, "OPTIMIZE TABLE other FINAL")
+    compare(server, "other", 0)
+
+
 def states_of_the_same_rows(server: Server) -> None:
     table = "CREATE TABLE t (k UInt8, u AggregateFunction(uniqExact, UInt64)) ENGINE = AggregatingMergeTree ORDER BY k"
     states = "INSERT INTO {} SELECT 1, uniqExactState(number) FROM numbers({}, {})".format
@@ -118,6 +126,7 @@ CASES = [
     a_backup_and_its_table,
     replicas_that_have_merged_unevenly,
     float_sums_are_not_called_different,
+    a_summed_map_that_wraps_to_zero,
     states_of_the_same_rows,
     damage_is_neither_same_nor_different,
     a_disk_out_of_reach,

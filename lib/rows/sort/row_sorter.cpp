@@ -29,13 +29,13 @@ struct SpilledRun {
     BatchLimits size{0, 0};
     uint64_t largest_chunk = 0;
 
-    /// Appends the given rows of `block`, in chunks of about `chunk_bytes`.
-    void add(const Block& block, std::span<const uint32_t> rows, uint64_t chunk_bytes, Spill& spill) {
+    /// Appends the rows of `block`, in chunks of about `chunk_bytes`.
+    void add(const Block& block, uint64_t chunk_bytes, Spill& spill) {
         no_rows = take(block, {});
         const size_t usual = std::max<uint64_t>(chunk_bytes * block.rows / (memory_size(block) + 1), 1);
         Bytes packed;
-        for (size_t count = usual; !rows.empty();) {
-            const Block chunk = take(block, rows.first(std::min(count, rows.size())));
+        for (size_t done = 0, count = usual; done < block.rows;) {
+            const Block chunk = slice(block, done, std::min(done + count, block.rows));
             const uint64_t bytes = memory_size(chunk);
             count = std::clamp<uint64_t>(chunk_bytes * chunk.rows / (bytes + 1), 1, std::min(usual, 8 * chunk.rows));
             if (bytes > 2 * chunk_bytes && chunk.rows > 1)
@@ -44,7 +44,7 @@ struct SpilledRun {
             chunks.push_back(spill.add(view(packed)));
             size = {size.rows + chunk.rows, size.bytes + byte_size(chunk)};
             largest_chunk = std::max(largest_chunk, bytes);
-            rows = rows.subspan(chunk.rows);
+            done += chunk.rows;
         }
     }
 };
@@ -112,7 +112,7 @@ class RowSorter::Runs {
 public:
     explicit Runs(SortOptions options)
         : options_(std::move(options)), run_bytes_(std::min(options_.memory_bytes / runs_in_memory, max_run_bytes)),
-          chunk_bytes_(std::clamp<uint64_t>(options_.memory_bytes / 256, 16 << 10, 256 << 10)), spill_(new_spill()) {}
+          chunk_bytes_(std::clamp<uint64_t>(options_.memory_bytes / 256, 16 << 10, 512 << 10)), spill_(new_spill()) {}
 
     void add(Block block) {
         if (block.rows == 0)
@@ -144,27 +144,24 @@ private:
         return std::make_unique<Spill>(options_.scratch_file + "." + std::to_string(spills_++), 0);
     }
 
-    /// Leaves in `block` rows of which those returned are the run.
-    Buffer<uint32_t> sort(std::vector<BlockRange> ranges, Block& block) const {
-        block = join_ranges(std::move(ranges));
+    [[nodiscard]] Block sort(std::vector<BlockRange> ranges) const {
+        Block block = join_ranges(std::move(ranges));
         if (options_.prepare)
             block = options_.prepare(std::move(block));
-        KeyOrder order = order_by_key(key_of(block, options_.key), block.rows, options_.reduce != nullptr);
-        if (!options_.reduce || block.rows == 0 || std::ranges::count(order.starts_group, 0) == 0)
-            return std::move(order.rows);
-        block = options_.reduce(block, order);
-        return order_by_key({}, block.rows, false).rows;
+        const KeyOrder order = order_by_key(key_of(block, options_.key), block.rows, options_.reduce != nullptr);
+        if (options_.reduce && block.rows != 0 && std::ranges::count(order.starts_group, 0) != 0)
+            return options_.reduce(block, order);
+        // One column at a time stays in cache, and makes room for the next.
+        for (ColumnPtr& column : block.columns)
+            column = std::make_shared<const Column>(take(*column, order.rows));
+        return block;
     }
 
     void spill_pending() {
         SpilledRun& run = runs_.emplace_back();
         pending_bytes_ = 0;
         sorting_.emplace_back([this, &run, ranges = std::exchange(pending_, {})]() mutable {
-            run_unshared([&] {
-                Block block;
-                const Buffer<uint32_t> rows = sort(std::move(ranges), block);
-                run.add(block, rows, chunk_bytes_, *spill_);
-            });
+            run_unshared([&] { run.add(sort(std::move(ranges)), chunk_bytes_, *spill_); });
         });
         // Waiting for the newest run sorts it on this thread, and leaves the other threads their next ones.
         while (sorting_.size() > (thread_count() == 1 ? 0 : memory_budget().has_room() ? thread_count() : 1)) {
@@ -179,9 +176,7 @@ private:
         if (pending_.empty())
             return;
         if (runs_.empty()) {
-            Block block;
-            const Buffer<uint32_t> rows = sort(std::exchange(pending_, {}), block);
-            block = take(block, rows);
+            Block block = sort(std::exchange(pending_, {}));
             size_ = {block.rows, byte_size(block)};
             if (block.rows != 0)
                 only_run_ = std::move(block);
@@ -216,7 +211,7 @@ private:
             for (first = 0; first < runs_.size();) {
                 SpilledRun& run = longer.emplace_back();
                 for (const auto merge = merge_from(first); const std::optional<Block> block = merge->next();)
-                    run.add(*block, order_by_key({}, block->rows, false).rows, chunk_bytes_, *spill);
+                    run.add(*block, chunk_bytes_, *spill);
             }
             runs_ = std::move(longer);
             spill_ = std::move(spill);

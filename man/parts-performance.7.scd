@@ -17,8 +17,8 @@ production: logs with indexes, JSON, vectors, aggregate states, deleted rows. Th
 first line of each file says what it holds.
 
 ClickHouse is timed for *OPTIMIZE FINAL* alone, with the faster of its two
-algorithms, and builds no column statistics. *parts* is timed as a whole process.
-Neither syncs. The last line of the output has the geometric mean of the speedups
+algorithms, and builds no column statistics. *parts* is timed as a whole process,
+and builds the basic ones. Neither syncs. The last line of the output has the geometric mean of the speedups
 and the slowest workload.
 
 The *serial fraction* is the longest chain of dependent work, as a share of all
@@ -29,8 +29,8 @@ JSON field *serial_fraction* is null.
 
 # MERGES
 
-The median of three runs, on 2 cores of an Intel Xeon at 2.8 GHz (KVM,
-Debian 12, GCC 12).
+The median of three runs, on 2 virtual cores of an AMD EPYC (Debian 12, GCC 12).
+The machine is shared: between benchmarks, a speedup has moved by up to a half.
 
 [[ *Workload*
 :] *ClickHouse, s*
@@ -40,96 +40,189 @@ Debian 12, GCC 12).
 :] *MiB*
 :] *Serial*
 |  logs
-:  2.20
-:  0.49
-:  4.5
-:  2.6
-:  11
-:  0.11
+:  2.55
+:  0.51
+:  5.0
+:  2.8
+:  15
+:  0.10
 |  narrow
-:  4.24
-:  0.79
-:  5.3
-:  2.7
-:  17
-:  0.06
+:  4.87
+:  1.06
+:  4.6
+:  2.3
+:  20
+:  0.08
 |  projections
-:  4.68
-:  0.94
-:  5.0
-:  2.6
-:  48
-:  0.09
+:  4.22
+:  1.03
+:  4.1
+:  2.3
+:  56
+:  0.07
 |  replacing
-:  3.04
-:  0.61
-:  5.0
-:  2.7
-:  26
-:  0.12
+:  1.78
+:  0.45
+:  4.0
+:  2.1
+:  27
+:  0.06
 |  tiny_parts
-:  2.37
-:  0.37
-:  6.3
-:  5.0
-:  26
-:  0.18
+:  1.57
+:  0.30
+:  5.2
+:  3.1
+:  30
+:  0.16
 |  wide
-:  18.27
-:  1.77
-:  10.3
-:  5.3
-:  22
+:  14.40
+:  2.18
+:  6.6
+:  4.0
+:  25
 :  0.01
+|  aggregating
+:  1.82
+:  0.42
+:  4.3
+:  2.4
+:  57
+:  0.15
+|  deletes
+:  0.93
+:  0.40
+:  2.3
+:  1.2
+:  20
+:  0.13
+|  embeddings
+:  0.90
+:  0.30
+:  3.0
+:  1.7
+:  46
+:  0.74
+|  hits
+:  2.20
+:  0.73
+:  3.0
+:  1.5
+:  44
+:  0.05
+|  huge_and_tiny
+:  1.50
+:  0.49
+:  3.1
+:  1.6
+:  22
+:  0.18
+|  json_dense
+:  0.95
+:  0.25
+:  3.8
+:  2.6
+:  20
+:  0.20
+|  lc_high
+:  1.86
+:  0.36
+:  5.1
+:  2.9
+:  53
+:  0.38
+|  metrics
+:  2.51
+:  0.56
+:  4.5
+:  2.3
+:  23
+:  0.07
+|  otel_logs
+:  3.65
+:  0.83
+:  4.4
+:  2.4
+:  59
+:  0.07
+|  partitions
+:  2.32
+:  0.76
+:  3.0
+:  1.8
+:  19
+:  0.10
+|  prefix_keys
+:  0.79
+:  0.38
+:  2.1
+:  1.1
+:  55
+:  0.14
 
-The geometric mean of the speedups is 5.8. Each result has the size of
-ClickHouse's, to within 0.2%. Only _wide_ could keep well over 16 cores busy: the
-hash of a file is one chain, so the largest column bounds a narrow table.
+The geometric mean of the speedups is 3.8: 4.8 for the first six, and 3.4 for those
+in _field_. Each result has the size of ClickHouse's, to within 1%. The hash of a
+file is one chain, so a table that is mostly one column cannot keep many cores busy.
 
 # SCALE
+
+One run of each.
 
 [[ *Merge*
 :] *Seconds*
 :] *MiB*
 |  4 million rows, vertical
-:  0.18
-:  17
+:  0.21
+:  19
 |  40 million rows, vertical
-:  1.38
-:  18
+:  2.12
+:  19
 |  1,000 columns
-:  0.08
-:  8
+:  0.22
+:  15
 |  10,000 columns
-:  0.77
-:  37
+:  2.30
+:  70
 |  3,000 parts, 256 descriptors
-:  0.19
-:  25
+:  0.42
+:  31
 |  30,000 parts, 256 descriptors
-:  1.82
-:  108
-|  _wide_, vertical
-:  1.78
-:  23
+:  3.26
+:  136
 |  _wide_, horizontal
-:  1.78
-:  318
+:  2.07
+:  334
 
-ClickHouse's horizontal merge of _wide_ grows by 1,189 MiB.
+ClickHouse's horizontal merge of _wide_ grows by 1,213 MiB.
 
-On _tiny_parts_, *inspect* and *explain-projection* each take 0.08 s. That is 7
-and 11 times as fast as ClickHouse opening the directory and answering (the
-medians of four benchmarks, from 6.3 to 7.6 and from 9.9 to 12.3). Half of the
-time is the kernel's, opening and reading small files. *check* reads _narrow_ in
-0.66 s, with 1.9 cores busy.
+# OTHER COMMANDS
+
+```
+tests/bench/check_cpu.py build/parts
+tests/bench/jobs.py build/parts cat
+tests/bench/jobs.py build/parts rewrite
+```
+
+*check* takes 0.4 to 1.4 times the CPU time of CHECK TABLE on 14 of the workloads. It
+takes 2.2 times on _lc_high_, and 3.0 on _otel_logs_ and _projections_, whose indexes
+and projections it computes again from the rows.
+
+*cat* takes no more CPU time than SELECT on any workload. SELECT takes 1.0 to 13.5
+times as much for TSV, and 1.2 to 3.5 times for Native.
+
+*rewrite* under other keys, within 256 MiB, is 3.5 times as fast as INSERT SELECT and
+OPTIMIZE FINAL on _narrow_, and 2.0 times on _hits_.
+
+On _tiny_parts_, *inspect* and *explain-projection* are 7 and 9 times as fast as
+ClickHouse opening the directory and answering.
 
 # WHERE THE TIME GOES
 
 A merge reads its sources in windows of about 2 MiB or 32,768 rows, which stay in
 a core's cache from decompression to compression. Indexes, statistics and rebuilt
 projections are fed from the same windows. On tables of plain values the codecs
-and the checksums take more than half of the CPU time.
+and the checksums take more than half of the CPU time, and LZ4's compressor alone a
+third or more. Its faster settings would make the parts larger for good, so only
+scratch files use them.
 
 Granules that no other source reaches into keep their compressed blocks, once the
 stretch is at least 40% of a window. They are still decompressed and verified.
@@ -168,7 +261,8 @@ the columns of a skip index, and under *--deduplicate* all rows with one key.
 The default number of threads is that of the cores which the process may use, or
 its control group's CPU quota if that is lower.
 
-Files are read ahead in pieces of 1 MiB, and marked as read once, so that from
+Reading leaves access times alone where the user owns the file or is root. Files
+are read ahead in pieces of 1 MiB, and marked as read once, so that from
 Linux 6.3 on they do not push a running server's pages out of the cache. Unless
 *--no-fsync* is given, each 8 MiB of output starts on its way to the disk at once,
 and leaves the cache when it is there.

@@ -2,13 +2,13 @@
 
 #include "formats/base/quoting.h"
 #include "formats/part/known_files.h"
-#include "lib/build/install/assumptions.h"
-#include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
 #include "lib/build/part_builder.h"
 #include "lib/build/projection_writer.h"
 #include "lib/check/check_part.h"
+#include "lib/install/assumptions.h"
+#include "lib/install/current_sources.h"
 #include "lib/rows/part_batches.h"
 
 #include <algorithm>

@@ -1,10 +1,10 @@
 #include "lib/merge/merge_table.h"
 
 #include "formats/base/workers.h"
-#include "lib/build/install/assumptions.h"
-#include "lib/build/install/current_sources.h"
 #include "lib/build/install/staging.h"
 #include "lib/index/omission.h"
+#include "lib/install/assumptions.h"
+#include "lib/install/current_sources.h"
 #include "lib/merge/merge_runs.h"
 #include "lib/merge/merge_selection.h"
 #include "lib/merge/partition_merge.h"

@@ -1,9 +1,9 @@
 #include "lib/rewrite/survey.h"
 
-#include "lib/build/install/assumptions.h"
-#include "lib/build/install/current_sources.h"
 #include "lib/build/layout.h"
 #include "lib/expr/time_zone.h"
+#include "lib/install/assumptions.h"
+#include "lib/install/current_sources.h"
 #include "lib/scan/table_scan.h"
 
 #include <algorithm>

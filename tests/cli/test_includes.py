@@ -8,8 +8,8 @@ from harness import ROOT
 COMMANDS = "advise check diff export inspect materialize merge plan rewrite salvage".split()
 # From the top. The commands are peers.
 BELOW_COMMANDS = [
-    "lib/query", "lib/build", "lib/scan", "lib/index", "lib/rows", "lib/table", "lib/schema", "lib/expr", "lib/sql",
-    "lib/wording", "formats/part", "formats/codec", "formats/column", "formats/storage", "formats/base",
+    "lib/install", "lib/query", "lib/build", "lib/scan", "lib/index", "lib/rows", "lib/table", "lib/schema", "lib/expr",
+    "lib/sql", "lib/wording", "formats/part", "formats/codec", "formats/column", "formats/storage", "formats/base",
 ]  # fmt: skip
 RANK = {"cli": 0} | {f"lib/{name}": 1 for name in COMMANDS} | {name: 2 + i for i, name in enumerate(BELOW_COMMANDS)}
 PEERS = {

@@ -1,4 +1,4 @@
-#include "lib/build/install/assumptions.h"
+#include "lib/install/assumptions.h"
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"

@@ -1,4 +1,4 @@
-#include "lib/build/install/current_sources.h"
+#include "lib/install/current_sources.h"
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"

@@ -22,18 +22,18 @@ class CommandLine(PartsTest):
         self.assertRegex(self.parts("--version").stdout, r"^parts \d+\.\d+\.\d+\n$")
 
     def test_help_and_manual_agree(self):
-        overview = (ROOT / "man/parts.1.scd").read_text()
-        common = options_in(overview.split("# OPTIONS")[1].split("\n# ")[0])
-        installing = options_in((ROOT / "man/parts-install.7.scd").read_text())
+        overview = (ROOT / "man/parts.1.md").read_text()
+        common = options_in(overview.split("## Options")[1].split("\n## ")[0])
+        installing = options_in((ROOT / "man/parts-install.7.md").read_text())
         self.assertEqual(len(self.commands()), 11)
         for command in self.commands():
             with self.subTest(command):
-                self.assertIn(f"*parts-{command}*(1)", overview)
-                page = (ROOT / f"man/parts-{command}.1.scd").read_text()
+                self.assertIn(f"(parts-{command}.1.md)", overview)
+                page = (ROOT / f"man/parts-{command}.1.md").read_text()
                 helped = set(re.findall(r"(?m)^  (--[a-z-]+)", self.parts(command, "--help").stdout))
-                shared = installing if "*parts-install*(7)" in page else set()
+                shared = installing if "(parts-install.7.md)" in page else set()
                 self.assertEqual(helped - common - shared - options_in(page), set(), "not in the manual")
-                described = options_in("\n".join(re.findall(r"(?m)^\*--.*\n(?=\t)", page)))
+                described = options_in("\n".join(re.findall(r"(?m)^- `--.*?`:", page)))
                 self.assertEqual(described - helped, set(), "not in --help")
 
     def test_each_example_uses_real_options(self):

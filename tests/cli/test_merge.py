@@ -131,8 +131,8 @@ class Merge(PartsTest):
         self.assertFalse(self.out.exists())
 
     def test_the_recipe_that_spreads_partitions(self):
-        manual = (ROOT / "man/parts-performance.7.scd").read_text()
-        recipe = re.findall(r"(?s)```\n(parts merge .*?)```", manual)[0].replace("\\\\", "\\")
+        manual = (ROOT / "man/parts-performance.7.md").read_text()
+        recipe = re.findall(r"(?s)```sh\n(parts merge .*?)```", manual)[0]
         env = {"PATH": f"{PARTS.parent}:/usr/bin:/bin", "HOME": str(self.scratch)}
         env |= {"table": str(table("events")), "out": str(self.out), "hosts": ":"}
         subprocess.run(["bash", "-euo", "pipefail", "-c", recipe], env=env, check=True, capture_output=True)

@@ -24,7 +24,7 @@ from pathlib import Path
 from fixtures import Program, expect, expect_equal
 from server import FILL, PLAIN, ROWS, Server
 
-MANUAL = Path(__file__).resolve().parents[2] / "man/parts-storage.7.scd"
+MANUAL = Path(__file__).resolve().parents[2] / "man/parts-storage.7.md"
 LOOPBACK = "127.0.0.1"
 ACCESS_KEY, SECRET = "tester", "not-to-be-printed"
 
@@ -80,8 +80,8 @@ def follow_recipe(server: Server, url: str, disk_type: str) -> None:
     rows = server.sql(f"{PLAIN} SETTINGS disk = 'cold'", *FILL, ROWS)
     server.run("cat", server.table, exits=(4,))
 
-    section = MANUAL.read_text().partition("# OBJECT STORAGE")[2]
-    recipe = re.findall(r"```\n(.*?)```", section, re.DOTALL)[0].replace("\\\\", "\\")
+    section = MANUAL.read_text().partition("## Object storage")[2]
+    recipe = re.findall(r"```sh\n(.*?)```", section, re.DOTALL)[0]
     recipe = recipe.replace("/var/lib/clickhouse", str(server.root)).replace("shop/events", "d/t")
     path = f"{server.parts.binary.parent}:{os.environ['PATH']}"
     done = subprocess.run(["sh", "-ec", recipe], cwd=server.home, env={**os.environ, "PATH": path}, capture_output=True)

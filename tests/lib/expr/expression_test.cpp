@@ -148,7 +148,7 @@ TEST_CASE("one value cannot exhaust memory") {
 }
 
 TEST_CASE("the manual lists every function") {
-    std::ifstream page(PARTS_TESTDATA "/../man/parts-functions.7.scd");
+    std::ifstream page(PARTS_TESTDATA "/../man/parts-functions.7.md");
     std::set<std::string> words;
     for (std::string word; page >> word;)
         words.insert(word.substr(0, word.find_first_of(",.")));

@@ -24,8 +24,6 @@ option(PARTS_STATIC "Link statically: the program starts faster and runs on any 
 option(PARTS_WERROR "Make warnings errors, as CI does" OFF)
 option(CMAKE_UNITY_BUILD "Compile each directory as one unit, which halves a first build" ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${PARTS_WERROR})
-option(PARTS_CRITICAL_PATH "Measure the serial fraction of a run on one thread, for the benchmark" ON)
-add_compile_definitions($<$<BOOL:${PARTS_CRITICAL_PATH}>:PARTS_CRITICAL_PATH>)
 
 find_program(CCACHE ccache)
 if(CCACHE)
@@ -37,21 +35,22 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(Boost 1.81 REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto)
+    libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto zlib)
 
 # No row of a merge passes through these directories, and -O1 takes less time to compile.
 set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|sql|table|table/server|wording|build/install)|formats/storage)$")
 # These take in the small directories below them, each of which would spend most of its time on headers.
-set(whole_trees "^(lib/index|lib/rows|formats/storage)/.*")
+set(whole_trees "^(cli|lib/index|lib/rows|formats/column|formats/storage)/.*")
 
 # Under CMAKE_UNITY_BUILD, makes one unit of each directory. The sources are relative paths.
 function(compile_by_directory target)
     set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
     foreach(source IN LISTS ARGN)
         cmake_path(GET source PARENT_PATH directory)
-        string(REGEX REPLACE ${whole_trees} "\\1" directory ${directory})
+        if(NOT directory STREQUAL formats/column/aggregate)
+            string(REGEX REPLACE ${whole_trees} "\\1" directory ${directory})
+        endif()
         string(REPLACE / _ group ${directory})
         set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
         if(directory MATCHES ${cool_directories} AND NOT target STREQUAL parts_tests)
@@ -87,11 +86,11 @@ endif()
 
 # The loops that every row of a merge passes through. GCC vectorizes little below -O3.
 set_source_files_properties(
-    formats/column/column.cpp formats/column/low_cardinality.cpp formats/column/serialization.cpp
-    formats/column/sparse.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp lib/rows/merge/window.cpp
-    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+    formats/column/column.cpp formats/column/streams/low_cardinality.cpp formats/column/streams/serialization.cpp
+    formats/column/streams/sparse.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp
+    lib/rows/merge/window.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # No file of the program may be built with -O0: the linker would take its copies of std::string's members for all.
-set_source_files_properties(cli/arguments.cpp PROPERTIES
+set_source_files_properties(cli/options/arguments.cpp PROPERTIES
     COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 
 add_executable(parts cli/main.cpp)

@@ -1,6 +1,6 @@
-#include "cli/json_writer.h"
-#include "cli/planning.h"
-#include "cli/terminal.h"
+#include "cli/options/planning.h"
+#include "cli/views/json_writer.h"
+#include "cli/views/terminal.h"
 #include "lib/advise/advice.h"
 #include "lib/wording/wording.h"
 

@@ -1,5 +1,5 @@
-#include "cli/opening.h"
-#include "cli/terminal.h"
+#include "cli/options/opening.h"
+#include "cli/views/terminal.h"
 #include "lib/export/print_rows.h"
 #include "lib/scan/table_scan.h"
 

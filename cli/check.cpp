@@ -1,8 +1,8 @@
 #include "cli/check_views.h"
-#include "cli/opening.h"
-#include "cli/progress.h"
+#include "cli/options/opening.h"
 #include "cli/script_file.h"
-#include "cli/terminal.h"
+#include "cli/views/progress.h"
+#include "cli/views/terminal.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 #include "cli/check_views.h"
-#include "cli/json_writer.h"
+#include "cli/views/json_writer.h"
 
 namespace parts::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/check_views.h"
-#include "cli/opening.h"
-#include "cli/terminal.h"
+#include "cli/options/opening.h"
+#include "cli/views/terminal.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>

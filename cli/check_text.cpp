@@ -1,5 +1,5 @@
 #include "cli/check_views.h"
-#include "cli/terminal.h"
+#include "cli/views/terminal.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>

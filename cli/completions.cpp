@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/terminal.h"
+#include "cli/options/command.h"
+#include "cli/views/terminal.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>

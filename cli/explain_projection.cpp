@@ -1,6 +1,6 @@
-#include "cli/explain_views.h"
-#include "cli/planning.h"
-#include "cli/terminal.h"
+#include "cli/options/planning.h"
+#include "cli/views/explain_views.h"
+#include "cli/views/terminal.h"
 #include "lib/plan/designs.h"
 
 namespace parts::cli {

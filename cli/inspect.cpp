@@ -1,6 +1,6 @@
-#include "cli/inspect_views.h"
-#include "cli/opening.h"
-#include "cli/terminal.h"
+#include "cli/options/opening.h"
+#include "cli/views/inspect_views.h"
+#include "cli/views/terminal.h"
 #include "lib/inspect/draft_schema.h"
 #include "lib/wording/wording.h"
 

@@ -1,6 +1,6 @@
 #include "cli/installing.h"
 
-#include "cli/terminal.h"
+#include "cli/views/terminal.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>

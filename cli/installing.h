@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/command.h"
-#include "cli/json_writer.h"
+#include "cli/options/command.h"
+#include "cli/views/json_writer.h"
 #include "lib/build/install/install_script.h"
 
 namespace parts::cli {

@@ -1,6 +1,6 @@
 #include "cli/installing.h"
-#include "cli/moment.h"
-#include "cli/terminal.h"
+#include "cli/options/now.h"
+#include "cli/views/terminal.h"
 #include "cli/writing.h"
 #include "formats/base/machine.h"
 #include "lib/merge/merge_tables.h"
@@ -37,7 +37,7 @@ MergeOptions merge_options(const Invocation& invocation) {
     if (invocation.has("--now") && !invocation.has("--apply-ttl"))
         throw Error::usage("--now has no effect without --apply-ttl");
     if (invocation.has("--apply-ttl"))
-        options.apply_ttl_at = given_moment(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
+        options.apply_ttl_at = given_now(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
     return options;
 }
 
@@ -187,7 +187,7 @@ int run_merge(const Invocation& invocation) {
     opening.bind.context.now = options.apply_ttl_at;
     std::vector<TableSnapshot> tables = open_tables(invocation.paths, opening);
     // The text of --now is in the server's zone, which its configuration may only just have shown.
-    if (const auto now = given_moment(invocation, tables.front().context); now && now != options.apply_ttl_at) {
+    if (const auto now = given_now(invocation, tables.front().context); now && now != options.apply_ttl_at) {
         options.apply_ttl_at = opening.bind.context.now = now;
         opening.on_open = nullptr;
         tables = open_tables(invocation.paths, opening);

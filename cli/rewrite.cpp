@@ -1,6 +1,6 @@
 #include "cli/installing.h"
-#include "cli/moment.h"
-#include "cli/terminal.h"
+#include "cli/options/now.h"
+#include "cli/views/terminal.h"
 #include "cli/writing.h"
 #include "formats/base/machine.h"
 #include "lib/rewrite/rewrite_table.h"
@@ -30,7 +30,7 @@ RewriteOptions rewrite_options(const Invocation& invocation) {
     std::ranges::transform(invocation.values("--set"), std::back_inserter(options.assignments), parse_assignment);
     options.query_settings = invocation.bind_options().settings;
     if (invocation.has("--apply-ttl"))
-        options.apply_ttl_at = given_moment(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
+        options.apply_ttl_at = given_now(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
     else if (invocation.has("--now"))
         throw Error::usage("--now has no effect without --apply-ttl");
     return options;

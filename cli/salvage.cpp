@@ -1,7 +1,7 @@
 #include "lib/salvage/salvage.h"
 
 #include "cli/installing.h"
-#include "cli/terminal.h"
+#include "cli/views/terminal.h"
 #include "cli/writing.h"
 #include "lib/wording/wording.h"
 

@@ -1,10 +1,9 @@
 #include "cli/writing.h"
 
 #include "cli/installing.h"
-#include "cli/progress.h"
-#include "cli/terminal.h"
+#include "cli/views/progress.h"
+#include "cli/views/terminal.h"
 #include "formats/base/context.h"
-#include "formats/base/critical_path.h"
 #include "formats/base/machine.h"
 #include "formats/base/workers.h"
 
@@ -63,7 +62,6 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
         options.ignored_settings.push_back(setting.name);
     options.sync = !invocation.has("--no-fsync");
     Context::current().will_sync = options.sync;
-    Context::current().will_sync = options.sync;
     if (options.dry_run && options.output.empty() && !invocation.has("--in-place"))
         options.output = "DIR";
     if (options.output.empty() != invocation.has("--in-place"))
@@ -92,8 +90,6 @@ double Effort::seconds() const {
 
 void Effort::add_to(JsonWriter& json) const {
     json.field("seconds", seconds()).field("peak_memory_bytes", peak_memory_bytes());
-    const std::optional<double> shared = thread_count() == 1 ? shareable_seconds() : std::nullopt;
-    json.field("serial_fraction", shared ? std::optional(1 - *shared / seconds()) : std::nullopt);
 }
 
 } // namespace parts::cli

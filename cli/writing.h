@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/command.h"
-#include "cli/json_writer.h"
-#include "cli/opening.h"
+#include "cli/options/command.h"
+#include "cli/options/opening.h"
+#include "cli/views/json_writer.h"
 #include "lib/build/install/write_options.h"
 
 #include <chrono>

@@ -27,7 +27,7 @@ constexpr int64_t counting_step = 128 << 10;
 constexpr size_t large_block_bytes = 1 << 20;
 
 /// Buffers grow in steps and the heap has gaps, so part of the limit stays unplanned.
-uint64_t working_share(uint64_t limit) {
+uint64_t working_part(uint64_t limit) {
     return std::max(least_working_bytes, (limit - std::min(limit, fixed_bytes)) / 10 * 7);
 }
 
@@ -74,10 +74,10 @@ void* grow_and_touch(void* memory, size_t before, size_t bytes) {
 } // namespace
 
 MemoryBudget::MemoryBudget(std::optional<uint64_t> asked, std::optional<uint64_t> available)
-    : limit_(asked ? asked : available), working_bytes_(asked ? working_share(*asked) : default_working_bytes) {
+    : limit_(asked ? asked : available), working_bytes_(asked ? working_part(*asked) : default_working_bytes) {
     if (available) {
         limit_ = std::min(*limit_, *available);
-        working_bytes_ = std::min(working_bytes_, working_share(*available));
+        working_bytes_ = std::min(working_bytes_, working_part(*available));
     }
     shared_bytes_ = static_cast<int64_t>(working_bytes_);
     if (limit_)
@@ -85,7 +85,7 @@ MemoryBudget::MemoryBudget(std::optional<uint64_t> asked, std::optional<uint64_t
 }
 
 uint64_t MemoryBudget::most_bytes() const {
-    return limit_ ? working_share(*limit_) : UINT64_MAX;
+    return limit_ ? working_part(*limit_) : UINT64_MAX;
 }
 
 size_t MemoryBudget::provide_for_threads(size_t threads) {

@@ -1,11 +1,9 @@
 #include "formats/base/workers.h"
 
 #include "formats/base/context.h"
-#include "formats/base/critical_path.h"
 
 #include <algorithm>
 #include <mutex>
-#include <optional>
 
 namespace parts {
 namespace {
@@ -91,20 +89,11 @@ SideTask::~SideTask() {
     --executor_.side_tasks;
 }
 
-void run_unshared(const std::function<void()>& work) {
-    Chains chains(1, Chains::Shareable::all);
-    const Chains::Link link(chains, 0);
-    work();
-}
-
 void parallel_for(size_t count, const std::function<void(size_t)>& body) {
     const size_t threads = std::min(count, thread_count());
     if (threads <= 1) {
-        Chains chains(count);
-        for (size_t i = 0; i < count; ++i) {
-            const Chains::Link link(chains, i);
+        for (size_t i = 0; i < count; ++i)
             body(i);
-        }
         return;
     }
     NumberedJobs jobs(count, body);
@@ -151,7 +140,6 @@ void parallel_within_budget(std::span<const uint64_t> bytes, const std::function
 
 void parallel_in_turns(size_t count, const std::function<void(size_t, const std::function<void()>&)>& body) {
     std::atomic<size_t> turn = 0;
-    Chains in_turn(1, Chains::Shareable::none);
     std::exception_ptr failure;
     parallel_for(count, [&](size_t i) {
         const auto await_turn = [&] {
@@ -160,10 +148,8 @@ void parallel_in_turns(size_t count, const std::function<void(size_t, const std:
         };
         std::exception_ptr own_failure;
         try {
-            std::optional<Chains::Link> link;
             body(i, [&] {
                 await_turn();
-                link.emplace(in_turn, 0);
                 if (failure)
                     std::rethrow_exception(failure);
             });

@@ -51,9 +51,6 @@ private:
     TaskGroup tasks_;
 };
 
-/// Runs here and now the work for which no SideTask was welcome.
-void run_unshared(const std::function<void()>& work);
-
 /// Calls `body(i)` for each i below `count`, starting them in ascending order.
 /// Of several failures, the one with the lowest i is rethrown.
 void parallel_for(size_t count, const std::function<void(size_t)>& body);

@@ -1,7 +1,7 @@
 #include "formats/base/byte_reader.h"
 #include "formats/base/quoting.h"
 #include "formats/codec/method.h"
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 #include <algorithm>
 #include <array>

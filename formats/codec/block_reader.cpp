@@ -78,8 +78,6 @@ struct BlockReader::State {
             ready->task->wait();
             plain.swap(ready->plain);
             next_block += ready->stored_size;
-        } else if (reads_ahead && plain.size() >= min_read_ahead_bytes) {
-            run_unshared([this] { next_block += load(block, plain); });
         } else {
             next_block += load(block, plain);
         }

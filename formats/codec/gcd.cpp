@@ -1,5 +1,5 @@
 #include "formats/codec/method.h"
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 #include <array>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "formats/codec/method.h"
 
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 #include <bit>
 #include <charconv>

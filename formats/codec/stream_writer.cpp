@@ -32,7 +32,7 @@ void StreamWriter::collect(size_t leave) {
 
 void StreamWriter::compress(uint64_t number, std::string_view plain) {
     Bytes stored;
-    run_unshared([&] { append_block(compressor_, plain, stored); });
+    append_block(compressor_, plain, stored);
     file_.add(number, std::move(stored));
 }
 

@@ -1,8 +1,8 @@
 #include "formats/column/column.h"
 
 #include "formats/base/vectorized.h"
-#include "formats/column/row_binary.h"
-#include "formats/column/split_column.h"
+#include "formats/column/dynamic/split_column.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
 #include <numeric>

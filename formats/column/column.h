@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/base/buffer.h"
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 namespace parts {
 

@@ -1,5 +1,5 @@
+#include "formats/column/dynamic/split_column.h"
 #include "formats/column/reorder.h"
-#include "formats/column/split_column.h"
 
 namespace parts {
 namespace {

@@ -4,7 +4,7 @@
 #include "formats/base/text_scanner.h"
 #include "formats/codec/block_reader.h"
 #include "formats/codec/block_writer.h"
-#include "formats/column/unknown_version.h"
+#include "formats/column/streams/unknown_version.h"
 #include "formats/storage/file.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "formats/codec/block_writer.h"
 #include "formats/codec/stored_block.h"
-#include "formats/column/sparse.h"
+#include "formats/column/streams/sparse.h"
 #include "formats/part/part_writers.h"
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "formats/part/metadata_json.h"
 
 #include "formats/base/error.h"
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

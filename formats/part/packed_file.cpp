@@ -1,7 +1,7 @@
 #include "formats/part/packed_file.h"
 
 #include "formats/base/byte_reader.h"
-#include "formats/column/unknown_version.h"
+#include "formats/column/streams/unknown_version.h"
 
 #include <algorithm>
 #include <array>

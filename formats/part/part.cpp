@@ -1,7 +1,7 @@
 #include "formats/part/part.h"
 
 #include "formats/base/quoting.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 #include "formats/part/packed_file.h"
 
 #include <algorithm>

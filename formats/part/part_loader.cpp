@@ -30,9 +30,9 @@ std::shared_ptr<const Parsed> parse_shared(std::string text) {
 }
 
 /// Finds one of the files that a column has in a wide part, by letting its serialization name its streams.
-class StreamProbe final : public Streams, private Stream {
+class StreamFinder final : public Streams, private Stream {
 public:
-    explicit StreamProbe(const Part& part) : part_(part) {}
+    explicit StreamFinder(const Part& part) : part_(part) {}
 
     Stream& get(const StreamName& name) override {
         if (!stem)
@@ -53,12 +53,12 @@ private:
 };
 
 std::optional<std::string> any_stream_of(const Part& part, const NameAndType& column) {
-    StreamProbe probe(part);
+    StreamFinder finder(part);
     const StreamPath path{.stream = escape_for_file_name(column.name), .versions = part.serialization.versions};
-    probe.get({.name = path.stream});
-    if (!probe.stem)
-        make_serialization(column.type, path, probe)->write_prefix();
-    return probe.stem;
+    finder.get({.name = path.stream});
+    if (!finder.stem)
+        make_serialization(column.type, path, finder)->write_prefix();
+    return finder.stem;
 }
 
 bool names_agree(const ColumnList& columns, const Substreams& substreams) {

@@ -7,9 +7,8 @@
 
 namespace parts {
 
-/// With `structures`, opening reads the column's prefix into it.
 /// With `structures`, a reader takes its prefix at once and reports what it finds there.
-struct Survey {
+struct PrefixOptions {
     DynamicStructures* structures = nullptr;
     bool prefixes_only = false;
 
@@ -20,8 +19,8 @@ struct Survey {
     }
 };
 
-std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, Survey survey = {});
-std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, Survey survey = {});
+std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, PrefixOptions prefix = {});
+std::unique_ptr<ColumnReader> open_compact_column(const Part& part, size_t column, PrefixOptions prefix = {});
 
 /// The serialization in which the part holds this column.
 SerializationPtr stored_serialization(const Part& part, size_t column, Streams& streams);

@@ -78,10 +78,11 @@ const std::vector<OutputColumn>& PartWriter::columns() const {
     return state_->columns;
 }
 
-std::unique_ptr<ColumnWriter> PartWriter::open_column(size_t column, DynamicStructures* structures, ColumnShare share) {
+std::unique_ptr<ColumnWriter> PartWriter::open_column(size_t column, DynamicStructures* structures,
+                                                      PathGroup path_group) {
     if (layout().marks.is_compact())
         return open_compact_writer(*state_, column, structures);
-    return open_wide_writer(*state_, column, structures, share);
+    return open_wide_writer(*state_, column, structures, path_group);
 }
 
 Part PartWriter::finish(std::vector<uint64_t> granule_starts, std::optional<std::string_view> primary_index) {

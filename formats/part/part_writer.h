@@ -1,7 +1,7 @@
 #pragma once
 
 #include "formats/codec/stream_writer.h"
-#include "formats/column/dynamic_structures.h"
+#include "formats/column/dynamic/dynamic_structures.h"
 #include "formats/part/part.h"
 
 #include <mutex>
@@ -32,7 +32,7 @@ struct OutputColumn {
     CodecChain codec;
     BlockSizes blocks;
     SparseInfo form;              ///< Which of it is sparse. Its counts start at zero.
-    size_t shares = 1;            ///< How many writers may divide a wide JSON column among them.
+    size_t path_groups = 1;       ///< How many writers may divide a wide JSON column among them.
     bool needs_map_sizes = false; ///< It has Maps whose buckets depend on their sizes in the sources.
 };
 
@@ -93,9 +93,9 @@ public:
 
     [[nodiscard]] const PartLayout& layout() const;
     [[nodiscard]] const std::vector<OutputColumn>& columns() const;
-    /// Each column, or each share of it, is opened once and finished, all with the same granules. `structures` outlives
-    /// the writer.
-    std::unique_ptr<ColumnWriter> open_column(size_t column, DynamicStructures* structures, ColumnShare share = {});
+    /// Each column, or each path group of it, is opened once and finished, all with the same granules. `structures`
+    /// outlives the writer.
+    std::unique_ptr<ColumnWriter> open_column(size_t column, DynamicStructures* structures, PathGroup path_group = {});
 
     /// Writes what describes the columns. `primary_index` has the key of each granule's first row, then of the last
     /// row; nothing if there is no key. Returns the part as far as it goes, ready for reading.

@@ -34,7 +34,7 @@ struct PartWriterState {
 };
 
 std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures,
-                                               ColumnShare share);
+                                               PathGroup path_group);
 std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t column, DynamicStructures* structures);
 /// Writes data.bin and its marks from the pieces.
 void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_starts);

@@ -1,8 +1,8 @@
 #include "formats/part/serialization_info.h"
 
 #include "formats/base/quoting.h"
-#include "formats/column/sparse.h"
-#include "formats/column/unknown_version.h"
+#include "formats/column/streams/sparse.h"
+#include "formats/column/streams/unknown_version.h"
 #include "formats/part/metadata_json.h"
 
 #include <algorithm>

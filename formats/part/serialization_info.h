@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/column/serialization.h"
+#include "formats/column/streams/serialization.h"
 #include "formats/part/column_list.h"
 
 namespace parts {

@@ -2,7 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/text_scanner.h"
-#include "formats/column/unknown_version.h"
+#include "formats/column/streams/unknown_version.h"
 #include "formats/part/metadata_json.h"
 
 #include <algorithm>

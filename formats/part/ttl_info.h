@@ -8,7 +8,7 @@
 
 namespace parts {
 
-/// The first and the last moment, in Unix seconds, at which a rule applies to a row of the part.
+/// The first and the last time, in Unix seconds, at which a rule applies to a row of the part.
 struct TtlRange {
     std::string key; ///< The column's name, or the rule's expression. Empty for the table's own rule.
     int64_t min = 0;

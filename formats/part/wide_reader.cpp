@@ -190,10 +190,10 @@ private:
 
 } // namespace
 
-std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, Survey survey) {
+std::unique_ptr<ColumnReader> open_wide_column(const Part& part, size_t column, PrefixOptions prefix) {
     auto reader = std::make_unique<WideColumnReader>(part, column);
-    survey.apply(part, *reader);
-    if (survey.structures != nullptr)
+    prefix.apply(part, *reader);
+    if (prefix.structures != nullptr)
         reader->start(nullptr);
     return reader;
 }

@@ -1,5 +1,5 @@
 #include "formats/base/quoting.h"
-#include "formats/column/sparse.h"
+#include "formats/column/streams/sparse.h"
 #include "formats/part/part_writers.h"
 
 #include <algorithm>
@@ -71,7 +71,7 @@ bool same_sparse_form(const SparseInfo& ours, const SparseInfo* theirs) {
     return same;
 }
 
-/// Copied rows are not decoded, so they take their share of the source's count, which only steers later merges.
+/// Copied rows are not decoded, so they take their fraction of the source's count, which only steers later merges.
 void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t rows) {
     ours.rows += rows;
     if (theirs != nullptr && theirs->rows != 0)
@@ -84,12 +84,13 @@ void count_copied_defaults(SparseInfo& ours, const SparseInfo* theirs, uint64_t 
 
 class WideColumnWriter final : public ColumnWriter, private Streams {
 public:
-    WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures, ColumnShare own_share)
+    WideColumnWriter(PartWriterState& part, size_t column, DynamicStructures* source_structures,
+                     PathGroup own_path_group)
         : part_(part), position_(column), column_(part.columns[column]), path_(part.path_of(column)),
-          share_(own_share) {
+          path_group_(own_path_group) {
         structures = source_structures;
         settings = &part.files.layout().dynamic;
-        share = own_share;
+        path_group = own_path_group;
         serialization_ = make_serialization(column_.type, path_, *this, &column_.form);
         serialization_->write_prefix();
     }
@@ -105,7 +106,7 @@ public:
 
     void write(const Column& column, size_t begin, size_t end) override {
         serialization_->write(column, begin, end);
-        if (share_.index == 0)
+        if (path_group_.index == 0)
             count_defaults(column, begin, end, column_.form);
         granule_rows_.back() += end - begin;
         for (auto& [name, stream] : streams_)
@@ -162,8 +163,8 @@ public:
         const std::lock_guard lock(part_.mutex);
         std::vector<std::string>& listed = part_.substreams[position_];
         listed.insert(listed.end(), listed_.begin(), listed_.end());
-        // Shares finish in any order.
-        if (share_.count > 1)
+        // Path groups finish in any order.
+        if (path_group_.count > 1)
             std::ranges::sort(listed);
     }
 
@@ -219,7 +220,7 @@ private:
     size_t position_;
     OutputColumn& column_;
     StreamPath path_;
-    ColumnShare share_;
+    PathGroup path_group_;
     std::vector<std::string> listed_; ///< The streams, in the order of their first use.
     std::map<std::string, WideOutputStream> streams_;
     SerializationPtr serialization_;
@@ -229,8 +230,8 @@ private:
 } // namespace
 
 std::unique_ptr<ColumnWriter> open_wide_writer(PartWriterState& part, size_t column, DynamicStructures* structures,
-                                               ColumnShare share) {
-    return std::make_unique<WideColumnWriter>(part, column, structures, share);
+                                               PathGroup path_group) {
+    return std::make_unique<WideColumnWriter>(part, column, structures, path_group);
 }
 
 } // namespace parts

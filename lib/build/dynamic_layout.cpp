@@ -10,7 +10,7 @@ namespace parts {
 namespace {
 
 constexpr uint64_t most_buckets = 256;
-constexpr uint64_t paths_per_share = 16;
+constexpr uint64_t paths_per_group = 16;
 
 /// The position of a setting's value among `known`. Nothing for no value.
 template <class Form>
@@ -94,7 +94,8 @@ DynamicSettings dynamic_settings(const TableSettings& settings, bool compact) {
     return dynamic;
 }
 
-void choose_shares(const PartLayout& layout, std::span<const Part* const> sources, std::vector<OutputColumn>& columns) {
+void choose_path_groups(const PartLayout& layout, std::span<const Part* const> sources,
+                        std::vector<OutputColumn>& columns) {
     for (OutputColumn& column : columns) {
         if (column.type->id != TypeId::JSON || layout.marks.is_compact())
             continue;
@@ -103,16 +104,16 @@ void choose_shares(const PartLayout& layout, std::span<const Part* const> source
             const JsonStreams own = json_streams(*source, column.name);
             all.paths = std::max(all.paths, own.paths + column.type->children.size());
             all.own_bytes += own.own_bytes;
-            // Every share may have to read the shared data, and all of a compact part's.
+            // Every group may have to read the shared data, and all of a compact part's.
             const FileChecksum* compact = source->is_compact() ? source->checksums.find("data.bin") : nullptr;
             all.shared_bytes += compact != nullptr ? compact->uncompressed_size : own.shared_bytes;
         }
         constexpr uint64_t most_rereading = 4;
         const uint64_t affordable = most_rereading * (all.own_bytes + all.shared_bytes) / (all.shared_bytes + 1);
-        const uint64_t groups = std::min(all.paths / paths_per_share, affordable);
-        // Where shared data prevails, the readers that each share would add take more than a few paths do.
-        const bool is_mostly_shared = all.shared_bytes > all.own_bytes && all.paths < 8 * paths_per_share;
-        column.shares = groups == 0 || is_mostly_shared ? 1 : groups + 1;
+        const uint64_t groups = std::min(all.paths / paths_per_group, affordable);
+        // Where shared data prevails, the readers that each group would add take more than a few paths do.
+        const bool is_mostly_shared = all.shared_bytes > all.own_bytes && all.paths < 8 * paths_per_group;
+        column.path_groups = groups == 0 || is_mostly_shared ? 1 : groups + 1;
     }
 }
 

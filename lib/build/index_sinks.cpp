@@ -34,7 +34,7 @@ public:
         if (SideTask::is_welcome())
             job.task.emplace(prepare);
         else
-            run_unshared(prepare);
+            prepare();
         commit(SIZE_MAX);
     }
 

@@ -2,8 +2,8 @@
 
 #include "formats/base/text_scanner.h"
 #include "formats/base/workers.h"
-#include "formats/column/qbit.h"
-#include "formats/column/sparse.h"
+#include "formats/column/streams/sparse.h"
+#include "formats/column/types/qbit.h"
 #include "formats/part/column_reader.h"
 #include "formats/part/known_files.h"
 #include "formats/part/shown_settings.h"

@@ -1,8 +1,8 @@
 #include "lib/build/part_builder.h"
 
+#include "formats/base/invariant.h"
 #include "formats/base/workers.h"
-#include "lib/build/column_lane.h"
-#include "lib/build/merge_pass.h"
+#include "lib/build/write_granules.h"
 #include "lib/rows/merge/pipeline.h"
 
 namespace parts {
@@ -21,14 +21,6 @@ PartBuilder::PartBuilder(PartRecipe recipe, std::string directory, DynamicStruct
         sinks_.emplace_back(std::move(sink), recipe_.table, stored, recipe_.name.min_block);
 }
 
-std::vector<std::vector<std::string>> PartBuilder::sink_inputs() const {
-    std::vector<std::vector<std::string>> inputs;
-    inputs.reserve(sinks_.size());
-    for (const SinkFeed& sink : sinks_)
-        inputs.push_back(sink.inputs());
-    return inputs;
-}
-
 void PartBuilder::open_columns() {
     if (std::exchange(has_columns_, true))
         return;
@@ -37,45 +29,47 @@ void PartBuilder::open_columns() {
 }
 
 std::vector<uint32_t> PartBuilder::place(const Block& block) {
+    assert_invariant(block.columns.size() >= recipe_.columns.size(), "a block has the part's columns");
+    for (size_t i = 0; i < recipe_.columns.size(); ++i)
+        assert_invariant(block.columns[i]->size() == block.rows, "a block's columns are equally long");
     recipe_.advance(0);
     return granules_.add(block,
                          static_cast<double>(byte_size(block)) / static_cast<double>(std::max<size_t>(block.rows, 1)));
 }
 
-void PartBuilder::write_lane(size_t lane, const Block& block, std::span<const uint32_t> granule_starts) {
-    if (lane < sinks_.size())
-        return sinks_[lane].add(block, granule_starts);
-    const size_t column = lane - sinks_.size();
+void PartBuilder::consume(size_t consumer, const Block& block, std::span<const uint32_t> granule_starts) {
+    if (consumer < sinks_.size())
+        return sinks_[consumer].add(block, granule_starts);
+    const size_t column = consumer - sinks_.size();
     write_granules(*columns_[column], *block.columns[column], nullptr, block.rows, granule_starts);
 }
 
 void PartBuilder::write(const Block& block) {
     open_columns();
     const std::vector<uint32_t> starts = place(block);
-    parallel_for(sinks_.size() + columns_.size(), [&](size_t lane) { write_lane(lane, block, starts); });
+    parallel_for(sinks_.size() + columns_.size(), [&](size_t consumer) { consume(consumer, block, starts); });
 }
 
 void PartBuilder::write(RowSource& rows) {
     open_columns();
     const auto next_window = [&]() -> std::unique_ptr<Window> {
         std::optional<Block> block = rows.next();
-        return block ? std::make_unique<Window>(Window{.carried = std::move(*block)}) : nullptr;
+        return block ? std::make_unique<Window>(Window{.merging = std::move(*block)}) : nullptr;
     };
-    run_pipeline(
-        {.cut = next_window,
-         .order = [](Window&) {},
-         .place = [&](Window& window) { window.granule_starts = place(window.carried); },
-         .lanes = sinks_.size() + columns_.size(),
-         .write = [&](size_t lane, Window& window) { write_lane(lane, window.carried, window.granule_starts); }});
+    run_pipeline({.cut = next_window,
+                  .place = [&](Window& window) { window.granule_starts = place(window.merging); },
+                  .consumers = sinks_.size() + columns_.size(),
+                  .consume = [&](size_t consumer,
+                                 Window& window) { consume(consumer, window.merging, window.granule_starts); }});
 }
 
-void PartBuilder::write(const RowMerge& merge) {
-    has_columns_ = true;
-    write_merge(merge, {.writer = writer_,
-                        .structures = *structures_,
-                        .granules = granules_,
-                        .sinks = sinks_,
-                        .scratch_file = files_.directory() + "/row_order.spill"});
+void PartBuilder::write_columns(const std::function<void(const PartOutput&)>& write_all) {
+    assert_invariant(!std::exchange(has_columns_, true), "a part's rows come in one way only");
+    write_all({.writer = writer_,
+               .structures = *structures_,
+               .granules = granules_,
+               .sinks = sinks_,
+               .directory = files_.directory()});
     sinks_.clear();
 }
 

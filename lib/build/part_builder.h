@@ -1,12 +1,21 @@
 #pragma once
 
-#include "formats/column/dynamic_structures.h"
+#include "formats/column/dynamic/dynamic_structures.h"
 #include "lib/build/granule_planner.h"
 #include "lib/build/part_recipe.h"
 #include "lib/build/sink_feed.h"
 #include "lib/rows/row_source.h"
 
 namespace parts {
+
+/// What a PartBuilder lends to a caller that writes the columns itself.
+struct PartOutput {
+    PartWriter& writer;
+    DynamicStructures& structures;
+    GranulePlanner& granules;
+    std::span<SinkFeed> sinks;
+    std::string directory;
+};
 
 /// Writes one part, from its columns to its checksums. Every new part is made here. The rows pass once, in key
 /// order, and feed the column files and the recipe's sinks; nothing is read back.
@@ -21,8 +30,8 @@ public:
     void write(const Block& block);
     /// All rows. The source works beside the writing, on any thread.
     void write(RowSource& rows);
-    /// All rows, in one pass over sorted parts.
-    void write(const RowMerge& merge);
+    /// All rows, in any order of columns, as a merge needs. `write_all` finishes every column and every sink.
+    void write_columns(const std::function<void(const PartOutput&)>& write_all);
 
     /// The part's files, to which the caller may add, also while rows are being written.
     PartFiles& files() { return files_; }
@@ -32,13 +41,12 @@ public:
     [[nodiscard]] const PartRecipe& recipe() const { return recipe_; }
     [[nodiscard]] uint64_t rows() const { return granules_.rows(); }
     DynamicStructures& structures() { return *structures_; }
-    /// For each sink, the columns that it must be given together.
-    [[nodiscard]] std::vector<std::vector<std::string>> sink_inputs() const;
+    [[nodiscard]] std::span<const SinkFeed> sinks() const { return sinks_; }
 
 private:
     void open_columns();
     std::vector<uint32_t> place(const Block& block);
-    void write_lane(size_t lane, const Block& block, std::span<const uint32_t> granule_starts);
+    void consume(size_t consumer, const Block& block, std::span<const uint32_t> granule_starts);
 
     PartRecipe recipe_;
     DynamicStructures own_structures_;
@@ -47,7 +55,7 @@ private:
     PartWriter writer_;
     GranulePlanner granules_;
     std::vector<SinkFeed> sinks_;                        ///< Those that are not finished.
-    std::vector<std::unique_ptr<ColumnWriter>> columns_; ///< Unless a merge writes them.
+    std::vector<std::unique_ptr<ColumnWriter>> columns_; ///< Unless the caller writes them.
     bool has_columns_ = false;
 };
 

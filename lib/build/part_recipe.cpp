@@ -20,7 +20,7 @@ PartRecipe plan_part(const TableDefinition& table, PartName name, const Sources&
                       .keeps_all_rows = keeps_all_rows};
     recipe.columns = output_columns(table, names, recipe.layout);
     choose_sparse(table, recipe.layout, like, recipe.columns);
-    choose_shares(recipe.layout, like, recipe.columns);
+    choose_path_groups(recipe.layout, like, recipe.columns);
     recipe.granules = granule_limits(table, recipe.layout);
     plan_indexes(recipe, notices);
     return recipe;

@@ -1,8 +1,8 @@
 #include "lib/build/partition_sinks.h"
 
 #include "formats/base/quoting.h"
+#include "formats/column/encodings/row_binary.h"
 #include "formats/column/extremes.h"
-#include "formats/column/row_binary.h"
 #include "formats/part/partition_id.h"
 #include "lib/rows/row_source.h"
 #include "lib/schema/bounded_values.h"

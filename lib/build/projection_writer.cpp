@@ -3,7 +3,7 @@
 #include "formats/base/memory.h"
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "formats/column/sparse.h"
+#include "formats/column/streams/sparse.h"
 #include "lib/build/index_sinks.h"
 #include "lib/build/install/staging.h"
 #include "lib/build/part_builder.h"
@@ -26,43 +26,6 @@ std::vector<std::string> column_names(const TableDefinition& table) {
     return names;
 }
 
-/// With dense columns.
-PartRecipe plan_projection(const ProjectionWriter& writer, const TableDefinition& own, const Sources& origins,
-                           const PartBulk& bulk) {
-    PartRecipe recipe{.table = own,
-                      .like = writer.like,
-                      .origins = origins,
-                      .layout = choose_layout(own, writer.like, bulk, writer.codec),
-                      .advance = writer.advance};
-    recipe.columns = output_columns(own, column_names(own), recipe.layout);
-    recipe.granules = granule_limits(own, recipe.layout);
-    std::vector<std::string> left_out;
-    plan_indexes(recipe, left_out);
-    return recipe;
-}
-
-std::string directory_of(const ProjectionDefinition& projection, const PartFiles& parent_files) {
-    if (!is_plain_file_name(projection.name))
-        throw Error::refused("the name of projection " + quote(projection.name) + " cannot be a directory's");
-    return parent_files.directory() + "/" + projection.name + std::string(projection_suffix);
-}
-
-/// The merge of a projection's stored parts.
-struct StoredMerge {
-    StoredMerge(const ProjectionWriter& writer, const ProjectionDefinition& projection, const Sources& stored)
-        : own(projection_table(projection, {stored.back()->columns->begin(), stored.back()->columns->end()})),
-          recipe(plan_projection(writer, *own, stored, bulk_of(stored, writer.level))),
-          rows{.table = *own, .sources = stored, .rule = {.engine = own->engine.kind}, .advance = writer.advance},
-          strategy(choose_strategy(rows, recipe, Algorithm::automatic)) {
-        choose_sparse(*own, recipe.layout, stored, recipe.columns);
-    }
-
-    TableDefinitionPtr own;
-    PartRecipe recipe;
-    RowMerge rows;
-    Strategy strategy;
-};
-
 /// Sorts the projection's rows as the parent's pass, and writes its part at the end.
 class ProjectionSink final : public PartSink, private RowSource {
 public:
@@ -79,11 +42,11 @@ public:
         const BatchLimits size = sorter_.size();
         if (size.rows == 0)
             return;
-        PartRecipe recipe = plan_projection(writer_, own_, writer_.like, {false, size.bytes, size.rows, writer_.level});
+        PartRecipe recipe = writer_.plan(own_, writer_.like, {false, size.bytes, size.rows, writer_.level});
         for (size_t i = 0; i < counted_.size(); ++i)
             recipe.columns[i].form = counted_[i].form;
         choose_sparse(own_, recipe.layout, Sources{}, recipe.columns);
-        PartBuilder builder(std::move(recipe), make_directory(directory_of(projection_, parent_files_)));
+        PartBuilder builder(std::move(recipe), make_directory(projection_directory(projection_, parent_files_)));
         builder.write(static_cast<RowSource&>(*this));
         parent_files_.list(builder.finish().checksums.as_projection_entry(projection_.name));
     }
@@ -92,7 +55,7 @@ private:
     SortOptions sort_options(uint64_t memory_bytes) {
         SortOptions options{.key = key_.key(),
                             .memory_bytes = memory_bytes,
-                            .scratch_file = directory_of(projection_, parent_files_) + ".spill",
+                            .scratch_file = projection_directory(projection_, parent_files_) + ".spill",
                             .prepare = [this](Block rows) { return prepare(std::move(rows)); }};
         if (projection_.is_aggregate) {
             const auto combiner = std::make_shared<const RowCombiner>(own_, Engine::aggregating, column_names(own_));
@@ -139,16 +102,23 @@ void add_sinks(const ProjectionWriter& writer, std::span<const ProjectionDefinit
 
 } // namespace
 
-Strategy ProjectionWriter::merge_strategy(const ProjectionDefinition& projection, const Sources& stored) const {
-    return StoredMerge(*this, projection, stored).strategy;
+PartRecipe ProjectionWriter::plan(const TableDefinition& own, const Sources& origins, const PartBulk& bulk) const {
+    PartRecipe recipe{.table = own,
+                      .like = like,
+                      .origins = origins,
+                      .layout = choose_layout(own, like, bulk, codec),
+                      .advance = advance};
+    recipe.columns = output_columns(own, column_names(own), recipe.layout);
+    recipe.granules = granule_limits(own, recipe.layout);
+    std::vector<std::string> left_out;
+    plan_indexes(recipe, left_out);
+    return recipe;
 }
 
-void ProjectionWriter::merge(const ProjectionDefinition& projection, const Sources& stored,
-                             PartFiles& parent_files) const {
-    const StoredMerge merge(*this, projection, stored);
-    PartBuilder builder(merge.recipe, make_directory(directory_of(projection, parent_files)));
-    merge_in_levels(merge.rows, merge.strategy, builder);
-    parent_files.list(builder.finish().checksums.as_projection_entry(projection.name));
+std::string projection_directory(const ProjectionDefinition& projection, const PartFiles& parent_files) {
+    if (!is_plain_file_name(projection.name))
+        throw Error::refused("the name of projection " + quote(projection.name) + " cannot be a directory's");
+    return parent_files.directory() + "/" + projection.name + std::string(projection_suffix);
 }
 
 void ProjectionWriter::rebuild(std::span<const ProjectionDefinition* const> projections, const Part& parent,

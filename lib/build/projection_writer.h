@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/build/strategy.h"
+#include "lib/build/part_recipe.h"
 
 namespace parts {
 
@@ -12,15 +12,16 @@ struct ProjectionWriter {
     uint32_t level = 0;
     Advance advance;
 
-    /// From the sources' own projection parts, in the order of their parents.
-    void merge(const ProjectionDefinition& projection, const Sources& stored, PartFiles& parent_files) const;
-    /// How `merge` will run.
-    [[nodiscard]] Strategy merge_strategy(const ProjectionDefinition& projection, const Sources& stored) const;
+    /// The recipe of a projection's part, with dense columns. `own` is the projection as a table.
+    [[nodiscard]] PartRecipe plan(const TableDefinition& own, const Sources& origins, const PartBulk& bulk) const;
 
     /// From the rows of a part that exists, which are read once for all. One without rows gets no directory.
     void rebuild(std::span<const ProjectionDefinition* const> projections, const Part& parent,
                  PartFiles& parent_files) const;
 };
+
+/// Refuses a name that cannot be a directory's.
+std::string projection_directory(const ProjectionDefinition& projection, const PartFiles& parent_files);
 
 /// From the rows of a part that is being written.
 void add_projection_sinks(const PartRecipe& recipe, PartFiles& files, Sinks& sinks);

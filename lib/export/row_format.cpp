@@ -1,6 +1,6 @@
 #include "lib/export/row_format.h"
 
-#include "formats/column/native.h"
+#include "formats/column/encodings/native.h"
 #include "lib/expr/operand.h"
 #include "lib/expr/text_columns.h"
 #include "lib/expr/value_text.h"

@@ -1,9 +1,9 @@
 #include "lib/expr/cast.h"
 
-#include "formats/column/binary_type.h"
-#include "formats/column/qbit.h"
-#include "formats/column/row_binary.h"
-#include "formats/column/semi_structured.h"
+#include "formats/column/dynamic/semi_structured.h"
+#include "formats/column/encodings/row_binary.h"
+#include "formats/column/types/binary_type.h"
+#include "formats/column/types/qbit.h"
 #include "lib/expr/cast_scalar.h"
 #include "lib/expr/compare.h"
 #include "lib/expr/text_parser.h"

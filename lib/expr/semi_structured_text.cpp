@@ -1,6 +1,6 @@
 #include "lib/expr/semi_structured_text.h"
 
-#include "formats/column/values_by_type.h"
+#include "formats/column/dynamic/values_by_type.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/text_columns.h"
 

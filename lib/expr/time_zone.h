@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 #include "lib/expr/context.h"
 
 namespace parts {

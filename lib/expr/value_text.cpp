@@ -1,7 +1,7 @@
 #include "lib/expr/value_text.h"
 
 #include "formats/base/error.h"
-#include "formats/column/qbit.h"
+#include "formats/column/types/qbit.h"
 #include "lib/expr/operand.h"
 #include "lib/expr/scalar_text.h"
 #include "lib/expr/semi_structured_text.h"

@@ -1,7 +1,7 @@
 #include "lib/inspect/key_guess.h"
 
 #include "formats/base/quoting.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 #include "formats/part/column_reader.h"
 #include "formats/part/partition_id.h"
 #include "lib/schema/definition.h"

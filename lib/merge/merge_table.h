@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lib/build/install/write_options.h"
+#include "lib/merge/algorithm/strategy.h"
 
 namespace parts {
 

@@ -2,8 +2,9 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "lib/build/part_builder.h"
+#include "lib/merge/algorithm/passes.h"
 #include "lib/merge/merged_shape.h"
+#include "lib/merge/projection_merge.h"
 #include "lib/rows/part_sizes.h"
 #include "lib/rows/source/part_rows.h"
 
@@ -97,8 +98,8 @@ uint64_t PartitionMerge::memory_bytes() const {
     uint64_t bytes = parent_memory_bytes();
     for (const ProjectionPlan& plan : projections_)
         if (plan.action == ProjectionAction::merged)
-            bytes =
-                std::max(bytes, projection_writer({}).merge_strategy(*plan.definition, plan.sources()).memory_bytes);
+            bytes = std::max(bytes,
+                             ProjectionMerge(projection_writer({}), *plan.definition, plan.sources()).memory_bytes());
     return bytes;
 }
 
@@ -176,19 +177,23 @@ void PartitionMerge::write(const std::string& directory, MergedPart& summary) co
         if (plan.action != ProjectionAction::merged)
             continue;
         merged.push_back(&plan);
-        bytes.push_back(writer.merge_strategy(*plan.definition, plan.sources()).memory_bytes);
+        bytes.push_back(ProjectionMerge(writer, *plan.definition, plan.sources()).memory_bytes());
     }
     const auto write_job = [&](size_t job) {
         if (job == 0)
-            merge_in_levels(row_merge(advance), strategy_, builder);
+            merge_in_passes(row_merge(advance), strategy_, builder);
         else
-            writer.merge(*merged[job - 1]->definition, merged[job - 1]->sources(), builder.files());
+            ProjectionMerge(writer, *merged[job - 1]->definition, merged[job - 1]->sources()).write(builder.files());
     };
     // Merged projections do not read the parent, but a part that loses all its rows has none.
-    if (!reducing_)
+    if (reducing_) {
+        write_job(0);
+        if (builder.rows() != 0)
+            for (size_t job = 1; job < bytes.size(); ++job)
+                write_job(job);
+    } else {
         parallel_within_budget(bytes, write_job);
-    for (size_t job = 0; reducing_ && job < bytes.size() && (job == 0 || builder.rows() != 0); ++job)
-        write_job(job);
+    }
     const Part part = builder.finish();
     summary.rows = part.rows;
     summary.bytes_on_disk = part.bytes_on_disk();

@@ -1,6 +1,6 @@
 #include "lib/plan/row_size.h"
 
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 #include "lib/rows/part_batches.h"
 #include "lib/rows/projection_rows.h"
 

@@ -1,7 +1,7 @@
 #include "lib/query/select_rows.h"
 
 #include "formats/column/distinct_keys.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/rows/sort/key_order.h"
 #include "lib/rows/source/part_rows.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/column/dynamic_structures.h"
+#include "formats/column/dynamic/dynamic_structures.h"
 #include "lib/rewrite/rewrite_table.h"
 
 namespace parts {

@@ -2,7 +2,7 @@
 
 #include "formats/base/hash.h"
 #include "formats/column/aggregate/aggregate_function.h"
-#include "formats/column/values_by_type.h"
+#include "formats/column/dynamic/values_by_type.h"
 
 #include <xxhash.h>
 

@@ -138,9 +138,6 @@ def measure(binary: Path, file: Path, runs: int) -> dict[str, Any]:
     best = Cost._make(map(min, zip(*median.values())))
     ratios = best.wall / ours.wall, best.cpu / ours.cpu, ours.written / best.written
     result |= dict(zip(("speedup", "cpu_speedup", "size_ratio"), (round(r, 2) for r in ratios)))
-    alone = run_parts(binary, "merge", root / "data/d/t", "--threads", 1)[1]
-    if alone["serial_fraction"] is not None:
-        result["serial_fraction"] = round(alone["serial_fraction"], 3)
     return result
 
 

@@ -1,9 +1,9 @@
 // A type on the first line, a byte of layout choices, a byte that counts the rows, then a compact part's granule,
 // decompressed. Whatever is read is then used as a merge and `cat` would use it.
 
-#include "formats/column/dynamic_structures.h"
-#include "formats/column/row_binary.h"
-#include "formats/column/serialization.h"
+#include "formats/column/dynamic/dynamic_structures.h"
+#include "formats/column/encodings/row_binary.h"
+#include "formats/column/streams/serialization.h"
 #include "lib/expr/value_text.h"
 #include "tests/fuzz/target.h"
 

@@ -1,7 +1,7 @@
 #include "formats/column/aggregate/aggregate_function.h"
 
-#include "formats/column/row_binary.h"
-#include "formats/column/states.h"
+#include "formats/column/aggregate/states.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
 #include <mutex>

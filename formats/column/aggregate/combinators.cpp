@@ -1,6 +1,6 @@
 #include "formats/column/aggregate/combinators.h"
 
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 #include "formats/column/aggregate/family.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "formats/column/aggregate/family.h"
 #include "formats/column/aggregate/held_value.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 
 namespace parts {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/column/aggregate/values.h"
 
 #include "formats/base/hash.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "lib/build/install/install_script.h"
-#include "lib/build/strategy.h"
+#include "lib/build/part_recipe.h"
 #include "lib/table/changes/pending.h"
 
 namespace parts {

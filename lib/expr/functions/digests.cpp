@@ -1,10 +1,13 @@
 #include "lib/expr/functions/digests.h"
 
 #include "formats/base/buffer.h"
+#include "formats/base/error.h"
+
+#include <openssl/evp.h>
+#include <zlib.h>
 
 #include <array>
 #include <bit>
-#include <cmath>
 
 namespace parts {
 namespace {
@@ -15,24 +18,6 @@ Word leading_word(std::string_view bytes) {
     Word word = 0;
     bytes.copy(reinterpret_cast<char*>(&word), sizeof(Word));
     return word;
-}
-
-void md5_block(std::array<uint32_t, 4>& state, const char* block) {
-    static constexpr std::array<int, 16> shifts{7, 12, 17, 22, 5, 9, 14, 20, 4, 11, 16, 23, 6, 10, 15, 21};
-    static const auto sines = [] {
-        std::array<uint32_t, 64> table{};
-        for (size_t i = 0; i < table.size(); ++i)
-            table[i] = static_cast<uint32_t>(std::abs(std::sin(static_cast<double>(i + 1))) * 0x1p32);
-        return table;
-    }();
-    auto [a, b, c, d] = state;
-    for (size_t i = 0; i < 64; ++i) {
-        const std::array<uint32_t, 4> mixes{(b & c) | (~b & d), (d & b) | (~d & c), b ^ c ^ d, c ^ (b | ~d)};
-        const std::array<size_t, 4> words{i, 5 * i + 1, 3 * i + 5, 7 * i};
-        const uint32_t sum = a + mixes[i / 16] + sines[i] + load<uint32_t>(block + 4 * (words[i / 16] % 16));
-        a = std::exchange(d, std::exchange(c, std::exchange(b, b + std::rotl(sum, shifts[i / 16 * 4 + i % 4]))));
-    }
-    state = {state[0] + a, state[1] + b, state[2] + c, state[3] + d};
 }
 
 constexpr uint64_t farm_k0 = 0xc3a5c85c97cb3127;
@@ -177,31 +162,16 @@ uint64_t farm_fingerprint64(uint64_t low, uint64_t high) {
 }
 
 Hash128 md5(std::string_view bytes) {
-    Bytes padded;
-    put_bytes(padded, bytes);
-    padded.push_back('\x80');
-    padded.append_zeros((120 - padded.size() % 64) % 64);
-    put<uint64_t>(padded, 8 * bytes.size());
-    std::array<uint32_t, 4> state{0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476};
-    for (size_t at = 0; at < padded.size(); at += 64)
-        md5_block(state, padded.data() + at);
-    return std::bit_cast<Hash128>(state);
+    // Fetched once, because looking the algorithm up takes longer than hashing a short value.
+    static EVP_MD* const algorithm = EVP_MD_fetch(nullptr, "MD5", "-fips");
+    std::array<unsigned char, sizeof(Hash128)> digest{};
+    if (EVP_Digest(bytes.data(), bytes.size(), digest.data(), nullptr, algorithm, nullptr) != 1)
+        throw Error::refused("OpenSSL does not offer MD5 on this machine");
+    return std::bit_cast<Hash128>(digest);
 }
 
 uint32_t crc32_of(std::string_view bytes) {
-    static constexpr auto table = [] {
-        std::array<uint32_t, 256> remainders{};
-        for (uint32_t byte = 0; byte < 256; ++byte) {
-            remainders[byte] = byte;
-            for (int bit = 0; bit < 8; ++bit)
-                remainders[byte] = remainders[byte] >> 1 ^ (remainders[byte] & 1) * 0xEDB88320;
-        }
-        return remainders;
-    }();
-    uint32_t crc = ~0U;
-    for (const char byte : bytes)
-        crc = table[(crc ^ static_cast<uint8_t>(byte)) & 0xFF] ^ crc >> 8;
-    return ~crc;
+    return static_cast<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
 }
 
 } // namespace parts

@@ -13,7 +13,6 @@ Hash128 murmur3_128(std::string_view bytes);
 uint64_t farm_fingerprint64(std::string_view bytes);
 uint64_t farm_fingerprint64(uint64_t low, uint64_t high);
 Hash128 md5(std::string_view bytes);
-/// As zlib computes it.
 uint32_t crc32_of(std::string_view bytes);
 
 } // namespace parts

@@ -1,6 +1,6 @@
 #include "formats/base/quoting.h"
-#include "formats/column/row_binary.h"
-#include "formats/column/semi_structured.h"
+#include "formats/column/dynamic/semi_structured.h"
+#include "formats/column/encodings/row_binary.h"
 #include "lib/expr/cast.h"
 #include "lib/expr/functions/families.h"
 

@@ -1,6 +1,6 @@
 #include "lib/rows/combine/duplicates.h"
 
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 #include "lib/expr/operand.h"
 #include "lib/rows/sort/key_order.h"
 

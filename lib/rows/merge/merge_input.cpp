@@ -19,21 +19,21 @@ public:
     std::optional<Chunk> next(BatchLimits limits) override {
         if (position_ == part_.rows)
             return std::nullopt;
-        if (!carried_)
+        if (!merging_)
             open();
         limits.rows = std::min<uint64_t>(
             limits.rows, bursts_.rows_within(position_, static_cast<double>(limits.bytes), other_row_bytes_));
-        if (plain_row_bytes_ >= large_row_bytes && columns_.gathered.empty())
+        if (plain_row_bytes_ >= large_row_bytes && columns_.gathering.empty())
             limits.rows = std::min<uint64_t>(limits.rows, first_large_rows + position_);
-        Chunk chunk{key_.add_to(carried_->next(limits).value())};
-        const uint64_t begin = std::exchange(position_, carried_->position());
+        Chunk chunk{key_.add_to(merging_->next(limits).value())};
+        const uint64_t begin = std::exchange(position_, merging_->position());
         const auto rows = static_cast<double>(position_ - begin);
         const double burst = bursts_.bytes(begin, position_);
         chunk.other_bytes = rows * other_row_bytes_ + burst;
         chunk.plain_bytes = std::max(rows * plain_row_bytes_ + burst, static_cast<double>(byte_size(chunk.block)) / 2);
         if (position_ == part_.rows) {
-            carried_->verify_end();
-            carried_.reset();
+            merging_->verify_end();
+            merging_.reset();
         }
         return chunk;
     }
@@ -52,12 +52,12 @@ public:
 
 private:
     void open() {
-        carried_.emplace(part_, &table_, columns_.carried);
-        bursts_ = Bursts(part_, columns_.gathered);
+        merging_.emplace(part_, &table_, columns_.merging);
+        bursts_ = Bursts(part_, columns_.gathering);
         plain_row_bytes_ = row_bytes(part_);
         for (const ColumnFootprint& column : column_footprints(part_, columns_.kept))
             other_row_bytes_ += column.row_bytes;
-        for (const ColumnFootprint& column : column_footprints(part_, columns_.gathered))
+        for (const ColumnFootprint& column : column_footprints(part_, columns_.gathering))
             other_row_bytes_ = std::max(other_row_bytes_, column.row_bytes);
     }
 
@@ -66,7 +66,7 @@ private:
     const MergeColumns& columns_;
     const KeyColumns& key_;
     bool is_copyable_;
-    std::optional<PartBatches> carried_;
+    std::optional<PartBatches> merging_;
     Bursts bursts_;
     double other_row_bytes_ = 0;
     double plain_row_bytes_ = 0;

@@ -29,9 +29,9 @@ using MergeInputs = std::vector<std::unique_ptr<MergeInput>>;
 
 /// The columns of a merge of parts, by the stage that reads them.
 struct MergeColumns {
-    std::vector<std::string> carried;  ///< Read to find the order and to apply the rule.
-    std::vector<std::string> gathered; ///< Read later, one at a time, in the order that was found.
-    std::vector<std::string> kept;     ///< Those of the gathered that a window holds together.
+    std::vector<std::string> merging;   ///< Read to find the order and to apply the rule.
+    std::vector<std::string> gathering; ///< Read later, one at a time, in the order that was found.
+    std::vector<std::string> kept;      ///< Those of the gathered that a window holds together.
 };
 
 /// The arguments outlive the result. It opens its files with the first read, and closes them with the last.

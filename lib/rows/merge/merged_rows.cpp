@@ -10,16 +10,16 @@ namespace {
 class MergedRows final : public RowSource {
 public:
     MergedRows(const TableDefinition& table, RowRule rule, std::vector<std::string> names,
-               std::vector<std::string> carried)
-        : table_(table), rule_(std::move(rule)), names_(std::move(names)), columns_{.carried = std::move(carried)},
-          key_(table.sorting_key, columns_.carried) {}
+               std::vector<std::string> merging)
+        : table_(table), rule_(std::move(rule)), names_(std::move(names)), columns_{.merging = std::move(merging)},
+          key_(table.sorting_key, columns_.merging) {}
 
     void add(const Part& part) { inputs_.push_back(part_input(part, table_, columns_, key_, false)); }
     void add(std::unique_ptr<RowSource> rows) { inputs_.push_back(stream_input(std::move(rows), &key_)); }
 
     std::optional<Block> next() override {
         if (!merge_)
-            merge_.emplace(table_, rule_, columns_.carried, key_, std::move(inputs_));
+            merge_.emplace(table_, rule_, columns_.merging, key_, std::move(inputs_));
         const std::unique_ptr<Window> window = merge_->cut();
         if (!window)
             return std::nullopt;
@@ -27,7 +27,7 @@ public:
         merge_->conclude(*window);
         Block block{.rows = window->rows};
         for (const std::string& name : names_)
-            block.add(name, window->carried.find(name));
+            block.add(name, window->merging.find(name));
         return block;
     }
 
@@ -45,11 +45,11 @@ private:
 
 std::unique_ptr<RowSource> merge_parts(const TableDefinition& table, RowRule rule, const Sources& sources,
                                        std::vector<std::string> names) {
-    std::vector<std::string> carried = merging_columns(table, sources, rule, names);
+    std::vector<std::string> merging = merging_columns(table, sources, rule, names);
     for (const std::string& name : names)
-        if (std::ranges::find(carried, name) == carried.end())
-            carried.push_back(name);
-    auto rows = std::make_unique<MergedRows>(table, std::move(rule), std::move(names), std::move(carried));
+        if (std::ranges::find(merging, name) == merging.end())
+            merging.push_back(name);
+    auto rows = std::make_unique<MergedRows>(table, std::move(rule), std::move(names), std::move(merging));
     for (const Part* source : sources)
         rows->add(*source);
     return rows;

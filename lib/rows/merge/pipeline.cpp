@@ -1,6 +1,6 @@
 #include "lib/rows/merge/pipeline.h"
 
-#include "formats/base/critical_path.h"
+#include "formats/base/invariant.h"
 #include "formats/base/memory.h"
 #include "formats/base/workers.h"
 
@@ -14,7 +14,8 @@ namespace {
 /// No task ever waits for another: each one that ends starts those it has made possible.
 class PipelineRun {
 public:
-    explicit PipelineRun(const Pipeline& stages) : stages_(stages), lanes_(stages.lanes + stages.late_lanes) {}
+    explicit PipelineRun(const Pipeline& stages)
+        : stages_(stages), consumers_(stages.consumers + stages.late_consumers) {}
 
     void run() {
         {
@@ -22,20 +23,24 @@ public:
             start_ready_tasks();
         }
         tasks_.wait();
+        assert_invariant(slots_.empty() && retired_ == placed_, "every window that was cut is consumed");
     }
 
 private:
     struct Slot {
         std::unique_ptr<Window> window;
-        size_t lanes_left = 0;
+        size_t consumers_left = 0;
         bool ordered = false;
     };
-    struct Lane {
+    struct Consumer {
         size_t next = 0;
         bool is_running = false;
     };
 
-    Slot& slot(size_t number) { return slots_[number - retired_]; }
+    Slot& slot(size_t number) {
+        assert_invariant(number >= retired_ && number - retired_ < slots_.size(), "a window in use is in flight");
+        return slots_[number - retired_];
+    }
 
     /// Without memory to spare, one window is cut while another is written, unless even that is too much.
     static size_t least_windows() { return memory_budget().is_strained() ? 1 : 2; }
@@ -57,7 +62,7 @@ private:
         if (!window)
             return;
         std::unique_lock lock(mutex_);
-        Slot& added = slots_.emplace_back(Slot{std::move(window), lanes_.size()});
+        Slot& added = slots_.emplace_back(Slot{std::move(window), consumers_.size()});
         cutting_ = false;
         start_ready_tasks();
         lock.unlock();
@@ -72,34 +77,35 @@ private:
         const std::lock_guard lock(mutex_);
         ++placed_;
         placing_ = false;
-        start_lanes(0, stages_.lanes);
+        start_consumers(0, stages_.consumers);
         advance();
     }
 
-    void start_lanes(size_t first, size_t last) {
-        for (size_t lane = first; lane < last; ++lane)
-            if (!std::exchange(lanes_[lane].is_running, true))
-                tasks_.run([this, lane] { write(lane); });
+    void start_consumers(size_t first, size_t last) {
+        for (size_t consumer = first; consumer < last; ++consumer)
+            if (!std::exchange(consumers_[consumer].is_running, true))
+                tasks_.run([this, consumer] { consume(consumer); });
     }
 
-    void write(size_t lane) {
+    void consume(size_t consumer) {
         std::unique_lock lock(mutex_);
-        while (lanes_[lane].next < (lane < stages_.lanes ? placed_ : written_)) {
-            Slot& current = slot(lanes_[lane].next++);
+        while (consumers_[consumer].next < (consumer < stages_.consumers ? placed_ : written_)) {
+            Slot& current = slot(consumers_[consumer].next++);
             lock.unlock();
-            stages_.write(lane, *current.window);
+            stages_.consume(consumer, *current.window);
             lock.lock();
-            --current.lanes_left;
+            --current.consumers_left;
             advance();
         }
-        lanes_[lane].is_running = false;
+        consumers_[consumer].is_running = false;
     }
 
     void advance() {
-        for (; written_ < placed_ && slot(written_).lanes_left == stages_.late_lanes; ++written_)
-            start_lanes(stages_.lanes, lanes_.size());
-        for (; retired_ < written_ && slots_.front().lanes_left == 0; ++retired_)
+        for (; written_ < placed_ && slot(written_).consumers_left == stages_.late_consumers; ++written_)
+            start_consumers(stages_.consumers, consumers_.size());
+        for (; retired_ < written_ && slots_.front().consumers_left == 0; ++retired_)
             slots_.pop_front();
+        assert_invariant(retired_ <= written_ && written_ <= placed_, "windows pass the stages in order");
         start_ready_tasks();
     }
 
@@ -107,34 +113,27 @@ private:
     std::mutex mutex_;
     std::deque<Slot> slots_;
     size_t retired_ = 0;
-    size_t written_ = 0; ///< By all lanes but the late ones.
+    size_t written_ = 0; ///< By all consumers but the late ones.
     size_t placed_ = 0;
     bool cutting_ = false;
     bool placing_ = false;
-    std::vector<Lane> lanes_;
+    std::vector<Consumer> consumers_;
     TaskGroup tasks_;
 };
 
 void run_in_turn(const Pipeline& stages) {
-    // A chain for each lane, then those of cutting and placing.
-    const size_t lanes = stages.lanes + stages.late_lanes;
-    Chains chains(lanes + 2);
-    const auto in_chain = [&](size_t chain, const auto& stage, auto&&... arguments) {
-        const Chains::Link link(chains, stages.may_share ? chain : 0);
-        return stage(arguments...);
-    };
-    while (const std::unique_ptr<Window> window = in_chain(lanes, stages.cut)) {
-        run_unshared([&] { stages.order(*window); });
-        in_chain(lanes + 1, stages.place, *window);
-        for (size_t lane = 0; lane < lanes; ++lane)
-            in_chain(lane, stages.write, lane, *window);
+    while (const std::unique_ptr<Window> window = stages.cut()) {
+        stages.order(*window);
+        stages.place(*window);
+        for (size_t consumer = 0; consumer < stages.consumers + stages.late_consumers; ++consumer)
+            stages.consume(consumer, *window);
     }
 }
 
 } // namespace
 
 void run_pipeline(const Pipeline& pipeline) {
-    if (pipeline.may_share && thread_count() > 1)
+    if (pipeline.is_parallel && thread_count() > 1)
         PipelineRun(pipeline).run();
     else
         run_in_turn(pipeline);

@@ -8,15 +8,15 @@ namespace parts {
 
 /// The stages that each window passes, in this order. Only a few windows exist at a time.
 struct Pipeline {
-    std::function<std::unique_ptr<Window>()> cut; ///< One at a time; null at the end.
-    std::function<void(Window&)> order;           ///< Several windows at once.
-    std::function<void(Window&)> place;           ///< One at a time, in turn.
-    size_t lanes = 0;
-    size_t late_lanes = 0; ///< Numbered after the others. They see a window when those have all done with it.
-    /// Each lane sees the windows in turn, and the lanes run side by side.
-    std::function<void(size_t lane, Window&)> write;
+    std::function<std::unique_ptr<Window>()> cut;        ///< One at a time; null at the end.
+    std::function<void(Window&)> order = [](Window&) {}; ///< Several windows at once.
+    std::function<void(Window&)> place = [](Window&) {}; ///< One at a time, in turn.
+    size_t consumers = 0;
+    size_t late_consumers = 0; ///< Numbered after the others. They see a window when those have all done with it.
+    /// Each consumer sees the windows in turn, and the consumers run side by side.
+    std::function<void(size_t consumer, Window&)> consume;
     /// False to take one window at a time, on the calling thread, because others have pipelines of their own.
-    bool may_share = true;
+    bool is_parallel = true;
 };
 
 void run_pipeline(const Pipeline& pipeline);

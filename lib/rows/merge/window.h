@@ -30,12 +30,12 @@ struct Window {
     std::vector<BlockRange> input; ///< The slices' rows, until they are ordered.
     double plain_bytes = 0;        ///< Of the slices, in all columns.
     /// The columns that decide the order and the rule: first as the input, then as the result has them.
-    Block carried;
+    Block merging;
     /// A place for each column that is gathered for a sink.
     std::vector<ColumnPtr> gathered;
 
     Buffer<uint32_t> order;   ///< The input row of each result row, unless `keeps_input`.
-    Buffer<uint32_t> held;    ///< The input rows whose fate the next window decides.
+    Buffer<uint32_t> held;    ///< The input rows that the next window keeps or drops.
     bool keeps_input = false; ///< The result is the input as it stands.
     size_t rows = 0;          ///< First of the slices, then of the result.
 
@@ -45,7 +45,7 @@ struct Window {
     [[nodiscard]] uint64_t slice_rows() const;
 };
 
-/// The row order alone, without the carried columns, for the second stage of a vertical merge.
+/// The row order alone, without the merging columns, for the second stage of a vertical merge.
 void save_order(const Window& window, Bytes& out);
 void load_order(std::string_view saved, Window& window);
 

@@ -269,8 +269,8 @@ std::unique_ptr<Window> WindowCutter::next() {
 }
 
 KeyOrder WindowCutter::order(Window& window, bool find_groups) const {
-    window.carried = join_ranges(std::move(window.input));
-    KeyOrder order = order_by_key(key_of(window.carried, key_), window.rows, find_groups);
+    window.merging = join_ranges(std::move(window.input));
+    KeyOrder order = order_by_key(key_of(window.merging, key_), window.rows, find_groups);
     if (const std::optional<size_t> source = source_out_of_order(window, order.rows))
         throw sources_[*source].input().unsorted();
     return order;

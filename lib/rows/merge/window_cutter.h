@@ -23,7 +23,7 @@ public:
 
     /// Null after the last window. There is none if no source has a row.
     std::unique_ptr<Window> next();
-    /// Joins a window's input into `carried` and sorts it. Throws if a source is out of order.
+    /// Joins a window's input into `merging` and sorts it. Throws if a source is out of order.
     /// Several threads may call this at once, and beside `next`.
     KeyOrder order(Window& window, bool find_groups) const;
 

@@ -4,9 +4,9 @@
 
 namespace parts {
 
-WindowMerge::WindowMerge(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& carried,
+WindowMerge::WindowMerge(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& merging,
                          const KeyColumns& key, MergeInputs inputs)
-    : table_(table), rule_(rule), key_(key), rules_(table, rule, carried),
+    : table_(table), rule_(rule), key_(key), rules_(table, rule, merging),
       cutter_(std::move(inputs), key.key(), rules_.equal_keys()) {
     if (rule.expire_at && has_group_by_ttl(table))
         rollup_.emplace(table, *rule.expire_at);
@@ -14,7 +14,7 @@ WindowMerge::WindowMerge(const TableDefinition& table, const RowRule& rule, cons
 
 void WindowMerge::order(Window& window) const {
     KeyOrder order = cutter_.order(window, rule_.engine != Engine::ordinary);
-    window.carried = key_.remove_from(std::move(window.carried));
+    window.merging = key_.remove_from(std::move(window.merging));
     if (window.piece == GroupPiece::none)
         rules_.apply(window, std::move(order));
 }
@@ -24,9 +24,9 @@ void WindowMerge::conclude(Window& window) {
         rules_.fold(window);
     if (!rollup_ || !rule_.expire_at)
         return;
-    window.carried = rollup_->apply(window.carried, window.is_last);
-    reset_expired_values(table_, window.carried, *rule_.expire_at);
-    window.rows = window.carried.rows;
+    window.merging = rollup_->apply(window.merging, window.is_last);
+    reset_expired_values(table_, window.merging, *rule_.expire_at);
+    window.rows = window.merging.rows;
     window.keeps_input = false;
 }
 

@@ -9,8 +9,8 @@ namespace parts {
 /// The stages that turn sorted sources into windows of result rows. Each window passes all three, in this order.
 class WindowMerge {
 public:
-    /// `carried` are the inputs' columns, apart from those that `key` adds. The references outlive this object.
-    WindowMerge(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& carried,
+    /// `merging` are the inputs' columns, apart from those that `key` adds. The references outlive this object.
+    WindowMerge(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& merging,
                 const KeyColumns& key, MergeInputs inputs);
 
     /// One at a time. Null at the end.

@@ -17,12 +17,12 @@ void narrow_window(Window& window, std::span<const uint8_t> keep) {
     for (uint32_t row = 0; row < keep.size(); ++row)
         if (keep[row] != 0)
             kept.push_back(row);
-    for (ColumnPtr& column : window.carried.columns)
+    for (ColumnPtr& column : window.merging.columns)
         column = std::make_shared<const Column>(take(*column, kept));
     // A window of combined rows has no order, and needs none: it carries every column.
     for (size_t i = 0; !window.order.empty() && i < kept.size(); ++i)
         kept[i] = window.order[kept[i]];
-    window.rows = window.carried.rows = kept.size();
+    window.rows = window.merging.rows = kept.size();
     window.order = std::move(kept);
     window.keeps_input = false;
 }
@@ -47,31 +47,31 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
     // Without a key, the combining engines take each row for a group of its own.
     if (combiner_ && table_.sorting_key.empty())
         std::ranges::fill(order.starts_group, 1);
-    if (const ColumnPtr exists = window.carried.find(row_exists_column))
+    if (const ColumnPtr exists = window.merging.find(row_exists_column))
         drop_deleted(order, *exists);
 
     if (combiner_) {
-        window.carried = combiner_->combine(window.carried, order);
+        window.merging = combiner_->combine(window.merging, order);
     } else {
         window.order =
-            rule.engine == Engine::ordinary ? std::move(order.rows) : select_rows(table_, rule, window.carried, order);
+            rule.engine == Engine::ordinary ? std::move(order.rows) : select_rows(table_, rule, window.merging, order);
         window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
-        window.carried.rows = window.order.size();
+        window.merging.rows = window.order.size();
         if (!window.keeps_input)
-            for (ColumnPtr& column : window.carried.columns)
+            for (ColumnPtr& column : window.merging.columns)
                 column = std::make_shared<const Column>(take(*column, window.order));
     }
-    window.rows = window.carried.rows;
+    window.rows = window.merging.rows;
 
     if (!rule.deduplicate_by.empty())
-        narrow_window(window, first_of_duplicates(table_, window.carried, rule.deduplicate_by));
+        narrow_window(window, first_of_duplicates(table_, window.merging, rule.deduplicate_by));
     if (rule.expire_at)
         expire(window, *rule.expire_at);
 }
 
 void WindowRules::fold(Window& window) {
     const bool is_last = window.piece == GroupPiece::last;
-    Block input = std::move(window.carried);
+    Block input = std::move(window.merging);
     if (const size_t held = held_.rows; held != 0)
         input = join_ranges({{std::move(held_), 0, held}, {input, 0, input.rows}});
     KeyOrder order = order_by_key({}, input.rows, true);
@@ -82,28 +82,28 @@ void WindowRules::fold(Window& window) {
         if (!combination_)
             combination_ = combiner_->open_group();
         combination_->add(input, order.rows);
-        window.carried = is_last ? std::exchange(combination_, nullptr)->finish() : take(input, {});
+        window.merging = is_last ? std::exchange(combination_, nullptr)->finish() : take(input, {});
     } else {
         window.order = select_from_piece(table_, rule_, input, order, is_last, selection_);
         window.held = selection_.held;
         held_ = take(input, window.held);
-        window.carried = take(input, window.order);
+        window.merging = take(input, window.order);
     }
-    window.rows = window.carried.rows;
+    window.rows = window.merging.rows;
     if (rule_.expire_at)
         expire(window, *rule_.expire_at);
 }
 
 void WindowRules::expire(Window& window, int64_t now) const {
-    Buffer<uint8_t> keep = surviving_rows(table_, window.carried, now);
+    Buffer<uint8_t> keep = surviving_rows(table_, window.merging, now);
     if (rule_.expire_all)
         std::ranges::fill(keep, 0);
     narrow_window(window, keep);
     if (has_group_by_ttl(table_))
         return;
-    const std::vector<ColumnPtr> before = window.carried.columns;
-    reset_expired_values(table_, window.carried, now);
-    window.keeps_input = window.keeps_input && before == window.carried.columns;
+    const std::vector<ColumnPtr> before = window.merging.columns;
+    reset_expired_values(table_, window.merging, now);
+    window.keeps_input = window.keeps_input && before == window.merging.columns;
 }
 
 } // namespace parts

@@ -80,7 +80,7 @@ public:
             merge_windows();
         if (ready_.empty())
             return std::nullopt;
-        Block block = std::move(ready_.front()->carried);
+        Block block = std::move(ready_.front()->merging);
         ready_.pop_front();
         return block;
     }
@@ -96,7 +96,7 @@ private:
         }
         parallel_for(ready_.size(), [&](size_t i) {
             const KeyOrder order = cutter_.order(*ready_[i], options_.reduce != nullptr);
-            Block& block = ready_[i]->carried;
+            Block& block = ready_[i]->merging;
             block = options_.reduce ? options_.reduce(block, order) : take(block, order.rows);
         });
     }
@@ -161,7 +161,7 @@ private:
         SpilledRun& run = runs_.emplace_back();
         pending_bytes_ = 0;
         sorting_.emplace_back([this, &run, ranges = std::exchange(pending_, {})]() mutable {
-            run_unshared([&] { run.add(sort(std::move(ranges)), chunk_bytes_, *spill_); });
+            run.add(sort(std::move(ranges)), chunk_bytes_, *spill_);
         });
         // Waiting for the newest run sorts it on this thread, and leaves the other threads their next ones.
         while (sorting_.size() > (thread_count() == 1 ? 0 : memory_budget().has_room() ? thread_count() : 1)) {

@@ -2,7 +2,7 @@
 
 #include "formats/codec/codec.h"
 #include "formats/codec/scratch_codec.h"
-#include "formats/column/serialization.h"
+#include "formats/column/streams/serialization.h"
 
 namespace parts {
 namespace {

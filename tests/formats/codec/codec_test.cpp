@@ -1,6 +1,6 @@
 #include "formats/base/error.h"
 #include "formats/codec/codec.h"
-#include "formats/column/type.h"
+#include "formats/column/types/type.h"
 
 #include <doctest/doctest.h>
 

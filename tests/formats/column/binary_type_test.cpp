@@ -1,5 +1,5 @@
-#include "formats/column/binary_type.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
+#include "formats/column/types/binary_type.h"
 
 #include <doctest/doctest.h>
 

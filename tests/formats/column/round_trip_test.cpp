@@ -1,7 +1,7 @@
-#include "formats/column/binary_type.h"
-#include "formats/column/row_binary.h"
-#include "formats/column/semi_structured.h"
-#include "formats/column/sparse.h"
+#include "formats/column/dynamic/semi_structured.h"
+#include "formats/column/encodings/row_binary.h"
+#include "formats/column/streams/sparse.h"
+#include "formats/column/types/binary_type.h"
 
 #include <doctest/doctest.h>
 

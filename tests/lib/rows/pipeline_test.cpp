@@ -29,20 +29,20 @@ struct CountingPipeline {
                         breaches += !window.keeps_input || window.rows != placed++ ? 1 : 0;
                         window.is_last = true;
                     },
-                .lanes = 3,
-                .late_lanes = 2,
-                .write =
-                    [this](size_t lane, Window& window) {
-                        for (size_t early = 0; lane >= 3 && early < 3; ++early)
+                .consumers = 3,
+                .late_consumers = 2,
+                .consume =
+                    [this](size_t consumer, Window& window) {
+                        for (size_t early = 0; consumer >= 3 && early < 3; ++early)
                             breaches += written[early] <= window.rows ? 1 : 0;
-                        breaches += !window.is_last || window.rows != written[lane]++ ? 1 : 0;
+                        breaches += !window.is_last || window.rows != written[consumer]++ ? 1 : 0;
                     }};
     }
 };
 
 } // namespace
 
-TEST_CASE("every lane sees every window in turn, the late lanes last, and few windows exist at a time") {
+TEST_CASE("every consumer sees every window in turn, the late consumers last, and few windows exist at a time") {
     for (const size_t threads : {1, 2, 4}) {
         const Context context({.threads = threads});
         CountingPipeline counting;
@@ -53,13 +53,13 @@ TEST_CASE("every lane sees every window in turn, the late lanes last, and few wi
     }
 }
 
-TEST_CASE("a failure in a lane ends the pipeline") {
+TEST_CASE("a failure in a consumer ends the pipeline") {
     CountingPipeline counting;
     Pipeline stages = counting.stages(3);
-    stages.write = [](size_t lane, Window& window) {
-        if (lane == 1 && window.rows == 20)
-            throw std::runtime_error("lane 1");
+    stages.consume = [](size_t consumer, Window& window) {
+        if (consumer == 1 && window.rows == 20)
+            throw std::runtime_error("consumer 1");
     };
-    CHECK_THROWS_WITH(run_pipeline(stages), "lane 1");
+    CHECK_THROWS_WITH(run_pipeline(stages), "consumer 1");
     CHECK(counting.cut < 40);
 }

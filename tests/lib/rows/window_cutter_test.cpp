@@ -56,7 +56,7 @@ std::vector<CutWindow> cut_all(const std::vector<Listing>& sources, EqualKeys eq
     while (const std::unique_ptr<Window> window = cutter.next()) {
         const KeyOrder order = cutter.order(*window, false);
         windows.push_back({{}, window->piece, window->copied.has_value()});
-        append_numbered(take(window->carried, order.rows), windows.back().rows);
+        append_numbered(take(window->merging, order.rows), windows.back().rows);
         if (window->copied)
             CHECK(window->slices.at(0).begin == window->copied->first * listed_granule);
     }

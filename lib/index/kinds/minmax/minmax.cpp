@@ -1,7 +1,7 @@
 #include "lib/index/kinds/minmax/minmax.h"
 
+#include "formats/column/encodings/row_binary.h"
 #include "formats/column/extremes.h"
-#include "formats/column/row_binary.h"
 #include "formats/part/part.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "formats/column/distinct_keys.h"
-#include "formats/column/native.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/native.h"
+#include "formats/column/encodings/row_binary.h"
 #include "lib/index/kinds/minmax/minmax.h"
 
 #include <algorithm>

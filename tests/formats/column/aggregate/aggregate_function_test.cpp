@@ -1,5 +1,5 @@
 #include "formats/column/aggregate/aggregate_function.h"
-#include "formats/column/row_binary.h"
+#include "formats/column/encodings/row_binary.h"
 
 #include <doctest/doctest.h>
 

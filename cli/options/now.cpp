@@ -1,0 +1,24 @@
+#include "cli/options/now.h"
+
+#include "lib/expr/cast.h"
+
+#include <algorithm>
+
+namespace parts::cli {
+
+std::optional<int64_t> given_now(const Invocation& invocation, const ExprContext& server) {
+    if (!invocation.has("--now"))
+        return std::nullopt;
+    const std::string text = invocation.value("--now");
+    if (!text.empty() && text.find_first_not_of("0123456789") == std::string::npos)
+        return static_cast<int64_t>(std::min<uint64_t>(invocation.number("--now").value_or(0), INT64_MAX));
+    Column literal(simple_type(TypeId::String));
+    literal.push_bytes(text);
+    try {
+        return cast_column(literal, date_time64_type(0, ""), server).values<int64_t>()[0];
+    } catch (const Error& error) {
+        throw Error::usage("--now: " + error.cause, "write it as '2026-01-31 12:00:00', or in Unix seconds");
+    }
+}
+
+} // namespace parts::cli

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "cli/options/command.h"
+#include "lib/table/snapshot.h"
+
+// The options that say where a table is, and what its server is like.
+
+namespace parts::cli {
+
+std::vector<Option> opening_options();
+OpenOptions open_options(const Invocation& invocation);
+
+/// The opened table that an Error is about; empty if that is not clear.
+std::string table_of(const Error& error, const Invocation& invocation);
+
+/// For a command that only reads: says on stderr what it could not see of the table. A missing definition goes unsaid.
+void report_unknowns(const TableSnapshot& table);
+
+} // namespace parts::cli

@@ -1,0 +1,172 @@
+#include "cli/options/planning.h"
+#include "cli/views/explain_views.h"
+#include "cli/views/terminal.h"
+#include "lib/wording/wording.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+
+namespace parts::cli {
+namespace {
+
+void print_hanging(std::string_view label, std::string_view text) {
+    print_line(std::string(label) + wrap(printable(text), display_width(label)));
+}
+
+std::string plan_headline(const TableIndexes& table, const Plan& plan) {
+    if (!table.has_data)
+        return fmt::format("Would read {}, as far as the definition shows.", plan.chosen.value_or("the table"));
+    if (!plan.marks)
+        return plan.chosen ? fmt::format("Reads {}: the parts' metadata answers the query.", *plan.chosen)
+                           : "Reads nothing: the parts' row counts answer the query.";
+    const std::string marks = counted(*plan.marks, "mark");
+    const std::string base = format_count(plan.base_marks.value_or(0));
+    if (plan.chosen)
+        return fmt::format("Reads {}: {}, against {} without projections.", *plan.chosen, marks, base);
+    if (plan.marks != plan.base_marks)
+        return fmt::format("Reads the table: {}, against {} without projections as filters.", marks, base);
+    return fmt::format("Reads the table: {} of {}.", marks, format_count(plan.total_marks));
+}
+
+/// Solid for a projection's own marks, shaded for those that are read from the table.
+std::string marks_bar(uint64_t own, uint64_t from_table, uint64_t longest) {
+    constexpr uint64_t cells = 30;
+    std::string bar;
+    for (const auto& [marks, cell] : {std::pair(own, "█"), std::pair(from_table, "░")})
+        for (uint64_t i = 0; i * longest < marks * cells; ++i)
+            bar += cell;
+    return bar;
+}
+
+void print_marks_chart(const Plan& plan) {
+    uint64_t longest = std::max<uint64_t>(1, plan.base_marks.value_or(0));
+    for (const Candidate& candidate : plan.candidates)
+        longest = std::max(longest, candidate.cost ? candidate.cost->marks() : 0);
+    const bool reads_table = !plan.reads.empty() && plan.reads.back().projection.empty();
+    TextTable chart("llrl", {"", "use", "marks", ""});
+    chart.add({"(table)", reads_table ? styled(plan.chosen ? "partly" : "read", Style::green) : "unused",
+               format_count(plan.base_marks.value_or(0)), marks_bar(0, plan.base_marks.value_or(0), longest)});
+    for (const Candidate& candidate : plan.candidates) {
+        const auto& cost = candidate.cost;
+        const std::string use = candidate.role == ProjectionRole::read     ? styled("read", Style::green)
+                                : candidate.role == ProjectionRole::filter ? styled("filter", Style::cyan)
+                                                                           : "unused";
+        chart.add({printable(candidate.name) + (candidate.hypothetical ? " (what-if)" : ""), use,
+                   cost ? format_count(cost->marks()) : "-",
+                   cost ? marks_bar(cost->projection_marks, cost->uncovered_marks, longest) : ""});
+    }
+    chart.print(2);
+}
+
+void print_uncovered_parts(const TableIndexes& table, const ProjectionCost& cost, bool verbose) {
+    const size_t shown = verbose ? cost.uncovered.size() : std::min<size_t>(cost.uncovered.size(), 3);
+    std::vector<std::string> items;
+    for (const UncoveredPart& part : std::span(cost.uncovered).first(shown))
+        items.push_back(fmt::format("{} ({}{})", table.parts[part.part].name.to_string(), counted(part.marks, "mark"),
+                                    part.broken ? ", broken" : ""));
+    if (shown < cost.uncovered.size())
+        items.push_back(format_count(cost.uncovered.size() - shown) + " more");
+    print_hanging("    ", "not covered: " + join(items));
+    if (cost.marks_if_materialized)
+        print_hanging("    ", "after parts materialize: about " + counted(*cost.marks_if_materialized, "mark"));
+}
+
+void print_candidate_reason(const TableIndexes& table, const Candidate& candidate, bool verbose) {
+    print_line("  " + styled(printable(candidate.name), Style::bold));
+    print_hanging("    ", candidate.reason);
+    if (candidate.role == ProjectionRole::filter)
+        print_hanging("    ", "used as a filter: its index rules out " + counted(candidate.parts_excluded, "part"));
+    if (candidate.cost && candidate.hypothetical)
+        print_hanging("    ", "it would read " + counted(candidate.cost->rows, "row"));
+    if (candidate.cost && !candidate.cost->uncovered.empty())
+        print_uncovered_parts(table, *candidate.cost, verbose);
+    if (!candidate.remedy.empty())
+        print_hanging("    ", "to use it: " + candidate.remedy);
+}
+
+void print_steps(const Plan& plan) {
+    TextTable steps("lrr", {"left after", "parts", "marks"});
+    for (const PruningStep& step : plan.steps)
+        steps.add({printable(step.name), format_count(step.parts), format_count(step.marks)});
+    print_line();
+    steps.print(2);
+}
+
+void print_ranges(const TableIndexes& table, const Plan& plan) {
+    for (const PlanRead& read : plan.reads) {
+        print_line(
+            fmt::format("\n  Marks read from {}", read.projection.empty() ? "the table" : printable(read.projection)));
+        for (const PartRead& part : read.parts) {
+            std::vector<std::string> ranges;
+            for (const MarkRange& range : part.ranges)
+                ranges.push_back(fmt::format("[{},{})", range.begin, range.end));
+            print_hanging("    " + table.parts[part.part].name.to_string() + "  ", join(ranges, " "));
+        }
+    }
+}
+
+void print_scan(const TableIndexes& table, const Plan& plan, bool verbose) {
+    print_line(styled(wrap(printable(plan_headline(table, plan)), 0), Style::bold));
+    if (!table.has_data) {
+        for (const Candidate& candidate : plan.candidates)
+            print_candidate_reason(table, candidate, verbose);
+    } else if (plan.marks && !plan.candidates.empty()) {
+        print_line();
+        print_marks_chart(plan);
+        print_line();
+        for (const Candidate& candidate : plan.candidates)
+            print_candidate_reason(table, candidate, verbose);
+    } else if (plan.marks) {
+        print_line("The table has no projections; --what-if tries one.");
+    }
+    if (table.has_data && (verbose || !table.imagined_indexes.empty()))
+        print_steps(plan);
+    if (table.has_data && verbose)
+        print_ranges(table, plan);
+    print_line();
+}
+
+void print_plan_text(const QueryPlan& plan, bool verbose) {
+    if (plan.failure)
+        print_hanging(styled("Fails: ", Style::red), plan.failure->code + ": " + plan.failure->cause);
+    for (size_t i = 0; i < plan.scans.size(); ++i) {
+        const Scan& scan = plan.scans[i];
+        const char* purpose = scan.stage == ReadStage::main  ? ""
+                              : scan.stage == ReadStage::set ? ", for a set"
+                                                             : ", while the query is planned";
+        if (plan.scans.size() > 1)
+            print_line(
+                fmt::format("Read {} of {}: {}{}", i + 1, plan.scans.size(), printable(scan.table->name), purpose));
+        print_scan(*scan.table, scan.plan, verbose);
+    }
+    if (plan.scans.size() > 1 && plan.marks)
+        print_line(styled(fmt::format("In all, {} of {}.", counted(*plan.marks, "mark"), printable(plan.table().name)),
+                          Style::bold));
+    for (const std::string& cause : plan.inexact)
+        print_hanging(styled("Inexact: ", Style::yellow), cause);
+    for (const auto* warnings : {&plan.contradictions, &plan.warnings})
+        for (const std::string& warning : *warnings)
+            print_hanging(styled("Warning: ", Style::yellow), warning);
+}
+
+} // namespace
+
+void print_plans_text(const Explanation& explanation) {
+    for (const auto& [query, statement, plan] : explanation.queries) {
+        const std::string times = query.count == 1 ? "" : ", " + counted(query.count, "time");
+        if (explanation.queries.size() > 1 || explanation.workload.is_log)
+            print_line(
+                styled(query_excerpt(fmt::format("line {}{}: {}", query.line, times, query.text), terminal_width()),
+                       Style::cyan));
+        print_plan_text(plan, explanation.verbose);
+    }
+    for (const std::string& line : describe_skipped(explanation.workload))
+        print_hanging("", line);
+    const PlanSettings& settings = explanation.queries.front().plan.scans.front().plan.settings;
+    std::string footer = fmt::format("Follows ClickHouse {}", version_name(settings.version));
+    if (!settings.assumed_off.empty())
+        footer += ", with these settings taken as 0: " + join(settings.assumed_off);
+    print_line(styled(wrap(footer + '.', 0), Style::dim));
+}
+
+} // namespace parts::cli

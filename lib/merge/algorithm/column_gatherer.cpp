@@ -1,0 +1,163 @@
+#include "lib/merge/algorithm/column_gatherer.h"
+
+#include "formats/base/vectorized.h"
+#include "formats/column/reorder.h"
+#include "lib/build/write_granules.h"
+#include "lib/merge/algorithm/split_cursor.h"
+
+#include <algorithm>
+
+namespace parts {
+namespace {
+
+/// A copy recompresses the blocks at its two ends and reads the source's marks, so copies are few and long.
+constexpr uint64_t min_copy_rows = 1 << 20;
+constexpr uint64_t max_copies_per_source = 16;
+/// After a window of huge rows, their size says nothing about the next.
+constexpr size_t max_reserved_items = 3 << 20;
+
+/// Calls `visit(buffer, place)` for each buffer of a column.
+template <class Visit>
+void for_each_buffer(Column& column, size_t& place, Visit visit) {
+    visit(column.data, place++);
+    visit(column.offsets, place++);
+    for (Column& child : column.children)
+        for_each_buffer(child, place, visit);
+}
+
+/// Whether many short writes store the column in the same bytes as one long write.
+bool has_seamless_writes(const OutputColumn& column) {
+    const auto has = [&](TypeId id) { return contains_type(*column.type, id); };
+    return !column.form.sparse && column.form.elements.empty() &&
+           std::ranges::none_of(
+               std::array{TypeId::LowCardinality, TypeId::Variant, TypeId::Dynamic, TypeId::JSON, TypeId::Map}, has);
+}
+
+/// Whether the stretches of consecutive rows are so large that writing each from where it lies beats gathering them.
+PARTS_VECTORIZED bool has_large_runs(const Column& values, std::span<const uint32_t> order) {
+    constexpr uint64_t large_run_bytes = 512;
+    const uint64_t most_runs = memory_size(values) / large_run_bytes;
+    uint64_t runs = 1;
+    for (size_t begin = 1; begin < order.size() && runs <= most_runs; begin += 1024) {
+        uint32_t breaks = 0;
+        for (size_t i = begin; i < std::min(begin + 1024, order.size()); ++i)
+            breaks += order[i] != order[i - 1] + 1 ? 1 : 0;
+        runs += breaks;
+    }
+    return runs <= most_runs;
+}
+
+void write_runs(ColumnWriter& writer, const Column& values, std::span<const uint32_t> order,
+                std::span<const uint32_t> granule_starts) {
+    for (size_t begin = 0, end = 1; begin < order.size(); begin = end++) {
+        if (!granule_starts.empty() && granule_starts.front() == begin) {
+            writer.start_granule();
+            granule_starts = granule_starts.subspan(1);
+        }
+        for (const size_t last = granule_starts.empty() ? order.size() : granule_starts.front();
+             end < last && order[end] == order[end - 1] + 1;)
+            ++end;
+        writer.write(values, order[begin], order[end - 1] + 1);
+    }
+}
+
+} // namespace
+
+ColumnGatherer::ColumnGatherer(const RowMerge& merge, PartWriter& writer, DynamicStructures* structures, size_t column,
+                               PathGroup path_group, std::optional<size_t> merging, SinkNeed need)
+    : merge_(merge), column_(writer.columns()[column]), path_group_(path_group), merging_(merging), need_(need),
+      writer_(writer.open_column(column, structures, path_group)), sources_(merging ? 0 : merge.sources.size()),
+      held_(merging || feeds_sink() ? column_.type : writer_->split_type()) {}
+
+bool ColumnGatherer::defer_copy(const Window& window) {
+    if (!window.copied)
+        return false;
+    const Part& source = *merge_.sources[window.slices.front().source];
+    if (pending_ && pending_->source == &source && pending_->granules.last == window.copied->first &&
+        source.granule_starts[window.copied->first] - source.granule_starts[pending_->granules.first] <
+            std::max(min_copy_rows, source.rows / max_copies_per_source)) {
+        pending_->granules.last = window.copied->last;
+        return true;
+    }
+    const std::optional<size_t> stored = source.columns->find(column_.name);
+    if (!stored || !writer_->can_copy(source, *stored))
+        return false;
+    copy_pending();
+    pending_ = {&source, *stored, *window.copied};
+    return true;
+}
+
+void ColumnGatherer::copy_pending() {
+    if (const std::optional<PendingCopy> copy = std::exchange(pending_, std::nullopt))
+        writer_->copy(*copy->source, copy->column, copy->granules.first, copy->granules.last);
+}
+
+void ColumnGatherer::read(const Slice& slice, Column& out) {
+    const Part& part = *merge_.sources[slice.source];
+    Reading& source = sources_[slice.source];
+    if (!source.cursor)
+        source.cursor = is_split() ? open_split_cursor(part, merge_.table, column_.name, held_.type)
+                                   : ColumnCursor::open(part, &merge_.table, column_.name);
+    if (source.position != slice.begin)
+        source.cursor->seek(std::ranges::lower_bound(part.granule_starts, slice.begin) - part.granule_starts.begin());
+    source.cursor->read(slice.rows, out);
+    source.position = slice.begin + slice.rows;
+    if (source.position == part.rows) {
+        source.cursor->verify_end();
+        source.cursor.reset();
+    }
+}
+
+Column ColumnGatherer::read_input(const Window& window) {
+    Column input = std::exchange(held_, Column(held_.type));
+    const auto rows = static_cast<double>(std::max<uint64_t>(window.slice_rows(), 1));
+    size_t place = 0;
+    for_each_buffer(input, place, [&](auto& buffer, size_t i) {
+        if (i < row_items_.size() && row_items_[i] != 0)
+            buffer.reserve(std::min(static_cast<size_t>(row_items_[i] * rows * 1.06), max_reserved_items));
+    });
+    for (const Slice& slice : window.slices)
+        read(slice, input);
+    row_items_.clear();
+    for_each_buffer(input, place,
+                    [&](auto& buffer, size_t) { row_items_.push_back(static_cast<double>(buffer.size()) / rows); });
+    held_.append_rows(input, window.held);
+    return input;
+}
+
+/// Gathering granule by granule stays in cache, but repeats a pass over discriminators or a copy of keys.
+bool ColumnGatherer::must_reorder(const Window& window, const Column& input) const {
+    return need_ == SinkNeed::result_order || (feeds_sink() && input.size() != window.rows) || is_split() ||
+           contains_type(*column_.type, TypeId::LowCardinality);
+}
+
+ColumnPtr ColumnGatherer::write(const Window& window) {
+    merge_.advance(path_group_.index == 0 ? window.slice_rows() : 0);
+    const bool is_copied = defer_copy(window);
+    if (is_copied && !feeds_sink())
+        return nullptr;
+    if (!is_copied)
+        copy_pending();
+    ColumnPtr values = merging_ ? window.merging.columns[*merging_] : nullptr;
+    const uint32_t* order = nullptr;
+    if (!merging_) {
+        Column input = read_input(window);
+        if (!window.keeps_input && must_reorder(window, input))
+            input = reorder(std::move(input), window.order);
+        else if (!window.keeps_input)
+            order = window.order.data();
+        values = std::make_shared<const Column>(std::move(input));
+    }
+    if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window.order))
+        write_runs(*writer_, *values, window.order, window.granule_starts);
+    else if (!is_copied)
+        write_granules(*writer_, *values, order, window.rows, window.granule_starts);
+    return feeds_sink() ? values : nullptr;
+}
+
+void ColumnGatherer::finish() {
+    copy_pending();
+    writer_->finish();
+}
+
+} // namespace parts

@@ -12,11 +12,11 @@ foreach(source IN LISTS sources)
     string(REGEX MATCH "[0-9]$" section ${page})
     add_custom_command(
         OUTPUT ${page}
-        COMMAND sed -E -f ${CMAKE_CURRENT_SOURCE_DIR}/to_man.sed ${source} > ${page}.md
+        COMMAND sed -E -f ${CMAKE_CURRENT_SOURCE_DIR}/before_lowdown.sed ${source} > ${page}.md
         COMMAND ${LOWDOWN} -s -Tman --out-no-smarty --parse-no-super --parse-no-autolink -M title=${name}
                 -M section=${section} -M "source=parts ${PROJECT_VERSION}" -o ${page}.roff ${page}.md
-        COMMAND sed -E [[s/\\f(C|\[CR\])/\\fB/g]] ${page}.roff > ${page}
-        DEPENDS ${source} to_man.sed
+        COMMAND sed -E -f ${CMAKE_CURRENT_SOURCE_DIR}/after_lowdown.sed ${page}.roff > ${page}
+        DEPENDS ${source} before_lowdown.sed after_lowdown.sed
         VERBATIM)
     install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
     list(APPEND pages ${page})

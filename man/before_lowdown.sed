@@ -11,10 +11,11 @@
 s/^## (.*)/# \U\1/
 s/^### /## /
 
-# A terminal shows no pictures and follows no links, and code stands out there only in bold.
+# A terminal shows no pictures and follows no links.
 /^!\[/d
 s/\[(parts[a-z-]*)(\([0-9]\))\]\([^)]*\)/**\1**\2/g
-s/\[([^]`]*)\]\([^)]*\.md[^)]*\)/\1/g
+s/\[([^]]*)\]\(#[^)]*\)/**\U\1\E**/g
+s/\[([^]]*)\]\([^)]*\.md[^)]*\)/\1/g
 
 # A list item of the form "- `term`: text" becomes a term with its text indented below it.
-s/^- ((`[^`]*`(, )?)+): /\n\1\n: /
+s/^- (((`[^`]*`|\*\*[^*]*\*\*)(, )?)+): /\n\1\n: /

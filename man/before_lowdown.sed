@@ -19,3 +19,6 @@ s/\[([^]]*)\]\([^)]*\.md[^)]*\)/\1/g
 
 # A list item of the form "- `term`: text" becomes a term with its text indented below it.
 s/^- (((`[^`]*`|\*\*[^*]*\*\*)(, )?)+): /\n\1\n: /
+
+# lowdown would take the underscores inside a name such as approx_top_k for emphasis. after_lowdown.sed puts them back.
+s/_/%UNDERSCORE%/g

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <system_error>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -48,8 +49,7 @@ public:
 
     void submit(const GroupPtr& group, std::function<void()> body) {
         const std::lock_guard lock(mutex_);
-        while (threads_.size() < workers_)
-            threads_.emplace_back([this] { work(); });
+        start_workers();
         queue_.push_back({group, std::move(body)});
         ++group->unfinished;
         --spare_;
@@ -78,6 +78,14 @@ private:
         std::condition_variable signal;
         bool woken = false;
     };
+
+    /// A container may allow fewer threads than it has cores. Whoever waits for a task runs it, so any number will do.
+    void start_workers() try {
+        while (threads_.size() < workers_)
+            threads_.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {
+        workers_ = threads_.size();
+    }
 
     /// The last to fall asleep has the warmest cache.
     template <class Test>

@@ -2,6 +2,7 @@
 #include "cli/views/inspect_views.h"
 #include "cli/views/terminal.h"
 #include "lib/inspect/draft_schema.h"
+#include "lib/table/completeness.h"
 #include "lib/wording/wording.h"
 
 namespace parts::cli {
@@ -43,12 +44,15 @@ int run_inspect(const Invocation& invocation) {
     const bool drafts = invocation.has("--draft-schema");
     bool is_well = true;
     uint64_t unreadable = 0;
+    std::optional<Error> why_partial;
     for (size_t i = 0; i < tables.size(); ++i) {
         const TableOverview overview = survey_table(std::move(tables[i]));
         if (!overview.table.definition && !overview.table.definition_file.path.empty())
             print_notice(printable("going on without the definition: " +
                                    overview.table.why_unknown(Fact::definition)->message()));
-        report_unknowns(overview.table);
+        print_unknowns(overview.table);
+        if (!why_partial)
+            why_partial = why_parts_may_be_missing(overview.table);
         if (i != 0 && drafts && !invocation.wants_json())
             print_line();
         if (!drafts)
@@ -63,10 +67,10 @@ int run_inspect(const Invocation& invocation) {
         json.end().end();
     else if (!drafts)
         printer.finish();
-    if (!is_well || unreadable == 0)
+    if (!is_well || (unreadable == 0 && !why_partial))
         return is_well ? exit_yes : exit_no;
     flush_output();
-    throw Error::unreadable(counted(unreadable, "part") + " could not be read");
+    throw why_partial.value_or(Error::unreadable(counted(unreadable, "part") + " could not be read"));
 }
 
 } // namespace

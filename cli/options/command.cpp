@@ -32,6 +32,8 @@ Setting parse_setting_option(std::string_view text) {
 void add_common_options(Command& command) {
     if (command.paths == PathCount::none)
         return;
+    if (std::ranges::count(command.options, "--output", &Option::name) == 0)
+        command.options.push_back(partial_option());
     std::ranges::move(opening_options(), std::back_inserter(command.options));
     command.options.insert(command.options.end(),
                            {

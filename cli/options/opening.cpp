@@ -1,6 +1,7 @@
 #include "cli/options/opening.h"
 
 #include "cli/views/terminal.h"
+#include "lib/table/completeness.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -80,6 +81,7 @@ OpenOptions open_options(const Invocation& invocation) {
             .disks = disk_places(invocation),
             .base_backups = invocation.values("--base-backup"),
             .partitions = invocation.values("--partition"),
+            .allows_partial = invocation.has("--allow-partial"),
             .on_open = OpeningNotices(invocation)};
 }
 
@@ -94,7 +96,17 @@ std::string table_of(const Error& error, const Invocation& invocation) {
     return is_about_input && names.size() == 1 ? *names.begin() : "";
 }
 
+Option partial_option() {
+    return {"--allow-partial", "", "Answer from what can be seen, although parts or changes may be missing"};
+}
+
 void report_unknowns(const TableSnapshot& table) {
+    if (const std::optional<Error> why = why_rows_may_be_wrong(table))
+        throw Error(*why);
+    print_unknowns(table);
+}
+
+void print_unknowns(const TableSnapshot& table) {
     std::set<std::string> said;
     for (const auto& [fact, why] : table.unknowns)
         if ((fact == Fact::pending_changes || (fact == Fact::all_parts && table.is_whole)) &&

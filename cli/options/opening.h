@@ -13,7 +13,11 @@ OpenOptions open_options(const Invocation& invocation);
 /// The opened table that an Error is about; empty if that is not clear.
 std::string table_of(const Error& error, const Invocation& invocation);
 
-/// For a command that only reads: says on stderr what it could not see of the table. A missing definition goes unsaid.
+/// For the commands that write no part.
+Option partial_option();
+/// Says on stderr what could not be seen of the table. A missing definition goes unsaid.
+void print_unknowns(const TableSnapshot& table);
+/// For a command that reads rows: refuses where what could not be seen may change them, and otherwise prints it.
 void report_unknowns(const TableSnapshot& table);
 
 } // namespace parts::cli

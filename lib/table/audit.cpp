@@ -2,7 +2,9 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
+#include "lib/table/metadata_check.h"
 #include "lib/table/origin.h"
+#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -55,6 +57,8 @@ public:
         for (const Entry& entry : entries)
             if (entry.fault)
                 add_by_kind(audits[entry.table], *entry.fault);
+        for (const Error& fault : backup_.index().nameless_entries)
+            audits[first_].damage.push_back(fault.in(backup_.root() + '/' + std::string(backup_index_file)));
     }
 
 private:
@@ -73,7 +77,8 @@ private:
     /// Its checksum here is a copy of the one in checksums.txt, so the data need not be read twice. The part's check
     /// cannot tell that a file is absent which it would not miss, so sizes are still compared.
     [[nodiscard]] bool is_left_to_part(const std::string& path) const {
-        return is_in_checked_part(path) && !is_unlisted_by_design(base_name(path)) && backup_.file_size(path);
+        return is_in_checked_part(path) && !is_unlisted_by_design(base_name(path)) &&
+               probe([&] { return backup_.file_size(path).has_value(); }, false);
     }
 
     void verify(const BackupIndex::File& file, const std::string& path) const {
@@ -196,6 +201,9 @@ std::vector<StorageAudit> audit_storage(std::span<const TableSnapshot> tables, b
     }
     for (const auto& [root, members] : backups)
         BackupAudit(tables, members, reads_content).run(audits);
+    check_metadata(tables, audits);
+    for (StorageAudit& audit : audits)
+        std::ranges::copy(audit.undecided, std::back_inserter(audit.not_checked));
     return audits;
 }
 

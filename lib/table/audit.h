@@ -9,11 +9,13 @@ struct StorageAudit {
     std::vector<Error> damage;
     std::vector<Error> notes;
     std::vector<Error> not_checked;
+    /// Those not checked that only a server can tell from damage. With any, the table cannot be called sound.
+    std::vector<Error> undecided;
 };
 
-/// One for each table: the entries of its backup's own list, parts that lie on two disks, and blobs that nothing
-/// refers to. What belongs to no table goes to the first of its backup or disk. Leaves the content of the files in a
-/// part's checksums.txt to the check of that part. Without `reads_content` it compares sizes only.
+/// One for each table: the entries of its backup's own list, its server's metadata/, parts that lie on two disks, and
+/// blobs that nothing refers to. What belongs to no table goes to the first of its backup or disk. Leaves the content
+/// of the files in a part's checksums.txt to the check of that part. Without `reads_content` it compares sizes only.
 std::vector<StorageAudit> audit_storage(std::span<const TableSnapshot> tables, bool reads_content);
 
 } // namespace parts

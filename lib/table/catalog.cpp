@@ -4,7 +4,7 @@
 #include "formats/base/quoting.h"
 #include "lib/table/probe.h"
 
-#include <set>
+#include <algorithm>
 
 namespace parts {
 namespace {
@@ -16,15 +16,13 @@ std::string text_if_readable(const StoredFile& file) {
     return probe([&] { return file.read(); }, std::string());
 }
 
-/// The directory for the UUID in the first line of a metadata file; empty if it has none.
-std::string store_path(const std::string& text) {
-    constexpr std::string_view marker = " UUID '";
-    const size_t at = text.find(marker);
-    if (at == std::string::npos || at > text.find('\n'))
-        return {};
-    const std::string uuid = text.substr(at + marker.size(), uuid_length);
-    const bool is_uuid = uuid.size() == uuid_length && uuid.find_first_not_of("0123456789abcdef-") == std::string::npos;
-    return is_uuid ? "store/" + uuid.substr(0, 3) + '/' + uuid : "";
+/// A server writes the engine at the start of a line. A column's comment may have the same words.
+bool declares_merge_tree(const std::string& text) {
+    constexpr std::string_view marker = "ENGINE = ";
+    const size_t line = text.find('\n' + std::string(marker));
+    const size_t at = text.find(marker, line == std::string::npos ? 0 : line);
+    return text.starts_with("ATTACH TABLE") && at != std::string::npos &&
+           text.substr(0, text.find_first_of("( \r\n", at + marker.size())).ends_with("MergeTree");
 }
 
 std::vector<DirectoryEntry> entries_if_readable(const std::string& directory, const Storage& storage) {
@@ -39,28 +37,53 @@ std::vector<std::string> sql_file_stems(const std::string& directory, const Stor
     return stems;
 }
 
-/// Goes by the database's UUID where it has one: the link in metadata/ is absolute on older servers, and so is
-/// wrong in a copy of the data directory.
-std::string definitions_directory(const std::string& root, const std::string& database, const Storage& storage) {
-    const std::string linked = root + "/metadata/" + database;
-    const std::string stored = store_path(text_if_readable({linked + std::string(sql_suffix), storage}));
-    return !stored.empty() && !entries_if_readable(root + '/' + stored, storage).empty() ? root + '/' + stored : linked;
-}
-
 DeclaredTable read_declared_table(const std::string& database, const std::string& table, StoredFile file) {
     const std::string text = text_if_readable(file);
     const auto mentions = [&](std::string_view words) { return text.find(words) != std::string::npos; };
     const std::string by_name = "data/" + database + '/' + table;
-    const std::string by_uuid = store_path(text);
+    const std::string by_uuid = store_path_of(text);
     return {.name = TablePath{.table = by_name}.table_name(),
             .path = by_uuid.empty() ? by_name : by_uuid,
             .definition_file = std::move(file),
-            .is_merge_tree = text.starts_with("ATTACH TABLE") && mentions("MergeTree"),
+            .is_merge_tree = declares_merge_tree(text),
             .names_disks = mentions("storage_policy = ") || mentions(" disk = "),
             .is_from_backup = text.starts_with("CREATE ") && !by_uuid.empty()};
 }
 
 } // namespace
+
+std::string store_path_of(const std::string& definition) {
+    constexpr std::string_view marker = " UUID '";
+    const size_t at = definition.find(marker);
+    if (at == std::string::npos || at > definition.find('\n'))
+        return {};
+    const std::string uuid = definition.substr(at + marker.size(), uuid_length);
+    const bool is_uuid = uuid.size() == uuid_length && uuid.find_first_not_of("0123456789abcdef-") == std::string::npos;
+    return is_uuid ? "store/" + uuid.substr(0, 3) + '/' + uuid : "";
+}
+
+std::vector<DeclaredDatabase> declared_databases(const std::string& root, const Storage& storage) {
+    std::map<std::string, bool> has_definition;
+    for (const DirectoryEntry& entry : entries_if_readable(root + "/metadata", storage)) {
+        const std::string name = entry.name.substr(0, entry.name.find('.'));
+        if (entry.name == name || entry.name == name + std::string(sql_suffix))
+            has_definition[name] |= entry.name != name;
+    }
+    std::vector<DeclaredDatabase> databases;
+    for (const auto& [name, is_defined] : has_definition) {
+        DeclaredDatabase& database = databases.emplace_back(DeclaredDatabase{name});
+        database.directory = root + "/metadata/" + name;
+        if (!is_defined)
+            continue;
+        database.definition_file = database.directory + std::string(sql_suffix);
+        database.store_path = store_path_of(text_if_readable({database.definition_file, storage}));
+        // The link in metadata/ is absolute on older servers, and so is wrong in a copy of the data directory.
+        if (!database.store_path.empty() && !entries_if_readable(root + '/' + database.store_path, storage).empty())
+            database.directory = root + '/' + database.store_path;
+    }
+    std::ranges::stable_partition(databases, [](const DeclaredDatabase& one) { return !one.definition_file.empty(); });
+    return databases;
+}
 
 std::optional<TablePath> TablePath::split(const std::string& directory, const Storage& storage) {
     const std::string area = parent_path(parent_path(directory));
@@ -85,16 +108,15 @@ const std::map<std::string, DeclaredTable>& Catalog::tables_of(const std::string
     std::map<std::string, DeclaredTable>& tables = found->second;
     if (!is_new)
         return tables;
-    std::set<std::string> databases;
-    for (const DirectoryEntry& entry : entries_if_readable(root + "/metadata", storage))
-        if (entry.name.find('.') == std::string::npos || entry.name.ends_with(sql_suffix))
-            databases.insert(entry.name.substr(0, entry.name.find('.')));
-    for (const std::string& database : databases) {
-        const std::string directory = definitions_directory(root, database, storage);
-        for (const std::string& stem : sql_file_stems(directory, storage)) {
-            const DeclaredTable table =
-                read_declared_table(database, stem, {directory + '/' + stem + std::string(sql_suffix), storage});
-            tables[table.path] = tables["data/" + database + '/' + stem] = table;
+    for (const DeclaredDatabase& database : declared_databases(root, storage)) {
+        for (const std::string& stem : sql_file_stems(database.directory, storage)) {
+            const DeclaredTable table = read_declared_table(
+                database.escaped_name, stem, {database.directory + '/' + stem + std::string(sql_suffix), storage});
+            const std::string link = "data/" + database.escaped_name + '/' + stem;
+            // A copy of a definition has the same UUID, but no link in data/.
+            if (tables.contains(table.path) && !probe([&] { return storage.exists(root + '/' + link); }, false))
+                continue;
+            tables[table.path] = tables[link] = table;
         }
     }
     // These are named `<database>.<table>.<uuid>.sql`.

@@ -30,6 +30,19 @@ struct DeclaredTable {
     bool is_from_backup = false; ///< The text is such as BACKUP writes, and a server's metadata/ never holds.
 };
 
+/// A database that a server's metadata/ has a definition or a directory for.
+struct DeclaredDatabase {
+    std::string escaped_name;
+    std::string definition_file; ///< Empty if it is missing.
+    std::string store_path;      ///< Below the root. Empty unless it has a UUID.
+    std::string directory;       ///< Has the definitions of its tables.
+};
+
+/// Those with a definition come first.
+std::vector<DeclaredDatabase> declared_databases(const std::string& root, const Storage& storage);
+/// The directory, below a disk's root, for the UUID in the first line of a metadata file. Empty if it has none.
+std::string store_path_of(const std::string& definition);
+
 /// The definitions in the metadata/ and metadata_dropped/ of data roots.
 class Catalog {
 public:

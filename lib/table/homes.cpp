@@ -71,6 +71,12 @@ public:
     HomeFinder(TableSnapshot& table, TableOrigin& origin) : table_(table), origin_(origin), server_(*origin.server) {}
 
     bool find() {
+        if (const std::optional<Error>& fault = server_.config_fault(); fault && !table_.data_root.empty())
+            record_unseen_disks(table_,
+                                Error::refused("the server's configuration cannot be used, and may name other disks",
+                                               "give a copy that can be used with --config")
+                                    .in(fault->file),
+                                "other disks");
         const TableSettings* settings = table_.definition ? &table_.definition->settings : nullptr;
         const auto names = settings != nullptr ? server_.disks_of(*settings, origin_.table_path) : std::nullopt;
         if (names == std::vector<std::string>{"default"} && !server_.config().disks.contains("default"))

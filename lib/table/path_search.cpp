@@ -2,6 +2,7 @@
 
 #include "formats/storage/archive/archive.h"
 #include "formats/storage/object/plain.h"
+#include "lib/table/copied_link.h"
 #include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 #include "lib/table/table_register.h"
@@ -56,6 +57,30 @@ Error holds_no_table(const std::string& argument) {
     return Error::damaged("it holds no MergeTree table or part",
                           "give a part, a table's directory, a backup or a server's data directory")
         .in(argument);
+}
+
+/// A server makes a table's directory along with its definition. Finding none, it starts with an empty table.
+void note_missing_directory(LocatedTable& located, const ResolvedPath& home) {
+    std::error_code no_link;
+    const std::string link = std::filesystem::read_symlink(home.as_given, no_link).string();
+    const ServerView& server = *located.origin.server;
+    const bool may_be_on_other_disk =
+        server.config_fault() ||
+        (server.config_file().empty() && !no_link &&
+         resolved_path(link.starts_with('/') ? link : parent_path(home.as_given) + '/' + link) != home.real);
+    const Error why =
+        may_be_on_other_disk
+            ? Error::refused("the table has no directory in the data root, and may lie on another disk",
+                             "give the server's configuration with --config")
+                  .in(home.real)
+            : Error::damaged("the table has a definition, but its directory is missing, and with it all its rows",
+                             "restore the directory before the server starts, or else it makes an empty one")
+                  .in(home.real);
+    located.table.homes.clear();
+    located.table.unknowns.push_back({Fact::all_parts, why});
+    located.origin.out_of_reach = why;
+    if (!may_be_on_other_disk)
+        located.origin.damage.push_back(why);
 }
 
 class PathSearch {
@@ -266,6 +291,7 @@ private:
         if (path.storage.is_local()) {
             path.real = real_path(path.real);
             follow_declared_table(path);
+            follow_copied_link(path);
         }
         try {
             return search(path, depth);
@@ -275,6 +301,15 @@ private:
                 throw;
             return tables_.at(path).table.is_whole = true;
         }
+    }
+
+    /// Such a copy counts as a table of its own only if it has rows that the server's lacks.
+    void follow_copied_link(ResolvedPath& path) {
+        const std::optional<TablePath> split = TablePath::split(path.real, {});
+        const DeclaredTable* declared = split ? tables_.catalog().find(split->disk_root, split->table, {}) : nullptr;
+        const auto copy = declared != nullptr ? CopiedLink::at(path.real, *declared) : std::nullopt;
+        if (copy && !copy->has_own_rows && is_directory(copy->stored))
+            path.real = real_path(copy->stored);
     }
 
     /// Of a data root or its `data/<database>`: the tables that may have no directory there.
@@ -287,8 +322,17 @@ private:
         for (const auto& [name, declared] : tables_.catalog().tables_of(root, {})) {
             const bool is_asked_for = is_database ? is_within(root + '/' + name, path.real)
                                                   : name.starts_with("data/") || declared.is_dropped;
-            if (is_asked_for && !path_exists(root + '/' + name) && may_lie_elsewhere(root, declared))
-                found = tables_.at(ResolvedPath{root + '/' + declared.path, root + '/' + name}).table.is_whole = true;
+            if (!is_asked_for || !declared.is_merge_tree || Storage().exists(root + '/' + name))
+                continue;
+            const ResolvedPath home{root + '/' + declared.path, root + '/' + name};
+            const bool may_exist = may_lie_elsewhere(root, declared) || Storage().exists(home.real);
+            // A copy of data/ and metadata/ alone is no server's root, and may leave tables out.
+            if (!may_exist && (declared.is_dropped || (declared.path != name && !is_directory(root + "/store"))))
+                continue;
+            LocatedTable& located = tables_.at(home);
+            found = located.table.is_whole = true;
+            if (!may_exist)
+                note_missing_directory(located, home);
         }
         return found;
     }

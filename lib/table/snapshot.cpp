@@ -98,6 +98,7 @@ void announce_reading(const TableSnapshot& table, const TableOrigin& origin, con
 
 TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
     TableOrigin& origin = listed.origin;
+    origin.allows_partial = options.allows_partial;
     TableSnapshot table{std::move(listed.table)};
     bind_with_server_defaults(table, *origin.server, options.bind);
     if (find_homes_on_disks(table, origin)) {
@@ -148,12 +149,13 @@ const Error* TableSnapshot::why_unknown(Fact fact) const {
 }
 
 void TableSnapshot::require(Fact fact) const {
-    if (const Error* why = why_unknown(fact))
+    if (const Error* why = why_unknown(fact);
+        why != nullptr && !(fact == Fact::all_parts && origin && origin->allows_partial))
         throw Error(*why);
 }
 
 void TableSnapshot::require_reach() const {
-    if (origin && origin->out_of_reach && (is_whole || homes.empty()))
+    if (origin && origin->out_of_reach && !origin->allows_partial && (is_whole || homes.empty()))
         throw Error(*origin->out_of_reach);
 }
 

@@ -20,6 +20,8 @@ struct OpenOptions {
     std::vector<std::string> partitions;
     /// A backup that cannot be opened gives a table with no parts, which `audit_storage` reports, and not an Error.
     bool keeps_broken_backups = false;
+    /// The user is content with the parts that can be seen. Only for commands that write no part.
+    bool allows_partial = false;
     /// Told of each table as it is opened. May be empty.
     std::function<void(const TableSnapshot&)> on_open;
 };
@@ -41,7 +43,7 @@ struct TableSnapshot : FoundTable {
 
     /// Null if the fact is known.
     [[nodiscard]] const Error* why_unknown(Fact fact) const;
-    /// Throws unless the fact is known.
+    /// Throws unless the fact is known. This and the next let missing parts pass under `allows_partial`.
     void require(Fact fact) const;
     /// Throws if the whole table was asked for, and one of its directories is known to be out of reach.
     void require_reach() const;

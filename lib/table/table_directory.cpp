@@ -5,6 +5,7 @@
 #include "lib/table/probe.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <tuple>
 
@@ -40,11 +41,13 @@ void mark_covered(std::vector<FoundPart>& found) {
     }
 }
 
-void add_mutation(std::string_view number, const std::string& path, const Storage& storage, FoundTable& table) {
-    constexpr std::string_view suffix = ".txt";
-    if (number.ends_with(suffix))
-        if (const auto parsed = parse_decimal<int64_t>(number.substr(0, number.size() - suffix.size())))
-            table.mutations.push_back({*parsed, {path, storage}});
+/// A server reads no further than the suffix, and so takes `mutation_2.txt.bak` for a mutation too.
+void add_mutation(std::string_view name, const std::string& path, const Storage& storage, FoundTable& table) {
+    const size_t suffix = name.find(".txt");
+    const auto number =
+        suffix == std::string_view::npos ? std::nullopt : parse_decimal<int64_t>(name.substr(0, suffix));
+    if (number && (table.mutations.empty() || table.mutations.back().number != *number))
+        table.mutations.push_back({*number, {path, storage}});
 }
 
 void add_detached_parts(FoundTable& table, const TableHome& home, int format_version) {
@@ -62,11 +65,14 @@ void list_home(FoundTable& table, const TableHome& home) {
     const Storage& storage = home.storage;
     const int version =
         stated_format_version(table.is_detached ? parent_path(home.directory) : home.directory, storage);
+    std::string dangling_part;
     for (const DirectoryEntry& entry : storage.list(home.directory)) {
         const std::string path = home.directory + '/' + entry.name;
         if (!entry.is_directory) {
             if (entry.name.starts_with(mutation_prefix))
                 add_mutation(std::string_view(entry.name).substr(mutation_prefix.size()), path, storage, table);
+            else if (std::error_code unknown; PartName::parse(entry.name) && std::filesystem::is_symlink(path, unknown))
+                dangling_part = path;
         } else if (entry.name == "mutations") {
             for (const DirectoryEntry& file : storage.list(path))
                 add_mutation(file.name, path + '/' + file.name, storage, table);
@@ -81,6 +87,9 @@ void list_home(FoundTable& table, const TableHome& home) {
     }
     if (table.is_whole && !table.is_detached)
         add_detached_parts(table, home, version);
+    if (!dangling_part.empty())
+        throw Error::unreadable("a part is a link that leads to no directory", "mount the disk that it leads to")
+            .in(dangling_part);
 }
 
 /// A part that was named through a dangling link is the one of that name on any disk.

@@ -1,7 +1,9 @@
 #include "lib/table/table_register.h"
 
+#include "lib/table/copied_link.h"
 #include "lib/table/server/config_files.h"
 #include "lib/table/table_directory.h"
+#include "lib/table/unseen_changes.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -102,6 +104,9 @@ LocatedTable TableRegister::identify(const ResolvedPath& home) {
             located.table.data_root = resolved_path(root);
         if (real && !located.table.data_root.empty() && (declared == nullptr || declared->path == real->table))
             located.origin.table_path = real->table;
+        if (real && declared != nullptr && !located.table.data_root.empty())
+            if (const std::optional<CopiedLink> copy = CopiedLink::at(home.real, *declared))
+                copy->mark(located);
         located.origin.server = server(located.table.data_root);
         return located;
     };
@@ -139,7 +144,10 @@ LocatedTable& TableRegister::at(const ToolBackupTable& listed, const std::string
         located.origin.damage.push_back(*listed.fault);
     if (listed.fault)
         located.table.unknowns.push_back({Fact::all_parts, *listed.fault});
-    if (listed.has_mutations)
+    std::ranges::copy(listed.lost_archives, std::back_inserter(located.origin.damage));
+    for (const std::string& commands : listed.mutations)
+        note_unfinished_mutation(located.origin, commands, listed.definition.path);
+    if (!listed.mutations.empty())
         located.table.unknowns.push_back(
             {Fact::pending_changes, Error::refused("mutations were unfinished when this backup was made",
                                                    "restore it on a server, which finishes them")

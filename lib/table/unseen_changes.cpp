@@ -77,12 +77,25 @@ void adopt_live_changes(TableSnapshot& table, FoundTable live) {
 
 } // namespace
 
-void account_for_changes_elsewhere(TableSnapshot& table, const TableOrigin& origin) {
+void note_unfinished_mutation(TableOrigin& origin, std::string_view commands, const std::string& path) {
+    for (const std::string_view words : {"RENAME COLUMN ", "DROP COLUMN ", "CLEAR COLUMN "})
+        if (commands.find(words) != std::string_view::npos)
+            origin.unseen_column_change =
+                Error::refused("a " + std::string(words) + "was unfinished when the backup was made, so its parts " +
+                                   "may hold values that the table no longer shows",
+                               "restore it on a server, which finishes the mutation")
+                    .in(path);
+}
+
+void account_for_changes_elsewhere(TableSnapshot& table, TableOrigin& origin) {
     const TableDefinition* definition = table.definition.get();
     const bool is_replicated = definition != nullptr && definition->engine.replicated;
     if (origin.is_backup) {
         if (is_replicated && !table.mutations.empty()) {
             // Their files are numbered by Keeper, and not by block.
+            for (const Mutation& mutation : table.mutations)
+                note_unfinished_mutation(origin, probe([&] { return mutation.read_commands(); }, std::string()),
+                                         mutation.file.path);
             table.mutations.clear();
             record_unseen_changes(table, "mutations of this replicated table were unfinished when the backup was made",
                                   "restore it on a server, which finishes them");

@@ -1,12 +1,15 @@
 """Archives, the layouts of clickhouse-backup and configuration files, all made from the sample tables."""
 
+import gzip
 import io
 import json
 import os
 import shutil
 import struct
+import subprocess
 import tarfile
 import zipfile
+from pathlib import Path
 
 from harness import SERVER, PartsTest, table
 
@@ -73,6 +76,49 @@ class Archives(StorageTest):
         archive.write_bytes(archive.read_bytes().replace(*sizes))
         self.assertIn("outgrows", self.parts("cat", archive, exits=3).stderr)
         self.assertEqual(self.json("check", archive, exits=1)["tables"][0]["broken_parts"], 1)
+
+    def test_a_tar_that_ends_between_two_parts(self):
+        whole = Path(shutil.make_archive(self.scratch / "t", "tar", table(NAME))).read_bytes()
+        with tarfile.open(fileobj=io.BytesIO(whole)) as tar:
+            members = [(member.name, member.offset) for member in tar]
+        cut = next(offset for name, offset in members if "all_2_2_0" in name)
+        (only_first := self.scratch / "first.tar").write_bytes(whole[:cut] + bytes(1024))
+        self.parts("cat", only_first)
+        zeroed = whole[:cut] + bytes(1024) + whole[cut + 1024:]
+        for name, data in (("a.tar", whole[:cut]), ("b.tar.gz", gzip.compress(whole[:cut])), ("c.tar", zeroed)):
+            (self.scratch / name).write_bytes(data)
+            self.assertEqual(self.parts("cat", self.scratch / name, exits=3).stdout, "")
+            self.parts("check", self.scratch / name, exits=1)
+
+    def test_a_part_that_is_a_link_to_nowhere(self):
+        source = self.copy_table(NAME)
+        shutil.rmtree(source / "all_2_2_0")
+        (source / "all_2_2_0").symlink_to(self.scratch / "unmounted")
+        for path in (source, shutil.make_archive(self.scratch / "t", "tar", source)):
+            self.assertIn("all_2_2_0", self.parts("cat", path, exits=3).stderr)
+
+    def test_holes_read_as_zeros(self):
+        source = self.copy_table(NAME)
+        for file in source.glob("*/*.bin"):
+            size = file.stat().st_size
+            os.truncate(file, 0)
+            os.truncate(file, size)
+        for flags in (["-cSf"], ["--format=posix", "-cSzf"]):
+            subprocess.run(["tar", "-C", source, *flags, self.scratch / "t.tar", "."], check=True)
+            report = self.json("check", self.scratch / "t.tar", exits=1)["tables"][0]
+            causes = {finding["cause"] for finding in report["findings"] if finding["kind"] == "broken_file"}
+            self.assertTrue(causes and all("only zero bytes" in cause for cause in causes), causes)
+
+    def test_a_zstd_window_of_two_gibibytes(self):
+        """A frame of uncompressed blocks, by RFC 8878."""
+        tar = Path(shutil.make_archive(self.scratch / "t", "tar", table(NAME))).read_bytes()
+        blocks = [tar[at:at + 65536] for at in range(0, len(tar), 65536)]
+        frame = b"\x28\xb5\x2f\xfd\x00" + bytes([(31 - 10) << 3])
+        frame += b"".join((len(block) << 3).to_bytes(3, "little") + block for block in blocks) + b"\1\0\0"
+        (archive := self.scratch / "t.tar.zst").write_bytes(frame)
+        self.assertEqual(self.rows(archive), self.rows(table(NAME)))
+        archive.write_bytes(frame[:len(frame) // 2])
+        self.assertIn("cut short", self.parts("cat", archive, exits=3).stderr)
 
     def test_another_file_is_named_as_such(self):
         self.assertIn("nor a zip or tar", self.parts("check", SERVER / "metadata/shop.sql", exits=3).stderr)
@@ -152,6 +198,47 @@ class BackupTool(StorageTest):
         self.assertIn("--base-backup", self.parts("cat", shadow, exits=3).stderr)
         self.assert_reads(shadow, "--base-backup", moved)
 
+    def test_parts_that_the_tool_left_out(self):
+        broken = {"default": self.listed(self.names[1:])}
+        shadow = self.backup("b", {"default": self.listed(self.names[:1])}, broken_parts=broken)
+        self.copy_parts(self.names[:1], shadow / "default")
+        self.assertIn(self.names[1], self.parts("check", shadow, exits=1).stdout)
+        self.parts("cat", shadow, exits=3)
+        self.assertEqual(self.rows(shadow, "--allow-partial"), self.rows(table(NAME) / self.names[0]))
+
+    def test_the_server_does_not_make_up_for_a_copy(self):
+        parts = {"default": self.listed(self.names[:1]), "cold": self.listed(self.names[1:])}
+        disks = {"default": str(self.scratch), "cold": str(self.scratch / "cold")}
+        shadow = self.backup("b", parts, {"disks": disks})
+        self.copy_parts(self.names[:1], shadow / "default")
+        self.copy_parts(self.names[1:], self.scratch / "cold/backup/b/shadow/my%2Ddb/t/cold")
+        self.assert_reads(shadow)
+        copy = shutil.copytree(self.scratch / "backup/b", self.scratch / "copy/b")
+        self.parts("cat", copy, exits=4)
+        index = json.loads((copy / "metadata.json").read_text())
+        (copy / "metadata.json").write_text(json.dumps({**index, "data_format": "directory"}))
+        self.parts("check", copy, exits=1)
+
+    def test_an_upload_that_lacks_an_archive_or_its_list(self):
+        archives = {"default": ["default_1.tar.gz", "default_2.tar.gz"]}
+        shadow = self.backup("b", {"default": self.listed(self.names)}, {"data_format": "gzip"}, files=archives)
+        self.pack(shadow / "default_1.tar.gz", [table(NAME) / name for name in self.names])
+        self.assertIn("default_2.tar.gz", self.parts("check", shadow, exits=1).stdout)
+        (self.scratch / "backup/b/metadata.json").unlink()
+        self.assertIn("metadata.json", self.parts("cat", self.scratch / "backup/b", exits=3).stderr)
+
+    def test_a_download_to_other_disks(self):
+        moved = self.listed(self.names[1:], rebalanced_disk="default")
+        shadow = self.backup("b", {"default": self.listed(self.names[:1]), "cold": moved})
+        self.copy_parts(self.names, shadow / "default")
+        self.assert_reads(shadow)
+
+    def test_an_unfinished_mutation_that_changes_what_a_column_shows(self):
+        for name, command, exits in (("a", "DELETE WHERE 1", 0), ("b", "CLEAR COLUMN hits", 4)):
+            shadow = self.backup(name, {"default": self.listed(self.names)}, mutations=[{"command": command}])
+            self.copy_parts(self.names, shadow / "default")
+            self.parts("cat", shadow, exits=exits)
+
     def test_a_name_that_leads_outside_is_damage(self):
         self.backup("b", {"default": self.listed(["../../all_1_1_0"])})
         self.assertIn("leads outside", self.parts("cat", self.scratch / "backup/b", exits=3).stderr)
@@ -185,16 +272,44 @@ class Configuration(StorageTest):
         for name, body in (("a.xml", '<timezone from_env="ZONE"/>'), ("b.yaml", "")):
             self.assertIn("preprocessed_configs", self.epoch("--config", self.write(name, body), exits=4).stderr)
 
+    def test_a_value_that_a_server_left_unfilled_is_the_default(self):
+        body = '<timezone replace="1" from_env="UNSET">Asia/Tokyo</timezone><include incl="nothing"/>'
+        config = self.write("root/preprocessed_configs/config.xml", body)
+        self.assertEqual(self.epoch("--config", config).stdout, "1970-01-01 09:00:00\n")
+
+    def test_a_setting_that_changes_no_part_may_come_from_anywhere(self):
+        body = '<merge_tree><{0} replace="1" from_env="LIMIT">50</{0}></merge_tree>'.format
+        self.epoch("--config", self.write("a.xml", body("max_suspicious_broken_parts")))
+        self.epoch("--config", self.write("b.xml", body("index_granularity")), exits=4)
+
+    def test_remove_holds_within_a_new_section(self):
+        config = self.write("etc/config.xml", "")
+        self.write("etc/config.d/a.xml", '<merge_tree><index_granularity remove="1"/></merge_tree>')
+        self.epoch("--config", config)
+
+    def test_inclusions_are_followed_or_refused(self):
+        extra = self.write("extra.xml", "<zone>Asia/Tokyo</zone><all><timezone>Asia/Tokyo</timezone></all>")
+        for body in ('<include incl="all"/>', '<include incl="all" merge="true"/>', '<timezone incl="zone"/>'):
+            config = self.write("config.xml", f"<include_from>{extra}</include_from>{body}")
+            self.assertEqual(self.epoch("--config", config).stdout, "1970-01-01 09:00:00\n")
+            self.epoch("--config", self.write("config.xml", f"<include_from>/absent</include_from>{body}"), exits=4)
+        for body in ('<include from_zk="/all"/>', '<storage_configuration from_zk="/disks"/>'):
+            self.epoch("--config", self.write("config.xml", body), exits=4)
+        circle = self.write("extra.xml", '<all><include incl="all"/></all>')
+        config = self.write("config.xml", f'<include_from>{circle}</include_from><include incl="all"/>')
+        self.epoch("--config", config, exits=4)
+
     def test_a_broken_file_is_named_and_not_quoted(self):
         config = self.write("config.xml", "\n<key>hunter2</kye>")
         message = self.epoch("--config", config, exits=3).stderr
         self.assertIn("line 2", message)
         self.assertNotIn("hunter2", message)
 
-    def test_a_broken_file_in_the_data_root_stops_only_writing_in_place(self):
+    def test_a_broken_file_in_the_data_root_may_hide_a_disk(self):
         copy = self.copy_table("cities")
         self.write("server/preprocessed_configs/config.xml", "<unclosed>")
-        self.assertIn("configuration is not used", self.epoch(path=copy).stderr)
+        self.assertIn("may name other disks", self.epoch(path=copy, exits=4).stderr)
+        self.assertIn("configuration is not used", self.epoch("--allow-partial", path=copy).stderr)
         self.parts("merge", copy, "--in-place", exits=4)
 
     def test_replicated_defaults_stand_above_the_others(self):

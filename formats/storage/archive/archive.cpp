@@ -103,7 +103,8 @@ private:
         const std::string name = member_path(header.name);
         if (name.empty())
             return;
-        if (header.is_directory) {
+        // What a link led to is not here. As an empty directory, a part that was one is missed, and not passed over.
+        if (header.is_directory || header.is_symlink) {
             names_[name + '/'] = nullptr;
         } else if (!header.link_target.empty()) {
             if (Member* target = find(path_ + '/' + member_path(header.link_target)))
@@ -211,6 +212,12 @@ bool looks_like_archive(const std::string& path) {
     return std::ranges::any_of(magics, [&](std::string_view magic) { return start.starts_with(magic); }) ||
            start.find("ustar", tar_magic_offset) == tar_magic_offset || path.ends_with(".zip") ||
            base_name(path).find(".tar") != std::string::npos;
+}
+
+void require_readable_archive(const std::string& path, const Storage& container) {
+    if (!container.is_local() || path.ends_with(".br") || path.ends_with(".sz"))
+        throw Error::refused("an archive inside another, or in brotli or snappy, cannot be read", "unpack it first")
+            .in(path);
 }
 
 Storage open_archive(const std::string& path, std::shared_ptr<UnpackedBytes> unpacked) {

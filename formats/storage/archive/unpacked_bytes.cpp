@@ -42,7 +42,9 @@ public:
     /// The offset of `bytes` that are the caller's to write.
     uint64_t reserve(uint64_t bytes) {
         struct statvfs space{};
-        if (fstatvfs(descriptor_, &space) == 0 && bytes / std::max<uint64_t>(space.f_frsize, 1) > space.f_bavail)
+        // Some file systems, such as many of FUSE, report no size at all.
+        if (fstatvfs(descriptor_, &space) == 0 && space.f_blocks != 0 &&
+            bytes / std::max<uint64_t>(space.f_frsize, 1) > space.f_bavail)
             throw failure(ENOSPC);
         return size_.fetch_add(bytes);
     }

@@ -37,6 +37,8 @@ std::vector<DirectoryEntry> Backup::list(const std::string& directory) const {
 
 std::optional<uint64_t> Backup::file_size(const std::string& path) const {
     const BackupIndex::File* file = index_->files.find_file(path_below(path, root_));
+    if (file != nullptr && file->fault && file->fault->kind != ErrorKind::damaged)
+        throw file->fault->in(path);
     const auto holders = file != nullptr ? holders_of(*file) : std::nullopt;
     if (!holders)
         return std::nullopt;
@@ -80,6 +82,8 @@ std::optional<std::vector<Backup::Holder>> Backup::holders_of(const BackupIndex:
     std::vector<Holder> holders;
     const BackupIndex::File* share = &file;
     for (const Backup* backup = this; share != nullptr; backup = backup->base_.get()) {
+        if (share->fault)
+            break;
         if (share->size > share->base_size)
             holders.push_back(
                 {{backup->root_ + '/' + share->data_file, backup->container_}, share->size - share->base_size});
@@ -100,6 +104,8 @@ const BackupIndex::File* Backup::find_content(uint64_t size, Hash128 checksum) c
 }
 
 std::shared_ptr<const ReadableFile> Backup::open_stored(const BackupIndex::File& file, const std::string& path) const {
+    if (file.fault)
+        throw file.fault->in(path);
     const auto holders = holders_of(file);
     if (!holders)
         throw will_not_restore("the backup leaves this file to its base, which does not list it", path);

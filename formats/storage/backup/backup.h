@@ -37,7 +37,7 @@ private:
         uint64_t size = 0;
     };
 
-    /// In the order of the bytes. Nothing if a base does not list its share.
+    /// In the order of the bytes. Nothing for a bad entry, or if a base does not list its bytes.
     [[nodiscard]] std::optional<std::vector<Holder>> holders_of(const BackupIndex::File& file) const;
     [[nodiscard]] const BackupIndex::File* find_content(uint64_t size, Hash128 checksum) const;
     [[nodiscard]] std::shared_ptr<const ReadableFile> open_stored(const BackupIndex::File& file,

@@ -39,7 +39,7 @@ Hash128 checksum_field(const XmlElement& entry, std::string_view field) {
     return hash;
 }
 
-BackupIndex::File parse_backup_entry(const XmlElement& entry) {
+BackupIndex::File parse_backup_entry(const XmlElement& entry) try {
     BackupIndex::File file{.size = size_field(entry, "size")};
     if (file.size == 0)
         return file;
@@ -59,6 +59,8 @@ BackupIndex::File parse_backup_entry(const XmlElement& entry) {
         file.data_file = path_inside_backup(entry[entry.find("data_file") != nullptr ? "data_file" : "name"].text);
     file.is_encrypted = entry["encrypted_by_disk"].text == "true";
     return file;
+} catch (const Error& error) {
+    return {.fault = std::make_shared<const Error>(error)};
 }
 
 /// `place` is File('path'), Disk('disk', 'path'), S3('url', 'key', 'secret'), S3(collection, 'path') or
@@ -85,9 +87,14 @@ std::string path_of_backup_place(std::string_view place) try {
 BackupIndex BackupIndex::parse(std::string_view xml) {
     BackupIndex index;
     const XmlElement root = parse_xml(xml, [&](const XmlElement& element) {
-        if (element.name == "file")
+        if (element.name != "file")
+            return false;
+        try {
             index.files[path_inside_backup(element["name"].text)] = parse_backup_entry(element);
-        return element.name == "file";
+        } catch (const Error& error) {
+            index.nameless_entries.push_back(error);
+        }
+        return true;
     });
     const auto version = parse_decimal<uint64_t>(root["version"].text);
     if (!version || root.find("contents") == nullptr)

@@ -18,6 +18,8 @@ struct BackupIndex {
         Hash128 base_checksum;
         std::string data_file; ///< Where the rest is; equal files share one.
         bool is_encrypted = false;
+        /// Why the entry leads to no bytes. The other fields then mean nothing.
+        std::shared_ptr<const Error> fault;
     };
 
     std::string uuid;
@@ -26,8 +28,9 @@ struct BackupIndex {
     std::string base_path;
     /// No path here leads outside the backup.
     FileTree<File> files;
+    std::vector<Error> nameless_entries; ///< What is wrong with those that `files` cannot hold.
 
-    /// Errors name no file.
+    /// A bad entry spoils no other. Errors name no file.
     static BackupIndex parse(std::string_view xml);
 };
 

@@ -3,6 +3,7 @@
 #include "formats/base/quoting.h"
 #include "formats/storage/archive/archive.h"
 #include "formats/storage/archive/unpacked_bytes.h"
+#include "formats/storage/backup/embedded_upload.h"
 
 #include <algorithm>
 
@@ -79,8 +80,9 @@ std::shared_ptr<const Backup> BackupShelf::open_chain(const std::string& root, c
     if (!listed.backup) {
         const bool needs_base =
             std::ranges::any_of(listed.index->files, [](const auto& file) { return file.second.base_size != 0; });
-        listed.backup = std::make_shared<const Backup>(
-            root, container, listed.index, needs_base ? open_base(root, *listed.index, length) : nullptr, keys_);
+        listed.backup =
+            std::make_shared<const Backup>(root, with_uploaded_files(root, container, unpacked_), listed.index,
+                                           needs_base ? open_base(root, *listed.index, length) : nullptr, keys_);
     }
     return listed.backup;
 }

@@ -1,6 +1,7 @@
 #include "formats/storage/backup/tool_backup.h"
 
 #include "formats/base/quoting.h"
+#include "formats/storage/archive/archive.h"
 #include "formats/storage/backup/tool_index.h"
 
 #include <algorithm>
@@ -16,6 +17,14 @@ Index read_tool_index(const std::string& path, const Storage& container) try {
     return Index::parse(container.read(path));
 } catch (const Error& error) {
     throw error.in(path);
+}
+
+Error left_out_as_broken(const std::vector<std::string>& parts) {
+    std::string cause = "the backup lacks parts that were broken when it was made:";
+    for (const std::string& part : parts)
+        cause += ' ' + part;
+    return Error::damaged(std::move(cause),
+                          "repair the table on its server and back it up again, or use another backup");
 }
 
 /// A part's directory, or an archive with some of its files.
@@ -76,22 +85,37 @@ public:
     std::vector<PartHolder> holders_of(const TableName& name, const std::string& disk, const std::string& part,
                                        size_t chain = 1) {
         const Table& listed = table(name);
-        const std::string home = directory(listed) + '/' + disk;
-        if (container_.is_directory(home + '/' + part))
-            return {{home + '/' + part, container_}};
-        const std::string on_disk = directory_on_disk(listed, disk);
-        if (is_directory(on_disk + '/' + part))
-            return {{on_disk + '/' + part}};
+        std::vector<std::string> disks{disk};
+        disks.insert(disks.end(), listed.index->rebalanced_disks.begin(), listed.index->rebalanced_disks.end());
+        bool is_in_sight = index_.is_uploaded;
+        for (const std::string& candidate : disks) {
+            for (const StoredFile& place : directories_of(listed, candidate)) {
+                if (place.storage.is_directory(place.path + '/' + part))
+                    return {{place.path + '/' + part, place.storage}};
+                is_in_sight |= candidate == "default" || place.storage.is_directory(place.path);
+            }
+        }
         if (listed.index->disks.at(disk).parts.at(part))
             return holders_in_base(name, part, chain);
         std::vector<PartHolder> archives = archives_of(listed, disk, part);
-        const bool is_in_sight = disk == "default" || listed.index->disks.at(disk).has_archives ||
-                                 container_.is_directory(home) || is_directory(on_disk);
-        if (archives.empty() && !is_in_sight)
-            throw Error::refused("the backup's share on the disk " + quote(disk) + " is out of reach",
+        if (archives.empty() && listed.archives.empty() && !is_in_sight)
+            throw Error::refused("the backup's parts on the disk " + quote(disk) + " cannot be found",
                                  "say where the disk is with --disk " + disk + "=PATH")
-                .in(home);
+                .in(directory(listed) + '/' + disk);
         return archives;
+    }
+
+    /// A download unpacks the archives, and leaves their names in the list.
+    [[nodiscard]] std::vector<Error> lost_archives(const Table& table) const {
+        std::vector<Error> lost;
+        for (const auto& [name, disk] : table.index->disks)
+            for (const std::string& archive : disk.archives)
+                if (const std::string path = directory(table) + '/' + archive;
+                    index_.is_uploaded && !container_.exists(path))
+                    lost.push_back(Error::damaged("the backup lists this archive, but it is missing",
+                                                  "upload the backup again, or use another")
+                                       .in(path));
+        return lost;
     }
 
 private:
@@ -99,13 +123,18 @@ private:
         return container_.is_directory(directory) ? container_.list(directory) : std::vector<DirectoryEntry>();
     }
 
-    /// On the server, each disk keeps its own parts. The default disk's are in this very directory.
-    [[nodiscard]] std::string directory_on_disk(const Table& table, const std::string& disk) const {
-        const auto& places = disk_places_.contains(disk) ? disk_places_ : index_.disks;
-        const auto place = places.find(disk);
-        if (place == places.end() || disk == "default")
-            return directory(table) + '/' + disk;
-        return place->second + "/backup/" + base_name(root_) + "/shadow/" + table.stem + '/' + disk;
+    /// On the server, each disk keeps its own parts. Those do not make up for what a copy or an upload lacks.
+    [[nodiscard]] std::vector<StoredFile> directories_of(const Table& table, const std::string& disk) const {
+        std::vector<StoredFile> directories{{directory(table) + '/' + disk, container_}};
+        const auto on_disk = [&](const std::string& disk_root) { return disk_root + "/backup/" + base_name(root_); };
+        const bool is_on_server = std::ranges::any_of(index_.disks, [&](const auto& recorded) {
+            return is_directory(on_disk(recorded.second)) && real_path(on_disk(recorded.second)) == root_;
+        });
+        const bool is_placed = disk_places_.contains(disk);
+        if (!index_.is_uploaded && (is_placed || (is_on_server && index_.disks.contains(disk))))
+            directories.push_back(
+                {on_disk((is_placed ? disk_places_ : index_.disks).at(disk)) + "/shadow/" + table.stem + '/' + disk});
+        return directories;
     }
 
     /// Archives are named `<disk>_<part>`, or `<disk>_<number>` if the files were split by size.
@@ -120,10 +149,7 @@ private:
             if (has_own || archive->first.find_first_not_of("0123456789", prefix.size()) == std::string::npos)
                 holders.push_back({.path = directory(table) + '/' + archive->second, .is_archive = true});
         for (const PartHolder& holder : holders)
-            if (!container_.is_local() || holder.path.ends_with(".br") || holder.path.ends_with(".sz"))
-                throw Error::refused("an archive inside another, or in brotli or snappy, cannot be read",
-                                     "unpack it first")
-                    .in(holder.path);
+            require_readable_archive(holder.path, container_);
         return holders;
     }
 
@@ -267,14 +293,28 @@ private:
 } // namespace
 
 bool is_tool_backup(const std::string& directory, const Storage& container) {
-    return container.file_size(directory + "/metadata.json") &&
-           (container.is_directory(directory + "/metadata") || container.is_directory(directory + "/shadow"));
+    const std::string metadata = directory + "/metadata";
+    const bool has_parts = container.is_directory(directory + "/shadow");
+    if (container.file_size(metadata + ".json"))
+        return has_parts || container.is_directory(metadata);
+    if (!has_parts || !container.is_directory(metadata) || container.exists(directory + "/data") ||
+        container.exists(directory + "/store"))
+        return false;
+    const auto is_table_list = [](const DirectoryEntry& file) { return file.name.ends_with(".json"); };
+    return std::ranges::any_of(container.list(metadata), [&](const DirectoryEntry& database) {
+        return database.is_directory &&
+               std::ranges::any_of(container.list(metadata + '/' + database.name), is_table_list);
+    });
 }
 
 std::vector<ToolBackupTable> open_tool_backup(const std::string& root, const Storage& container,
                                               const std::map<std::string, std::string>& disk_places,
                                               const std::shared_ptr<BackupShelf>& shelf) {
     const auto backup = std::make_shared<SharedToolBackup>(root, container, disk_places, shelf);
+    if (backup->index().is_embedded && !container.is_directory(root + "/shadow"))
+        throw Error::refused("this backup is embedded: BACKUP wrote its data to another place",
+                             "give the directory of the same name below the tool's object_disk_path")
+            .in(root);
     std::vector<ToolBackupTable> tables;
     for (const ToolBackup::TableName& name : backup->index().tables) {
         ToolBackupTable table{.name = name.first + '.' + name.second,
@@ -284,7 +324,10 @@ std::vector<ToolBackupTable> open_tool_backup(const std::string& root, const Sto
             const ToolBackup::Table& listed = backup->table(name);
             table.directory = backup->directory(listed);
             table.definition = stored_text(backup->index_path(listed), listed.index->query);
-            table.has_mutations = listed.index->has_mutations;
+            table.mutations = listed.index->mutations;
+            table.lost_archives = backup->lost_archives(listed);
+            if (!listed.index->broken_parts.empty())
+                table.fault = left_out_as_broken(listed.index->broken_parts).in(table.definition.path);
             for (const auto& disk : listed.index->disks) {
                 const auto parts = std::make_shared<const ListedParts>(backup, name, disk.first);
                 table.disks.push_back({disk.first, parts->directory(), Storage(parts)});

@@ -18,10 +18,12 @@ struct ToolBackupTable {
     std::string directory; ///< `shadow/<database>/<table>`, above the disks' own.
     StoredFile definition;
     std::vector<Disk> disks;
-    bool has_mutations = false;
-    std::optional<Error> fault; ///< Why the table's list cannot be read.
+    std::vector<std::string> mutations; ///< The commands of those that were unfinished.
+    std::optional<Error> fault;         ///< Why not all of the table's parts are listed.
+    std::vector<Error> lost_archives;
 };
 
+/// Also one that lacks its metadata.json, which the tool writes last.
 bool is_tool_backup(const std::string& directory, const Storage& container);
 
 /// The tables that have parts, or a fault. `disk_places` has the directories of disks that have moved, by name.

@@ -37,7 +37,9 @@ auto read_tool_json(std::string_view text, Read read) try {
 ToolBackupIndex ToolBackupIndex::parse(std::string_view text) {
     return read_tool_json(text, [](const json& root) {
         ToolBackupIndex index{.name = root.value("backup_name", ""),
-                              .required_backup = root.value("required_backup", "")};
+                              .required_backup = root.value("required_backup", ""),
+                              .is_uploaded = !root.value("data_format", "").empty(),
+                              .is_embedded = root.value("tags", "").find("embedded") != std::string::npos};
         for (const auto& disk : member_or_null(root, "disks").items())
             index.disks[disk.key()] = disk.value().get<std::string>();
         for (const json& table : member_or_null(root, "tables"))
@@ -48,15 +50,25 @@ ToolBackupIndex ToolBackupIndex::parse(std::string_view text) {
 
 ToolTableIndex ToolTableIndex::parse(std::string_view text) {
     return read_tool_json(text, [](const json& root) {
-        ToolTableIndex index{.query = root.at("query").get<std::string>(),
-                             .has_mutations = !member_or_null(root, "mutations").empty()};
+        ToolTableIndex index{.query = root.at("query").get<std::string>()};
         if (root.value("metadata_only", false))
             return index;
+        for (const json& mutation : member_or_null(root, "mutations"))
+            index.mutations.push_back(mutation.value("command", ""));
+        for (const json& of_disk : member_or_null(root, "broken_parts"))
+            for (const json& part : of_disk)
+                index.broken_parts.push_back(part.at("name").get<std::string>());
+        for (const json& disk : member_or_null(root, "rebalanced_files"))
+            index.rebalanced_disks.insert(directory_name(disk.get<std::string>()));
         for (const auto& listed : member_or_null(root, "parts").items()) {
             Disk& disk = index.disks[directory_name(listed.key())];
-            disk.has_archives = !member_or_null(member_or_null(root, "files"), listed.key().c_str()).empty();
-            for (const json& part : listed.value())
+            for (const json& archive : member_or_null(member_or_null(root, "files"), listed.key().c_str()))
+                disk.archives.push_back(directory_name(archive.get<std::string>()));
+            for (const json& part : listed.value()) {
                 disk.parts[directory_name(part.at("name").get<std::string>())] = part.value("required", false);
+                if (const std::string other = part.value("rebalanced_disk", ""); !other.empty())
+                    index.rebalanced_disks.insert(directory_name(other));
+            }
         }
         return index;
     });

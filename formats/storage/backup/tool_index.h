@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,6 +16,8 @@ struct ToolBackupIndex {
     std::string required_backup;                             ///< The name of the base.
     std::map<std::string, std::string> disks;                ///< Their paths on the server, by name.
     std::vector<std::pair<std::string, std::string>> tables; ///< Database and name.
+    bool is_uploaded = false; ///< This is the copy in the remote storage, which has the parts of all disks.
+    bool is_embedded = false; ///< The data is in a backup that BACKUP wrote.
 
     static ToolBackupIndex parse(std::string_view text);
 };
@@ -23,12 +26,15 @@ struct ToolBackupIndex {
 struct ToolTableIndex {
     struct Disk {
         std::map<std::string, bool> parts; ///< Whether each is left to the base.
-        bool has_archives = false;
+        std::vector<std::string> archives;
     };
 
     std::string query;
     std::map<std::string, Disk> disks;
-    bool has_mutations = false; ///< Some were unfinished.
+    /// The disks on which `download` put the parts of a disk that its machine lacks.
+    std::set<std::string> rebalanced_disks;
+    std::vector<std::string> broken_parts; ///< Those that the tool left out.
+    std::vector<std::string> mutations;    ///< The commands of those that were unfinished.
 
     static ToolTableIndex parse(std::string_view text);
 };

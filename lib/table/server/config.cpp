@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/text_scanner.h"
+#include "lib/schema/setting_classes.h"
 #include "lib/schema/table_settings.h"
 
 #include <algorithm>
@@ -10,14 +11,21 @@
 namespace parts {
 namespace {
 
-/// A value that the server fills in when it starts must not be taken for absent.
-const std::string& stated_text(const XmlElement& element) {
-    for (const char* source : {"from_env", "from_zk"})
+/// What the server fills in when it starts must not be taken for absent.
+const XmlElement& stated(const XmlElement& element) {
+    for (const char* source : substitution_attributes)
         if (element.attributes.contains(source))
-            throw Error::refused("<" + element.name + "> takes its value by " + source +
+            throw Error::refused("<" + element.name + "> takes its content by " + source +
                                      ", which only the server knows",
                                  "give preprocessed_configs/config.xml from the server's data directory");
-    return element.text;
+    for (const XmlElement& child : element.children)
+        if (child.name == "include")
+            stated(child);
+    return element;
+}
+
+const std::string& stated_text(const XmlElement& element) {
+    return stated(element).text;
 }
 
 template <class Number>
@@ -30,8 +38,10 @@ Number stated_number(const XmlElement& element) {
 
 std::vector<Setting> settings_in(const XmlElement& section) {
     std::vector<Setting> settings;
-    for (const XmlElement& setting : section.children)
-        settings.push_back({setting.name, stated_text(setting)});
+    for (const XmlElement& setting : stated(section).children) {
+        const bool matters = class_of_table_setting(setting.name) != TableSettingClass::without_effect;
+        settings.push_back({setting.name, matters ? stated_text(setting) : setting.text});
+    }
     return settings;
 }
 
@@ -99,20 +109,20 @@ ServerConfig ServerConfig::parse(const XmlElement& root) {
         throw Error::damaged("the file is not a ClickHouse server's configuration",
                              "give preprocessed_configs/config.xml from the server's data directory");
     ServerConfig config;
-    config.data_path = stated_text(root["path"]);
+    config.data_path = stated_text(stated(root)["path"]);
     config.timezone = stated_text(root["timezone"]);
     config.merge_tree = settings_in(root["merge_tree"]);
     config.replicated_merge_tree = settings_in(root["replicated_merge_tree"]);
     for (const XmlElement& macro : root["macros"].children)
         config.macros[macro.name] = macro.text;
-    for (const XmlElement& rule : root["compression"].children)
-        config.compression.push_back(compression_case(rule));
-    const XmlElement& storage = root["storage_configuration"];
-    for (const XmlElement& disk : storage["disks"].children)
-        config.add_disk(disk.name, disk);
-    for (const XmlElement& policy : storage["policies"].children)
-        for (const XmlElement& volume : policy["volumes"].children)
-            for (const XmlElement& disk : volume.children)
+    for (const XmlElement& rule : stated(root["compression"]).children)
+        config.compression.push_back(compression_case(stated(rule)));
+    const XmlElement& storage = stated(root["storage_configuration"]);
+    for (const XmlElement& disk : stated(storage["disks"]).children)
+        config.add_disk(disk.name, stated(disk));
+    for (const XmlElement& policy : stated(storage["policies"]).children)
+        for (const XmlElement& volume : stated(stated(policy)["volumes"]).children)
+            for (const XmlElement& disk : stated(volume).children)
                 if (disk.name == "disk")
                     config.policies[policy.name].push_back(stated_text(disk));
     return config;

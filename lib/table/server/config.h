@@ -7,6 +7,9 @@
 
 namespace parts {
 
+/// With one of these, an element gets its content from elsewhere when the server starts.
+constexpr const char* substitution_attributes[] = {"incl", "from_env", "from_zk"};
+
 enum class DiskKind : uint8_t { local, stubs, plain, rewritable, encrypted, cache, unknown };
 
 /// Paths are those of the server's own machine.

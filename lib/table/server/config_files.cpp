@@ -1,24 +1,43 @@
 #include "lib/table/server/config_files.h"
 
 #include "formats/base/error.h"
+#include "formats/base/quoting.h"
 
 #include <algorithm>
+
+// Must agree with ClickHouse's ConfigProcessor.
 
 namespace parts {
 namespace {
 
 constexpr uint64_t max_config_bytes = 64 << 20;
+constexpr size_t max_inclusions = 10000;
 
 Error only_for_a_server(const std::string& what) {
     return Error::refused(what, "give " + std::string(preprocessed_config) + " from the server's data directory");
 }
 
+bool has_extension(const std::string& path, std::initializer_list<std::string_view> extensions) {
+    const std::string_view own = std::string_view(path).substr(std::min(path.rfind('.'), path.size()));
+    return std::ranges::any_of(extensions, [&](std::string_view one) { return equal_ignoring_case(own, one); });
+}
+
+std::string read_config_text(const std::string& path) {
+    if (has_extension(path, {".yaml", ".yml"}))
+        throw only_for_a_server("a configuration in YAML cannot be read").in(path);
+    return read_file(path, max_config_bytes);
+}
+
 XmlElement read_config_file(const std::string& path) try {
-    if (path.ends_with(".yaml") || path.ends_with(".yml"))
-        throw only_for_a_server("a configuration in YAML cannot be read");
-    return parse_xml(read_file(path, max_config_bytes));
+    return parse_xml(read_config_text(path));
 } catch (const Error& error) {
     throw error.in(path);
+}
+
+/// Also within a section that had nothing to be merged into.
+void drop_removed_elements(XmlElement& element) {
+    std::erase_if(element.children, [](const XmlElement& child) { return child.attributes.contains("remove"); });
+    std::ranges::for_each(element.children, drop_removed_elements);
 }
 
 /// Elements stand for the same thing if they agree in this.
@@ -54,7 +73,6 @@ void merge_elements(XmlElement& into, XmlElement from) {
         else
             merge_elements(older, std::move(child));
     }
-    std::erase_if(into.children, [](const XmlElement& child) { return child.attributes.contains("remove"); });
 }
 
 std::vector<std::string> override_files(const std::string& path) {
@@ -65,31 +83,107 @@ std::vector<std::string> override_files(const std::string& path) {
         if (!Storage().is_directory(directory))
             continue;
         for (const DirectoryEntry& entry : list_directory(directory))
-            for (const char* extension : {".xml", ".conf", ".yaml", ".yml"})
-                if (!entry.is_directory && entry.name.ends_with(extension) && !entry.name.starts_with('.'))
-                    files.push_back(directory + '/' + entry.name);
+            if (!entry.is_directory && !entry.name.starts_with('.') &&
+                has_extension(entry.name, {".xml", ".conf", ".yaml", ".yml"}))
+                files.push_back(directory + '/' + entry.name);
     }
     std::ranges::sort(files);
     files.erase(std::ranges::unique(files).begin(), files.end());
     return files;
 }
 
-bool includes_elsewhere(const XmlElement& element) {
-    return element.attributes.contains("incl") || element.name == "include" ||
-           std::ranges::any_of(element.children, includes_elsewhere);
+/// Puts the elements of the <include_from> file in the places of `incl` attributes.
+class Inclusions {
+public:
+    explicit Inclusions(XmlElement source) : source_(std::move(source)) {}
+
+    void expand(XmlElement& parent, size_t depth = 0) {
+        std::vector<XmlElement> waiting(std::make_move_iterator(parent.children.rbegin()),
+                                        std::make_move_iterator(parent.children.rend()));
+        std::vector<XmlElement> merged;
+        parent.children.clear();
+        while (!waiting.empty()) {
+            XmlElement child = std::move(waiting.back());
+            waiting.pop_back();
+            const bool is_included = child.attributes.contains("incl");
+            const XmlElement* found = is_included ? take_source_of(child, depth) : nullptr;
+            if (is_included && child.name == "include") {
+                if (found != nullptr && child.attributes.contains("merge"))
+                    merged.push_back(*found);
+                else if (found != nullptr)
+                    waiting.insert(waiting.end(), found->children.rbegin(), found->children.rend());
+            } else if (found != nullptr || !is_included || !child.attributes.contains("optional")) {
+                if (found != nullptr)
+                    fill(child, *found);
+                expand(parent.children.emplace_back(std::move(child)), depth + 1);
+            }
+        }
+        for (XmlElement& section : merged) {
+            expand(section, depth + 1);
+            merge_elements(parent, std::move(section));
+        }
+    }
+
+private:
+    static void fill(XmlElement& element, const XmlElement& source) {
+        if (element.attributes.contains("replace"))
+            element = {.name = element.name, .attributes = element.attributes};
+        element.text += source.text;
+        element.children.insert(element.children.end(), source.children.begin(), source.children.end());
+        element.attributes.insert(source.attributes.begin(), source.attributes.end());
+    }
+
+    /// Null if the file has no such element, of which a server only warns.
+    const XmlElement* take_source_of(XmlElement& element, size_t depth) {
+        constexpr size_t max_depth = 100;
+        if (++count_ > max_inclusions || depth > max_depth)
+            throw only_for_a_server("the elements of <include_from> include each other too often");
+        const std::string path = std::move(element.attributes.extract("incl").mapped());
+        const XmlElement* found = &source_;
+        for (size_t start = 0, end = 0; found != nullptr && start < path.size(); start = end + 1) {
+            end = std::min(path.find('/', start), path.size());
+            found = end == start ? found : found->find(path.substr(start, end - start));
+        }
+        return found;
+    }
+
+    XmlElement source_;
+    size_t count_ = 0;
+};
+
+/// Where the file is not on this machine, the `incl` attributes stay, and matter only in what is used.
+void expand_inclusions(XmlElement& root, const std::string& config_path) {
+    const XmlElement* stated = root.find("include_from");
+    if (stated == nullptr)
+        return Inclusions(XmlElement()).expand(root);
+    const std::string path =
+        stated->text.starts_with('/') ? stated->text : parent_path(config_path) + '/' + stated->text;
+    if (stated->attributes.empty() && !has_extension(path, {".yaml", ".yml"}) && Storage().file_size(path))
+        Inclusions(read_config_file(path)).expand(root);
+}
+
+/// A server takes the attribute off an element that it has filled in. Where one remains, the element's own text holds.
+void drop_unused_substitutions(XmlElement& element) {
+    std::erase_if(element.children, [](const XmlElement& child) { return child.name == "include"; });
+    if (element.name != "key" && element.name != "key_hex")
+        for (const char* source : substitution_attributes)
+            element.attributes.erase(source);
+    std::ranges::for_each(element.children, drop_unused_substitutions);
 }
 
 } // namespace
 
 ServerConfig read_server_config(const std::string& path) try {
-    XmlElement root = read_config_file(path);
-    for (const std::string& file : override_files(path))
+    const std::string text = read_config_text(path);
+    XmlElement root = parse_xml(text);
+    if (real_path(parent_path(path)).ends_with(parent_path(preprocessed_config)) ||
+        text.starts_with("<!-- This file was generated automatically."))
+        drop_unused_substitutions(root);
+    for (const std::string& file : override_files(path)) {
         merge_elements(root, read_config_file(file));
-    // What a server has preprocessed keeps only the inclusions that led nowhere.
-    if (root.find("include_from") != nullptr && !path.ends_with(preprocessed_config))
-        for (const char* section : {"timezone", "merge_tree", "compression", "storage_configuration"})
-            if (includes_elsewhere(root[section]))
-                throw only_for_a_server("<" + std::string(section) + "> takes values from the file of <include_from>");
+        drop_removed_elements(root);
+    }
+    expand_inclusions(root, path);
     return ServerConfig::parse(root);
 } catch (const Error& error) {
     throw error.in(path);

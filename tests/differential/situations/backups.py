@@ -105,4 +105,40 @@ def member_larger_than_listed(server: Server) -> None:
     expect("the backup lists" in said(server, "cat", server.home / "b.zip", exits=(3,)), "the size is not compared")
 
 
-CASES = [archives, incremental_chain, what_restore_rejects, equal_tables, member_larger_than_listed]
+def one_bad_entry(server: Server) -> None:
+    other = "CREATE TABLE u AS t", "INSERT INTO u VALUES (1, 2)"
+    rows = server.sql(PLAIN, *FILL, *other, f"BACKUP DATABASE d TO {to(server, 'b')}", ROWS)
+    index = server.home / "b/.backup"
+    sound, entry = index.read_text(), "<name>data/d/u/all_1_1_0/data.bin</name><size>"
+    for bad in (entry + "x", entry.replace("data/d", "../d")):
+        index.write_text(sound.replace(entry, bad))
+        expect(not restores(server, index.parent), "RESTORE takes the entry")
+        server.expect_rows(index.parent / "data/d/t", rows)
+        server.run("cat", index.parent / "data/d/u", exits=(3,))
+        expect_equal("tables", len(server.json("check", index.parent, exits=(1,))["tables"]), 2)
+
+
+def embedded_and_uploaded(server: Server) -> None:
+    """clickhouse-backup moves the files of data/ to shadow/, as its source has it."""
+    rows = server.sql(PLAIN, *FILL, f"BACKUP DATABASE d TO {to(server, 'b')}", ROWS)
+    for layout in ("by_part", "by_size", "directory"):
+        backup = Path(shutil.copytree(server.home / "b", server.home / layout))
+        (backup / "metadata.json").write_text('{"tags": "embedded", "tables": [{"database": "d", "table": "t"}]}')
+        server.run("check", backup)
+        (shadow := backup / "shadow/d/t").mkdir(parents=True)
+        data = (backup / "data/d/t").rename(shadow / "backup_disk")
+        if layout != "directory":
+            for i, part in enumerate(sorted(data.iterdir())):
+                name = f"backup_disk_{part.name if layout == 'by_part' else i + 1}"
+                shutil.make_archive(str(shadow / name), "gztar", data, part.name)
+            shutil.rmtree(data)
+        reads_and_merges(server, backup, rows)
+        last = max(shadow.rglob("*.gz" if layout != "directory" else "data.bin"))
+        last.unlink()
+        server.run("check", backup, exits=(1,))
+
+
+CASES = [
+    archives, incremental_chain, what_restore_rejects, equal_tables, member_larger_than_listed, one_bad_entry,
+    embedded_and_uploaded,
+]  # fmt: skip

@@ -48,7 +48,10 @@ def two_disks_out_of_sight(server: Server) -> None:
     cold = only(server.home, "cold/store/*/*")
     server.run("merge", cold, "--schema", server.root / "metadata/d/t.sql", "--in-place", exits=(4,))
     expect_equal("files", digest(server.home), before)
-    expect("tiered" in said(server, "cat", server.table), "cat takes one disk for the table")
+    for command in (["cat"], ["inspect"], ["explain-projection", "--query", "SELECT k FROM t"]):
+        server.run(*command, server.table, exits=(4,))
+        expect("tiered" in said(server, *command, server.table, "--allow-partial"), "the unseen disks go unsaid")
+    expect_equal("rows in sight", len(server.run("cat", server.table, "--allow-partial").splitlines()), 2000)
     expect("tiered" in reported(server, server.root, "not_checked"), "check takes one disk for the table")
 
 

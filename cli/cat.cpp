@@ -1,7 +1,6 @@
 #include "cli/options/opening.h"
 #include "cli/views/terminal.h"
 #include "lib/export/print_rows.h"
-#include "lib/scan/table_scan.h"
 #include "lib/table/completeness.h"
 #include "lib/wording/wording.h"
 
@@ -10,21 +9,23 @@
 namespace parts::cli {
 namespace {
 
-/// In the order of RowFormat.
 std::vector<std::string> row_format_names() {
-    return {"tsv", "csv", "jsonl", "native"};
+    std::vector<std::string> names;
+    for (const OutputFormat& format : output_formats())
+        names.emplace_back(format.name);
+    return names;
 }
 
 int run_cat(const Invocation& invocation) {
-    const std::vector<std::string> formats = row_format_names();
     const TableSnapshot table = open_table(invocation.paths, open_options(invocation));
     ScanRequest request{.columns = parse_column_names(invocation.value("--columns")),
                         .where = invocation.value("--where"),
                         .partitions = invocation.values("--partition"),
-                        .projection = invocation.value("--projection")};
+                        .projection = invocation.value("--projection"),
+                        .final = invocation.has("--final")};
     request.apply(invocation.bind_options().settings);
     const PrintOptions options{
-        .format = static_cast<RowFormat>(std::ranges::find(formats, invocation.value("--format")) - formats.begin()),
+        .format = *std::ranges::find(output_formats(), invocation.value("--format"), &OutputFormat::name),
         .limit = invocation.number("--limit"),
         .context = table.context};
     report_unknowns(table);
@@ -47,6 +48,7 @@ Command cat_command() {
                         {"--where", "EXPR", "Print only the rows for which this SQL condition holds"},
                         {.name = "--partition", .value = "ID", .help = "Read only this partition", .repeatable = true},
                         {"--projection", "NAME", "Print this projection's rows instead"},
+                        {"--final", "", "Print the rows that SELECT ... FINAL gives: replaced, collapsed or summed"},
                         {"--limit", "N", "Stop after N rows"}},
             .run = run_cat};
 }

@@ -18,8 +18,10 @@ void warn_of_idle_settings(const Command& command, const Invocation& invocation)
         const TableSettingClass of_table = class_of_table_setting(setting.name);
         const bool of_query = is_query_setting(setting.name);
         const bool shapes_plans = takes("--query-file") && of_query && !is_harmless_setting(setting.name);
-        const bool shapes_rows = (takes("--where") && std::ranges::count(scan_settings, setting.name) != 0) ||
-                                 (takes("--to") && setting.name == "insert_allow_materialized_columns");
+        const bool shapes_rows =
+            (takes("--where") && std::ranges::count(scan_settings, setting.name) != 0) ||
+            (invocation.has("--final") && setting.name == "do_not_merge_across_partitions_select_final") ||
+            (takes("--to") && setting.name == "insert_allow_materialized_columns");
         if (of_table == TableSettingClass::honoured || shapes_plans || shapes_rows)
             continue;
         const bool is_known = of_query || of_table != TableSettingClass::unknown;

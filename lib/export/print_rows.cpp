@@ -6,6 +6,7 @@
 
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 namespace parts {
 namespace {
@@ -37,7 +38,7 @@ private:
             std::optional<Block> block = read_batch();
             reading.unlock();
             const Bytes text =
-                block && block->rows != 0 ? format_rows(*block, options_.format, options_.context) : Bytes();
+                block && block->rows != 0 ? format_rows(*block, options_.format.rows, options_.context) : Bytes();
             block.reset();
             wait_for(turn);
             if (!has_failed_ && !text.empty())
@@ -77,11 +78,54 @@ private:
     std::exception_ptr failure_;
 };
 
+/// Emits the header before the first row. Without a definition, only the first part says what the columns are.
+class HeadedRows final : public RowSource {
+public:
+    HeadedRows(TableScan& scan, const OutputFormat& format, const std::function<void(std::string_view)>& emit)
+        : scan_(scan), format_(format) {
+        if (format.header == Header::none)
+            return;
+        if (!scan.knows_columns())
+            first_ = scan.next();
+        if (scan.knows_columns())
+            header_ = format_header(scan.columns(), format);
+        types_ = types_now();
+        emit(header_);
+    }
+
+    std::optional<Block> next() override {
+        std::optional<Block> block = first_ ? std::exchange(first_, std::nullopt) : scan_.next();
+        if (!header_.empty() && types_ != types_now()) {
+            if (format_header(scan_.columns(), format_) != header_)
+                throw Error::refused("a part has other types than the header states",
+                                     "give the table's definition with --schema");
+            types_ = types_now();
+        }
+        return block;
+    }
+
+private:
+    [[nodiscard]] std::vector<TypePtr> types_now() const {
+        std::vector<TypePtr> types;
+        for (size_t i = 0; scan_.knows_columns() && i < scan_.columns().size(); ++i)
+            types.push_back(scan_.columns()[i].type);
+        return types;
+    }
+
+    TableScan& scan_;
+    const OutputFormat& format_;
+    std::optional<Block> first_;
+    std::string header_;
+    std::vector<TypePtr> types_;
+};
+
 } // namespace
 
-void print_rows(RowSource& source, const PrintOptions& options, const std::function<void(std::string_view)>& emit) {
-    PlainSizedBatches plain_sized(source);
-    RowPrinter(options.format == RowFormat::native ? source : plain_sized, options, emit).run();
+void print_rows(TableScan& scan, const PrintOptions& options, const std::function<void(std::string_view)>& emit) {
+    HeadedRows rows(scan, options.format, emit);
+    PlainSizedBatches plain_sized(rows);
+    RowSource& source = options.format.rows == RowFormat::native ? static_cast<RowSource&>(rows) : plain_sized;
+    RowPrinter(source, options, emit).run();
 }
 
 } // namespace parts

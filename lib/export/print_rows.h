@@ -1,20 +1,20 @@
 #pragma once
 
 #include "lib/export/row_format.h"
-#include "lib/rows/row_source.h"
+#include "lib/scan/table_scan.h"
 
 #include <functional>
 
 namespace parts {
 
 struct PrintOptions {
-    RowFormat format = RowFormat::tsv;
+    OutputFormat format;
     std::optional<uint64_t> limit;
     ExprContext context;
 };
 
-/// Formats the source's rows on all threads, and hands them to `emit` in order, one call at a time. The rows before a
+/// Formats the scan's rows on all threads, and hands them to `emit` in order, one call at a time. The rows before a
 /// failure are emitted.
-void print_rows(RowSource& source, const PrintOptions& options, const std::function<void(std::string_view)>& emit);
+void print_rows(TableScan& scan, const PrintOptions& options, const std::function<void(std::string_view)>& emit);
 
 } // namespace parts

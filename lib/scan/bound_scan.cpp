@@ -5,6 +5,7 @@
 #include "lib/expr/operand.h"
 #include "lib/expr/zone_use.h"
 #include "lib/rows/part_batches.h"
+#include "lib/scan/final_rows.h"
 #include "lib/scan/part_constants.h"
 #include "lib/scan/pruning.h"
 
@@ -83,12 +84,7 @@ public:
         while (!rows_ || !(input = rows_->next()))
             if (!start_next_range())
                 return std::nullopt;
-        if (scan_.condition_ && input->rows != 0)
-            input = filter_rows(*input, passing_rows(*input));
-        Block block{.rows = input->rows};
-        for (size_t i = 0; i < scan_.values_.size(); ++i)
-            block.add(scan_.columns_[i].name, evaluate(*scan_.values_[i], *input));
-        return block;
+        return scan_.select_from(std::move(*input));
     }
 
 private:
@@ -146,6 +142,20 @@ private:
     const Part& part_;
     MarkRanges candidates_, wanted_; ///< What the indexes have left, and then the probe. The next range is the last.
     std::optional<RangeBatches> probe_, rows_;
+};
+
+class BoundScan::FinalReader final : public RowSource {
+public:
+    FinalReader(const BoundScan& scan, std::unique_ptr<RowSource> merged) : scan_(scan), merged_(std::move(merged)) {}
+
+    std::optional<Block> next() override {
+        std::optional<Block> input = merged_->next();
+        return input ? std::optional(scan_.select_from(std::move(*input))) : std::nullopt;
+    }
+
+private:
+    const BoundScan& scan_;
+    std::unique_ptr<RowSource> merged_;
 };
 
 BoundScan::BoundScan(const TableSnapshot& table, const ScanRequest& request, const Part* as_stored)
@@ -207,6 +217,15 @@ BoundScan::Inputs BoundScan::inputs_of(const std::vector<ExprPtr>& expressions) 
     return inputs;
 }
 
+Block BoundScan::select_from(Block input) const {
+    if (condition_ && input.rows != 0)
+        input = filter_rows(input, true_rows(*evaluate(*condition_, input)));
+    Block block{.rows = input.rows};
+    for (size_t i = 0; i < values_.size(); ++i)
+        block.add(columns_[i].name, evaluate(*values_[i], input));
+    return block;
+}
+
 bool BoundScan::depends_on_zone() const {
     return any_depends_on_server_zone(values_) || (condition_ && depends_on_server_zone(*condition_));
 }
@@ -225,6 +244,13 @@ bool BoundScan::may_select(const PartName& part) const {
 
 std::unique_ptr<RowSource> BoundScan::open(const Part& part) const {
     return std::make_unique<Reader>(*this, part);
+}
+
+std::unique_ptr<RowSource> BoundScan::open_final(const std::vector<const Part*>& parts) const {
+    if (!all_inputs_.constants.empty())
+        throw Error::refused("--final cannot give the virtual column " + all_inputs_.constants.front().name,
+                             "leave it out; --partition chooses partitions");
+    return std::make_unique<FinalReader>(*this, final_rows(*definition_, parts, all_inputs_.from_rows));
 }
 
 std::vector<NameAndType> visible_columns(const Part& part) {

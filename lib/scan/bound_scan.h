@@ -23,9 +23,12 @@ public:
     [[nodiscard]] bool may_select(const PartName& part) const;
     /// The part's rows in stored order. The part and this object outlive the result.
     [[nodiscard]] std::unique_ptr<RowSource> open(const Part& part) const;
+    /// What FINAL leaves of these parts, in key order. They and this object outlive the result.
+    [[nodiscard]] std::unique_ptr<RowSource> open_final(const std::vector<const Part*>& parts) const;
 
 private:
     class Reader;
+    class FinalReader;
 
     /// What some expressions read.
     struct Inputs {
@@ -33,6 +36,8 @@ private:
         std::vector<NameAndType> constants;
     };
     [[nodiscard]] Inputs inputs_of(const std::vector<ExprPtr>& expressions) const;
+    /// Filters the rows that were read, and computes the columns.
+    [[nodiscard]] Block select_from(Block input) const;
     [[nodiscard]] Scope make_scope(const ExprContext& context) const;
 
     const TableDefinition* definition_; ///< Null for parts as they are stored.

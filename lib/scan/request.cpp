@@ -8,10 +8,12 @@ namespace parts {
 
 void ScanRequest::apply(const std::vector<Setting>& settings) {
     bool apply_deleted_mask = deleted == DeletedRows::drop;
-    const std::pair<std::string_view, bool*> flags[] = {{"apply_deleted_mask", &apply_deleted_mask},
-                                                        {"use_partition_pruning", &indexes.use_partition_pruning},
-                                                        {"use_primary_key", &indexes.use_primary_key},
-                                                        {"use_skip_indexes", &indexes.use_skip_indexes}};
+    const std::pair<std::string_view, bool*> flags[] = {
+        {"apply_deleted_mask", &apply_deleted_mask},
+        {"use_partition_pruning", &indexes.use_partition_pruning},
+        {"use_primary_key", &indexes.use_primary_key},
+        {"use_skip_indexes", &indexes.use_skip_indexes},
+        {"do_not_merge_across_partitions_select_final", &do_not_merge_across_partitions_select_final}};
     for (const Setting& setting : settings)
         for (const auto& [name, flag] : flags)
             if (setting.name == name)

@@ -29,8 +29,10 @@ struct ScanRequest {
     DeletedRows deleted = DeletedRows::drop;
     Reach changes = Reach::select;
     IndexUse indexes;
+    bool final = false; ///< As SELECT ... FINAL. The condition applies to what that leaves.
+    bool do_not_merge_across_partitions_select_final = false;
 
-    /// Follows apply_deleted_mask and those of IndexUse, and passes over the others.
+    /// Follows apply_deleted_mask and the settings that are members, and passes over the others.
     void apply(const std::vector<Setting>& settings);
 };
 

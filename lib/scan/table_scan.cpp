@@ -1,6 +1,7 @@
 #include "lib/scan/table_scan.h"
 
 #include "formats/base/quoting.h"
+#include "lib/scan/final_rows.h"
 
 #include <algorithm>
 
@@ -18,6 +19,18 @@ Part open_projection(const Part& parent, const std::string& name, const TableDef
         name, granularity_if_known(declared != nullptr && declared->table ? declared->table.get() : table));
 }
 
+/// Whether FINAL has anything to do: a plain MergeTree has no rule for equal keys.
+bool has_final_rule(const TableSnapshot& table, const ScanRequest& request) {
+    if (!table.projection.empty() || !request.projection.empty())
+        throw Error::usage("--final reads a table's rows, not a projection's");
+    const Engine engine = table.require_definition().engine.kind;
+    if (engine == Engine::graphite)
+        throw Error::refused("GraphiteMergeTree is not supported: its rollup rules are in the server's configuration");
+    if (engine != Engine::ordinary && request.deleted == DeletedRows::keep)
+        throw Error::refused("--final cannot keep deleted rows", "leave out --final or apply_deleted_mask=0");
+    return engine != Engine::ordinary;
+}
+
 } // namespace
 
 TableScan::TableScan(const TableSnapshot& table, ScanRequest request)
@@ -28,6 +41,7 @@ TableScan::TableScan(const TableSnapshot& table, ScanRequest request)
         table.require(Fact::definition);
     if (!table.projection.empty() && !request_.projection.empty() && request_.projection != table.projection)
         throw Error::usage("the path names another projection than " + quote(request_.projection, '`'));
+    request_.final = request_.final && has_final_rule(table, request_);
     if (!as_stored_)
         bound_ = std::make_unique<BoundScan>(table, request_, nullptr);
 }
@@ -39,8 +53,31 @@ std::optional<Block> TableScan::next() {
         rows_.reset();
         if (opened_ == places_.size())
             return std::nullopt;
-        open(places_[opened_++]);
+        if (request_.final)
+            open_final();
+        else
+            open(places_[opened_++]);
     }
+}
+
+void TableScan::open_final() {
+    const TableDefinition& definition = *table_.definition;
+    const bool by_partition =
+        request_.do_not_merge_across_partitions_select_final || key_determines_partition(definition);
+    const size_t first = opened_;
+    while (opened_ < places_.size() &&
+           (!by_partition || places_[opened_].name.partition == places_[first].name.partition))
+        ++opened_;
+    final_parts_ =
+        load_parts(std::span(places_).subspan(first, opened_ - first), definition.settings.index_granularity);
+    Sources sources;
+    for (Part& part : final_parts_) {
+        changes_.attach(part, request_.changes);
+        if (part.rows != 0)
+            sources.push_back(&part);
+    }
+    if (!sources.empty())
+        rows_ = bound_->open_final(sources);
 }
 
 void TableScan::open(const PartPlace& place) {

@@ -5,19 +5,21 @@
 namespace parts {
 
 /// The rows of a table's selected parts, part by part and in stored order, with their pending changes. One part is
-/// loaded at a time. Without a definition, the parts must agree on the names of the columns.
+/// loaded at a time, except under FINAL. Without a definition, the parts must agree on the names of the columns.
 class TableScan final : public RowSource {
 public:
     /// `table` outlives the scan.
     TableScan(const TableSnapshot& table, ScanRequest request);
 
     std::optional<Block> next() override;
-    /// Only for a table's own rows under its definition.
+    /// False until a part with rows has been opened, unless these are a table's own rows under its definition.
+    [[nodiscard]] bool knows_columns() const { return bound_ != nullptr; }
     [[nodiscard]] const std::vector<NameAndType>& columns() const { return bound_->columns(); }
     [[nodiscard]] bool depends_on_zone() const { return bound_->depends_on_zone(); }
 
 private:
     void open(const PartPlace& place);
+    void open_final();
     void bind_to_stored_columns();
 
     const TableSnapshot& table_;
@@ -29,6 +31,7 @@ private:
     std::unique_ptr<BoundScan> bound_;
     std::shared_ptr<const ColumnList> bound_columns_;
     Part part_;
+    std::vector<Part> final_parts_;
     std::unique_ptr<RowSource> rows_;
 };
 

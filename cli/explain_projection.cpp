@@ -1,7 +1,7 @@
 #include "cli/options/planning.h"
 #include "cli/views/explain_views.h"
 #include "cli/views/terminal.h"
-#include "lib/plan/designs.h"
+#include "lib/plan/hypothetical/hypothetical_table.h"
 
 namespace parts::cli {
 namespace {
@@ -12,7 +12,7 @@ void apply_what_if(const Invocation& invocation, PlannedTables& tables) {
     if (tables.home() == nullptr)
         throw Error::usage("--what-if needs one table, and the schema has several",
                            "add the change to the schema as an ALTER");
-    tables.replace_home(imagine_table(*tables.home(), invocation.values("--what-if"), what_if_memory(invocation)));
+    tables.replace_home(hypothetical_table(*tables.home(), invocation.values("--what-if"), what_if_memory(invocation)));
 }
 
 int run_explain_projection(const Invocation& invocation) {
@@ -52,9 +52,9 @@ std::string Explanation::dissatisfaction(const PlannedQuery& planned) const {
     if (!planned.query.is_satisfied_by(plan))
         return "expected " + planned.query.expected.value_or("") + ", but the choice is " +
                plan.chosen.value_or("none");
-    if (strict && !plan.inexact.empty())
-        return "the plan is not exact: " + plan.inexact.front();
-    return strict && !plan.contradictions.empty() ? "the plan is not certain: " + plan.contradictions.front() : "";
+    return (strict || planned.query.expected) && !plan.inexact.empty()
+               ? "the plan is not exact: " + plan.inexact.front()
+               : "";
 }
 
 std::string_view stage_name(ReadStage stage) {

@@ -3,8 +3,8 @@
 #include "cli/options/now.h"
 #include "cli/options/opening.h"
 #include "cli/views/terminal.h"
-#include "lib/plan/query_log.h"
-#include "lib/plan/what_if.h"
+#include "lib/plan/hypothetical/hypothetical_projection.h"
+#include "lib/plan/workload/query_log.h"
 #include "lib/sql/lexer.h"
 #include "lib/wording/wording.h"
 
@@ -39,14 +39,18 @@ std::vector<Option> with_planning_options(std::vector<Option> options) {
                        .help = "The value of {NAME:Type} in the queries",
                        .repeatable = true});
     options.push_back({"--now", "TIME", "What now() and today() stand for (default: the clock)"});
-    options.push_back({"--clickhouse-version", "VERSION", "Whose planner rules to follow", {"26.10", "26.7"}});
+    options.push_back({"--clickhouse-version", "VERSION", "The server's version, from 24.8 (default: 26.10)"});
     return options;
 }
 
 PlanOptions plan_options(const Invocation& invocation, const PlannedTables& tables) {
-    const bool older = invocation.value("--clickhouse-version") == "26.7";
-    return {older ? PlannerVersion::v26_7 : PlannerVersion::v26_10, invocation.bind_options().settings,
-            given_now(invocation, tables.context())};
+    std::optional<ClickHouseVersion> version;
+    if (invocation.has("--clickhouse-version"))
+        version = ClickHouseVersion::parse(invocation.value("--clickhouse-version"));
+    if (version && *version < oldest_planned_version)
+        throw Error::refused("ClickHouse " + version->text() + " plans with its old analyzer, which is not modelled",
+                             "give " + oldest_planned_version.text() + " or later");
+    return {version, invocation.bind_options().settings, given_now(invocation, tables.context())};
 }
 
 uint64_t what_if_memory(const Invocation& invocation) {

@@ -2,7 +2,7 @@
 
 #include "cli/options/command.h"
 #include "cli/views/json_writer.h"
-#include "lib/plan/workload.h"
+#include "lib/plan/workload/workload.h"
 
 // What explain-projection and advise share.
 namespace parts::cli {

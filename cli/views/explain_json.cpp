@@ -80,6 +80,7 @@ void write_scan(JsonWriter& json, const Scan& scan, bool verbose) {
 void write_plan_fields(JsonWriter& json, const Explanation& explanation, const PlannedQuery& planned) {
     const QueryPlan& plan = planned.plan;
     json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
+    json.field("marks_read", plan.marks_read);
     write_scan_details(json, plan.scans[plan.lead], explanation.verbose);
     json.key("scans").begin_array();
     for (const Scan& scan : plan.scans)
@@ -89,15 +90,11 @@ void write_plan_fields(JsonWriter& json, const Explanation& explanation, const P
         json.begin_object().field("code", plan.failure->code).field("cause", plan.failure->cause).end();
     else
         json.null();
-    std::vector<std::string> warnings = plan.contradictions;
-    warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
     json.field("expected", planned.query.expected).field("ok", explanation.dissatisfaction(planned).empty());
-    json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).field("warnings", warnings);
+    json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).field("warnings", plan.warnings);
     const PlanSettings& settings = plan.scans[plan.lead].plan.settings;
-    json.field("clickhouse_version", version_name(settings.version)).key("assumed_settings").begin_object();
-    for (const std::string& name : settings.assumed_off)
-        json.field(name, 0);
-    json.end();
+    json.field("clickhouse_version", settings.version.text());
+    json.key("assumed_settings").begin_object().field("use_query_condition_cache", 0).end();
 }
 
 } // namespace

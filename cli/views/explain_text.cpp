@@ -119,7 +119,7 @@ void print_scan(const TableIndexes& table, const Plan& plan, bool verbose) {
     } else if (plan.marks) {
         print_line("The table has no projections; --what-if tries one.");
     }
-    if (table.has_data && (verbose || !table.imagined_indexes.empty()))
+    if (table.has_data && (verbose || !table.hypothetical_indexes.empty()))
         print_steps(plan);
     if (table.has_data && verbose)
         print_ranges(table, plan);
@@ -144,9 +144,8 @@ void print_plan_text(const QueryPlan& plan, bool verbose) {
                           Style::bold));
     for (const std::string& cause : plan.inexact)
         print_hanging(styled("Inexact: ", Style::yellow), cause);
-    for (const auto* warnings : {&plan.contradictions, &plan.warnings})
-        for (const std::string& warning : *warnings)
-            print_hanging(styled("Warning: ", Style::yellow), warning);
+    for (const std::string& warning : plan.warnings)
+        print_hanging(styled("Warning: ", Style::yellow), warning);
 }
 
 } // namespace
@@ -162,11 +161,6 @@ void print_plans_text(const Explanation& explanation) {
     }
     for (const std::string& line : describe_skipped(explanation.workload))
         print_hanging("", line);
-    const PlanSettings& settings = explanation.queries.front().plan.scans.front().plan.settings;
-    std::string footer = fmt::format("Follows ClickHouse {}", version_name(settings.version));
-    if (!settings.assumed_off.empty())
-        footer += ", with these settings taken as 0: " + join(settings.assumed_off);
-    print_line(styled(wrap(footer + '.', 0), Style::dim));
 }
 
 } // namespace parts::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/plan/workload.h"
+#include "lib/plan/workload/workload.h"
 
 namespace parts::cli {
 

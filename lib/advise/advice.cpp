@@ -2,8 +2,8 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "lib/plan/designs.h"
-#include "lib/plan/what_if.h"
+#include "lib/plan/hypothetical/hypothetical_projection.h"
+#include "lib/plan/hypothetical/hypothetical_table.h"
 #include "lib/sql/parser.h"
 
 #include <algorithm>
@@ -32,7 +32,7 @@ struct WorkloadRead {
 };
 
 /// A proposal, bound and ready for what-if.
-struct Prospect {
+struct Trial {
     Proposal proposal;
     std::shared_ptr<const ProjectionIndexes> projection;
     IndexClause index;
@@ -75,18 +75,17 @@ public:
 
     Advice run() && {
         advice_.before = costs_by_query();
-        std::vector<Prospect> prospects = make_prospects();
+        std::vector<Trial> trials = make_trials();
         // A saving only shrinks as others are adopted, so the best of the old figures alone needs trying again.
-        while (!prospects.empty()) {
-            const auto best =
-                std::ranges::max_element(prospects, {}, [&](const Prospect& one) { return yield_of(one); });
+        while (!trials.empty()) {
+            const auto best = std::ranges::max_element(trials, {}, [&](const Trial& one) { return yield_of(one); });
             if (has_room_for(best->proposal.kind) && best->round != advice_.changes.size()) {
                 if (try_out(*best))
                     continue;
             } else if (has_room_for(best->proposal.kind)) {
                 adopt(*best);
             }
-            prospects.erase(best);
+            trials.erase(best);
         }
         advice_.after = costs_by_query();
         prepare_for_projections();
@@ -94,9 +93,9 @@ public:
     }
 
 private:
-    [[nodiscard]] double yield_of(const Prospect& prospect) const {
-        return prospect.saved /
-               std::max(static_cast<double>(prospect.bytes), negligible_size * static_cast<double>(table_bytes_));
+    [[nodiscard]] double yield_of(const Trial& trial) const {
+        return trial.saved /
+               std::max(static_cast<double>(trial.bytes), negligible_size * static_cast<double>(table_bytes_));
     }
 
     [[nodiscard]] size_t adopted(ChangeKind kind) const {
@@ -119,7 +118,7 @@ private:
         return totals;
     }
 
-    std::vector<Prospect> make_prospects() {
+    std::vector<Trial> make_trials() {
         if (table_.definition->old_syntax) {
             advice_.notes.emplace_back(
                 "a table in the old MergeTree syntax takes neither projections nor skip indexes");
@@ -133,31 +132,31 @@ private:
                 queries.push_back(
                     {read.read->bound_with(*table_.definition, whole_columns), read.weight * read.current.bytes});
         }
-        std::vector<Prospect> prospects;
+        std::vector<Trial> trials;
         for (const Proposal& proposal : propose_changes(*table_.definition, queries)) {
             // A query can hold what no definition can: a virtual column, a subquery, a function unknown here.
             try {
                 if (!has_room_for(proposal.kind))
                     continue;
-                if (Prospect prospect = bind_prospect(proposal); try_out(prospect) && measure(prospect))
-                    prospects.push_back(std::move(prospect));
+                if (Trial trial = bind_trial(proposal); try_out(trial) && measure(trial))
+                    trials.push_back(std::move(trial));
             } catch (const Error& error) {
                 if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
                     throw;
                 advice_.notes.push_back("not tried: " + proposal.name + ' ' + proposal.definition + ": " + error.cause);
             }
         }
-        return prospects;
+        return trials;
     }
 
-    [[nodiscard]] Prospect bind_prospect(const Proposal& proposal) const {
-        Prospect prospect{proposal};
+    [[nodiscard]] Trial bind_trial(const Proposal& proposal) const {
+        Trial trial{proposal};
         std::vector<NameAndType> columns;
         if (proposal.kind == ChangeKind::index) {
-            prospect.index = parse_index("INDEX " + proposal.name + ' ' + proposal.definition);
+            trial.index = parse_index("INDEX " + proposal.name + ' ' + proposal.definition);
             TableIndexes alone = table_;
-            add_imagined_index(alone, table_, prospect.index);
-            prospect.granules = alone.imagined_indexes.at(proposal.name);
+            add_hypothetical_index(alone, table_, trial.index);
+            trial.granules = alone.hypothetical_indexes.at(proposal.name);
             columns = alone.definition->indexes.back().key.columns;
         } else {
             ProjectionDefinition definition =
@@ -165,23 +164,23 @@ private:
             for (const ExprPtr& column : projection_key(definition))
                 type_of(*column);
             columns = definition.parent_columns;
-            prospect.projection = imagine_projection(table_, std::move(definition), options_.memory_limit);
+            trial.projection = hypothetical_projection(table_, std::move(definition), options_.memory_limit);
         }
         for (size_t i = 0; i < reads_.size(); ++i)
             if (const auto& names = reads_[i].read->query.columns; names.empty() || share_a_column(columns, names))
-                prospect.reads.push_back(i);
-        return prospect;
+                trial.reads.push_back(i);
+        return trial;
     }
 
     /// Sets its size. False for a roll-up that is hardly one.
-    bool measure(Prospect& prospect) const {
+    bool measure(Trial& trial) const {
         const size_t parts = table_.parts.size();
-        const ProjectionIndexes* projection = prospect.projection.get();
-        prospect.bytes = sum_over_parts(parts, [&](size_t part) {
+        const ProjectionIndexes* projection = trial.projection.get();
+        trial.bytes = sum_over_parts(parts, [&](size_t part) {
             if (projection != nullptr)
                 return projection->parts[part].bytes;
             uint64_t bytes = 0;
-            for (const std::string& granule : prospect.granules[part])
+            for (const std::string& granule : trial.granules[part])
                 bytes += granule.size();
             return bytes;
         });
@@ -193,38 +192,38 @@ private:
         return static_cast<double>(kept) <= densest_roll_up * static_cast<double>(rows);
     }
 
-    [[nodiscard]] TableIndexes design_with(const Prospect& prospect) const {
+    [[nodiscard]] TableIndexes design_with(const Trial& trial) const {
         TableIndexes design = design_;
-        if (prospect.projection) {
-            design.projections.push_back(prospect.projection);
+        if (trial.projection) {
+            design.projections.push_back(trial.projection);
         } else {
-            add_imagined_index(design, table_, prospect.index);
-            design.imagined_indexes[prospect.index.name] = prospect.granules;
+            add_hypothetical_index(design, table_, trial.index);
+            design.hypothetical_indexes[trial.index.name] = trial.granules;
         }
         return design;
     }
 
     /// Whether it saves enough beside what is adopted, and harms no query.
-    bool try_out(Prospect& prospect) {
-        const TableIndexes design = design_with(prospect);
-        prospect.round = advice_.changes.size();
-        prospect.saved = 0;
-        prospect.costs.clear();
+    bool try_out(Trial& trial) {
+        const TableIndexes design = design_with(trial);
+        trial.round = advice_.changes.size();
+        trial.saved = 0;
+        trial.costs.clear();
         const WorkloadRead* harmed = nullptr;
-        for (const size_t position : prospect.reads) {
+        for (const size_t position : trial.reads) {
             const WorkloadRead& read = reads_[position];
-            const ReadCost& cost = prospect.costs.emplace_back(costs_.cost(design, *read.read));
+            const ReadCost& cost = trial.costs.emplace_back(costs_.cost(design, *read.read));
             if (cost.rows > harmless_growth * read.original.rows ||
                 cost.bytes > harmless_growth * read.original.bytes || (cost.fails && !read.original.fails))
                 harmed = &read;
-            prospect.saved += read.weight * (read.current.bytes - cost.bytes);
+            trial.saved += read.weight * (read.current.bytes - cost.bytes);
         }
-        if (harmed != nullptr && prospect.saved > notable_saving * total_bytes_)
+        if (harmed != nullptr && trial.saved > notable_saving * total_bytes_)
             advice_.notes.push_back(
                 fmt::format("left out, as it harms the query at line {}, though it saves {:.0f}% overall: {} {}",
-                            workload_[harmed->query].query.line, 100 * prospect.saved / total_bytes_,
-                            prospect.proposal.name, prospect.proposal.definition));
-        return harmed == nullptr && prospect.saved > least_saving * total_bytes_;
+                            workload_[harmed->query].query.line, 100 * trial.saved / total_bytes_, trial.proposal.name,
+                            trial.proposal.definition));
+        return harmed == nullptr && trial.saved > least_saving * total_bytes_;
     }
 
     [[nodiscard]] std::string alter_table() const {
@@ -232,19 +231,19 @@ private:
         return "ALTER TABLE " + (known.name.empty() ? quote_name_if_needed(table_.name) : known.sql());
     }
 
-    void adopt(const Prospect& prospect) {
-        const Proposal& proposal = prospect.proposal;
+    void adopt(const Trial& trial) {
+        const Proposal& proposal = trial.proposal;
         const std::string subject =
             (proposal.kind == ChangeKind::index ? " INDEX " : " PROJECTION ") + quote_name_if_needed(proposal.name);
         AdvisedChange change{proposal.kind,
                              proposal.name,
                              alter_table() + " ADD" + subject + ' ' + proposal.definition,
                              alter_table() + " MATERIALIZE" + subject,
-                             prospect.bytes,
-                             static_cast<uint64_t>(prospect.saved)};
+                             trial.bytes,
+                             static_cast<uint64_t>(trial.saved)};
         const std::vector<ReadCost> before = costs_by_query();
-        for (size_t i = 0; i < prospect.reads.size(); ++i)
-            reads_[prospect.reads[i]].current = prospect.costs[i];
+        for (size_t i = 0; i < trial.reads.size(); ++i)
+            reads_[trial.reads[i]].current = trial.costs[i];
         const std::vector<ReadCost> after = costs_by_query();
         for (size_t query = 0; query < workload_.size(); ++query) {
             if (before[query].marks == after[query].marks && before[query].bytes == after[query].bytes)
@@ -253,7 +252,7 @@ private:
             change.marks_saved += static_cast<int64_t>(
                 (before[query].marks.value_or(0) - after[query].marks.value_or(0)) * workload_[query].query.count);
         }
-        design_ = design_with(prospect);
+        design_ = design_with(trial);
         advice_.changes.push_back(std::move(change));
     }
 

@@ -2,7 +2,7 @@
 
 #include "lib/advise/proposals.h"
 #include "lib/advise/read_cost.h"
-#include "lib/plan/workload.h"
+#include "lib/plan/workload/workload.h"
 
 namespace parts {
 

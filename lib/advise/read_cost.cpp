@@ -1,7 +1,8 @@
 #include "lib/advise/read_cost.h"
 
-#include "lib/plan/matching.h"
-#include "lib/plan/table_read.h"
+#include "lib/plan/projections/choice.h"
+#include "lib/plan/projections/matching.h"
+#include "lib/plan/pruning/table_read.h"
 #include "lib/rows/source/part_rows.h"
 
 #include <algorithm>
@@ -54,7 +55,7 @@ CostModel::Matches CostModel::sample_matches(const Query& query) const {
                 rows += static_cast<double>(block.rows);
                 ++granules;
                 for (const ExprPtr& test : tests)
-                    block = query.doubts->attempt(
+                    block = query.inexact->attempt(
                         block, [&] { return filter_rows(block, true_rows(*evaluate(*test, block))); });
                 seen.rows += static_cast<double>(block.rows);
                 seen.rows_of_granules += block.rows != 0 ? 1 : 0;
@@ -76,7 +77,7 @@ const CostModel::Matches& CostModel::matches_of(const QueryRead& read) {
 
 ReadCost CostModel::cost(const TableIndexes& design, const QueryRead& read) {
     const Query query = read.bound_with(*design.definition, read.settings);
-    const Plan plan = plan_on_default_server(design, query, read.settings);
+    const Plan plan = choose_reads(design, query, read.settings);
     ReadCost total{.chosen = plan.chosen, .marks = plan.marks, .fails = plan.failure.has_value()};
     const std::vector<std::string> filtered = names_of(required_columns(query.conjuncts));
     double filter_width = 0;

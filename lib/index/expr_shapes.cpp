@@ -132,6 +132,12 @@ ExprPtr find_node(const ExprPtr& expr, const std::function<bool(const Expr&)>& w
     return nullptr;
 }
 
+bool share_a_column(const Expr& a, const Expr& b) {
+    const std::vector<NameAndType> columns = required_columns(a);
+    return std::ranges::find_first_of(columns, required_columns(b), {}, &NameAndType::name, &NameAndType::name) !=
+           columns.end();
+}
+
 std::optional<size_t> position_in(std::span<const ExprPtr> list, const Expr& expr) {
     const auto found = std::ranges::find(list, expr.name, &Expr::name);
     return found == list.end() ? std::nullopt : std::optional<size_t>(found - list.begin());

@@ -38,6 +38,7 @@ std::vector<ExprPtr> operands_of(std::string_view function, const ExprPtr& expr)
 ExprPtr joined_by(std::string_view function, std::vector<ExprPtr> operands, const Scope& scope);
 /// The first node, outermost first, that satisfies `wanted`; null if none does.
 ExprPtr find_node(const ExprPtr& expr, const std::function<bool(const Expr&)>& wanted);
+bool share_a_column(const Expr& a, const Expr& b);
 std::optional<size_t> position_in(std::span<const ExprPtr> list, const Expr& expr);
 
 /// `expr` with each occurrence of one of `inputs` replaced by a column of that input's name, so that it can be

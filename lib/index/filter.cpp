@@ -1,5 +1,7 @@
 #include "lib/index/filter.h"
 
+#include <algorithm>
+
 namespace parts {
 namespace {
 
@@ -45,8 +47,8 @@ std::string_view opposite_function(std::string_view function) {
     return {};
 }
 
-Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope, std::shared_ptr<Doubts> doubts)
-    : scope_(std::move(scope)), doubts_(std::move(doubts)) {
+Filter::Filter(const std::vector<ExprPtr>& conjuncts, Scope scope, std::shared_ptr<InexactCauses> inexact)
+    : scope_(std::move(scope)), inexact_(std::move(inexact)) {
     for (const ExprPtr& conjunct : conjuncts)
         root_.children.push_back(add(without_materialize(conjunct, scope_), false));
 }
@@ -80,8 +82,11 @@ Filter::Node Filter::add(const ExprPtr& condition, bool negated) {
         return add_leaf(condition, negated);
     node.kind = (function == "or") != negated ? Node::Kind::any : Node::Kind::all;
     has_disjunction_ |= node.kind == Node::Kind::any;
+    const size_t first_leaf = leaves_.size();
     for (const ExprPtr& operand : condition->arguments)
         node.children.push_back(add(operand, negated));
+    for (Leaf& leaf : std::span(leaves_).subspan(first_leaf))
+        leaf.is_alternative |= node.kind == Node::Kind::any;
     return node;
 }
 
@@ -110,15 +115,15 @@ Filter::Node Filter::add_leaf(const ExprPtr& condition, bool negated) {
     return {Node::Kind::leaf, leaves_.size() - 1};
 }
 
-Verdict Filter::evaluate(const Node& node, const std::function<Verdict(size_t)>& judge, bool overlooks_not) {
+BoolMask Filter::evaluate(const Node& node, const std::function<BoolMask(size_t)>& judge, bool overlooks_not) {
     if (node.kind == Node::Kind::leaf)
         return judge(node.leaf);
     // An OR is the negation of the AND of its negated operands.
     const bool is_or = (node.kind == Node::Kind::any) != (overlooks_not && node.is_negated_constant);
-    Verdict all{true, false};
+    BoolMask all{true, false};
     for (const Node& child : node.children) {
-        const Verdict verdict = evaluate(child, judge, overlooks_not);
-        const Verdict one = is_or ? verdict.negated() : verdict;
+        const BoolMask verdict = evaluate(child, judge, overlooks_not);
+        const BoolMask one = is_or ? verdict.negated() : verdict;
         all = {all.can_be_true && one.can_be_true, all.can_be_false || one.can_be_false};
         if (!all.can_be_true && all.can_be_false)
             break;
@@ -126,16 +131,20 @@ Verdict Filter::evaluate(const Node& node, const std::function<Verdict(size_t)>&
     return is_or ? all.negated() : all;
 }
 
+bool Filter::reads_column_of(const Expr& expr) const {
+    return std::ranges::any_of(leaves_, [&](const Leaf& leaf) { return share_a_column(*leaf.expression, expr); });
+}
+
 bool Filter::is_false() const {
     return can_exclude([](size_t) { return false; });
 }
 
 bool Filter::can_exclude(const std::function<bool(size_t)>& is_known) const {
-    return !evaluate([&](size_t leaf) { return Verdict{!is_known(leaf), true}; }).can_be_true;
+    return !evaluate([&](size_t leaf) { return BoolMask{!is_known(leaf), true}; }).can_be_true;
 }
 
 bool Filter::seems_to_exclude(const std::function<bool(size_t)>& is_known) const {
-    return !evaluate(root_, [&](size_t leaf) { return Verdict{!is_known(leaf), true}; }, true).can_be_true;
+    return !evaluate(root_, [&](size_t leaf) { return BoolMask{!is_known(leaf), true}; }, true).can_be_true;
 }
 
 } // namespace parts

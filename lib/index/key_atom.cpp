@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <cmath>
 
+// Agrees with KeyCondition::extractAtomFromTree and KeyCondition::tryPrepareSetIndex.
+
 namespace parts {
 namespace {
 
@@ -97,22 +99,23 @@ public:
     }
 
 private:
-    [[nodiscard]] bool may_follow(const Expr& call) const {
+    [[nodiscard]] bool may_follow(const Expr& call, bool in_set = false) const {
         if (replaces_null(call))
             return !is_constant(call.arguments.front());
-        if (use_ == KeyUse::points)
+        // A set asks for monotonicity even of a function over single values.
+        if (use_ == KeyUse::points && !in_set)
             return call.deterministic;
         return has_monotonicity(call) && !spells_date_as_time(call);
     }
 
-    [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr) const {
+    [[nodiscard]] std::optional<KeyOperand> find_operand(const ExprPtr& expr, bool in_set = false) const {
         for (size_t column = 0; column < key_.size(); ++column)
             if (key_[column]->name == expr->name && !(use_ == KeyUse::points ? has_modulo(expr) : holds_interval(expr)))
                 return KeyOperand{column};
         const ExprPtr inner = variable_argument(*expr);
-        if (!inner || expr->arguments.size() > 2 || !may_follow(*expr))
+        if (!inner || expr->arguments.size() > 2 || !may_follow(*expr, in_set))
             return std::nullopt;
-        auto operand = find_operand(inner);
+        auto operand = find_operand(inner, in_set);
         if (operand)
             operand->functions.push_back(expr);
         return operand;
@@ -252,6 +255,7 @@ private:
             function = function.starts_with("less") == derived->increasing ? "lessOrEquals" : "greaterOrEquals";
         KeyAtom atom = compared({derived->column}, function, KeyValue::of(mapped));
         atom.relaxed = by_monotonicity || !derived->injective;
+        atom.maps_constant = !by_monotonicity;
         return atom;
     }
 
@@ -281,27 +285,31 @@ private:
     }
 
     [[nodiscard]] KeyAtom set_atom(const ExprPtr& subject, const Column& constant, bool negated) const {
-        const bool is_tuple = subject->is_call("tuple") && !find_operand(subject);
+        // A tuple is always taken apart, so it misses a key column that is the same tuple.
+        const bool is_tuple = subject->is_call("tuple");
         if (is_tuple && subject->arguments.size() == 1)
             return {};
         const std::vector<ExprPtr> elements = is_tuple ? subject->arguments : std::vector{subject};
-        const auto is_usable = [&](const ExprPtr& e) { return find_operand(e) || find_derived_key(e, false); };
+        const auto is_usable = [&](const ExprPtr& e) { return find_operand(e, true) || find_derived_key(e, false); };
         if (std::ranges::none_of(elements, is_usable))
             return {};
-        const TypePtr type = without_low_cardinality(is_tuple ? subject->type : bare_type(subject->type));
-        const Column members = set_members(constant, type, context_);
+        std::vector<TypePtr> types;
+        for (const ExprPtr& element : elements)
+            types.push_back(without_low_cardinality(bare_type(element->type)));
+        const Column members = set_members(constant, is_tuple ? tuple_type(types) : types.front(), context_);
 
         KeyAtom atom{KeyAtom::Kind::set, negated};
         std::vector<std::pair<KeyOperand, ColumnPtr>> matched(key_.size());
         for (size_t i = 0; i < elements.size(); ++i) {
             const Column& values = is_tuple ? members.children[i] : members;
             std::pair<KeyOperand, ColumnPtr> match;
-            if (const auto operand = find_operand(elements[i])) {
+            if (const auto operand = find_operand(elements[i], true)) {
                 match = {*operand, std::make_shared<const Column>(values)};
             } else if (const auto derived = find_derived_key(elements[i], false)) {
                 Column typed = cast_column(values, without_low_cardinality(elements[i]->type), context_);
                 match = {{derived->column}, key_values_of(*derived, elements[i], std::move(typed))};
                 atom.relaxed |= !derived->injective;
+                atom.maps_constant = true;
             }
             if (match.second && !matched[match.first.column].second)
                 matched[match.first.column] = match;

@@ -24,9 +24,11 @@ struct KeyAtom {
     KeyRange range;
     std::vector<std::vector<KeyValue>> members; ///< Ascending and distinct.
     size_t listed = 0; ///< How many members there were before elements outside the key were dropped.
+    /// The constant was passed through a key's function that is not monotonic, such as a hash.
+    bool maps_constant = false;
 };
 
-/// What a condition is held against.
+/// What a condition is evaluated on.
 enum class KeyUse : uint8_t {
     ranges,
     points,  ///< Single values, as in partition.dat, over which any function counts as monotonic.

@@ -38,10 +38,25 @@ KeyValue mapped_end(const Expr& function, const KeyValue& end, const Column& val
 KeyCondition::KeyCondition(const Filter& filter, std::vector<ExprPtr> key, KeyUse use)
     : filter_(filter), key_(std::move(key)), use_(use) {
     for (const Filter::Leaf& leaf : filter.leaves())
-        atoms_.push_back(
-            filter.doubts().attempt(KeyAtom{}, [&] { return make_key_atom(leaf, key_, use, filter.scope().context); }));
+        atoms_.push_back(filter.inexact().attempt(
+            KeyAtom{}, [&] { return make_key_atom(leaf, key_, use, filter.scope().context); }));
     if (use != KeyUse::points)
         add_curve_atoms();
+    note_unmodelled_columns();
+}
+
+void KeyCondition::note_unmodelled_columns() const {
+    for (const ExprPtr& column : key_) {
+        if (column->kind == ExprKind::opaque && filter_.reads_column_of(*column))
+            filter_.inexact().add(column->obstacle);
+        const bool is_unmodelled_curve =
+            column->function == "hilbertEncode" || (is_z_order(*column) && filter_.has_disjunction());
+        if (is_unmodelled_curve && filter_.reads_column_of(*column))
+            filter_.inexact().add("this search of the curve " + column->name + " is not modelled");
+        if (use_ == KeyUse::points && filter_.reads_column_of(*column) &&
+            find_node(column, [](const Expr& node) { return node.is_call("getSubcolumn"); }))
+            filter_.inexact().add("the min-max of a subcolumn in the partition key is not evaluated");
+    }
 }
 
 void KeyCondition::add_curve_atoms() {
@@ -90,6 +105,10 @@ bool KeyCondition::applies_functions() const {
     });
 }
 
+bool KeyCondition::maps_constants() const {
+    return std::ranges::any_of(atoms_, &KeyAtom::maps_constant);
+}
+
 bool KeyCondition::selects_one_run() const {
     // A NOT that stays an operator rules it out, even over a leaf that the key does not know.
     const auto keeps_not = [](const Filter::Leaf& leaf) {
@@ -117,8 +136,8 @@ bool KeyCondition::selects_one_run() const {
 }
 
 std::optional<KeyRange> KeyCondition::range_of(const KeyOperand& operand, const KeyBox& box) const {
-    return filter_.doubts().attempt(std::optional<KeyRange>(),
-                                    [&] { return mapped_range(operand, box[operand.column]); });
+    return filter_.inexact().attempt(std::optional<KeyRange>(),
+                                     [&] { return mapped_range(operand, box[operand.column]); });
 }
 
 std::optional<KeyRange> KeyCondition::mapped_range(const KeyOperand& operand, KeyRange range) const {
@@ -148,7 +167,7 @@ std::optional<KeyRange> KeyCondition::mapped_range(const KeyOperand& operand, Ke
     return range;
 }
 
-Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const {
+BoolMask KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const {
     if (atom.members.empty() && atom.operands.front().column >= loaded)
         return {};
     std::vector<KeyRange> ranges;
@@ -175,9 +194,9 @@ Verdict KeyCondition::judge_set(const KeyAtom& atom, const KeyBox& box, size_t l
     return {first < last, !is_point || first >= last};
 }
 
-Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) const {
+BoolMask KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) const {
     const KeyAtom& atom = atoms_[leaf];
-    Verdict verdict;
+    BoolMask verdict;
     if (atom.kind == KeyAtom::Kind::never) {
         verdict.can_be_true = false;
     } else if (atom.kind == KeyAtom::Kind::set) {
@@ -190,10 +209,15 @@ Verdict KeyCondition::judge_leaf(size_t leaf, const KeyBox& box, size_t loaded) 
     return atom.negated ? verdict.negated() : verdict;
 }
 
-Verdict KeyCondition::judge(const KeyBox& box, size_t loaded) const {
+BoolMask KeyCondition::judge(const KeyBox& box, size_t loaded) const {
     if (curve_)
         return {meets_curve(box, loaded), true};
     return filter_.evaluate([&](size_t leaf) { return judge_leaf(leaf, box, loaded); });
+}
+
+size_t count_leading_columns(const Filter& filter, const std::vector<ExprPtr>& key) {
+    const auto is_free = [&](const ExprPtr& column) { return KeyCondition(filter, {column}).is_useless(); };
+    return static_cast<size_t>(std::ranges::find_if(key, is_free) - key.begin());
 }
 
 KeyBox box_between_rows(std::vector<Column> least_and_greatest) {

@@ -4,7 +4,7 @@
 
 namespace parts {
 
-/// A filter as it bears on one key. It knows exactly as much as ClickHouse's does, and so prunes no better.
+/// A filter as it bears on one key. It knows exactly as much as ClickHouse's KeyCondition, and so prunes no better.
 /// Threads may share it.
 class KeyCondition {
 public:
@@ -21,20 +21,23 @@ public:
     [[nodiscard]] bool is_exact() const;
     /// Whether the query applies a function to some key column.
     [[nodiscard]] bool applies_functions() const;
+    /// See `KeyAtom::maps_constant`.
+    [[nodiscard]] bool maps_constants() const;
     /// Whether the keys that satisfy it lie side by side, so that a binary search finds them.
     [[nodiscard]] bool selects_one_run() const;
 
     /// The index holds only the first `loaded` columns of the key.
-    [[nodiscard]] Verdict judge(const KeyBox& box, size_t loaded = SIZE_MAX) const;
-    [[nodiscard]] Verdict judge_leaf(size_t leaf, const KeyBox& box, size_t loaded = SIZE_MAX) const;
+    [[nodiscard]] BoolMask judge(const KeyBox& box, size_t loaded = SIZE_MAX) const;
+    [[nodiscard]] BoolMask judge_leaf(size_t leaf, const KeyBox& box, size_t loaded = SIZE_MAX) const;
 
 private:
     /// Nothing if a function is not monotonic on the way.
     [[nodiscard]] std::optional<KeyRange> range_of(const KeyOperand& operand, const KeyBox& box) const;
     [[nodiscard]] std::optional<KeyRange> mapped_range(const KeyOperand& operand, KeyRange range) const;
     void add_curve_atoms();
+    void note_unmodelled_columns() const;
     [[nodiscard]] bool meets_curve(const KeyBox& box, size_t loaded) const;
-    [[nodiscard]] Verdict judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const;
+    [[nodiscard]] BoolMask judge_set(const KeyAtom& atom, const KeyBox& box, size_t loaded) const;
 
     const Filter& filter_;
     std::vector<ExprPtr> key_;
@@ -43,6 +46,9 @@ private:
     /// A Z-order column of the key, whose two arguments some atoms treat as columns after the key's last.
     std::optional<size_t> curve_;
 };
+
+/// How many columns, from the first, the filter restricts. A later one helps only as far as these repeat.
+size_t count_leading_columns(const Filter& filter, const std::vector<ExprPtr>& key);
 
 /// The box between the two rows of each column, as min-max files and indexes store it.
 KeyBox box_between_rows(std::vector<Column> least_and_greatest);

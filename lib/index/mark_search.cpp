@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+// Agrees with MergeTreeDataSelectExecutor::markRangesFromPKRange and KeyCondition::checkInRange.
+
 namespace parts {
 namespace {
 
@@ -21,12 +23,12 @@ public:
         }
     }
 
-    Verdict judge(MarkRange marks) {
-        Verdict verdict = key_is_useful_ ? judge_keys(marks) : Verdict{true, search_.row_numbers == nullptr};
+    BoolMask judge(MarkRange marks) {
+        BoolMask verdict = key_is_useful_ ? judge_keys(marks) : BoolMask{true, search_.row_numbers == nullptr};
         if (search_.row_numbers != nullptr) {
             const KeyRange rows{KeyValue::of_integer(index_.granule_starts[marks.begin]),
                                 KeyValue::of_integer(index_.granule_starts[marks.end] - 1), true, true};
-            const Verdict by_rows = search_.row_numbers->judge({rows});
+            const BoolMask by_rows = search_.row_numbers->judge({rows});
             verdict = {verdict.can_be_true && by_rows.can_be_true, verdict.can_be_false || by_rows.can_be_false};
         }
         return verdict;
@@ -35,7 +37,7 @@ public:
 private:
     enum class Side : uint8_t { first, last };
 
-    Verdict judge_keys(MarkRange marks) {
+    BoolMask judge_keys(MarkRange marks) {
         marks_ = marks;
         box_ = domains_;
         verdict_ = {false, false};
@@ -90,7 +92,7 @@ private:
     void add_box() {
         if (verdict_.can_be_true && verdict_.can_be_false)
             return;
-        const Verdict one = search_.key->judge(box_, index_.columns.size());
+        const BoolMask one = search_.key->judge(box_, index_.columns.size());
         verdict_ = {verdict_.can_be_true || one.can_be_true, verdict_.can_be_false || one.can_be_false};
     }
 
@@ -113,7 +115,7 @@ private:
     bool keeps_ends_open_;
     MarkRange marks_;
     KeyBox box_;
-    Verdict verdict_;
+    BoolMask verdict_;
 };
 
 FoundMarks binary_mark_search(KeySpanJudge& judge, size_t granules) {
@@ -146,7 +148,7 @@ FoundMarks exclusion_mark_search(KeySpanJudge& judge, size_t granules, const Mar
     while (!pending.empty()) {
         const MarkRange range = pending.back();
         pending.pop_back();
-        const Verdict verdict = judge.judge(range);
+        const BoolMask verdict = judge.judge(range);
         if (!verdict.can_be_true)
             continue;
         if (!verdict.can_be_false || range.end == range.begin + 1) {
@@ -195,6 +197,10 @@ MarkRanges subtract_ranges(const MarkRanges& ranges, const MarkRanges& removed) 
             rest.push_back(range);
     }
     return rest;
+}
+
+MarkRanges intersect_ranges(const MarkRanges& a, const MarkRanges& b) {
+    return subtract_ranges(a, subtract_ranges(a, b));
 }
 
 SparseIndex SparseIndex::of(std::vector<Column> keys, std::vector<uint64_t> granule_starts, double unique_ratio) {

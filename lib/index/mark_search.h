@@ -17,6 +17,7 @@ using MarkRanges = std::vector<MarkRange>;
 uint64_t count_marks(const MarkRanges& ranges);
 /// Appends `range`, joining it to the last one if at most `gap` marks lie between them.
 void append_range(MarkRanges& ranges, MarkRange range, size_t gap = 0);
+MarkRanges intersect_ranges(const MarkRanges& a, const MarkRanges& b);
 MarkRanges subtract_ranges(const MarkRanges& ranges, const MarkRanges& removed);
 
 /// A part's primary index as a server holds it in memory.

@@ -16,7 +16,22 @@ bool has_own_verdict(const Filter::Leaf& leaf) {
 } // namespace
 
 std::unique_ptr<SkipCondition> SkipCondition::create(const Filter& filter, const SkipIndexDefinition& index) {
-    return skip_index_obstacle(index).empty() ? SkipIndex::bind(index)->condition(filter) : nullptr;
+    if (skip_index_obstacle(index).empty())
+        return SkipIndex::bind(index)->condition(filter);
+    const auto is_filtered = [&](const ExprPtr& expr) { return filter.reads_column_of(*expr); };
+    if (index.type != "vector_similarity" && std::ranges::any_of(index.key.expressions, is_filtered))
+        filter.inexact().add("the " + index.type + " index " + index.name + " is not evaluated");
+    return nullptr;
+}
+
+std::string SkipCondition::inexact_beside(std::span<const SkipIndexDefinition> /*indexes*/) const {
+    const auto is_set_of_tuples = [&](const Filter::Leaf& leaf) {
+        return leaf.is_alternative && leaf.expression->function == "in" &&
+               leaf.expression->arguments.front()->function == "tuple";
+    };
+    return std::ranges::any_of(filter_.leaves(), is_set_of_tuples)
+               ? "what skip indexes make of a set of tuples under OR is not modelled"
+               : "";
 }
 
 bool seems_false(const Filter& filter) {

@@ -36,6 +36,12 @@ public:
     [[nodiscard]] const SkipIndexDefinition& index() const { return index_; }
     /// The part has the index, or `search` has granules for it. The judge does not outlive either.
     [[nodiscard]] virtual std::unique_ptr<MarkJudge> open(const SkipSearch& search) const = 0;
+    /// Whether the index can find this leaf false.
+    [[nodiscard]] virtual bool knows_leaf(size_t leaf) const = 0;
+    /// Whether ClickHouse takes the value of some leaf from the index, in a virtual column that no projection has.
+    [[nodiscard]] virtual bool is_read_directly() const { return false; }
+    /// Why its findings under an OR are not known, beside these indexes, of which it is one. Empty if they are.
+    [[nodiscard]] virtual std::string inexact_beside(std::span<const SkipIndexDefinition> indexes) const;
     /// Whether the filter can hold when only the leaves marked in `leaves` can.
     [[nodiscard]] bool may_hold(const std::vector<bool>& leaves) const;
 
@@ -52,7 +58,8 @@ private:
 /// Whether the filter is not false, yet seems so by its constants alone. ClickHouse then uses no index but a set.
 bool seems_false(const Filter& filter);
 
-/// Applies skip indexes to the ranges of one part, one after the other.
+/// Applies skip indexes to the ranges of one part, one after the other, as
+/// MergeTreeDataSelectExecutor::filterMarksUsingIndex does.
 class SkipIndexPass {
 public:
     /// With `combines_leaves`, it keeps each index's findings on single leaves for `apply_combined`.

@@ -3,8 +3,8 @@
 #include "lib/expr/function.h"
 #include "lib/index/expr_shapes.h"
 #include "lib/index/kinds/text/text_search.h"
-#include "lib/index/skip_index.h"
-#include "lib/index/z_order.h"
+#include "lib/index/part_keys.h"
+#include "lib/index/statistics/stored_statistics.h"
 #include "lib/query/setting_classes.h"
 #include "lib/schema/setting_classes.h"
 #include "lib/table/changes/pending_changes.h"
@@ -66,11 +66,11 @@ bool varies(const ExprPtr& expr) {
     return expr->kind != ExprKind::lambda && !required_columns(*expr).empty();
 }
 
-class InfluenceFinder {
+class InexactCauseFinder {
 public:
-    InfluenceFinder(const TableIndexes& table, const Query& query, const PlanSettings& settings)
+    InexactCauseFinder(const TableIndexes& table, const Query& query, const PlanSettings& settings)
         : table_(table), definition_(*table.definition), query_(query), settings_(settings),
-          filtered_(columns_read_by(query.conjuncts)), keys_(query.part_constants) {
+          keys_(query.part_constants) {
         const auto add = [&](const std::vector<ExprPtr>& key) { keys_.insert(keys_.end(), key.begin(), key.end()); };
         add(definition_.primary_key.expressions);
         add(definition_.partition_key.expressions);
@@ -78,6 +78,8 @@ public:
             add(index.key.expressions);
         for (const auto& projection : table.projections)
             add(projection_key(projection->definition));
+        if (settings.use_statistics_for_part_pruning && std::ranges::any_of(table.parts, has_statistics))
+            add(as_expressions(columns_with_bounds(definition_)));
         keys_.push_back(column_expr(std::string(part_offset_column), simple_type(TypeId::UInt64)));
         indexed_ = columns_read_by(keys_);
     }
@@ -93,18 +95,6 @@ public:
             else
                 examine_path(test);
         }
-        for (const ExprPtr& key : keys_) {
-            if (!reads_any_of(key, filtered_))
-                continue;
-            if (key->kind == ExprKind::opaque)
-                found.insert(key->obstacle);
-            else if (key->function == "hilbertEncode" || (is_z_order(*key) && filter.has_disjunction()))
-                found.insert("this search of the curve " + key->name + " is not modelled");
-        }
-        for (const ExprPtr& key : definition_.partition_key.expressions)
-            if (reads_any_of(key, filtered_) &&
-                find_node(key, [](const Expr& node) { return node.is_call("getSubcolumn"); }))
-                found.insert("the min-max of a subcolumn in the partition key is not evaluated");
     }
 
     void examine_empty_sets() {
@@ -120,16 +110,22 @@ public:
                 found.insert("what a key makes of an empty set is not modelled");
     }
 
-    /// Above a view, ClickHouse reads a subcolumn without asking whether an index needs the column.
-    void examine_tests_above_view() {
+    /// Above a view, ClickHouse reads a subcolumn without asking whether an index needs the column. Above a JOIN it
+    /// asks the table's indexes, but no projection.
+    void examine_tests_from_above(bool is_view) {
+        std::vector<ExprPtr> projection_keys;
+        for (const auto& projection : table_.projections)
+            std::ranges::copy(projection_key(projection->definition), std::back_inserter(projection_keys));
+        const ColumnNames affected = is_view ? indexed_ : columns_read_by(projection_keys);
         const auto reads_subcolumn = [&](const Expr& node) {
             constexpr std::string_view functions[] = {"isNull", "isNotNull", "empty", "notEmpty", "length"};
             return std::ranges::count(functions, node.function) != 0 &&
-                   node.arguments.front()->kind == ExprKind::column && indexed_.contains(node.arguments.front()->name);
+                   node.arguments.front()->kind == ExprKind::column && affected.contains(node.arguments.front()->name);
         };
         for (const ExprPtr& conjunct : query_.conjuncts)
             if (settings_.optimize_functions_to_subcolumns && find_node(conjunct, reads_subcolumn))
-                found.insert("whether a test above a view reads a subcolumn, which no index matches, is not modelled");
+                found.insert(
+                    "whether a test above a view or a JOIN reads a subcolumn, which no index matches, is not modelled");
     }
 
     /// Only a projection can serve a sort, and only a vector index can prune by one.
@@ -144,61 +140,8 @@ public:
                 found.insert("the vector_similarity index " + index.name + " is not evaluated");
     }
 
-    void examine_skip_indexes() {
-        for (const SkipIndexDefinition& index : definition_.indexes) {
-            const auto is_filtered = [&](const ExprPtr& expr) { return reads_any_of(expr, filtered_); };
-            if (!settings_.use_skip_indexes || index.type == "vector_similarity" ||
-                std::ranges::none_of(index.key.expressions, is_filtered))
-                continue;
-            if (table_.is_reordered)
-                found.insert("what the index " + index.name + " would prune under another sorting key is not known");
-            else if (!skip_index_obstacle(index).empty())
-                found.insert("the " + index.type + " index " + index.name + " is not evaluated");
-            else if (tests_tuple_under_or())
-                found.insert("what skip indexes make of a set of tuples under OR is not modelled");
-            else if (index.type == "set" && shares_test_under_or(index))
-                found.insert("which of two skip indexes on one column judges it under OR is not modelled");
-            else if (index.type == "set" && excludes_nullable_beside_or(index))
-                found.insert("what a set index makes of NOT IN on a Nullable column beside an OR is not modelled");
-        }
-    }
-
-    [[nodiscard]] bool shares_test_under_or(const SkipIndexDefinition& index) const {
-        const ColumnNames columns = columns_read_by(index.key.expressions);
-        const auto reads_them = [&](const ExprPtr& expr) { return reads_any_of(expr, columns); };
-        const auto is_rival = [&](const SkipIndexDefinition& other) {
-            return &other != &index && std::ranges::any_of(other.key.expressions, [&](const ExprPtr& key) {
-                return position_in(index.key.expressions, *key).has_value();
-            });
-        };
-        return std::ranges::any_of(definition_.indexes, is_rival) &&
-               std::ranges::any_of(query_.conjuncts, [&](const ExprPtr& conjunct) {
-                   return conjunct->function == "or" && reads_them(conjunct);
-               });
-    }
-
-    [[nodiscard]] bool excludes_nullable_beside_or(const SkipIndexDefinition& index) const {
-        const ColumnNames columns = columns_read_by(index.key.expressions);
-        const auto excludes = [&](const Expr& node) {
-            return node.is_call("notIn") && is_nullable(*node.arguments.front()->type) &&
-                   reads_any_of(node.arguments.front(), columns);
-        };
-        return definition_.indexes.size() > 1 && query_.filter().has_disjunction() &&
-               std::ranges::any_of(query_.conjuncts,
-                                   [&](const ExprPtr& conjunct) { return find_node(conjunct, excludes) != nullptr; });
-    }
-
-    [[nodiscard]] bool tests_tuple_under_or() const {
-        const auto is_tuple_test = [](const Expr& node) {
-            return node.function == "in" && node.arguments.front()->function == "tuple";
-        };
-        return std::ranges::any_of(query_.conjuncts, [&](const ExprPtr& conjunct) {
-            return conjunct->function == "or" && find_node(conjunct, is_tuple_test);
-        });
-    }
-
     void examine_parts(const TableRead& read) {
-        found.insert(table_.doubts.begin(), table_.doubts.end());
+        found.insert(table_.inexact.begin(), table_.inexact.end());
         std::set<std::string_view> partitions;
         for (const PartRead& selected : read.parts) {
             const Part& part = table_.parts[selected.part];
@@ -306,25 +249,24 @@ private:
     const TableDefinition& definition_;
     const Query& query_;
     const PlanSettings& settings_;
-    ColumnNames filtered_, indexed_;
+    ColumnNames indexed_;
     std::vector<ExprPtr> keys_; ///< The expressions on which some index of the table or of a projection is built.
 };
 
 } // namespace
 
-std::set<std::string> unmodelled_influences(const TableIndexes& table, const Query& query, const PlanSettings& settings,
-                                            const TableRead& read, std::set<std::string> features) {
-    InfluenceFinder finder(table, query, settings);
+std::set<std::string> inexact_causes_of(const TableIndexes& table, const Query& query, const PlanSettings& settings,
+                                        const TableRead& read, std::set<std::string> features) {
+    InexactCauseFinder finder(table, query, settings);
     finder.examine_filter();
     if (count_marks(read.parts) != 0)
         finder.examine_empty_sets();
-    if (features.contains("VIEW"))
-        finder.examine_tests_above_view();
+    if (features.contains("VIEW") || features.contains("JOIN"))
+        finder.examine_tests_from_above(features.contains("VIEW"));
     finder.examine_sort();
-    finder.examine_skip_indexes();
     finder.examine_parts(read);
     finder.examine_settings(std::move(features));
-    finder.found.insert(query.doubts->causes().begin(), query.doubts->causes().end());
+    finder.found.insert(query.inexact->causes().begin(), query.inexact->causes().end());
     return std::move(finder.found);
 }
 

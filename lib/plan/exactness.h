@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/plan/table_read.h"
+#include "lib/plan/pruning/table_read.h"
 
 #include <set>
 
@@ -9,7 +9,7 @@ namespace parts {
 /// What could change the plan of this read and is not modelled. Empty only if every function that the query applies to
 /// an indexed column, every setting and the state of every part is of a kind that is.
 /// `features` are those of the whole statement; see `may_change_plan`.
-std::set<std::string> unmodelled_influences(const TableIndexes& table, const Query& query, const PlanSettings& settings,
-                                            const TableRead& read, std::set<std::string> features);
+std::set<std::string> inexact_causes_of(const TableIndexes& table, const Query& query, const PlanSettings& settings,
+                                        const TableRead& read, std::set<std::string> features);
 
 } // namespace parts

@@ -63,7 +63,10 @@ struct Candidate {
     std::optional<ProjectionCost> cost; ///< Nothing if it cannot answer the query or was not examined.
     uint64_t parts_excluded = 0;        ///< The parts in which its index showed that no row matches.
     std::string reason;
-    std::string remedy; ///< Empty if there is none to suggest.
+    std::string remedy;       ///< A change after which it would be read. Empty if none was found.
+    bool could_serve = false; ///< By its definition, it can answer the query and would help.
+    /// As an index: the marks of its own parts in which it finds the table's rows.
+    PartReads index_reads;
 };
 
 struct PlanRead {
@@ -71,12 +74,29 @@ struct PlanRead {
     PartReads parts;
 };
 
+/// What the filter can use. Apart from the projection indexes, this follows from the definitions alone.
+struct UsedIndexes {
+    std::vector<std::string> partition_key; ///< Those of its expressions whose columns are restricted.
+    std::vector<std::string> key_columns;   ///< The leading columns of the primary key that are restricted.
+    std::vector<std::string> skip_indexes;
+    std::vector<std::string> projection_indexes; ///< Projections with _part_offset, which pick rows of the table.
+
+    [[nodiscard]] bool empty() const {
+        return partition_key.empty() && key_columns.empty() && skip_indexes.empty() && projection_indexes.empty();
+    }
+};
+
 /// The plan of one read of a table.
 struct Plan {
+    bool has_data = false; ///< It was made from the parts' indexes, and not from the definition alone.
     std::optional<std::string> chosen;
     /// Nothing where metadata alone answers, or the table's parts are not at hand.
     std::optional<uint64_t> marks, base_marks;
+    /// Those of `marks` that are left once projection indexes have picked rows. Nothing if their rows are not at hand.
+    std::optional<uint64_t> marks_read;
     uint64_t total_marks = 0;
+    bool is_from_metadata = false; ///< Row counts or min-max files answer the query.
+    UsedIndexes uses;
     std::vector<PruningStep> steps;
     std::vector<PlanRead> reads; ///< In the order picked; the table comes last.
     std::vector<Candidate> candidates;
@@ -85,7 +105,8 @@ struct Plan {
     PlanSettings settings;
     std::vector<std::string> inexact; ///< What could change the answer and is not modelled.
     std::vector<std::string> warnings;
-    std::vector<std::string> contradictions; ///< How a server with default settings could choose otherwise.
+
+    [[nodiscard]] bool scans_table() const { return !chosen && !is_from_metadata && uses.empty(); }
 };
 
 } // namespace parts

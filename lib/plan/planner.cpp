@@ -1,19 +1,19 @@
 #include "lib/plan/planner.h"
 
-#include "lib/index/key_condition.h"
-#include "lib/plan/choice.h"
 #include "lib/plan/exactness.h"
-#include "lib/plan/rewrite_blame.h"
+#include "lib/plan/later_features.h"
+#include "lib/plan/projections/choice.h"
+#include "lib/plan/projections/matching.h"
+#include "lib/plan/projections/projection_index.h"
+#include "lib/plan/projections/remedies.h"
+#include "lib/plan/projections/rewrite_blame.h"
 #include "lib/schema/binding.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
-
-Plan plan_with(const TableIndexes& table, const Query& query, const PlanSettings& settings) {
-    return choose_reads(table, query, settings, prune_table(table, query, settings));
-}
 
 /// A filter that arises as the query runs prunes nothing in advance, but has normal projections examined.
 bool hangs_on_added_filter(const TableIndexes& table, const QueryRead& read, const Plan& plan) {
@@ -21,47 +21,75 @@ bool hangs_on_added_filter(const TableIndexes& table, const QueryRead& read, con
         return false;
     Query filtered = read.query;
     filtered.conjuncts = {opaque_expr("a filter at run time", "")};
-    return plan_with(table, filtered, read.settings).chosen != plan.chosen;
+    return choose_reads(table, filtered, read.settings).chosen != plan.chosen;
 }
 
-void note_other_choices(const TableIndexes& table, const QueryRead& read, const TableRead& pruned, Plan& plan) {
-    const Query& query = read.query;
-    if (pruned.skip_indexes_pruned && !table.projections.empty())
-        if (const Plan other = plan_on_default_server(table, query, read.settings); other.chosen != plan.chosen)
-            plan.contradictions.push_back(
-                "with its default use_skip_indexes_on_data_read = 1, a server costs the table "
-                "without skip indexes and reads " +
-                other.chosen.value_or("the table"));
-    if (query.limit && !query.sort.empty() && hangs_on_added_filter(table, read, plan))
-        plan.contradictions.emplace_back(
-            "with its default use_top_k_dynamic_filtering = 1, a server may choose otherwise");
+void note_effects_of_join(const TableIndexes& table, const QueryRead& read, Plan& plan) {
     if (read.is_joined && hangs_on_added_filter(table, read, plan))
         plan.inexact.emplace_back("a filter that the JOIN adds as it runs may change the choice");
-    const auto winner = std::ranges::find(plan.candidates, ProjectionRole::read, &Candidate::role);
-    if (!table.has_data && winner != plan.candidates.end() && !winner->is_aggregate &&
-        !KeyCondition(query.filter(), table.definition->primary_key.expressions).is_useless())
-        plan.contradictions.emplace_back("the filter also uses the table's own key, so the data decides the choice");
+    const auto can_serve_sort = [&](const auto& projection) {
+        return !projection->definition.is_aggregate && !projection_mismatch(projection->definition, read.query);
+    };
+    if (read.is_sorted_above_join && std::ranges::any_of(table.projections, can_serve_sort))
+        plan.inexact.emplace_back(
+            "whether ORDER BY and LIMIT pass below an outer join to a projection is not modelled");
 }
 
-Plan plan_read(const TableIndexes& table, const QueryRead& read, const std::set<std::string>& features) {
+std::string outcome_of(const Plan& plan) {
+    if (plan.failure)
+        return "fail with " + plan.failure->code;
+    return "read " + plan.chosen.value_or("the table") + (plan.marks ? ", " + counted(*plan.marks, "mark") : "");
+}
+
+/// The rules differ only in what they make of projections. When each change came in between is not known.
+void compare_versions(const TableIndexes& table, const QueryRead& read, const TableRead& pruned, bool is_unnamed,
+                      Plan& plan) {
+    PlanSettings other = read.settings;
+    const bool lies_between = other.version > version_26_7 && other.version < version_26_10;
+    if (!is_unnamed && !lies_between)
+        return;
+    other.version = lies_between ? version_26_10 : version_26_7;
+    const std::string outcome = other.prefer_optimize_projection && !lies_between ? "fail with UNKNOWN_SETTING"
+                                : table.projections.empty()
+                                    ? outcome_of(plan)
+                                    : outcome_of(choose_reads(table, read.query, other, pruned));
+    if (outcome == outcome_of(plan))
+        return;
+    if (lies_between)
+        plan.inexact.push_back("this is the plan of ClickHouse 26.7, and 26.10 would " + outcome);
+    else
+        plan.warnings.push_back("this is the plan of ClickHouse 26.10, and 26.7 would " + outcome +
+                                "; name the server's version with --clickhouse-version");
+}
+
+void append(std::vector<std::string>& list, const auto& more) {
+    list.insert(list.end(), more.begin(), more.end());
+}
+
+Plan plan_read(const TableIndexes& table, const QueryRead& read, const std::set<std::string>& features,
+               PlanDetail detail) {
     const Query& query = read.query;
     const TableRead pruned = prune_table(table, query, read.settings);
     Plan plan = choose_reads(table, query, read.settings, pruned);
+    plan.marks_read = marks_after_projection_indexes(table, query, plan);
     if (!read.settings.unknown.empty())
-        plan.failure = {"UNKNOWN_SETTING", "ClickHouse 26.7 has no setting " + read.settings.unknown};
-    const std::set<std::string> doubts = unmodelled_influences(table, query, read.settings, pruned, features);
-    plan.inexact.assign(doubts.begin(), doubts.end());
+        plan.failure = {"UNKNOWN_SETTING",
+                        "ClickHouse " + read.settings.version.text() + " has no setting " + read.settings.unknown};
+    append(plan.inexact, inexact_causes_of(table, query, read.settings, pruned, features));
+    append(plan.inexact, later_features_in(table, read, plan, features));
+    note_effects_of_join(table, read, plan);
+    compare_versions(table, read, pruned, detail.compares_versions, plan);
     if (!read.settings.now && !std::ranges::all_of(query.conjuncts, &Expr::deterministic))
         plan.warnings.emplace_back("the filter depends on the clock or on chance, so a later run may read other marks");
-    note_other_choices(table, read, pruned, plan);
-    blame_rewrites(table, read, plan);
+    if (plan.chosen && plan.marks > plan.base_marks && count_marks(pruned.costed) > count_marks(pruned.parts))
+        plan.warnings.emplace_back(
+            "the table with its skip indexes would read fewer marks, but a server applies them only "
+            "after its choice unless use_skip_indexes_on_data_read is 0");
+    if (detail.finds_remedies) {
+        blame_rewrites(table, read, plan);
+        add_remedies(table, read, plan);
+    }
     return plan;
-}
-
-void add_new(std::vector<std::string>& known, const std::vector<std::string>& more) {
-    for (const std::string& text : more)
-        if (std::ranges::count(known, text) == 0)
-            known.push_back(text);
 }
 
 /// One projection anywhere in a plan satisfies the settings that force one.
@@ -84,60 +112,47 @@ void add_totals(QueryPlan& whole) {
     const auto add = [](std::optional<uint64_t>& total, std::optional<uint64_t> marks) {
         total = marks ? total.value_or(0) + *marks : total;
     };
+    bool knows_marks_read = true;
     for (size_t i = 0; i < whole.scans.size(); ++i) {
         const auto& [scanned, stage, plan] = whole.scans[i];
         if (scanned != table)
             continue;
         if (stage == ReadStage::advance) {
             if (i == whole.lead && table->has_data)
-                whole.marks = whole.base_marks = 0;
+                whole.marks = whole.base_marks = whole.marks_read = 0;
             continue;
         }
         add(whole.marks, plan.marks);
         add(whole.base_marks, plan.base_marks);
+        add(whole.marks_read, plan.marks_read);
+        knows_marks_read &= !plan.marks || plan.marks_read;
         if (plan.chosen) {
             whole.chosen = plan.chosen;
             whole.lead = i;
         }
     }
+    if (!knows_marks_read)
+        whole.marks_read.reset();
 }
 
 } // namespace
 
-Plan plan_on_default_server(const TableIndexes& table, const Query& query, PlanSettings settings) {
-    const PartReads skipping = prune_table(table, query, settings).parts;
-    // FINAL needs the indexes' verdicts beforehand.
-    settings.use_skip_indexes_on_data_read = !query.final;
-    Plan plan = plan_with(table, query, settings);
-    if (plan.reads.empty() || !plan.reads.back().projection.empty())
-        return plan;
-    PartReads& reads = plan.reads.back().parts;
-    plan.marks = plan.marks.value_or(0) - count_marks(reads);
-    for (PartRead& read : reads) {
-        const auto kept = std::ranges::lower_bound(skipping, read.part, {}, &PartRead::part);
-        const bool is_kept = kept != skipping.end() && kept->part == read.part;
-        read =
-            part_read(read.part,
-                      is_kept ? subtract_ranges(read.ranges, subtract_ranges(read.ranges, kept->ranges)) : MarkRanges{},
-                      table.granule_starts(read.part));
-    }
-    *plan.marks += count_marks(reads);
-    return plan;
-}
-
-QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& statement) {
+QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& statement, PlanDetail detail) {
     if (statement.reads.empty())
-        throw Error::usage(statement.doubts.empty() ? "the query reads no MergeTree table that is known"
-                                                    : statement.doubts.front(),
+        throw Error::usage(statement.inexact.empty() ? "the query reads no MergeTree table that is known"
+                                                     : statement.inexact.front(),
                            "name such a table, or a view of one, after FROM");
-    QueryPlan whole{.inexact = statement.doubts, .warnings = statement.warnings};
+    QueryPlan whole{.inexact = statement.inexact, .warnings = statement.warnings};
     for (const QueryRead& read : statement.reads) {
         const TableIndexes& table = tables.indexes_of(*read.table);
-        whole.scans.push_back({&table, read.stage, plan_read(table, read, statement.features)});
+        whole.scans.push_back({&table, read.stage, plan_read(table, read, statement.features, detail)});
         const Plan& plan = whole.scans.back().plan;
-        add_new(whole.inexact, plan.inexact);
-        add_new(whole.warnings, plan.warnings);
-        add_new(whole.contradictions, plan.contradictions);
+        append(whole.inexact, plan.inexact);
+        append(whole.warnings, plan.warnings);
+    }
+    for (std::vector<std::string>* texts : {&whole.inexact, &whole.warnings}) {
+        std::set<std::string> seen;
+        std::erase_if(*texts, [&](const std::string& text) { return !seen.insert(text).second; });
     }
     const auto at_home = std::ranges::find(whole.scans, tables.home(), &Scan::table);
     if (at_home != whole.scans.end())

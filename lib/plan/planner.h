@@ -1,7 +1,7 @@
 #pragma once
 
+#include "lib/plan/catalog/planned_tables.h"
 #include "lib/plan/plan.h"
-#include "lib/plan/planned_tables.h"
 #include "lib/query/statement.h"
 
 namespace parts {
@@ -18,18 +18,20 @@ struct QueryPlan {
     std::vector<Scan> scans; ///< At least one.
     size_t lead = 0;         ///< The scan of that table that gives `chosen`, else its first.
     std::optional<std::string> chosen;
-    std::optional<uint64_t> marks, base_marks;
+    std::optional<uint64_t> marks, base_marks, marks_read;
     std::optional<PlanFailure> failure;
-    std::vector<std::string> inexact, warnings, contradictions; ///< Of the statement and of all scans.
+    std::vector<std::string> inexact, warnings; ///< Of the statement and of all scans.
 
     [[nodiscard]] const TableIndexes& table() const { return *scans[lead].table; }
 };
 
-/// What ClickHouse would read for a statement that is bound to `tables`. Throws a usage Error if it reads none of them.
-QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& statement);
+struct PlanDetail {
+    bool compares_versions = false; ///< No version was named, so a plan that 26.7 would not follow gets a warning.
+    bool finds_remedies = true;
+};
 
-/// What a server with default settings reads. It applies skip indexes only after it has chosen among projections.
-/// Gives neither doubts nor warnings.
-Plan plan_on_default_server(const TableIndexes& table, const Query& query, PlanSettings settings);
+/// What a ClickHouse server with an empty query condition cache would read for a statement that is bound to `tables`.
+/// Throws a usage Error if it reads none of them.
+QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& statement, PlanDetail detail);
 
 } // namespace parts

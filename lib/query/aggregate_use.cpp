@@ -9,6 +9,9 @@
 #include <algorithm>
 #include <map>
 
+// Agrees with NormalizeCountVariantsPass, SumIfToCountIfPass, RewriteAggregateFunctionWithIfPass,
+// AggregateFunctionsArithmericOperationsPass and FuseFunctionsPass.
+
 namespace parts {
 namespace {
 

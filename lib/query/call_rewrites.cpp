@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+// Agrees with LikePerfectAffixRewritePass, RegexpFunctionRewritePass and RewriteArrayExistsToHasPass.
+
 namespace parts {
 namespace {
 

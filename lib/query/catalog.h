@@ -12,7 +12,7 @@ struct NamedSource {
     bool is_distributed = false; ///< The name is a Distributed table's, and `table` is the local one.
     std::string view;            ///< The text of its SELECT.
     std::string database;        ///< For the names in a view.
-    std::string doubt;           ///< Why reads through this name are not seen.
+    std::string inexact;         ///< Why reads through this name are not seen.
 
     [[nodiscard]] bool is_known() const { return table || !view.empty(); }
 };

@@ -11,6 +11,9 @@
 #include <set>
 #include <utility>
 
+// Agrees with LogicalExpressionOptimizerPass, ComparisonTupleEliminationPass, ConvertOrLikeChainPass and
+// OptimizeDateOrDateTimeConverterWithPreimagePass.
+
 namespace parts {
 namespace {
 
@@ -212,6 +215,26 @@ std::string_view chained_comparison(std::string_view first, std::string_view sec
     return first.ends_with("OrEquals") ? second : first;
 }
 
+/// A comparison with no constant side.
+struct ComparisonLink {
+    ExprPtr left;
+    std::string_view function;
+    ExprPtr right;
+};
+
+/// Each one is given from both its sides.
+std::vector<ComparisonLink> links_among(const std::vector<ExprPtr>& operands) {
+    std::vector<ComparisonLink> links;
+    for (const ExprPtr& operand : operands) {
+        const std::string_view mirrored = mirrored_comparison(operand->function);
+        if (mirrored.empty() || std::ranges::any_of(operand->arguments, is_constant))
+            continue;
+        links.push_back({operand->arguments[0], operand->function, operand->arguments[1]});
+        links.push_back({operand->arguments[1], mirrored, operand->arguments[0]});
+    }
+    return links;
+}
+
 /// `a = b AND b = 5` also says `a = 5`.
 ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
     constexpr size_t most_operands = 1000;
@@ -220,19 +243,17 @@ ExprPtr add_implied_comparisons(const ExprPtr& call, const Scope& scope) {
     // The bounds of a BETWEEN count too, though they stand in an AND of their own.
     std::vector<ExprPtr> operands = operands_of("and", call);
     const auto written = static_cast<ptrdiff_t>(operands.size());
-    std::vector<ExprPtr> links;
-    std::ranges::copy_if(operands, std::back_inserter(links), [](const ExprPtr& operand) {
-        return !mirrored_comparison(operand->function).empty() && std::ranges::none_of(operand->arguments, is_constant);
-    });
+    const std::vector<ComparisonLink> links = links_among(operands);
+    // An added comparison is followed further in its turn.
     for (size_t i = 0; i < operands.size() && operands.size() < most_operands; ++i) {
         const auto known = as_comparison(*operands[i]);
-        for (size_t j = 0; known && j < 2 * links.size(); ++j) {
-            const Expr& link = *links[j / 2];
-            const std::string_view first = j % 2 == 0 ? link.function : mirrored_comparison(link.function);
-            const std::string_view implied = chained_comparison(first, known->function);
-            if (implied.empty() || link.arguments[1 - j % 2]->name != known->subject->name)
+        if (!known)
+            continue;
+        for (const auto& [left, function, right] : links) {
+            const std::string_view implied = chained_comparison(function, known->function);
+            if (implied.empty() || right->name != known->subject->name)
                 continue;
-            const ExprPtr added = call_expr(implied, {link.arguments[j % 2], known->constant}, scope);
+            const ExprPtr added = call_expr(implied, {left, known->constant}, scope);
             if (!position_in(operands, *added))
                 operands.push_back(added);
         }

@@ -117,6 +117,7 @@ QueryLayer resolve_layer(const Select& select, NameResolver& names) {
     flat.has_window = !windows_of(flat).empty();
     flat.array_joined = !select.array_join.empty();
     flat.limit = select.limit ? names.resolve(select.limit) : nullptr;
+    flat.limit_follows_sort = select.limit && select.limit_by.empty() && !select.with_ties;
     flat.offset = select.offset ? names.resolve(select.offset) : nullptr;
     return layer;
 }

@@ -38,6 +38,7 @@ struct FlatQuery {
     AstList source_outputs;
     AstList join_conditions; ///< The ON of each JOIN, or null.
     AstPtr limit, offset;
+    bool limit_follows_sort = false; ///< Neither LIMIT BY nor WITH TIES comes between the two.
 
     std::vector<NamedOutput> result; ///< The columns of the outermost SELECT.
     bool enclosed = false;           ///< Further queries lie around this one, and do not bear on its read.

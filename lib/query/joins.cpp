@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <array>
 
+// Agrees with the pass tryPushDownFilter over a JoinStep, and with tryConvertOuterJoinToInnerJoin.
+
 namespace parts {
 namespace {
 

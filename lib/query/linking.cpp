@@ -13,7 +13,7 @@ constexpr size_t most_nested_queries = 200;
 constexpr size_t most_linked_queries = 20'000;
 
 /// What a SELECT sees of the queries around it.
-struct Surroundings {
+struct OuterScope {
     std::string database;
     /// Later ones hide earlier ones. One without a query is being linked, so its name within it is a recursion.
     std::vector<TableSource> named;
@@ -44,7 +44,7 @@ class QueryLinker {
 public:
     QueryLinker(QueryCatalog& catalog, LinkedQuery& result) : catalog_(catalog), result_(result) {}
 
-    SelectPtr link(const Select& written, Surroundings around) {
+    SelectPtr link(const Select& written, OuterScope around) {
         if (++around.depth > most_nested_queries || ++linked_ > most_linked_queries)
             throw Error::usage("the query has too many subqueries and views, or they nest too deeply",
                                "simplify the query");
@@ -72,8 +72,8 @@ private:
     }
 
     /// A query's WITH clause, in the order written, except that its expressions may use any of its queries.
-    void declare(Select& select, Surroundings& around) {
-        Surroundings inside = around;
+    void declare(Select& select, OuterScope& around) {
+        OuterScope inside = around;
         std::ranges::copy_if(select.with, std::back_inserter(inside.aliases), std::not_fn(holds_subquery));
         const size_t first = around.named.size();
         for (const TableSource& written : select.with_queries) {
@@ -103,7 +103,7 @@ private:
     }
 
     /// The WITH of the first branch, and the SETTINGS of the last, hold for them all.
-    SelectPtr link_branches(const Select& written, Surroundings around) {
+    SelectPtr link_branches(const Select& written, OuterScope around) {
         Select first = *written.branches.front();
         declare(first, around);
         first.with_queries.clear();
@@ -118,7 +118,7 @@ private:
         return std::make_shared<const Select>(std::move(whole));
     }
 
-    void link_source(TableSource& source, const Surroundings& around) {
+    void link_source(TableSource& source, const OuterScope& around) {
         if (source.function && source.name == "view" && source.function->arguments.size() == 1 &&
             source.function->arguments[0]->query)
             source = {.alias = source.alias, .query = source.function->arguments[0]->query};
@@ -138,10 +138,10 @@ private:
         if (named.query)
             return;
         source.function = make_function(source.name, {});
-        result_.doubts.push_back("the WITH query " + source.name + " is recursive");
+        result_.inexact.push_back("the WITH query " + source.name + " is recursive");
     }
 
-    void link_table(TableSource& source, const Surroundings& around) {
+    void link_table(TableSource& source, const OuterScope& around) {
         const TableName name{source.database.empty() ? around.database : source.database, source.name};
         const NamedSource found = catalog_.resolve(name.database, name.name);
         if (!found.view.empty()) {
@@ -157,7 +157,7 @@ private:
         }
     }
 
-    void link_expressions(Select& select, const Surroundings& around) {
+    void link_expressions(Select& select, const OuterScope& around) {
         const auto link_in_place = [&](AstPtr& node) { node = node ? link_expression(node, around) : node; };
         for (AstList* clause : {&select.columns, &select.group_by, &select.limit_by, &select.array_join})
             std::ranges::for_each(*clause, link_in_place);
@@ -170,7 +170,7 @@ private:
         }
     }
 
-    AstPtr link_expression(const AstPtr& node, const Surroundings& around) {
+    AstPtr link_expression(const AstPtr& node, const OuterScope& around) {
         if (node->kind == AstKind::identifier)
             result_.identifiers.insert(node->text);
         if (node->kind == AstKind::function)

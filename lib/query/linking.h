@@ -14,7 +14,7 @@ struct LinkedQuery {
     /// In order of appearance: those that the result's rows come from, and those in subqueries of expressions.
     std::vector<TableName> tables, inner_tables;
     std::set<std::string> identifiers, functions;
-    std::vector<std::string> doubts;
+    std::vector<std::string> inexact;
 };
 
 /// `database` stands in where a name has none.

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+// Agrees with QueryAnalyzer's resolution of identifiers.
+
 namespace parts {
 namespace {
 

@@ -40,6 +40,14 @@ constexpr PlanFlag plan_flags[] = {
     {"use_skip_indexes_if_final", &PlanSettings::use_skip_indexes_if_final},
     {"use_skip_indexes_for_disjunctions", &PlanSettings::use_skip_indexes_for_disjunctions},
     {"use_skip_indexes_on_data_read", &PlanSettings::use_skip_indexes_on_data_read},
+    {"use_statistics_for_part_pruning", &PlanSettings::use_statistics_for_part_pruning},
+    {"use_skip_indexes_for_top_k", &PlanSettings::use_skip_indexes_for_top_k},
+    {"use_top_k_dynamic_filtering", &PlanSettings::use_top_k_dynamic_filtering},
+    {"use_top_k_dynamic_filtering_for_variable_length_types",
+     &PlanSettings::use_top_k_dynamic_filtering_for_variable_length_types},
+    {"exact_rows_before_limit", &PlanSettings::exact_rows_before_limit},
+    {"query_plan_direct_read_from_text_index", &PlanSettings::query_plan_direct_read_from_text_index},
+    {"defer_partition_pruning_after_final", &PlanSettings::defer_partition_pruning_after_final},
 };
 
 constexpr PlanFlag flags_of_rewrites[] = {
@@ -59,9 +67,18 @@ constexpr PlanFlag flags_of_rewrites[] = {
     {"optimize_syntax_fuse_functions", &PlanSettings::optimize_syntax_fuse_functions},
 };
 
-constexpr std::string_view settings_assumed_off[] = {
-    "use_query_condition_cache",  "use_skip_indexes_on_data_read", "use_statistics_for_part_pruning",
-    "use_skip_indexes_for_top_k", "use_top_k_dynamic_filtering",
+struct PlanNumber {
+    std::string_view name;
+    uint64_t PlanSettings::* member;
+};
+
+constexpr PlanNumber plan_numbers[] = {
+    {"merge_tree_coarse_index_granularity", &PlanSettings::merge_tree_coarse_index_granularity},
+    {"merge_tree_min_rows_for_seek", &PlanSettings::merge_tree_min_rows_for_seek},
+    {"max_rows_to_read", &PlanSettings::max_rows_to_read},
+    {"query_plan_max_limit_for_top_k_optimization", &PlanSettings::query_plan_max_limit_for_top_k_optimization},
+    {"min_table_rows_to_use_projection_index", &PlanSettings::min_table_rows_to_use_projection_index},
+    {"max_projection_rows_to_use_projection_index", &PlanSettings::max_projection_rows_to_use_projection_index},
 };
 
 constexpr std::string_view settings_with_values[] = {
@@ -69,10 +86,11 @@ constexpr std::string_view settings_with_values[] = {
     "preferred_optimize_projection_name",
     "force_data_skipping_indices",
     "ignore_data_skipping_indices",
-    "merge_tree_coarse_index_granularity",
-    "merge_tree_min_rows_for_seek",
-    "max_rows_to_read",
     "max_partitions_to_read",
+    "max_rows_to_read_leaf",
+    "read_overflow_mode",
+    "read_overflow_mode_leaf",
+    "compatibility",
 };
 
 std::vector<std::string> index_names_in(const std::string& list) {
@@ -89,6 +107,7 @@ std::vector<std::string> index_names_in(const std::string& list) {
 bool is_modelled_setting(std::string_view name) {
     return std::ranges::count(plan_flags, name, &PlanFlag::name) != 0 ||
            std::ranges::count(flags_of_rewrites, name, &PlanFlag::name) != 0 ||
+           std::ranges::count(plan_numbers, name, &PlanNumber::name) != 0 ||
            std::ranges::count(settings_with_values, name) != 0;
 }
 
@@ -96,14 +115,20 @@ std::span<const PlanFlag> rewrite_flags() {
     return flags_of_rewrites;
 }
 
-PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersion version) {
+PlanSettings PlanSettings::from(std::vector<Setting> given, ClickHouseVersion version) {
     const auto value_of = [&](std::string_view name, auto value) {
         for (const Setting& setting : given)
             if (setting.name == name)
                 read_setting(setting, value);
         return value;
     };
-    PlanSettings result{.version = version};
+    PlanSettings result{.version = version, .compatibility = version};
+    if (const std::string earlier = value_of("compatibility", std::string()); !earlier.empty())
+        result.compatibility = std::min(version, ClickHouseVersion::parse(earlier));
+    const std::vector<Setting> defaults = earlier_defaults(result.compatibility);
+    given.insert(given.begin(), defaults.begin(), defaults.end());
+    for (const auto& [name, member] : plan_numbers)
+        result.*member = value_of(name, result.*member);
     for (const auto flags : {std::span<const PlanFlag>(plan_flags), rewrite_flags()})
         for (const auto& [name, member] : flags)
             result.*member = value_of(name, result.*member);
@@ -111,25 +136,23 @@ PlanSettings PlanSettings::from(const std::vector<Setting>& given, PlannerVersio
     result.preferred_optimize_projection_name = value_of("preferred_optimize_projection_name", std::string());
     result.force_data_skipping_indices = index_names_in(value_of("force_data_skipping_indices", std::string()));
     result.ignore_data_skipping_indices = index_names_in(value_of("ignore_data_skipping_indices", std::string()));
-    result.merge_tree_coarse_index_granularity =
-        value_of("merge_tree_coarse_index_granularity", result.merge_tree_coarse_index_granularity);
-    result.merge_tree_min_rows_for_seek = value_of("merge_tree_min_rows_for_seek", uint64_t{0});
     if (result.merge_tree_coarse_index_granularity < 2)
         throw Error::usage("merge_tree_coarse_index_granularity must be greater than 1", "set it to 2 or more");
 
-    result.max_rows_to_read = value_of("max_rows_to_read", uint64_t{0});
+    const auto throws_past = [&](std::string_view limit, std::string_view mode) {
+        return value_of(limit, uint64_t{0}) != 0 && value_of(mode, std::string("throw")) == "throw";
+    };
+    if (throws_past("max_rows_to_read", "read_overflow_mode") ||
+        throws_past("max_rows_to_read_leaf", "read_overflow_mode_leaf"))
+        result.use_skip_indexes_on_data_read = false;
     if (!value_of("max_partitions_to_read", std::string()).starts_with('-'))
         result.max_partitions_to_read = value_of("max_partitions_to_read", uint64_t{0});
 
-    for (const std::string_view name : settings_assumed_off)
-        if (!value_of(name, false))
-            result.assumed_off.emplace_back(name);
     std::set<std::string_view> seen;
     for (auto last = given.rbegin(); last != given.rend(); ++last)
         if (seen.insert(last->name).second && !is_modelled_setting(last->name) && !is_harmless_setting(last->name))
             result.unmodelled.push_back(*last);
-    if (version == PlannerVersion::v26_7 &&
-        std::ranges::count(given, "prefer_optimize_projection", &Setting::name) != 0)
+    if (!result.follows_26_10() && std::ranges::count(given, "prefer_optimize_projection", &Setting::name) != 0)
         result.unknown = "prefer_optimize_projection";
     return result;
 }

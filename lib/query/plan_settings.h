@@ -1,22 +1,16 @@
 #pragma once
 
-#include "lib/sql/ast.h"
+#include "lib/query/version.h"
 
 #include <span>
 
 namespace parts {
 
-/// Whose rules a plan follows.
-enum class PlannerVersion : uint8_t { v26_7, v26_10 };
-
-inline std::string_view version_name(PlannerVersion version) {
-    return version == PlannerVersion::v26_7 ? "26.7" : "26.10";
-}
-
 /// The query settings that bear on a plan, under ClickHouse's names and with its defaults.
 struct PlanSettings {
-    PlannerVersion version = PlannerVersion::v26_10;
-    std::optional<int64_t> now; ///< No setting: what now() stands for, if not the clock.
+    ClickHouseVersion version = version_26_10;
+    ClickHouseVersion compatibility = version_26_10; ///< Whose defaults hold: those of `version`, unless it is set.
+    std::optional<int64_t> now;                      ///< No setting: what now() stands for, if not the clock.
 
     bool optimize_use_projections = true;
     bool optimize_use_implicit_projections = true;
@@ -28,6 +22,7 @@ struct PlanSettings {
     bool apply_patch_parts = true;
     bool final = false;
     bool do_not_merge_across_partitions_select_final = false;
+    bool defer_partition_pruning_after_final = true;
 
     bool force_optimize_projection = false;
     bool prefer_optimize_projection = false;
@@ -44,13 +39,20 @@ struct PlanSettings {
     bool use_skip_indexes_if_final = true;
     bool use_skip_indexes_if_final_exact_mode = true;
     bool use_skip_indexes_for_disjunctions = true;
-    bool use_skip_indexes_on_data_read = false; ///< Assumed off, as in ClickHouse's own EXPLAIN.
+    bool use_skip_indexes_on_data_read = true; ///< Also false where a limit on the rows needs them beforehand.
+    bool use_statistics_for_part_pruning = true;
+    bool use_skip_indexes_for_top_k = true;
+    bool use_top_k_dynamic_filtering = true;
+    bool use_top_k_dynamic_filtering_for_variable_length_types = false;
+    bool exact_rows_before_limit = false;
+    bool query_plan_direct_read_from_text_index = true;
+    uint64_t query_plan_max_limit_for_top_k_optimization = 1000;
+    uint64_t min_table_rows_to_use_projection_index = 1'000'000;
+    uint64_t max_projection_rows_to_use_projection_index = 1'000'000;
     std::vector<std::string> ignore_data_skipping_indices;
     uint64_t merge_tree_coarse_index_granularity = 8;
     uint64_t merge_tree_min_rows_for_seek = 0;
 
-    /// Settings that are on by default but taken as off, since their effect does not show in index files.
-    std::vector<std::string> assumed_off;
     /// Given settings that are not modelled, nor known to be without effect on every plan.
     std::vector<Setting> unmodelled;
     /// A given setting that this version of ClickHouse does not have; empty if there is none.
@@ -77,8 +79,10 @@ struct PlanSettings {
     uint64_t max_rows_to_read = 0;
     uint64_t max_partitions_to_read = 0;
 
+    [[nodiscard]] bool follows_26_10() const { return version >= version_26_10; }
+
     /// Later settings replace earlier ones. Throws a usage Error for a value of the wrong kind.
-    static PlanSettings from(const std::vector<Setting>& given, PlannerVersion version);
+    static PlanSettings from(std::vector<Setting> given, ClickHouseVersion version);
 };
 
 bool is_modelled_setting(std::string_view name);

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+// Agrees with what the Planner and the pass tryPushDownFilter leave around a ReadFromMergeTree step.
+
 namespace parts {
 namespace {
 
@@ -71,6 +73,7 @@ public:
         finish_aggregates();
         add_sort();
         describe_grouping();
+        query_.is_top_k = is_top_k();
         list_columns();
         // Subcolumns are chosen before any part of the filter is folded away.
         reads_.insert(reads_.end(), written_conditions_.begin(), written_conditions_.end());
@@ -186,7 +189,7 @@ private:
                 argument = trees_.opened(argument);
             if (reads_values && use.is_plain_count() && flat_.through_subquery &&
                 std::ranges::any_of(table_.projections, &ProjectionDefinition::is_aggregate))
-                query_.doubts->add("whether a count of values above a subquery matches count() is not modelled");
+                query_.inexact->add("whether a count of values above a subquery matches count() is not modelled");
             aggregates_.push_back(std::move(use));
         }
     }
@@ -266,8 +269,18 @@ private:
             if (query_.terms_in_key_order == query_.sort.size() && !item.collated &&
                 (!has_nulls || item.descending == item.nulls_first))
                 ++query_.terms_in_key_order;
+            if (query_.sort.empty())
+                query_.sorts_descending = item.descending;
+            fills_gaps_ |= item.has_modifier && !item.collated && !item.nulls_first;
             query_.sort.push_back(term);
         }
+    }
+
+    [[nodiscard]] bool is_top_k() const {
+        const uint64_t most_rows = settings_.query_plan_max_limit_for_top_k_optimization;
+        return query_.limit && (most_rows == 0 || *query_.limit <= most_rows) && flat_.limit_follows_sort &&
+               !query_.sort.empty() && query_.sort.front()->kind == ExprKind::column && !fills_gaps_ && !query_.final &&
+               !flat_.array_joined && !query_.multiplies_rows && !settings_.exact_rows_before_limit;
     }
 
     bool multiplies_rows() {
@@ -318,6 +331,7 @@ private:
     std::vector<ExprPtr> reads_; ///< What is computed from rows besides the filter, the keys and the aggregates.
     AstList windows_;
     std::vector<ExprPtr> written_conditions_;
+    bool fills_gaps_ = false; ///< The sort has WITH FILL.
     size_t aggregate_calls_ = 0;
     size_t own_conjuncts_ = 0; ///< The first conjuncts, which stand in the SELECT that names the table.
 };

@@ -15,11 +15,11 @@ struct SampleClause {
 /// What a SELECT asks of its table, after ClickHouse's rewrites.
 struct Query {
     Scope scope;
-    std::shared_ptr<Doubts> doubts = std::make_shared<Doubts>(); ///< Of every filter made from it.
-    std::vector<ExprPtr> part_constants;                         ///< See `part_constant_columns`.
-    std::vector<ExprPtr> conjuncts;                              ///< Of the filter.
-    std::vector<std::string> columns;                            ///< The stored columns that it reads.
-    std::vector<std::string> partly_read;                        ///< Those of them of which it reads only a subcolumn.
+    std::shared_ptr<InexactCauses> inexact = std::make_shared<InexactCauses>(); ///< Of every filter made from it.
+    std::vector<ExprPtr> part_constants;                                        ///< See `part_constant_columns`.
+    std::vector<ExprPtr> conjuncts;                                             ///< Of the filter.
+    std::vector<std::string> columns;                                           ///< The stored columns that it reads.
+    std::vector<std::string> partly_read; ///< Those of them of which it reads only a subcolumn.
 
     /// Whether an aggregation or a DISTINCT sits on the read, with only filters and expressions between.
     bool groups = false;
@@ -30,6 +30,9 @@ struct Query {
 
     std::vector<ExprPtr> sort;     ///< The terms of a sort directly above the read.
     size_t terms_in_key_order = 0; ///< How many of them, from the first, put NULL and NaN where a key does.
+    bool sorts_descending = false; ///< By its first term.
+    /// Whether it asks for the first rows by a column, in the form that tryOptimizeTopK looks for.
+    bool is_top_k = false;
     bool final = false;
     std::optional<SampleClause> sample;
     /// Whether arrayJoin is called in the filter, or before the first aggregation, sort or limit.
@@ -38,7 +41,7 @@ struct Query {
         limit; ///< How many of the rows that pass are wanted, where a LIMIT sits on the read or its sort.
     std::vector<std::vector<ExprPtr>> join_conditions; ///< The conjuncts of each ON.
 
-    [[nodiscard]] Filter filter() const { return {conjuncts, scope, doubts}; }
+    [[nodiscard]] Filter filter() const { return {conjuncts, scope, inexact}; }
 };
 
 /// `table` outlives the result. Throws a usage Error for an unknown column or wrong arguments.

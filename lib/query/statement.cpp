@@ -22,6 +22,8 @@ struct QueryPlace {
     std::vector<Setting> settings;
     bool is_outermost = true; ///< Projections are chosen for a plan as a whole, by its outermost query's settings.
     bool is_joined = false;
+    bool is_join_operand = false; ///< It stands for a table that a JOIN names itself, with no subquery between.
+    bool is_sorted_above_join = false;
     ReadStage stage = ReadStage::main;
 
     void enter(const Select& select) {
@@ -81,7 +83,7 @@ public:
 
     BoundStatement bind() && {
         result_.features = linked_.functions;
-        result_.doubts = linked_.doubts;
+        result_.inexact = linked_.inexact;
         choose_stand_in();
         collect(*linked_.select, {});
         std::ranges::stable_partition(result_.reads,
@@ -108,6 +110,7 @@ private:
             if (!is_read && !unknown.empty() && !stand_in_)
                 stand_in_ = unknown.front();
         }
+        std::ranges::transform(unknown, std::back_inserter(result_.unknown_tables), &TableName::text);
         for (const TableName& name : unknown)
             result_.warnings.push_back(
                 "no table or view " + name.text() + " is known, so " +
@@ -115,7 +118,7 @@ private:
         if (stand_in_ && std::ranges::count_if(unknown, [&](const auto& name) {
                              return std::ranges::count(linked_.tables, name) != 0;
                          }) > 1)
-            result_.doubts.emplace_back("several names are unknown, and any of them may be the table given");
+            result_.inexact.emplace_back("several names are unknown, and any of them may be the table given");
     }
 
     NamedSource resolve(const TableSource& source) {
@@ -210,6 +213,8 @@ private:
         given.insert(given.end(), options_.settings.begin(), options_.settings.end());
         QueryChain chain{layers.back(), std::move(place), PlanSettings::from(given, options_.version)};
         chain.settings.now = options_.context.now;
+        // The order of a JOIN's sides is chosen by their sizes, for which their skip indexes are applied at once.
+        chain.settings.use_skip_indexes_on_data_read &= !chain.place.is_join_operand;
         find_base(chain);
         chain.flat = flatten_query(layers, chain.base, [&](const SelectPtr& query, SubqueryUse use) {
             return subquery(query, use, chain.place);
@@ -220,8 +225,8 @@ private:
     /// Adds the reads of a SELECT.
     void collect(const Select& select, const QueryPlace& place) {
         QueryChain chain = chain_of(select, place);
-        if (!chain.named.doubt.empty())
-            result_.doubts.push_back(chain.named.doubt);
+        if (!chain.named.inexact.empty())
+            result_.inexact.push_back(chain.named.inexact);
         if (!chain.base.columns && !chain.named.is_merge_tree)
             return;
         chain.settings.optimize_functions_to_subcolumns &= !chain.base.columns;
@@ -258,9 +263,15 @@ private:
         const std::vector<SourceDemand> demands = chain.joined->demands(query);
         QueryPlace place = chain.place;
         place.is_joined = true;
-        for (size_t i = 0; i < demands.size(); ++i)
-            collect_source(i == 0 ? select.from : select.joins[i - 1].source, demands[i], place,
+        const bool keeps_a_side = std::ranges::any_of(
+            select.joins, [](const Join& join) { return join.kind == JoinKind::left || join.kind == JoinKind::right; });
+        place.is_sorted_above_join |= keeps_a_side && query.limit && !query.sort.empty();
+        for (size_t i = 0; i < demands.size(); ++i) {
+            const TableSource& source = i == 0 ? select.from : select.joins[i - 1].source;
+            place.is_join_operand = !source.query;
+            collect_source(source, demands[i], place,
                            [&](const std::string& column) { return chain.joined->source_name(column); });
+        }
     }
 
     void collect_branches(const QueryChain& chain, const Query& query) {
@@ -286,27 +297,28 @@ private:
 
     void add_read(QueryChain chain, Query query) {
         if (chain.named.is_distributed && (chain.flat.through_subquery || chain.flat.enclosed || chain.place.is_joined))
-            result_.doubts.emplace_back(
+            result_.inexact.emplace_back(
                 "what a Distributed table sends to its shards from within a subquery or a JOIN is not modelled");
         if (chain.flat.through_subquery || chain.flat.enclosed)
             result_.features.insert("subquery");
         for (const ExprPtr& conjunct : query.conjuncts) {
-            if (builds_sets_in_advance(conjunct, query, *chain.base.table))
-                find_node(conjunct, [&](const Expr& node) { return move_to_advance(&node); });
+            if (builds_sets_in_advance(conjunct, query, *chain.base.table, chain.settings))
+                read_sets_in_advance(*conjunct);
             else if (chain.settings.optimize_use_projections && reads_projection_key(conjunct, *chain.base.table) &&
                      find_node(conjunct, [&](const Expr& node) { return reads_of_sets_.contains(&node); }))
-                result_.doubts.emplace_back("whether a set is built while a projection is tried is not modelled");
+                result_.inexact.emplace_back("whether a set is built while a projection is tried is not modelled");
         }
         result_.reads.push_back({chain.base.table, std::move(chain.flat), embedded_, std::move(chain.settings),
-                                 std::move(query), chain.place.stage, chain.place.is_joined});
+                                 std::move(query), chain.place.stage, chain.place.is_joined,
+                                 chain.place.is_sorted_above_join});
     }
 
-    /// Always false, so that a search goes on.
-    bool move_to_advance(const Expr* set) {
-        if (const auto found = reads_of_sets_.find(set); found != reads_of_sets_.end())
+    void read_sets_in_advance(const Expr& node) {
+        if (const auto found = reads_of_sets_.find(&node); found != reads_of_sets_.end())
             for (size_t read = found->second.first; read < found->second.second; ++read)
                 result_.reads[read].stage = ReadStage::advance;
-        return false;
+        for (const ExprPtr& argument : node.arguments)
+            read_sets_in_advance(*argument);
     }
 
     std::vector<Column> rows_of(const Select& select, const QueryPlace& place, bool descends = true) {
@@ -336,7 +348,7 @@ private:
             return known->second.node;
         result_.features.insert("subquery");
         place.is_outermost = true;
-        place.is_joined = false;
+        place.is_joined = place.is_join_operand = place.is_sorted_above_join = false;
         place.stage =
             use == SubqueryUse::set && place.stage != ReadStage::advance ? ReadStage::set : ReadStage::advance;
         const size_t first_read = result_.reads.size();
@@ -346,14 +358,14 @@ private:
             collect(*query, place);
             value = subquery_value(rows_of(*query, place), use);
             if (use != SubqueryUse::set && constant_text(value) == "")
-                result_.doubts.emplace_back(
+                result_.inexact.emplace_back(
                     "how a comparison with an empty string from a subquery is rewritten is not modelled");
         } catch (const Error& error) {
             if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
                 throw;
             // ClickHouse turns a subquery that uses the outer query's columns into a JOIN.
             if (error.kind == ErrorKind::usage)
-                result_.doubts.push_back("a subquery is correlated, or fails: " + error.cause);
+                result_.inexact.push_back("a subquery is correlated, or fails: " + error.cause);
             value = opaque_expr(name, error.cause);
         }
         reads_of_sets_[value.get()] = {first_read, result_.reads.size()};

@@ -19,7 +19,8 @@ struct QueryRead {
     PlanSettings settings;
     Query query;
     ReadStage stage = ReadStage::main;
-    bool is_joined = false; ///< A JOIN above it may add a filter as the query runs.
+    bool is_joined = false;            ///< A JOIN above it may add a filter as the query runs.
+    bool is_sorted_above_join = false; ///< ORDER BY and LIMIT above an outer join may be pushed down to it.
 
     /// For the same table under another definition, or for other settings.
     [[nodiscard]] Query bound_with(const TableDefinition& definition, const PlanSettings& other) const {
@@ -31,12 +32,13 @@ struct BoundStatement {
     std::vector<QueryRead> reads; ///< Those of the main stage first.
     /// The functions that it calls, and "JOIN", "UNION" and "subquery" if it has one.
     std::set<std::string> features;
-    std::vector<std::string> doubts;   ///< What could change the reads and is not modelled.
+    std::vector<std::string> inexact;  ///< What could change the reads and is not modelled.
     std::vector<std::string> warnings; ///< What was assumed about names.
+    std::vector<std::string> unknown_tables;
 };
 
 struct StatementOptions {
-    PlannerVersion version = PlannerVersion::v26_10;
+    ClickHouseVersion version = version_26_10;
     std::vector<Setting> settings; ///< Override the query's own.
     std::string database;          ///< For names without one.
     ExprContext context;

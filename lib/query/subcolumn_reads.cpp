@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <set>
 
+// Agrees with FunctionToSubcolumnsPass.
+
 namespace parts {
 namespace {
 

@@ -3,6 +3,7 @@
 #include "lib/expr/cast.h"
 #include "lib/expr/operand.h"
 #include "lib/index/expr_shapes.h"
+#include "lib/index/statistics/statistics_condition.h"
 #include "lib/query/joins.h"
 
 #include <algorithm>
@@ -29,7 +30,7 @@ NamedSource generated_source(const TableSource& source, const ExprContext& conte
         "file",   "url",    "s3"};
     if (std::ranges::count(reading_no_table, source.name) != 0)
         return {};
-    return {.doubt = "what the table function " + source.name + " reads is not modelled"};
+    return {.inexact = "what the table function " + source.name + " reads is not modelled"};
 }
 
 Block generated_rows(const TableSource& source) {
@@ -85,11 +86,15 @@ ExprPtr subquery_value(std::vector<Column> result, SubqueryUse use) {
     return constant_expr(rows == 0 ? default_values(type, 1) : cast_column(values, type, {}));
 }
 
-bool builds_sets_in_advance(const ExprPtr& conjunct, const Query& query, const TableDefinition& table) {
+bool builds_sets_in_advance(const ExprPtr& conjunct, const Query& query, const TableDefinition& table,
+                            const PlanSettings& settings) {
     const std::vector<NameAndType> columns = required_columns(*conjunct);
     if (columns.empty() || (columns.size() < query.columns.size() && !query.final))
         return !columns.empty();
-    std::vector<const KeyDefinition*> keys{&table.primary_key, &table.partition_key};
+    KeyDefinition statistics;
+    if (settings.use_statistics_for_part_pruning && !query.final)
+        statistics.columns = columns_with_bounds(table);
+    std::vector<const KeyDefinition*> keys{&table.primary_key, &table.partition_key, &statistics};
     for (const SkipIndexDefinition& index : table.indexes)
         keys.push_back(&index.key);
     return std::ranges::any_of(keys, [&](const KeyDefinition* key) {

@@ -16,6 +16,7 @@ Block block_of_table(const TableDefinition& table, const std::vector<Column>& co
 ExprPtr subquery_value(std::vector<Column> result, SubqueryUse use);
 
 /// Whether ClickHouse fills the sets of this conjunct while it plans: for an index, or to move it to PREWHERE.
-bool builds_sets_in_advance(const ExprPtr& conjunct, const Query& query, const TableDefinition& table);
+bool builds_sets_in_advance(const ExprPtr& conjunct, const Query& query, const TableDefinition& table,
+                            const PlanSettings& settings);
 
 } // namespace parts

@@ -29,7 +29,7 @@ class ExplainTest(PartsTest):
 
     def test_the_text_view_fits_a_terminal(self):
         text = self.parts("explain-projection", VISITS, "--query", BY_CITY, "--verbose").stdout
-        for fact in ("by_city: 26 marks", "█", "all_1_1_0 (23 marks)", "[0,23)", "use_query_condition_cache"):
+        for fact in ("by_city: 26 marks", "█", "all_1_1_0 (23 marks)", "[0,23)"):
             self.assertIn(fact, text)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
 

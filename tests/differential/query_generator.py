@@ -164,6 +164,25 @@ class Generator:
             f"CREATE VIEW v AS SELECT * FROM t WHERE {self.leaf(None)}",
         ]
 
+    def merged_table(self) -> list[str]:
+        """As `table`, with merged parts, which have statistics. Parts with unequal projections cannot be merged."""
+        create, first, *rest = self.table()
+        optimize = "OPTIMIZE TABLE t FINAL"
+        adds_projections = rest[0].startswith("ALTER")
+        more = [self.insert(), optimize] if not adds_projections and self.r.random() < 0.5 else []
+        column = self.r.choice(self.names)
+        index = f"INDEX first {column} TYPE minmax GRANULARITY {self.r.choice([1, 1, 2])}"
+        if self.r.random() < 0.5:
+            create = create.replace(") ENGINE", f", {index}) ENGINE")
+        return [create, first, optimize, *rest, *more]
+
+    def first_rows(self) -> str:
+        r = self.r
+        columns = r.choice(["*", ", ".join(r.sample(self.names, 2))])
+        order = ", ".join(name + r.choice(["", " DESC"]) for name in r.sample(self.names, r.choice([1, 1, 2])))
+        settings = r.choice(["", "", "", " SETTINGS optimize_read_in_order = 0"])
+        return f"SELECT {columns} FROM t ORDER BY {order} LIMIT {r.choice([1, 3, 40, 2000])}{settings}"
+
     def text_test(self, name: str) -> str:
         word = self.r.choice(WORDS)
         return self.r.choice([

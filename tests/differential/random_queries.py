@@ -14,9 +14,10 @@ from typing import Any
 
 from engine import Engine
 from fixtures import Failure, Program
-from planner import engine_plan
+from planner import PINNED_FLAGS, engine_plan, engine_run
 from query_generator import Generator
 
+ENGINE_VERSION = "26.7"
 QUERIES_PER_TABLE = 50
 FORCED_FAILURES = ("PROJECTION_NOT_USED", "INDEX_NOT_USED", "INCORRECT_DATA")
 
@@ -27,20 +28,24 @@ def difference(ours: dict[str, Any], theirs: dict[str, Any]) -> str:
     return ", ".join(f"{f} is {found[f]}, not {theirs[f]}" for f in fields if found[f] != theirs[f])
 
 
-def check_table(parts: Program, seed: int, root: Path, tally: Counter[str]) -> None:
+def check_table(parts: Program, seed: int, root: Path, tally: Counter[str], version: str, runs: bool) -> None:
     generator = Generator(seed)
     with Engine(root) as engine:
-        for statement in ("CREATE DATABASE d", "USE d", *generator.table()):
+        for statement in ("CREATE DATABASE d", "USE d", *(generator.merged_table() if runs else generator.table())):
             engine.raw(statement)
+        if version != ENGINE_VERSION:
+            engine.raw(f"SET compatibility = '{version}'")
         plans: dict[str, dict[str, Any]] = {}
         while len(plans) < QUERIES_PER_TABLE:
-            sql = generator.query()
-            if (plan := engine_plan(engine, sql))["error"] in (None, *FORCED_FAILURES):
+            sql = generator.first_rows() if runs and generator.r.random() < 0.1 else generator.query()
+            if (plan := (engine_run if runs else engine_plan)(engine, sql))["error"] in (None, *FORCED_FAILURES):
                 plans[sql] = plan
     for sql, theirs in plans.items():
-        options = ["--query", sql, "--clickhouse-version", "26.7", "--format", "json"]
+        options = ["--query", sql, "--clickhouse-version", version, "--format", "json", *([] if runs else PINNED_FLAGS)]
         try:
             ours = json.loads(parts.run("explain-projection", root / "data/d/t", *options, exits=(0, 1)).stdout)
+            if runs:
+                ours["marks"] = sum(scan["marks"] or 0 for scan in ours["scans"])
             problem = difference(ours, theirs)
             if ours["exact"]:
                 outcome = "failed" if problem else "agreed"
@@ -58,12 +63,14 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("--count", type=int, default=300, help="how many queries")
     parser.add_argument("--seed", type=int, default=0, help="of the first table; the next ones count up")
+    parser.add_argument("--run", action="store_true", help="run the queries on merged parts, with default settings")
+    parser.add_argument("--clickhouse-version", default=ENGINE_VERSION, help="for the engine's compatibility setting")
     args = parser.parse_args()
     os.environ["TZ"] = "UTC"
     tally: Counter[str] = Counter()
     for seed in range(args.seed, args.seed + max(1, args.count // QUERIES_PER_TABLE)):
         with tempfile.TemporaryDirectory() as scratch:
-            check_table(Program(args.binary.resolve()), seed, Path(scratch), tally)
+            check_table(Program(args.binary.resolve()), seed, Path(scratch), tally, args.clickhouse_version, args.run)
     print(", ".join(f"{count} {outcome}" for outcome, count in tally.items()))
     return 1 if tally["failed"] else 0
 

@@ -4,7 +4,16 @@
 
 #include <algorithm>
 
+// Agrees with MergeTreeIndexConditionBloomFilter and MergeTreeConditionBloomFilterText.
+
 namespace parts {
+namespace {
+
+bool is_fixed_point(const Type& type) {
+    return type.id == TypeId::Decimal || type.id == TypeId::DateTime64;
+}
+
+} // namespace
 
 std::unique_ptr<SkipCondition> LookupCondition::if_useful(std::unique_ptr<LookupCondition> condition) {
     if (seems_false(condition->filter()))
@@ -45,6 +54,8 @@ bool LookupCondition::knows_negation(const Filter::Leaf& leaf) const {
 Lookups LookupCondition::lookups_of(const Expr& leaf) const {
     if (leaf.kind == ExprKind::constant && true_rows(*leaf.value)[0] == 0)
         return ProbeAlternatives{};
+    if (leaf.is_call("isNotNull"))
+        return json_path(leaf.arguments.front());
     if (leaf.kind != ExprKind::call || leaf.arguments.size() != 2 || !variable_argument(leaf))
         return std::nullopt;
     if (const auto test = as_comparison(leaf))
@@ -60,6 +71,9 @@ Lookups LookupCondition::comparison(const Comparison& test) const {
     if (test.function != "equals" || is_null_constant(test.constant) ||
         bare_type(test.subject->type)->id == TypeId::Array)
         return std::nullopt;
+    // Without its path, a row gives NULL or the default.
+    if (const Lookups by_path = json_path(test.subject))
+        return is_default_constant(test.constant, test.subject->type) ? std::nullopt : by_path;
     if (!is_map_lookup(test.subject))
         return every_value(test.subject, test.constant);
     // A map gives the default for a key that it lacks, which no filter records.
@@ -73,6 +87,8 @@ Lookups LookupCondition::call(const std::string& function, const ExprPtr& subjec
     if (function == "has" || (function.starts_with("mapContains") && !function.ends_with("Like")))
         return containment(function, subject, constant);
     if (function != "hasAny" && function != "hasAll")
+        return std::nullopt;
+    if (is_fixed_point(*bare_type(item_type(constant->type))))
         return std::nullopt;
     Lookups any = every_value(subject, constant);
     if (!any || function == "hasAny")
@@ -107,10 +123,25 @@ Lookups LookupCondition::any_value(const ExprPtr& subject, const ExprPtr& consta
     if (!column)
         return std::nullopt;
     const TypePtr type = bare_type(item_type(index().key.expressions[*column]->type));
+    const Type& given = *bare_type(item_type(constant->type));
+    if (is_fixed_point(given) ||
+        (given.id == TypeId::FixedString && given.width > (type->is_string() ? type->width : 0)))
+        filter().inexact().add("how the index " + index().name + " looks up a " + given.name + " among values of " +
+                               type->name + " is not modelled, and ClickHouse may fail the query");
     return probes(*column, set_members(*constant->value, type, scope().context));
 }
 
-/// As `any_value`, but nothing if the index's type cannot hold one of the values: only IN leaves those out.
+Lookups LookupCondition::json_path(const ExprPtr& subject) const {
+    const ExprPtr& read = subject->is_call("CAST") ? subject->arguments.front() : subject;
+    if (!read->is_call("getSubcolumn") || read->arguments[0]->type->id != TypeId::JSON || position_of(subject))
+        return std::nullopt;
+    const std::string subcolumn = constant_text(read->arguments[1]).value_or("^");
+    if (subcolumn.find_first_of("^@[") != std::string::npos)
+        return std::nullopt;
+    return any_value(call_expr("JSONAllPaths", {read->arguments[0]}, scope()),
+                     text_constant(subcolumn.substr(0, subcolumn.find(".:"))));
+}
+
 Lookups LookupCondition::every_value(const ExprPtr& subject, const ExprPtr& constant) const {
     const Lookups lookups = any_value(subject, constant);
     const size_t values = constant->type->id == TypeId::Array ? constant->value->children.front().size() : 1;
@@ -131,12 +162,20 @@ std::vector<ProbeAlternatives> LookupCondition::element_probes(const ExprPtr& tu
     std::vector<TypePtr> types;
     for (const ExprPtr& element : tuple->arguments)
         types.push_back(bare_type(element->type));
-    const Column members = set_members(*list->value, tuple_type(types), scope().context);
     std::vector<ProbeAlternatives> elements;
-    for (size_t i = 0; i < types.size(); ++i)
-        if (const auto column = position_of(tuple->arguments[i]))
-            elements.push_back(probes(*column, members.children[i]));
+    add_element_probes(tuple, set_members(*list->value, tuple_type(types), scope().context), elements);
     return elements;
+}
+
+void LookupCondition::add_element_probes(const ExprPtr& tuple, const Column& members,
+                                         std::vector<ProbeAlternatives>& out) const {
+    for (size_t i = 0; i < tuple->arguments.size(); ++i) {
+        const ExprPtr& element = tuple->arguments[i];
+        if (const auto column = position_of(element))
+            out.push_back(probes(*column, members.children[i]));
+        else if (element->is_call("tuple"))
+            add_element_probes(element, members.children[i], out);
+    }
 }
 
 Lookups joined_by_position(const std::vector<ProbeAlternatives>& elements) {

@@ -24,6 +24,7 @@ public:
     static std::unique_ptr<SkipCondition> if_useful(std::unique_ptr<LookupCondition> condition);
 
     [[nodiscard]] std::optional<bool> may_match(StoredGranule stored, std::vector<bool>& leaves) const final;
+    [[nodiscard]] bool knows_leaf(size_t leaf) const final { return lookups_[leaf].has_value(); }
 
 protected:
     using GranularCondition::GranularCondition;
@@ -51,6 +52,10 @@ protected:
     [[nodiscard]] Lookups any_value(const ExprPtr& subject, const ExprPtr& constant) const;
     /// `map['key']` has one of some values, of which none is the default.
     [[nodiscard]] Lookups map_entry(const ExprPtr& lookup, const ExprPtr& constant) const;
+    /// As `any_value`, but nothing if the index's type cannot hold one of the values: only IN leaves those out.
+    [[nodiscard]] Lookups every_value(const ExprPtr& subject, const ExprPtr& constant) const;
+    /// For an index over JSONAllPaths: a row passes only if it has the path that `subject` reads.
+    [[nodiscard]] Lookups json_path(const ExprPtr& subject) const;
     /// For each indexed element of `(a, b) IN list`, an alternative for each member of the list.
     [[nodiscard]] std::vector<ProbeAlternatives> element_probes(const ExprPtr& tuple, const ExprPtr& list) const;
 
@@ -58,7 +63,7 @@ private:
     /// A negated lookup prunes nothing, yet counts as a use of the index.
     [[nodiscard]] bool knows_negation(const Filter::Leaf& leaf) const;
     [[nodiscard]] Lookups lookups_of(const Expr& leaf) const;
-    [[nodiscard]] Lookups every_value(const ExprPtr& subject, const ExprPtr& constant) const;
+    void add_element_probes(const ExprPtr& tuple, const Column& members, std::vector<ProbeAlternatives>& out) const;
     [[nodiscard]] Lookups containment(std::string_view function, const ExprPtr& subject, const ExprPtr& item) const;
 
     std::vector<Lookups> lookups_; ///< For each leaf.

@@ -213,6 +213,13 @@ private:
 
 } // namespace
 
+void visit_stored_granules(const Part& part, const SkipIndexDefinition& index,
+                           const std::function<void(StoredGranule)>& visit) {
+    StoredGranules stored(part, index);
+    for (size_t granule = 0; granule < std::min<size_t>(stored.size(), index_granule_count(part, index)); ++granule)
+        visit(stored.seek(granule));
+}
+
 WriterFactory GranularIndex::plan_writer(const DerivedOutput& output) const {
     return [index = GranularIndexPtr(shared_from_this(), this), stream = stream_name(output),
             extension = extension(output)](PartFiles& files) {

@@ -14,6 +14,10 @@ struct StoredGranule {
     std::string_view extension; ///< Of its file.
 };
 
+/// `part` has the index.
+void visit_stored_granules(const Part& part, const SkipIndexDefinition& index,
+                           const std::function<void(StoredGranule)>& visit);
+
 /// Sums up some rows. One thread uses it.
 class GranuleBuilder {
 public:

@@ -1,5 +1,6 @@
 #include "lib/index/statistics/column_summary.h"
 
+#include "formats/base/quoting.h"
 #include "formats/column/aggregate/values.h"
 #include "lib/index/kinds/filter_bits.h"
 #include "lib/index/statistics/field.h"
@@ -67,6 +68,15 @@ Buffer<uint32_t> all_in_one_group(size_t rows) {
 }
 
 } // namespace
+
+StatisticSet statistics_named(const std::vector<std::string>& names) {
+    StatisticSet kinds;
+    for (const std::string& name : names) {
+        const auto is_it = [&](std::string_view known) { return equal_ignoring_case(known, name); };
+        kinds.set(std::ranges::find_if(statistic_names, is_it) - statistic_names.begin());
+    }
+    return kinds;
+}
 
 SummaryShape::SummaryShape(TypePtr column_type, StatisticSet wanted)
     : type(std::move(column_type)), value_type(bare_type(type)) {

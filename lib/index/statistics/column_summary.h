@@ -20,6 +20,9 @@ public:
     void add(Statistic kind) { set(static_cast<size_t>(kind)); }
 };
 
+/// A name that is not known gets a bit that no column's statistics have.
+StatisticSet statistics_named(const std::vector<std::string>& names);
+
 /// The result of `compute`; nothing if it refuses.
 template <class Compute>
 auto unless_refused(const Compute& compute) -> std::optional<decltype(compute())> try {

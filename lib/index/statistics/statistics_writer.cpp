@@ -12,16 +12,6 @@
 namespace parts {
 namespace {
 
-/// A name that is not known gets a bit that no column's statistics have.
-StatisticSet statistics_named(const std::vector<std::string>& names) {
-    StatisticSet kinds;
-    for (const std::string& name : names) {
-        const auto is_it = [&](std::string_view known) { return equal_ignoring_case(known, name); };
-        kinds.set(std::ranges::find_if(statistic_names, is_it) - statistic_names.begin());
-    }
-    return kinds;
-}
-
 /// Gathers the statistics of all columns, and writes their file when the last have come. Threads may share it.
 class StatisticsFile {
 public:

@@ -1,6 +1,6 @@
-#include "lib/plan/designs.h"
-#include "lib/plan/what_if.h"
-#include "lib/plan/workload.h"
+#include "lib/plan/hypothetical/hypothetical_projection.h"
+#include "lib/plan/hypothetical/hypothetical_table.h"
+#include "lib/plan/workload/workload.h"
 #include "tests/lib/sample_table.h"
 
 #include <doctest/doctest.h>
@@ -8,21 +8,21 @@
 namespace parts {
 namespace {
 
-constexpr PlannerVersion older_rules = PlannerVersion::v26_7;
-constexpr PlannerVersion newer_rules = PlannerVersion::v26_10;
+constexpr ClickHouseVersion older_rules = version_26_7;
+constexpr ClickHouseVersion newer_rules = version_26_10;
 
 struct PlannedTable {
     explicit PlannedTable(const std::string& name, const std::vector<std::string>& what_if = {})
-        : sample(name), table(sample.found), design(imagine_table(table, what_if, default_what_if_memory)) {}
+        : sample(name), table(sample.found), design(hypothetical_table(table, what_if, default_what_if_memory)) {}
 
-    [[nodiscard]] Plan plan(const std::string& sql, PlannerVersion version = newer_rules) const {
+    [[nodiscard]] Plan plan(const std::string& sql, ClickHouseVersion version = newer_rules) const {
         PlannedTables tables(&sample.found, {});
         tables.replace_home(design);
         Workload workload = parse_workload(sql, "", {});
         return plan_workload(tables, workload, {version}).at(0).plan.scans.at(0).plan;
     }
 
-    [[nodiscard]] std::string outcome(const std::string& sql, PlannerVersion version) const {
+    [[nodiscard]] std::string outcome(const std::string& sql, ClickHouseVersion version) const {
         const Plan result = plan(sql, version);
         return result.failure ? result.failure->code : result.chosen.value_or("none");
     }
@@ -67,7 +67,7 @@ TEST_CASE("a projection part that lacks a needed column is uncovered only if its
     };
     events.design.projections = {std::make_shared<const ProjectionIndexes>(
         ProjectionIndexes{declared->definition, false, {events.table.parts.size(), without_ms}})};
-    const auto uncovered = [&](const std::string& column, PlannerVersion version) {
+    const auto uncovered = [&](const std::string& column, ClickHouseVersion version) {
         const Plan plan = events.plan("SELECT " + column + " FROM events WHERE city = 'Oslo'", version);
         return plan.candidates.at(0).cost.value_or(ProjectionCost{}).uncovered.size();
     };
@@ -102,7 +102,7 @@ TEST_CASE("both versions give the reason that leads to a fix") {
         {"SELECT url FROM events", 0, "neither a filter nor a sort"},
         {"SELECT url FROM events WHERE user_id = 7", 0, "more marks than the table"},
     };
-    for (const PlannerVersion version : {older_rules, newer_rules}) {
+    for (const ClickHouseVersion version : {older_rules, newer_rules}) {
         for (const auto& c : cases) {
             const std::string reason = events.plan(c.sql, version).candidates.at(c.candidate).reason;
             CAPTURE(reason);

@@ -151,24 +151,27 @@ private:
         const ExprPtr when_absent = call_expr(test.function, {truth_constant(false), test.constant}, scope());
         if (!is_constant(arguments[1]) || true_rows(*when_absent->value)[0] != 0)
             return std::nullopt;
-        return any_value(arguments[0], arguments[1]);
+        return every_value(arguments[0], arguments[1]);
     }
 
     [[nodiscard]] Lookups call(const std::string& function, const ExprPtr& subject,
                                const ExprPtr& constant) const override {
         if (function == "in" && is_map_lookup(subject))
-            return map_membership(subject, constant);
+            return lists_default(subject, constant) ? std::nullopt : map_entry(subject, constant);
+        if (const Lookups by_path = function == "in" ? json_path(subject) : std::nullopt)
+            return lists_default(subject, constant) ? std::nullopt : by_path;
         if (function == "in" && subject->is_call("tuple"))
             return tuple_membership(subject, constant);
         return LookupCondition::call(function, subject, constant);
     }
 
-    [[nodiscard]] Lookups map_membership(const ExprPtr& lookup, const ExprPtr& list) const {
-        const Column members = set_members(*list->value, bare_type(lookup->type), scope().context);
+    /// A missing key or path gives the default, which no filter records.
+    [[nodiscard]] bool lists_default(const ExprPtr& subject, const ExprPtr& list) const {
+        const Column members = set_members(*list->value, bare_type(subject->type), scope().context);
         for (size_t row = 0; row < members.size(); ++row)
-            if (is_default_constant(constant_expr(slice(members, row, row + 1)), lookup->type))
-                return std::nullopt;
-        return map_entry(lookup, list);
+            if (is_default_constant(constant_expr(slice(members, row, row + 1)), subject->type))
+                return true;
+        return false;
     }
 
     /// Asks only whether each element has any of its own values, whatever the tuples that they stand in.

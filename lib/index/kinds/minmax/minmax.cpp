@@ -83,6 +83,7 @@ public:
         : GranularCondition(filter, index), test_(filter, index) {}
 
     [[nodiscard]] bool is_useful() const { return test_.is_useful(); }
+    [[nodiscard]] bool knows_leaf(size_t leaf) const override { return test_.knows_leaf(leaf); }
 
     std::optional<bool> may_match(StoredGranule stored, std::vector<bool>& leaves) const override {
         std::vector<Column> bounds;
@@ -134,6 +135,13 @@ void BoundsTest::judge_leaves(std::vector<Column> bounds, std::vector<bool>& lea
     const KeyBox box = box_between_rows(std::move(bounds));
     for (size_t leaf = 0; leaf < leaves.size(); ++leaf)
         leaves[leaf] = key_.judge_leaf(leaf, box).can_be_true;
+}
+
+Column read_minmax_granules(const Part& part, const SkipIndexDefinition& index) {
+    const TypePtr type = index.key.types().front();
+    Column bounds(without_low_cardinality(type));
+    visit_stored_granules(part, index, [&](StoredGranule stored) { bounds.append(read_bounds(stored, type)); });
+    return bounds;
 }
 
 SkipIndexPtr bind_minmax_index(const SkipIndexDefinition& index) {

@@ -11,6 +11,7 @@ public:
         : leaves_(filter.leaves().size()), key_(filter, index.key.expressions, KeyUse::min_max) {}
 
     [[nodiscard]] bool is_useful() const;
+    [[nodiscard]] bool knows_leaf(size_t leaf) const { return key_.knows_leaf(leaf); }
     /// Each column has two rows.
     void judge_leaves(std::vector<Column> bounds, std::vector<bool>& leaves) const;
 
@@ -18,5 +19,8 @@ private:
     size_t leaves_;
     KeyCondition key_;
 };
+
+/// Of a stored index over one expression: two rows for each of its granules, the least value and the greatest.
+Column read_minmax_granules(const Part& part, const SkipIndexDefinition& index);
 
 } // namespace parts

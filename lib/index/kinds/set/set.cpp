@@ -134,6 +134,27 @@ public:
         return std::ranges::any_of(tests_, [](const ExprPtr& test) { return test && !is_constant(test); });
     }
 
+    [[nodiscard]] bool knows_leaf(size_t leaf) const override { return tests_[leaf] != nullptr; }
+
+    [[nodiscard]] std::string inexact_beside(std::span<const SkipIndexDefinition> indexes) const override {
+        const std::vector<ExprPtr>& own = index().key.expressions;
+        const bool has_rival = std::ranges::any_of(indexes, [&](const SkipIndexDefinition& other) {
+            return other.name != index().name && std::ranges::any_of(other.key.expressions, [&](const ExprPtr& key) {
+                       return position_in(own, *key).has_value();
+                   });
+        });
+        for (const Filter::Leaf& leaf : filter().leaves()) {
+            const Expr& test = *leaf.expression;
+            if (std::ranges::none_of(own, [&](const ExprPtr& key) { return share_a_column(*key, test); }))
+                continue;
+            if (has_rival && leaf.is_alternative)
+                return "which of two skip indexes on one column judges it under OR is not modelled";
+            if (indexes.size() > 1 && test.is_call("notIn") && is_nullable(*test.arguments.front()->type))
+                return "what a set index makes of NOT IN on a Nullable column beside an OR is not modelled";
+        }
+        return GranularCondition::inexact_beside(indexes);
+    }
+
     std::optional<bool> may_match(StoredGranule stored, std::vector<bool>& leaves) const override {
         const std::vector<Column> members = read_members(stored.in, index().key.types());
         if (members.empty())

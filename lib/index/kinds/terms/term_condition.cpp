@@ -47,7 +47,7 @@ private:
             return call("hasToken", call_expr("lower", {subject}, scope()), call_expr("lower", {constant}, scope()));
         if (function == "in" && subject->is_call("tuple")) {
             const auto is_text = [](const ExprPtr& element) { return bare_type(element->type)->is_string(); };
-            return std::ranges::all_of(subject->arguments, is_text)
+            return subject->arguments.size() > 1 && std::ranges::all_of(subject->arguments, is_text)
                        ? joined_by_position(element_probes(subject, constant))
                        : std::nullopt;
         }

@@ -184,8 +184,12 @@ private:
 
 class TextCondition final : public SkipCondition {
 public:
-    TextCondition(const Filter& filter, const SkipIndexDefinition& index, std::vector<TextSearches> leaves)
-        : SkipCondition(filter, index), leaves_(std::move(leaves)) {}
+    TextCondition(const Filter& filter, const SkipIndexDefinition& index, std::vector<TextSearches> leaves,
+                  bool is_read_directly)
+        : SkipCondition(filter, index), leaves_(std::move(leaves)), is_read_directly_(is_read_directly) {}
+
+    [[nodiscard]] bool knows_leaf(size_t leaf) const override { return leaves_[leaf].has_value(); }
+    [[nodiscard]] bool is_read_directly() const override { return is_read_directly_; }
 
     [[nodiscard]] std::unique_ptr<MarkJudge> open(const SkipSearch& search) const override {
         return std::make_unique<TextJudge>(*this, leaves_, search);
@@ -193,20 +197,33 @@ public:
 
 private:
     std::vector<TextSearches> leaves_;
+    bool is_read_directly_;
 };
+
+/// Whether the index answers the test, or gives a hint for it, row by row. See processAndOptimizeTextIndexFunctions.
+bool has_direct_read(const Expr& test, const TextSearches& searches) {
+    const bool only_prunes = test.function == "in" || test.function == "match" || test.function == "hasTokenOrNull" ||
+                             test.function.starts_with("multi");
+    return searches && searches->size() == 1 && !searches->front().tokens.empty() && !only_prunes;
+}
 
 } // namespace
 
 std::unique_ptr<SkipCondition> make_text_condition(const TextAnalyzer& analyzer, const Filter& filter,
                                                    const SkipIndexDefinition& index) {
+    const ExprPtr& indexed = index.key.expressions[0];
     std::vector<TextSearches> leaves;
-    for (const Filter::Leaf& leaf : filter.leaves())
-        leaves.push_back(leaf.negated
-                             ? std::nullopt
-                             : text_searches(*leaf.expression, index.key.expressions[0], analyzer, filter.scope()));
+    bool is_read_directly = false;
+    for (const Filter::Leaf& leaf : filter.leaves()) {
+        const TextSearches searches = text_searches(*leaf.expression, indexed, analyzer, filter.scope());
+        is_read_directly |= has_direct_read(*leaf.expression, searches);
+        leaves.push_back(leaf.negated ? std::nullopt : searches);
+        if (!searches && indexed->function.starts_with("JSONAll") && share_a_column(*indexed, *leaf.expression))
+            filter.inexact().add("what the text index " + index.name + " makes of a JSON path is not modelled");
+    }
     if (seems_false(filter) || std::ranges::none_of(leaves, &TextSearches::has_value))
         return nullptr;
-    return std::make_unique<TextCondition>(filter, index, std::move(leaves));
+    return std::make_unique<TextCondition>(filter, index, std::move(leaves), is_read_directly);
 }
 
 } // namespace parts

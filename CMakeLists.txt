@@ -19,6 +19,10 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 # A fused multiply-add rounds differently from ClickHouse's arithmetic.
 add_compile_options(-ffp-contract=off)
+if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    # ClickHouse is built so too, and some of its hashes depend on it.
+    add_compile_options(-fsigned-char)
+endif()
 
 option(PARTS_STATIC "Link statically: the program starts faster and runs on any Linux" ON)
 option(PARTS_WERROR "Make warnings errors, as CI does" OFF)

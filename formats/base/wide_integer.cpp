@@ -55,10 +55,22 @@ WideInteger<Words> WideInteger<Words>::from_double(double value) {
 template <size_t Words>
 double WideInteger<Words>::to_double(bool is_signed) const {
     const WideInteger absolute = is_signed ? magnitude() : *this;
-    long double size = 0;
-    for (size_t i = Words; i-- > 0;)
-        size = size * 0x1p64L + absolute.words[i];
-    return static_cast<double>(is_signed && is_negative() ? -size : size);
+    size_t top = Words - 1;
+    while (top > 1 && absolute.words[top] == 0)
+        --top;
+    // ClickHouse on x86-64 goes through a long double, which rounds the two leading words to 64 bits first. That type
+    // is wider on other processors, so this rounding is spelt out.
+    const uint64_t high = absolute.words[top];
+    auto leading = static_cast<unsigned __int128>(high) << 64 | absolute.words[top - 1];
+    const int dropped = static_cast<int>(std::bit_width(high));
+    if (dropped != 0) {
+        const auto half = static_cast<unsigned __int128>(1) << (dropped - 1);
+        const auto rest = leading & (2 * half - 1);
+        leading >>= dropped;
+        leading += rest > half || (rest == half && (leading & 1) != 0) ? 1 : 0;
+    }
+    const double size = std::ldexp(static_cast<double>(leading), dropped + 64 * static_cast<int>(top - 1));
+    return is_signed && is_negative() ? -size : size;
 }
 
 template <size_t Words>

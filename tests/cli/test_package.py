@@ -8,6 +8,7 @@ from harness import PARTS, PartsTest
 
 
 @unittest.skipIf("PARTS_SANITIZED" in os.environ, "only the static build is packaged")
+@unittest.skipIf("PARTS_EMULATED" in os.environ, "the program under test is itself from the package")
 class Package(PartsTest):
     def test_the_packages_run_the_demo(self):
         config = PARTS.parent / "CPackConfig.cmake"

@@ -33,21 +33,26 @@ void add_common_options(Command& command) {
     if (command.paths == PathCount::none)
         return;
     if (std::ranges::count(command.options, "--output", &Option::name) == 0)
-        command.options.push_back(partial_option());
-    std::ranges::move(opening_options(), std::back_inserter(command.options));
-    command.options.insert(command.options.end(),
-                           {
-                               {"--format", "FORMAT", "How to print the result", command.formats},
-                               {.name = "--setting",
-                                .value = "NAME=VALUE",
-                                .help = "Override a query or MergeTree setting",
-                                .repeatable = true},
-                               {"--memory-limit", "SIZE", "Keep the whole process within this much memory"},
-                               {"--threads", "N", "How many threads to use (default: the usable cores)"},
-                           });
+        add_options(command.options, OptionGroup::table, {partial_option()});
+    add_options(command.options, OptionGroup::table, opening_options());
+    add_options(command.options, OptionGroup::common,
+                {
+                    {"--format", "FORMAT", "How to print the result", command.formats},
+                    {.name = "--setting",
+                     .value = "NAME=VALUE",
+                     .help = "Override a query or MergeTree setting",
+                     .repeatable = true},
+                    {"--memory-limit", "SIZE", "Keep the whole process within this much memory"},
+                    {"--threads", "N", "How many threads to use (default: the usable cores)"},
+                });
 }
 
 } // namespace
+
+void add_options(std::vector<Option>& options, OptionGroup group, std::vector<Option> more) {
+    for (Option& option : more)
+        options.emplace_back(std::move(option)).group = group;
+}
 
 std::string Invocation::value(std::string_view option) const {
     const auto found = options.find(option);

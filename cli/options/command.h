@@ -10,6 +10,9 @@ namespace parts::cli {
 constexpr int exit_yes = 0;
 constexpr int exit_no = 1;
 
+/// Help lists the groups in this order.
+enum class OptionGroup : uint8_t { own, writing, table, common };
+
 struct Option {
     std::string name;  ///< "--output".
     std::string value; ///< What help calls its value: FILE and DIR also guide completion. Empty for a flag.
@@ -17,7 +20,11 @@ struct Option {
     std::vector<std::string> choices; ///< If any, the only values allowed. The first is the default.
     bool repeatable = false;
     bool required = false;
+    OptionGroup group = OptionGroup::own;
 };
+
+/// Appends `more` to `options`, as members of `group`.
+void add_options(std::vector<Option>& options, OptionGroup group, std::vector<Option> more);
 
 /// A parsed command line.
 struct Invocation {

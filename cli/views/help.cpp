@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace parts::cli {
 namespace {
 
@@ -26,6 +28,14 @@ std::string option_text(const Option& option) {
     if (!option.choices.empty())
         text += fmt::format(" [{}; default {}]", join(option.choices), option.choices.front());
     return option.repeatable ? text + " [repeatable]" : text;
+}
+
+void print_option_group(const Command& command, OptionGroup group, const std::string& heading) {
+    if (std::ranges::count(command.options, group, &Option::group) != 0)
+        print_line("\n" + heading + ":");
+    for (const Option& option : command.options)
+        if (option.group == group)
+            print_help_entry(option_term(option), option_text(option));
 }
 
 std::string usage_line(const Command& command) {
@@ -57,9 +67,11 @@ void print_overview(const std::vector<Command>& commands) {
 }
 
 void print_command_help(const Command& command) {
-    print_line(fmt::format("{}\n\nUsage: {}\n\nOptions:", wrap(command.summary, 0), usage_line(command)));
-    for (const Option& option : command.options)
-        print_help_entry(option_term(option), option_text(option));
+    print_line(fmt::format("{}\n\nUsage: {}", wrap(command.summary, 0), usage_line(command)));
+    print_option_group(command, OptionGroup::own, "Options");
+    print_option_group(command, OptionGroup::writing, "Writing and installing");
+    print_option_group(command, OptionGroup::table, "Finding the table and its server's configuration");
+    print_option_group(command, OptionGroup::common, "Common options");
     print_line(fmt::format("\nExample:\n  {}\n\nSee `man parts-{}`.", command.example, command.name));
 }
 

@@ -102,15 +102,15 @@ std::string_view json_list_of(const ListedPart& listed) {
 
 void write_table_work(JsonWriter& json, const TableOverview& overview) {
     json.key("projections").begin_array();
-    for (const ProjectionReach& reach : overview.projections)
+    for (const ProjectionCoverage& coverage : overview.projections)
         json.begin_object()
-            .field("name", reach.name)
-            .field("declared", reach.declared)
-            .field("parts", reach.materialized.parts)
-            .field("rows", reach.materialized.rows)
-            .field("bytes_on_disk", reach.materialized.bytes)
-            .field("missing_from", reach.missing_from)
-            .field("broken_in", reach.broken_in)
+            .field("name", coverage.name)
+            .field("declared", coverage.declared)
+            .field("parts", coverage.materialized.parts)
+            .field("rows", coverage.materialized.rows)
+            .field("bytes_on_disk", coverage.materialized.bytes)
+            .field("missing_from", coverage.missing_from)
+            .field("broken_in", coverage.broken_in)
             .end();
     json.end().key("pending_mutations").begin_array();
     for (const PendingWork& mutation : overview.mutations)

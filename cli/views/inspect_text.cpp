@@ -175,11 +175,11 @@ void print_projection_matrix(const TableOverview& overview) {
 void print_projection_totals(const TableOverview& overview) {
     const auto needing = std::ranges::count_if(overview.parts, &ListedPart::needs_projections);
     TextTable rows("lrrrrl", {"projection", "parts", "rows", "marks", "size", ""});
-    for (const ProjectionReach& reach : overview.projections) {
-        const PartTotals& whole = reach.materialized;
-        rows.add({printable(reach.name), format_count(whole.parts) + " of " + format_count(needing),
+    for (const ProjectionCoverage& coverage : overview.projections) {
+        const PartTotals& whole = coverage.materialized;
+        rows.add({printable(coverage.name), format_count(whole.parts) + " of " + format_count(needing),
                   format_count(whole.rows), format_count(whole.marks), format_bytes(whole.bytes),
-                  reach.declared.value_or(true) ? "" : styled("undeclared", Style::red)});
+                  coverage.declared.value_or(true) ? "" : styled("undeclared", Style::red)});
     }
     print_line();
     rows.print();

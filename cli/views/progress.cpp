@@ -66,9 +66,9 @@ void ProgressBar::update(std::string_view label, uint64_t done, uint64_t total) 
         return;
     drawn_at_ = now;
 
-    const double share = static_cast<double>(done) / static_cast<double>(total);
-    const std::string filled(static_cast<size_t>(share * bar_cells), '#');
-    const std::string line = fmt::format("\r[{:.<{}}] {:3.0f}% {}{:.{}}\x1b[K", filled, bar_cells, share * 100,
+    const double fraction = static_cast<double>(done) / static_cast<double>(total);
+    const std::string filled(static_cast<size_t>(fraction * bar_cells), '#');
+    const std::string line = fmt::format("\r[{:.<{}}] {:3.0f}% {}{:.{}}\x1b[K", filled, bar_cells, fraction * 100,
                                          pace_text(done, now), printable(label), bar_label_cells);
     std::fputs(line.c_str(), stderr);
     bar_is_shown = true;

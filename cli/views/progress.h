@@ -8,7 +8,7 @@
 namespace parts::cli {
 
 enum class ProgressUnit : uint8_t {
-    steps, ///< Of no meaning to the user, so the rate is a share of the whole.
+    steps, ///< Of no meaning to the user, so the rate is a fraction of the whole.
     rows,
     bytes,
 };

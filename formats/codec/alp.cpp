@@ -11,6 +11,8 @@
 
 // ALP has two forms. The decimal one stores floats as scaled integers. The split one ("RD") stores their top bits
 // through a small dictionary. Both work on groups, and list the items that do not fit as exceptions.
+//
+// Must agree with ClickHouse's CompressionCodecALP.
 
 namespace parts {
 namespace {

@@ -2,6 +2,8 @@
 
 #include "formats/base/hash.h"
 
+// Must agree with ClickHouse's CompressedWriteBuffer.
+
 namespace parts {
 
 void append_block(const Compressor& compressor, std::string_view plain, Bytes& out) {

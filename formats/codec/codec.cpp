@@ -9,6 +9,8 @@
 #include <array>
 #include <cctype>
 
+// Must agree with ClickHouse's CompressionCodecFactory and CompressionCodecMultiple.
+
 namespace parts {
 namespace {
 

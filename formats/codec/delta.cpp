@@ -1,5 +1,7 @@
 #include "formats/codec/method.h"
 
+// Must agree with ClickHouse's CompressionCodecDelta.
+
 namespace parts {
 namespace {
 

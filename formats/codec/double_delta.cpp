@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 
+// Must agree with ClickHouse's CompressionCodecDoubleDelta.
+
 namespace parts {
 namespace {
 

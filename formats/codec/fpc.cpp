@@ -6,6 +6,8 @@
 #include <bit>
 #include <unordered_map>
 
+// Must agree with ClickHouse's CompressionCodecFPC.
+
 namespace parts {
 namespace {
 

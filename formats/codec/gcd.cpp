@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 
+// Must agree with ClickHouse's CompressionCodecGCD.
+
 namespace parts {
 namespace {
 

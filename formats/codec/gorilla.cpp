@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <bit>
 
+// Must agree with ClickHouse's CompressionCodecGorilla.
+
 namespace parts {
 namespace {
 

@@ -3,6 +3,8 @@
 #include <lz4.h>
 #include <lz4hc.h>
 
+// Must agree with ClickHouse's CompressionCodecLZ4.
+
 namespace parts {
 namespace {
 

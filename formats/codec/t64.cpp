@@ -5,6 +5,8 @@
 #include <array>
 #include <bit>
 
+// Must agree with ClickHouse's CompressionCodecT64.
+
 namespace parts {
 namespace {
 

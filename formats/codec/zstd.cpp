@@ -3,6 +3,8 @@
 #include <memory>
 #include <zstd.h>
 
+// Must agree with ClickHouse's CompressionCodecZSTD.
+
 namespace parts {
 namespace {
 

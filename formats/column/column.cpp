@@ -106,8 +106,9 @@ void Column::append_defaults(size_t count) {
     switch (type->layout) {
     case Layout::fixed:
         data.append_zeros(count * type->width);
-        for (size_t i = 1; type->is_enum() && i <= count; ++i)
-            std::memcpy(data.end() - i * type->width, &type->enum_items[0].value, type->width);
+        if (type->is_enum())
+            for (size_t i = 1; i <= count; ++i)
+                std::memcpy(data.end() - i * type->width, &type->enum_items[0].value, type->width);
         break;
     case Layout::bytes: {
         Bytes value;

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+// Must agree with ClickHouse's IColumn::compareAt.
+
 namespace parts {
 namespace {
 

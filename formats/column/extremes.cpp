@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+// Must agree with ClickHouse's IColumn::getExtremes.
+
 namespace parts {
 namespace {
 

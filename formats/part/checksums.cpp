@@ -9,6 +9,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's MergeTreeDataPartChecksums.
+
 namespace parts {
 namespace {
 

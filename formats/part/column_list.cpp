@@ -4,6 +4,8 @@
 #include "formats/base/text_scanner.h"
 #include "formats/column/streams/unknown_version.h"
 
+// Must agree with ClickHouse's NamesAndTypesList and ColumnsSubstreams.
+
 namespace parts {
 namespace {
 

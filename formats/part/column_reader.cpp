@@ -22,8 +22,9 @@ void collect_structures(const Part& part, size_t column, bool map_sizes, Dynamic
     const bool samples = map_sizes && !part.serialization.versions.bucketed_maps;
     const auto reader =
         (part.is_compact() ? open_compact_column : open_wide_column)(part, column, {&structures, !samples});
-    for (size_t granule = 0; samples && granule < part.granule_count() && part.granule_starts[granule] < sampled_rows;
-         ++granule) {
+    if (!samples)
+        return;
+    for (size_t granule = 0; granule < part.granule_count() && part.granule_starts[granule] < sampled_rows; ++granule) {
         Column sample((*part.columns)[column].type);
         reader->read(part.granule_rows(granule), sample);
     }

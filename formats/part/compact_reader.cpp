@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <stdexcept>
 
+// Must agree with ClickHouse's MergeTreeReaderCompact.
+
 namespace parts {
 namespace {
 
@@ -79,7 +81,7 @@ public:
         granule_ = granule;
     }
 
-    // Every granule is held against the marks on both its sides as it is read.
+    // Every granule is checked against the marks on both its sides as it is read.
     void verify_marks(size_t /*granule*/) override {}
     void verify_end() override {}
 

@@ -7,6 +7,8 @@
 #include <map>
 #include <stdexcept>
 
+// Must agree with ClickHouse's MergeTreeDataPartWriterCompact.
+
 namespace parts {
 namespace {
 

@@ -68,11 +68,13 @@ bool has_sparse_form(const SparseInfo& form) {
 } // namespace
 
 SerializationInfo infer_serialization(const Part& part) {
+    // Such a part does not name its streams, so nothing shows their forms.
+    if (part.is_compact() && !part.substreams)
+        return {};
     constexpr unsigned version_flags = 4;
     SerializationInfo best;
     int64_t best_score = INT64_MIN;
-    const bool names_streams = !part.is_compact() || part.substreams;
-    for (unsigned flags = 0; names_streams && flags < 1U << version_flags; ++flags) {
+    for (unsigned flags = 0; flags < 1U << version_flags; ++flags) {
         SerializationInfo tried{
             .file_version = flags == 0 ? 0U : 1U,
             .versions = {(flags & 1U) != 0, (flags & 2U) != 0, (flags & 4U) != 0, (flags & 8U) != 0},

@@ -9,6 +9,8 @@
 #include <bit>
 #include <mutex>
 
+// Must agree with ClickHouse's IMergeTreeDataPart::loadColumnsChecksumsIndexes.
+
 namespace parts {
 namespace {
 
@@ -62,10 +64,12 @@ std::optional<std::string> any_stream_of(const Part& part, const NameAndType& co
 }
 
 bool names_agree(const ColumnList& columns, const Substreams& substreams) {
-    bool agree = columns.size() == substreams.size();
-    for (size_t i = 0; agree && i < columns.size(); ++i)
-        agree = columns[i].name == substreams[i].name;
-    return agree;
+    if (columns.size() != substreams.size())
+        return false;
+    for (size_t i = 0; i < columns.size(); ++i)
+        if (columns[i].name != substreams[i].name)
+            return false;
+    return true;
 }
 
 /// Each step reads one file. With `faults`, a step that fails is recorded and the loader does what it can without.

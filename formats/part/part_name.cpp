@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <vector>
 
+// Must agree with ClickHouse's MergeTreePartInfo.
+
 namespace parts {
 namespace {
 

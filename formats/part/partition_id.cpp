@@ -7,6 +7,8 @@
 #include <bit>
 #include <chrono>
 
+// Must agree with ClickHouse's MergeTreePartition::getID.
+
 namespace parts {
 namespace {
 

@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's SerializationInfoByName.
+
 namespace parts {
 namespace {
 

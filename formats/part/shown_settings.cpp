@@ -16,11 +16,14 @@ bool names_stream(const Part& part, size_t column, const std::string& stream) {
 /// The part's own list, or without one the names of its files, of which some may be hashes.
 std::vector<std::string_view> stream_names(const Part& part) {
     std::vector<std::string_view> names;
-    for (size_t i = 0; part.substreams && i < part.substreams->size(); ++i)
-        names.insert(names.end(), (*part.substreams)[i].streams.begin(), (*part.substreams)[i].streams.end());
-    for (const FileChecksum& file : part.checksums.files())
-        if (!part.substreams && !part.is_compact() && file.name.ends_with(stream_extension))
-            names.emplace_back(file.name.data(), file.name.size() - stream_extension.size());
+    if (part.substreams) {
+        for (size_t i = 0; i < part.substreams->size(); ++i)
+            names.insert(names.end(), (*part.substreams)[i].streams.begin(), (*part.substreams)[i].streams.end());
+    } else if (!part.is_compact()) {
+        for (const FileChecksum& file : part.checksums.files())
+            if (file.name.ends_with(stream_extension))
+                names.emplace_back(file.name.data(), file.name.size() - stream_extension.size());
+    }
     return names;
 }
 

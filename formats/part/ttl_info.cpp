@@ -7,6 +7,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's MergeTreeDataPartTTLInfos.
+
 namespace parts {
 namespace {
 

@@ -5,6 +5,8 @@
 #include <map>
 #include <stdexcept>
 
+// Must agree with ClickHouse's MergeTreeReaderWide.
+
 namespace parts {
 namespace {
 

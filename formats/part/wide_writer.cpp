@@ -6,6 +6,8 @@
 #include <map>
 #include <stdexcept>
 
+// Must agree with ClickHouse's MergeTreeDataPartWriterWide.
+
 namespace parts {
 namespace {
 

@@ -54,7 +54,7 @@ struct JsonStreams {
     uint64_t shared_bytes = 0;
 };
 
-/// Streams with hashed names are missed, which only makes the shares larger.
+/// Streams with hashed names are missed, which only makes the path groups larger.
 JsonStreams json_streams(const Part& part, const std::string& column) {
     const std::string prefix = escape_for_file_name(column) + ".";
     const std::vector<FileChecksum>& files = part.checksums.files();

@@ -1,8 +1,11 @@
 #include "lib/build/granule_planner.h"
 
+#include "formats/base/invariant.h"
 #include "formats/column/encodings/row_binary.h"
 
 #include <algorithm>
+
+// Must agree with ClickHouse's computeIndexGranularity.
 
 namespace parts {
 
@@ -35,12 +38,17 @@ std::vector<uint32_t> GranulePlanner::add_granules(const Block& block, const Par
     std::vector<uint32_t> starts;
     for (size_t granule = first; granule < last; ++granule)
         starts.push_back(static_cast<uint32_t>(source.granule_starts[granule] - source.granule_starts[first]));
+    assert_invariant(block.rows == source.granule_starts[last] - source.granule_starts[first],
+                     "copied granules are whole");
     room_ = 0;
     record(block, starts);
     return starts;
 }
 
 void GranulePlanner::record(const Block& block, std::vector<uint32_t> starts) {
+    assert_invariant(starts.empty() || starts.back() < block.rows, "a granule starts at a row of its block");
+    assert_invariant(rows_ != 0 || block.rows == 0 || (!starts.empty() && starts.front() == 0),
+                     "the first row starts a granule");
     for (const uint32_t start : starts)
         granule_starts_.push_back(rows_ + start);
     rows_ += block.rows;

@@ -12,6 +12,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's MergeTreeData::choosePartFormat and SerializationInfo.
+
 namespace parts {
 namespace {
 

@@ -9,6 +9,8 @@
 
 #include <array>
 
+// Must agree with ClickHouse's MergeTreePartition and IMergeTreeDataPart::MinMaxIndex.
+
 namespace parts {
 namespace {
 
@@ -50,15 +52,7 @@ class MinMaxSink final : public PartSink {
 public:
     MinMaxSink(const PartRecipe& recipe, const BoundedValue& bounded, PartFiles& files)
         : column_(bounded.column), value_(bounded.value), files_(files), extremes_(column_.type),
-          is_known_(recipe.keeps_all_rows) {
-        for (size_t i = 0; is_known_ && i < recipe.origins.size(); ++i) {
-            if (recipe.origins[i]->rows == 0)
-                continue;
-            const std::optional<Column> range = recipe.origins[i]->read_min_max(column_);
-            is_known_ = range.has_value();
-            if (range)
-                extremes_.add(*range, 0, range->size());
-        }
+          is_known_(recipe.keeps_all_rows && add_stored_ranges(recipe.origins)) {
         if (!is_known_)
             extremes_.clear();
     }
@@ -81,6 +75,19 @@ public:
     }
 
 private:
+    /// False if a source with rows has no min-max file.
+    bool add_stored_ranges(const Sources& sources) {
+        for (const Part* source : sources) {
+            if (source->rows == 0)
+                continue;
+            const std::optional<Column> range = source->read_min_max(column_);
+            if (!range)
+                return false;
+            extremes_.add(*range, 0, range->size());
+        }
+        return true;
+    }
+
     NameAndType column_;
     ExprPtr value_;
     PartFiles& files_;

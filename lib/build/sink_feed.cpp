@@ -1,5 +1,7 @@
 #include "lib/build/sink_feed.h"
 
+#include "formats/base/invariant.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -75,8 +77,11 @@ void SinkFeed::add(const Block& rows, std::span<const uint32_t> granule_starts) 
     if (rows.rows == 0)
         return;
     Block own{.rows = rows.rows};
-    for (const std::string& name : inputs_)
-        own.add(name, rows.find(name));
+    for (const std::string& name : inputs_) {
+        ColumnPtr column = rows.find(name);
+        assert_invariant(column && column->size() == rows.rows, "a sink gets all rows of each of its inputs");
+        own.add(name, std::move(column));
+    }
     for (const Unstored& column : unstored_)
         own.add(column.name, column.compute(own, position_));
     position_ += rows.rows;

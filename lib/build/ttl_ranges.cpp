@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's TTLUpdateInfoAlgorithm.
+
 namespace parts {
 namespace {
 

@@ -12,6 +12,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's FunctionCast.
+
 namespace parts {
 namespace {
 

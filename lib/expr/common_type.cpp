@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's getLeastSupertype.
+
 namespace parts {
 namespace {
 

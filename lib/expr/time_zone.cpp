@@ -13,6 +13,8 @@
 #include <mutex>
 #include <numeric>
 
+// Must agree with ClickHouse's DateLUTImpl.
+
 namespace parts {
 
 namespace {

@@ -41,8 +41,9 @@ Column enum_texts(const Column& column, TextStyle style) {
     // The labels are styled once, unless there are more of them than rows.
     const bool by_label = items.size() < column.size();
     Column labels(simple_type(TypeId::String));
-    for (size_t i = 0; by_label && i < items.size(); ++i)
-        labels.push_bytes(items[i].label);
+    if (by_label)
+        for (const EnumItem& item : items)
+            labels.push_bytes(item.label);
     RowList positions;
     for (const int64_t value : integers(Operand::over(column))) {
         const auto item = std::ranges::lower_bound(items, value, {}, &EnumItem::value);

@@ -42,10 +42,11 @@ std::optional<size_t> column_of_file(const ColumnList& columns, std::string_view
 void add_wide_sizes(const Part& part, std::vector<ColumnSize>& sizes) {
     // Hashed names, and the sizes that Nested columns share, can be told only from the list of substreams.
     std::map<std::string, size_t> owners;
-    for (size_t i = 0; part.substreams && i < part.substreams->size(); ++i)
-        for (const std::string& stream : (*part.substreams)[i].streams)
-            if (const auto stem = part.find_stream({.name = stream}))
-                owners.try_emplace(*stem + ".bin", i);
+    if (part.substreams)
+        for (size_t i = 0; i < part.substreams->size(); ++i)
+            for (const std::string& stream : (*part.substreams)[i].streams)
+                if (const auto stem = part.find_stream({.name = stream}))
+                    owners.try_emplace(*stem + ".bin", i);
     std::vector<const FileChecksum*> largest(sizes.size());
     for (const FileChecksum& file : part.checksums.files()) {
         if (!file.name.ends_with(".bin"))

@@ -86,15 +86,15 @@ void measure_projections(TableOverview& overview) {
     }
     for (const std::string& name : others)
         overview.projections.push_back({name, table != nullptr ? std::optional(false) : std::nullopt});
-    for (ProjectionReach& reach : overview.projections) {
+    for (ProjectionCoverage& coverage : overview.projections) {
         for (const ListedPart& listed : overview.parts) {
             if (!listed.needs_projections())
                 continue;
-            const SeenPart* projection = listed.seen.find_projection(reach.name);
+            const SeenPart* projection = listed.seen.find_projection(coverage.name);
             if (projection != nullptr && !projection->fault)
-                reach.materialized.add(*projection);
+                coverage.materialized.add(*projection);
             else if (projection == nullptr || projection->is_broken())
-                (projection == nullptr ? reach.missing_from : reach.broken_in).push_back(listed.found.entry);
+                (projection == nullptr ? coverage.missing_from : coverage.broken_in).push_back(listed.found.entry);
         }
     }
 }

@@ -37,7 +37,7 @@ struct PartTotals {
 };
 
 /// How far one projection reaches in a table's active parts.
-struct ProjectionReach {
+struct ProjectionCoverage {
     std::string name;
     std::optional<bool> declared; ///< Nothing without a definition.
     PartTotals materialized;
@@ -50,7 +50,7 @@ struct TableOverview {
     TableSnapshot table; ///< Without its `parts`.
     /// In name order: everything in a whole table, or the parts that were named.
     std::vector<ListedPart> parts;
-    std::vector<ProjectionReach> projections; ///< The declared ones in their order, then the others.
+    std::vector<ProjectionCoverage> projections; ///< The declared ones in their order, then the others.
     std::vector<PendingWork> mutations;
     std::vector<PendingWork> patches;
     std::vector<std::pair<std::string, std::string>> intersections;

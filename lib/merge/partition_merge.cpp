@@ -48,9 +48,10 @@ RowRule PartitionMerge::choose_rule() const {
         rule.expire_at = is_stale || ttl_.is_due(*now) ? now : std::nullopt;
         rule.expire_all = !is_stale && ttl_.has_all_expired(*now);
     }
-    for (size_t i = 0; options_.deduplicate && options_.deduplicate_by.empty() && i < names_.size(); ++i)
-        if (table_.find_column(names_[i]) != nullptr)
-            rule.deduplicate_by.push_back(names_[i]);
+    if (options_.deduplicate && options_.deduplicate_by.empty())
+        for (const std::string& name : names_)
+            if (table_.find_column(name) != nullptr)
+                rule.deduplicate_by.push_back(name);
     return rule;
 }
 

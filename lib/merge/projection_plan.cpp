@@ -11,6 +11,8 @@
 #include <algorithm>
 #include <map>
 
+// Must agree with ClickHouse's MergeTask (prepareProjectionsToMergeAndRebuild).
+
 namespace parts {
 namespace {
 

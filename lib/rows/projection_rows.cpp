@@ -4,6 +4,8 @@
 #include "lib/rows/sort/key_columns.h"
 #include "lib/rows/source/part_rows.h"
 
+// Must agree with ClickHouse's ProjectionDescription::calculate.
+
 namespace parts {
 
 Block selected_rows(const ProjectionDefinition& projection, Block parent_rows) {

@@ -36,6 +36,12 @@ class CommandLine(PartsTest):
                 described = options_in("\n".join(re.findall(r"(?m)^- `--.*?`:", page)))
                 self.assertEqual(described - helped, set(), "not in --help")
 
+    def test_help_lists_a_commands_own_options_first_and_the_common_ones_last(self):
+        groups = self.parts("cat", "--help").stdout.split("\n\n")[2:5]
+        for group, option in zip(groups, ("--columns", "--schema", "--threads"), strict=True):
+            self.assertIn(f"\n  {option} ", group)
+        self.assertTrue(groups[-1].startswith("Common options:"))
+
     def test_each_example_uses_real_options(self):
         for command in self.commands():
             options, example = self.parts("help", command).stdout.split("\nExample:")

@@ -7,6 +7,8 @@
 #include <map>
 
 // groupBitmap stores up to 32 values as a list, and more in the portable format of Roaring bitmaps.
+//
+// Must agree with ClickHouse's RoaringBitmapWithSmallSet.
 
 namespace parts {
 namespace {

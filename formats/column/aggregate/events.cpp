@@ -57,9 +57,10 @@ struct EventListFamily {
         const uint32_t bits = condition_bits(arguments.subspan(1), row);
         if (bits == 0 ? keeps_others : !is_funnel)
             events.emplace_back(time, bits);
-        for (size_t i = 0; is_funnel && i < max_conditions; ++i)
-            if ((bits >> i & 1) != 0)
-                events.emplace_back(time, i + 1);
+        if (is_funnel)
+            for (size_t i = 0; i < max_conditions; ++i)
+                if ((bits >> i & 1) != 0)
+                    events.emplace_back(time, i + 1);
     }
     void merge(State& events, ByteReader& in) const {
         in.skip(1);

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <unordered_map>
 
+// Must agree with ClickHouse's SpaceSaving.
+
 namespace parts {
 namespace {
 

@@ -1,6 +1,8 @@
 #include "formats/column/aggregate/element_form.h"
 #include "formats/column/aggregate/family.h"
 
+// Must agree with ClickHouse's GroupArrayNumericImpl and GroupArrayGeneralImpl.
+
 namespace parts {
 namespace {
 

@@ -4,6 +4,8 @@
 
 #include <bit>
 
+// Must agree with ClickHouse's AggregateFunctionGroupUniqArray.
+
 namespace parts {
 namespace {
 

@@ -5,6 +5,8 @@
 
 #include <bit>
 
+// Must agree with ClickHouse's HyperLogLogCounter and CombinedCardinalityEstimator.
+
 namespace parts {
 namespace {
 

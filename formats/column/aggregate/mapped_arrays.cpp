@@ -5,6 +5,8 @@
 #include <map>
 
 // sumMap, minMap and maxMap over an array of keys and any number of arrays of values.
+//
+// Must agree with ClickHouse's AggregateFunctionMapBase.
 
 namespace parts {
 namespace {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+// Must agree with ClickHouse's QuantileTDigest.
+
 namespace parts {
 namespace {
 

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+// Must agree with ClickHouse's QuantileExact.
+
 namespace parts {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include <charconv>
 
+// Must agree with ClickHouse's ReservoirSampler.
+
 namespace parts {
 namespace {
 

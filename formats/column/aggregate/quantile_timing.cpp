@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's QuantileTiming.
+
 namespace parts {
 namespace {
 

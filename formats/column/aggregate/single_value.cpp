@@ -2,6 +2,8 @@
 #include "formats/column/aggregate/held_value.h"
 #include "formats/column/encodings/row_binary.h"
 
+// Must agree with ClickHouse's SingleValueDataBase.
+
 namespace parts {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "formats/column/aggregate/family.h"
 
+// Must agree with ClickHouse's AggregateFunctionSum and AggregateFunctionAvg.
+
 namespace parts {
 namespace {
 

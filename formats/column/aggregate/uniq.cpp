@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+// Must agree with ClickHouse's UniquesHashSet.
+
 namespace parts {
 namespace {
 

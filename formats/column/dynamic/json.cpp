@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 
+// Must agree with ClickHouse's SerializationObject.
+
 namespace parts {
 namespace {
 

@@ -18,6 +18,8 @@
 // | paths_substreams_metadata | (marked) where each path starts in the two streams above                 |
 //
 // These serve queries for one path. Whole rows come from a copy, which refers to the buckets' paths by their numbers.
+//
+// Must agree with ClickHouse's SerializationObjectSharedData.
 
 namespace parts {
 namespace {

@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's SerializationObjectSharedData.
+
 namespace parts {
 namespace {
 

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+// Must agree with ClickHouse's SerializationVariant.
+
 namespace parts {
 namespace {
 

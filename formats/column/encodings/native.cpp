@@ -6,6 +6,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's NativeWriter and NativeReader.
+
 namespace parts {
 namespace {
 
@@ -59,8 +61,9 @@ void read_native_dictionary(ByteReader& in, uint64_t rows, Column& out) {
     Column& plain = nullable ? keys.children[0] : keys;
     const auto count = in.read<uint64_t>();
     read_native_data(in, *plain.type, count, plain);
-    for (uint64_t key = 0; nullable && key < count; ++key)
-        keys.data.push_back(key == 0 ? 1 : 0);
+    if (nullable)
+        for (uint64_t key = 0; key < count; ++key)
+            keys.data.push_back(key == 0 ? 1 : 0);
     if (in.read<uint64_t>() != rows)
         throw in.damaged("a LowCardinality column has the wrong number of rows");
     Buffer<uint32_t> indexes;

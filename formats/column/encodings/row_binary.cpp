@@ -5,6 +5,8 @@
 #include "formats/column/dynamic/split_column.h"
 #include "formats/column/types/qbit.h"
 
+// Must agree with ClickHouse's ISerialization::serializeBinary.
+
 namespace parts {
 
 void write_value(const Column& column, size_t row, Bytes& out) {

@@ -5,6 +5,8 @@
 
 #include <cmath>
 
+// Must agree with ClickHouse's SerializationMap.
+
 namespace parts {
 namespace {
 

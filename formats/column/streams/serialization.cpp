@@ -11,6 +11,9 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's ISerialization::getFileNameForStream, SerializationArray, SerializationNullable and
+// SerializationTuple.
+
 namespace parts {
 namespace {
 

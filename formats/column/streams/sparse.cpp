@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's SerializationSparse.
+
 namespace parts {
 namespace {
 

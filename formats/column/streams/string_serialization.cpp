@@ -1,5 +1,7 @@
 #include "formats/column/streams/serializations.h"
 
+// Must agree with ClickHouse's SerializationString.
+
 namespace parts {
 namespace {
 

@@ -9,6 +9,8 @@
 #include <bit>
 #include <charconv>
 
+// Must agree with ClickHouse's encodeDataType and decodeDataType.
+
 namespace parts {
 namespace {
 

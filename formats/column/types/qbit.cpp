@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+// Must agree with ClickHouse's SerializationQBit.
+
 namespace parts {
 namespace {
 

@@ -7,6 +7,8 @@
 #include <cctype>
 #include <charconv>
 
+// Must agree with ClickHouse's DataTypeFactory.
+
 namespace parts {
 namespace {
 

@@ -189,8 +189,10 @@ size_t character_position(std::string_view text, std::string_view needle) {
 }
 
 size_t count_occurrences(std::string_view text, std::string_view needle) {
+    if (needle.empty())
+        return 0;
     size_t count = 0;
-    for (size_t at = 0; !needle.empty() && (at = text.find(needle, at)) != std::string_view::npos; at += needle.size())
+    for (size_t at = text.find(needle); at != std::string_view::npos; at = text.find(needle, at + needle.size()))
         ++count;
     return count;
 }
@@ -198,7 +200,9 @@ size_t count_occurrences(std::string_view text, std::string_view needle) {
 size_t holds_token(std::string_view text, std::string_view token) {
     if (!std::ranges::all_of(token, belongs_to_token))
         throw Error::usage("the token " + quote(token) + " holds a separator");
-    for (size_t at = 0; !token.empty() && (at = text.find(token, at)) != std::string_view::npos; ++at) {
+    if (token.empty())
+        return 0;
+    for (size_t at = text.find(token); at != std::string_view::npos; at = text.find(token, at + 1)) {
         const size_t end = at + token.size();
         if ((at == 0 || !belongs_to_token(text[at - 1])) && (end == text.size() || !belongs_to_token(text[end])))
             return 1;

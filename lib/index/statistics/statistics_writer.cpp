@@ -63,8 +63,9 @@ public:
 
     std::optional<std::string> finish() override {
         const bool has_stored = uses_stored();
-        for (size_t i = 0; has_stored && i < unsummed_.size(); ++i)
-            read_source(*unsummed_[i]);
+        if (has_stored)
+            for (const Part* source : unsummed_)
+                read_source(*source);
         file_->add(name(), has_stored ? from_stored_ : total_);
         return std::nullopt;
     }

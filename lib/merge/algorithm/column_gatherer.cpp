@@ -1,5 +1,6 @@
 #include "lib/merge/algorithm/column_gatherer.h"
 
+#include "formats/base/invariant.h"
 #include "formats/base/vectorized.h"
 #include "formats/column/reorder.h"
 #include "lib/build/write_granules.h"
@@ -148,6 +149,8 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
             order = window.order.data();
         values = std::make_shared<const Column>(std::move(input));
     }
+    assert_invariant((order != nullptr ? window.order.size() : values->size()) == window.rows,
+                     "every column has as many rows as its window");
     if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window.order))
         write_runs(*writer_, *values, window.order, window.granule_starts);
     else if (!is_copied)
@@ -156,6 +159,7 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
 }
 
 void ColumnGatherer::finish() {
+    assert_invariant(held_.size() == 0, "the last window holds no row back");
     copy_pending();
     writer_->finish();
 }

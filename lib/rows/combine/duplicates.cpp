@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <list>
 
+// Must agree with ClickHouse's DistinctSortedTransform.
+
 namespace parts {
 namespace {
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <set>
 
+// Must agree with ClickHouse's SummingSortedAlgorithm and AggregatingSortedAlgorithm.
+
 namespace parts {
 namespace {
 

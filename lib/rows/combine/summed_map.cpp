@@ -193,8 +193,9 @@ private:
             }
             is_held = !shape_.several_keys || !holds_only(&MapMember::is_zero, sums);
         }
-        for (size_t member = 0; shape_.several_keys && member < sums.size(); ++member)
-            members_[member].narrow(sums[member]);
+        if (shape_.several_keys)
+            for (size_t member = 0; member < sums.size(); ++member)
+                members_[member].narrow(sums[member]);
         return is_held;
     }
 

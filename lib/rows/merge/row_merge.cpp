@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <unordered_set>
 
+// Must agree with ClickHouse's MergeTask (extractMergingAndGatheringColumns).
+
 namespace parts {
 
 bool needs_whole_rows(const TableDefinition& table, const RowRule& rule) {

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's ReplacingSortedAlgorithm, CollapsingSortedAlgorithm and VersionedCollapsingAlgorithm.
+
 namespace parts {
 namespace {
 
@@ -31,6 +33,7 @@ std::span<const int8_t> flag_values(const Block& input, const std::string& name,
     return values;
 }
 
+/// Keeps the row with the greatest version in each group, and of several such the last.
 void select_replacing(const EngineDefinition& engine, bool cleanup, const Block& input, const KeyOrder& order,
                       Buffer<uint32_t>& kept) {
     const ColumnPtr version = input.find(engine.version);
@@ -39,27 +42,39 @@ void select_replacing(const EngineDefinition& engine, bool cleanup, const Block&
         deleted = flag_values(input, engine.is_deleted, order, 0, 1);
     for_each_group(order, [&](GroupRows group) {
         uint32_t winner = group.back();
-        for (size_t i = group.size() - 1; version && i-- > 0;)
-            winner = compare_rows(*version, group[i], *version, winner) > 0 ? group[i] : winner;
+        if (version)
+            for (size_t i = group.size() - 1; i-- > 0;)
+                if (compare_rows(*version, group[i], *version, winner) > 0)
+                    winner = group[i];
         if (!cleanup || deleted.empty() || deleted[winner] == 0)
             kept.push_back(winner);
     });
 }
 
+/// A row with sign 1 is a state, and one with sign -1 cancels a state. What is left of a group follows from the sum of
+/// its signs:
+///
+///   below 0                      the first cancel row, which is for a state in an older part
+///   above 0                      the last state row
+///   0, ending in a state row     both of those: the old state is cancelled, and a new one stands
+///   0, ending in a cancel row    nothing
+///
+/// `earlier_balance` is the sum for the rows of the group that earlier windows have dropped.
 void select_collapsing(std::span<const int8_t> signs, int64_t earlier_balance, const KeyOrder& order,
                        Buffer<uint32_t>& kept) {
     for_each_group(order, [&](GroupRows group) {
         int64_t balance = earlier_balance;
         for (const uint32_t row : group)
             balance += signs[row];
-        const bool both = balance == 0 && signs[group.back()] > 0;
-        if (balance < 0 || both)
+        const bool keeps_both = balance == 0 && signs[group.back()] > 0;
+        if (balance < 0 || keeps_both)
             kept.push_back(*std::ranges::find_if(group, [&](uint32_t row) { return signs[row] < 0; }));
-        if (balance > 0 || both)
+        if (balance > 0 || keeps_both)
             kept.push_back(*std::find_if(group.rbegin(), group.rend(), [&](uint32_t row) { return signs[row] > 0; }));
     });
 }
 
+/// A row cancels the newest kept row of its group if their signs differ. The version is part of the sorting key.
 /// ClickHouse forgets all but the newest `memory` rows of a group, and those it forgot can no longer cancel.
 /// Returns how many rows of the last group it remembers.
 size_t select_versioned(const TableSettings& settings, std::span<const int8_t> signs, const KeyOrder& order,
@@ -81,12 +96,13 @@ size_t select_versioned(const TableSettings& settings, std::span<const int8_t> s
     return cancellable;
 }
 
-/// Only the first row that cancels, the last that does not, and the last of all can matter later.
+/// For a group that goes on in the next window. By the rule above only three of its rows can still matter: the first
+/// cancel row, the last state row, and the last of all. Of the others, the sum of the signs is enough.
 void hold_collapsing(std::span<const int8_t> signs, GroupRows rows, OpenGroup& group) {
-    const auto first_negative = std::ranges::find_if(rows, [&](uint32_t row) { return signs[row] < 0; });
-    const auto last_positive = std::find_if(rows.rbegin(), rows.rend(), [&](uint32_t row) { return signs[row] > 0; });
-    for (const uint32_t& row : rows) {
-        if (&row == std::to_address(first_negative) || &row + 1 == std::to_address(last_positive.base()) ||
+    const auto first_cancel = std::ranges::find_if(rows, [&](uint32_t row) { return signs[row] < 0; });
+    const auto last_state = std::find_if(rows.rbegin(), rows.rend(), [&](uint32_t row) { return signs[row] > 0; });
+    for (const uint32_t row : rows) {
+        if ((first_cancel != rows.end() && row == *first_cancel) || (last_state != rows.rend() && row == *last_state) ||
             row == rows.back())
             group.held.push_back(row);
         else

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+// Must agree with ClickHouse's TTLDeleteAlgorithm and TTLColumnAlgorithm.
+
 namespace parts {
 
 Buffer<int64_t> expiry_times(const Expr& ttl, const Block& block, const ExprContext& context) {

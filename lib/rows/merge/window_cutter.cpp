@@ -1,10 +1,19 @@
 #include "lib/rows/merge/window_cutter.h"
 
+#include "formats/base/invariant.h"
 #include "formats/base/memory.h"
 #include "formats/base/workers.h"
 
 #include <algorithm>
 #include <numeric>
+
+// Each source is read in chunks, and the next chunk always comes from the source whose loaded keys end first. Every
+// row before that key is then in memory, in whichever source it lies: those rows are complete. Once they are enough,
+// they become a window, and what was loaded beyond them waits for the next one.
+//
+// Two things move a cut. Rows with equal keys stay in one window if the engine's rule looks at them together; a group
+// too large for that is handed out in pieces. And where one source is alone in a long key range, windows end at its
+// granules, so that their compressed blocks can be copied.
 
 namespace parts {
 namespace {
@@ -12,6 +21,10 @@ namespace {
 constexpr BatchLimits least_chunk{.rows = 256, .bytes = 32 << 10};
 /// A window's rows are numbered in 32 bits.
 constexpr size_t max_window_rows = size_t{1} << 31;
+/// A window is cut once it is this full.
+constexpr double full_enough = 0.75;
+/// A copy ends the result's open granule early, so it starts only for a stretch of this much of a window.
+constexpr double worth_copying = 0.4;
 /// Pieces are folded on one thread, so a group is left whole up to this many windows.
 constexpr double large_group_windows = 3;
 /// Only a window that holds a whole granule can be copied. ClickHouse makes them of up to 10 MiB.
@@ -47,9 +60,9 @@ std::optional<size_t> source_out_of_order(const Window& window, std::span<const 
 
 WindowCutter::WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys, BatchLimits window)
     : key_(std::move(key)), equal_keys_(equal_keys), window_(window) {
-    const size_t shares = 2 * std::max<size_t>(inputs.size(), 1);
-    chunk_ = {std::max(window.rows / shares, std::min(window.rows / 8 + 1, least_chunk.rows)),
-              std::max(window.bytes / shares, std::min(window.bytes / 8, least_chunk.bytes))};
+    const size_t chunks = 2 * std::max<size_t>(inputs.size(), 1);
+    chunk_ = {std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
+              std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))};
     for (std::unique_ptr<MergeInput>& input : inputs)
         sources_.emplace_back(std::move(input), key_);
 }
@@ -102,7 +115,7 @@ bool WindowCutter::fills(BatchLimits size, double windows) const {
 WindowCutter::Counts WindowCutter::rows_before(size_t source, RowKey bound) const {
     Counts counts(sources_.size());
     for (size_t i = 0; i < counts.size(); ++i)
-        counts[i] = sources_[i].count_before(bound, equal_keys_ == EqualKeys::may_part && i <= source);
+        counts[i] = sources_[i].count_before(bound, equal_keys_ == EqualKeys::may_split && i <= source);
     return counts;
 }
 
@@ -117,7 +130,7 @@ WindowCutter::Counts WindowCutter::complete_rows() const {
 }
 
 bool WindowCutter::meets_large_group(const Counts& complete) const {
-    if (equal_keys_ == EqualKeys::may_part || unfinished_.empty())
+    if (equal_keys_ == EqualKeys::may_split || unfinished_.empty())
         return false;
     const RowKey bound = sources_[unfinished_.front()].last_key();
     Counts with_group = complete;
@@ -162,7 +175,7 @@ std::unique_ptr<Window> WindowCutter::next_piece() {
 
 bool WindowCutter::may_cut_before(size_t source, size_t row) const {
     const InputBuffer& rows = sources_[source];
-    return equal_keys_ == EqualKeys::may_part || row == rows.rows() ||
+    return equal_keys_ == EqualKeys::may_split || row == rows.rows() ||
            rows.key_at(row - 1).compare(rows.key_at(row)) < 0;
 }
 
@@ -187,40 +200,57 @@ void WindowCutter::complete_lone_granule(Counts& counts) {
     }
 }
 
-/// Gives the granules that no other source reaches into a window of their own, or else ends the window where such
-/// granules may follow. A copy ends the open granule early, so only a long stretch starts one.
-std::optional<CopiedGranules> WindowCutter::cut_for_copying(Counts& counts) {
-    size_t first = std::ranges::max_element(counts) - counts.begin();
-    first = copying_ && counts[*copying_] != 0 ? *copying_ : first;
-    const bool goes_on = std::exchange(copying_, std::nullopt) == first;
-    const InputBuffer& source = sources_[first];
+/// The whole granules at the start of a source's rows that come before every other source's. Nothing if its rows
+/// start inside a granule.
+std::optional<CopiedGranules> WindowCutter::leading_granules(size_t leader, const Counts& counts) const {
+    const InputBuffer& source = sources_[leader];
+    size_t alone = counts[leader];
+    for (size_t i = 0; i < counts.size(); ++i)
+        if (i != leader && counts[i] != 0)
+            alone = std::min(alone, source.count_before(sources_[i].key_at(0), false));
     const std::span<const uint64_t> starts = source.input().copyable_granules();
-    if (starts.empty() || counts[first] == 0)
+    const auto first = std::ranges::lower_bound(starts, source.begin());
+    const auto last = std::ranges::upper_bound(starts, source.begin() + alone) - 1;
+    if (*first != source.begin() || last <= first || !may_cut_before(leader, *last - *first))
         return std::nullopt;
-    size_t lead = counts[first];
-    for (size_t i = 0; i < counts.size(); ++i)
-        if (i != first && counts[i] != 0)
-            lead = std::min(lead, source.count_before(sources_[i].key_at(0), false));
+    return CopiedGranules{static_cast<uint64_t>(first - starts.begin()), static_cast<uint64_t>(last - starts.begin())};
+}
 
-    const auto from = std::ranges::lower_bound(starts, source.begin());
-    const auto to = std::ranges::upper_bound(starts, source.begin() + lead) - 1;
-    if (const size_t rows = *to - *from; *from == source.begin() && to > from && may_cut_before(first, rows) &&
-                                         (goes_on || fills({rows, static_cast<uint64_t>(source.weight(rows))}, 0.4))) {
-        std::ranges::fill(counts, 0);
-        counts[first] = rows;
-        copying_ = first;
-        return CopiedGranules{static_cast<uint64_t>(from - starts.begin()), static_cast<uint64_t>(to - starts.begin())};
+/// Ends the window at the leader's first granule after the rows of all other sources, where a copy could start.
+void WindowCutter::cut_before_lone_granules(size_t leader, Counts& counts) const {
+    const InputBuffer& source = sources_[leader];
+    size_t interleaved = 1;
+    for (size_t i = 0; i < counts.size(); ++i)
+        if (i != leader && counts[i] != 0)
+            interleaved = std::max(interleaved, source.count_before(sources_[i].key_at(counts[i] - 1), true) + 1);
+    const std::span<const uint64_t> starts = source.input().copyable_granules();
+    const auto after = std::ranges::lower_bound(starts, source.begin() + interleaved);
+    if (after == starts.end())
+        return;
+    if (const size_t rows = *after - source.begin(); rows < counts[leader] && may_cut_before(leader, rows))
+        counts[leader] = rows;
+}
+
+/// Narrows the window to granules that can be copied, or else ends it where such granules may follow. Only the leader
+/// is looked at: the source that the last window copied from, or the one with the most rows.
+std::optional<CopiedGranules> WindowCutter::cut_for_copying(Counts& counts) {
+    const std::optional<size_t> last_copied = std::exchange(copying_, std::nullopt);
+    const size_t largest = std::ranges::max_element(counts) - counts.begin();
+    const size_t leader = last_copied && counts[*last_copied] != 0 ? *last_copied : largest;
+    const InputBuffer& source = sources_[leader];
+    const std::span<const uint64_t> starts = source.input().copyable_granules();
+    if (starts.empty() || counts[leader] == 0)
+        return std::nullopt;
+    if (const std::optional<CopiedGranules> granules = leading_granules(leader, counts)) {
+        const size_t rows = starts[granules->last] - starts[granules->first];
+        if (leader == last_copied || fills({rows, static_cast<uint64_t>(source.weight(rows))}, worth_copying)) {
+            std::ranges::fill(counts, 0);
+            counts[leader] = rows;
+            copying_ = leader;
+            return granules;
+        }
     }
-
-    // The last row of another source in this window, and the start of the granule after it.
-    size_t touched = 1;
-    for (size_t i = 0; i < counts.size(); ++i)
-        if (i != first && counts[i] != 0)
-            touched = std::max(touched, source.count_before(sources_[i].key_at(counts[i] - 1), true) + 1);
-    const auto after = std::ranges::lower_bound(starts, source.begin() + touched);
-    if (after != starts.end() && *after - source.begin() < counts[first] &&
-        may_cut_before(first, *after - source.begin()))
-        counts[first] = *after - source.begin();
+    cut_before_lone_granules(leader, counts);
     return std::nullopt;
 }
 
@@ -229,9 +259,13 @@ std::unique_ptr<Window> WindowCutter::take_window(const Counts& counts) {
     for (size_t i = 0; i < sources_.size(); ++i) {
         if (counts[i] == 0)
             continue;
+        assert_invariant(counts[i] <= sources_[i].rows(), "a window takes only rows that are loaded");
         window->slices.push_back({i, sources_[i].begin(), counts[i]});
         sources_[i].hand_over(counts[i], *window);
     }
+    assert_invariant(window->rows == window->slice_rows() && window->rows <= UINT32_MAX,
+                     "a window numbers the rows of its slices in 32 bits");
+    assert_invariant(no_rows_ || window->rows != 0, "the first window has a row");
     if (!no_rows_)
         no_rows_ = take(window->input.front().block, {});
     if (window->input.empty())
@@ -250,7 +284,8 @@ std::unique_ptr<Window> WindowCutter::next() {
     if (group_)
         return next_piece();
     Counts counts = complete_rows();
-    for (BatchLimits ready = size_of(counts); !fills(ready, 0.75) && !unfinished_.empty(); ready = size_of(counts)) {
+    for (BatchLimits ready = size_of(counts); !fills(ready, full_enough) && !unfinished_.empty();
+         ready = size_of(counts)) {
         if (meets_large_group(counts)) {
             if (ready.rows != 0)
                 break;
@@ -264,6 +299,8 @@ std::unique_ptr<Window> WindowCutter::next() {
     complete_lone_granule(counts);
     const std::optional<CopiedGranules> copied = cut_for_copying(counts);
     std::unique_ptr<Window> window = take_window(counts);
+    assert_invariant(window->rows != 0 || finished_, "every window takes the merge forward");
+    assert_invariant(!copied || window->slices.size() == 1, "copied granules come from one source");
     window->copied = copied;
     return window;
 }
@@ -271,6 +308,7 @@ std::unique_ptr<Window> WindowCutter::next() {
 KeyOrder WindowCutter::order(Window& window, bool find_groups) const {
     window.merging = join_ranges(std::move(window.input));
     KeyOrder order = order_by_key(key_of(window.merging, key_), window.rows, find_groups);
+    assert_invariant(order.rows.size() == window.merging.rows, "ordering a window keeps every row");
     if (const std::optional<size_t> source = source_out_of_order(window, order.rows))
         throw sources_[*source].input().unsorted();
     return order;

@@ -6,7 +6,7 @@ namespace parts {
 
 /// What a cut may do to rows with equal keys.
 enum class EqualKeys : uint8_t {
-    may_part,
+    may_split,
     stay_together,
     come_in_pieces, ///< They stay together, unless they are too many: see GroupPiece.
 };
@@ -44,6 +44,8 @@ private:
     std::unique_ptr<Window> next_piece();
     [[nodiscard]] bool may_cut_before(size_t source, size_t row) const;
     void complete_lone_granule(Counts& counts);
+    [[nodiscard]] std::optional<CopiedGranules> leading_granules(size_t leader, const Counts& counts) const;
+    void cut_before_lone_granules(size_t leader, Counts& counts) const;
     std::optional<CopiedGranules> cut_for_copying(Counts& counts);
     std::unique_ptr<Window> take_window(const Counts& counts);
 

@@ -19,9 +19,10 @@ void narrow_window(Window& window, std::span<const uint8_t> keep) {
             kept.push_back(row);
     for (ColumnPtr& column : window.merging.columns)
         column = std::make_shared<const Column>(take(*column, kept));
-    // A window of combined rows has no order, and needs none: it carries every column.
-    for (size_t i = 0; !window.order.empty() && i < kept.size(); ++i)
-        kept[i] = window.order[kept[i]];
+    // A window of combined rows has no order, and needs none: all its columns are merging columns.
+    if (!window.order.empty())
+        for (uint32_t& row : kept)
+            row = window.order[row];
     window.rows = window.merging.rows = kept.size();
     window.order = std::move(kept);
     window.keeps_input = false;
@@ -39,7 +40,7 @@ EqualKeys WindowRules::equal_keys() const {
     const bool sees_groups = rule_.engine != Engine::ordinary && !(combiner_ && table_.sorting_key.empty());
     if (!rule_.deduplicate_by.empty())
         return EqualKeys::stay_together;
-    return sees_groups ? EqualKeys::come_in_pieces : EqualKeys::may_part;
+    return sees_groups ? EqualKeys::come_in_pieces : EqualKeys::may_split;
 }
 
 void WindowRules::apply(Window& window, KeyOrder order) const {

@@ -10,7 +10,7 @@ namespace parts {
 /// Threads may share it.
 class WindowRules {
 public:
-    /// `columns` are those that windows carry. `table` and `rule` outlive this object.
+    /// `columns` are the merging columns. `table` and `rule` outlive this object.
     WindowRules(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& columns);
 
     [[nodiscard]] EqualKeys equal_keys() const;

@@ -71,7 +71,7 @@ class RunMerge final : public RowSource {
 public:
     RunMerge(const SortOptions& options, MergeInputs runs)
         : options_(options),
-          cutter_(std::move(runs), options.key, options.reduce ? EqualKeys::stay_together : EqualKeys::may_part,
+          cutter_(std::move(runs), options.key, options.reduce ? EqualKeys::stay_together : EqualKeys::may_split,
                   {WindowCutter::usual_window.rows,
                    std::min(WindowCutter::usual_window.bytes, options.memory_bytes / 16)}) {}
 

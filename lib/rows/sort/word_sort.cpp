@@ -10,7 +10,7 @@ namespace {
 
 constexpr size_t max_merged_runs = 64;
 constexpr size_t min_radix_words = 512;
-/// A run that has all but this share of the words takes the others in one by one.
+/// A run that has all but this fraction of the words takes the others in one by one.
 constexpr size_t lopsided_share = 32;
 
 /// Works from both ends without branches: the two chains of dependent loads overlap in the processor.

@@ -32,6 +32,8 @@ TEST_CASE("wide integers convert to and from text and floats") {
     CHECK((-power).to_string() == "-1606938044258990275541962092341162602522202993782792835301376");
     CHECK(Int512{}.to_string() == "0");
     CHECK(power.to_double() == 0x1p200);
+    // Just above a tie, by a bit that ClickHouse's first rounding to 64 bits loses.
+    CHECK(((Int512::of(1) << 100) + (Int512::of(1) << 47) + Int512::of(1)).to_double() == 0x1p100);
     CHECK(Int512::from_double(-0x1p200) == -power);
     CHECK(Int512::from_double(-2.75) == Int512::of(-2));
 }

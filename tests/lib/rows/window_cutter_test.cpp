@@ -98,7 +98,7 @@ TEST_CASE("windows laid end to end are the stable merge, and keep groups togethe
         for (const CutWindow& window : cut_all(sources, equal_keys, round % 2 == 0)) {
             if (equal_keys != EqualKeys::stay_together)
                 CHECK(window.rows.size() <= 6 * small_window.rows);
-            if (equal_keys != EqualKeys::may_part && !merged.empty() && !window.rows.empty())
+            if (equal_keys != EqualKeys::may_split && !merged.empty() && !window.rows.empty())
                 CHECK((merged.back().first == window.rows.front().first) == is_open);
             if (window.piece != GroupPiece::none && !window.rows.empty())
                 CHECK(window.rows.front().first == window.rows.back().first);
@@ -111,7 +111,7 @@ TEST_CASE("windows laid end to end are the stable merge, and keep groups togethe
 }
 
 TEST_CASE("large rows make short windows") {
-    for (const CutWindow& window : cut_all({counting(0, 200), counting(0, 200)}, EqualKeys::may_part, true, 1 << 17))
+    for (const CutWindow& window : cut_all({counting(0, 200), counting(0, 200)}, EqualKeys::may_split, true, 1 << 17))
         CHECK(window.rows.size() <= 16);
 }
 
@@ -124,8 +124,8 @@ TEST_CASE("a source that is out of order is found, wherever the cuts fall") {
 }
 
 TEST_CASE("granules that no other source reaches into can be copied") {
-    CHECK(copied_rows(cut_all({counting(1000, 1000), counting(0, 1000)}, EqualKeys::may_part, true)) == 2000);
-    CHECK(copied_rows(cut_all({counting(0, 1000)}, EqualKeys::may_part, true, 1 << 17)) == 1000);
-    CHECK(copied_rows(cut_all({counting(0, 2000), {{500, 1}, {1500, 1}}}, EqualKeys::may_part, true)) >= 1900);
-    CHECK(copied_rows(cut_all({counting(0, 1000), counting(0, 1000)}, EqualKeys::may_part, true)) == 0);
+    CHECK(copied_rows(cut_all({counting(1000, 1000), counting(0, 1000)}, EqualKeys::may_split, true)) == 2000);
+    CHECK(copied_rows(cut_all({counting(0, 1000)}, EqualKeys::may_split, true, 1 << 17)) == 1000);
+    CHECK(copied_rows(cut_all({counting(0, 2000), {{500, 1}, {1500, 1}}}, EqualKeys::may_split, true)) >= 1900);
+    CHECK(copied_rows(cut_all({counting(0, 1000), counting(0, 1000)}, EqualKeys::may_split, true)) == 0);
 }

@@ -10,6 +10,8 @@
 #include <cmath>
 #include <numbers>
 
+// Must agree with ClickHouse's BloomFilterHash.
+
 namespace parts {
 namespace {
 

@@ -6,6 +6,8 @@
 #include <fmt/core.h>
 
 // A payload has the greatest number of distinct hashes among the expressions, then a filter of that size for each.
+//
+// Must agree with ClickHouse's MergeTreeIndexBloomFilter.
 
 namespace parts {
 namespace {

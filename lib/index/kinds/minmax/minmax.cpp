@@ -7,6 +7,8 @@
 #include <algorithm>
 
 // A payload has, for each expression, the least value and the greatest, which is NULL if any is.
+//
+// Must agree with ClickHouse's MergeTreeIndexMinMax.
 
 namespace parts {
 namespace {

@@ -7,6 +7,8 @@
 
 // A payload has a count, then each expression's distinct rows as a Native column. The count is 0 if there were too
 // many.
+//
+// Must agree with ClickHouse's MergeTreeIndexSet.
 
 namespace parts {
 namespace {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+// Must agree with ClickHouse's MergeTreeIndexBloomFilterText.
+
 namespace parts {
 namespace {
 

@@ -9,6 +9,8 @@
 #include <fmt/core.h>
 #include <map>
 
+// Must agree with ClickHouse's MergeTreeIndexText.
+
 namespace parts {
 namespace {
 

@@ -118,7 +118,7 @@ private:
                 [&](size_t row) { return position_ + rows[row]; }, part_.pending->table->context);
             if (!step.origin.empty()) {
                 stuck.cause = "the mutation " + step.origin + " is stuck: " + stuck.cause;
-                stuck.remedy = "merge without applying mutations, or correct the row and the mutation on a server";
+                stuck.remedy = "merge without applying mutations, or cancel this one with KILL MUTATION";
             }
             throw stuck.in(part_.directory);
         }

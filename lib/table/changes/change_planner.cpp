@@ -25,7 +25,8 @@ ExprPtr text_constant(std::string_view text) {
 }
 
 Error cannot_apply(const ParsedMutation& mutation, const AlterCommand& command, const std::string& cause) {
-    return Error::refused("the mutation " + command.text + " cannot be applied: " + cause, "let a server finish it")
+    return Error::refused("the mutation " + command.text + " cannot be applied: " + cause,
+                          "let a server finish it; if it cannot, parts check shows how to cancel it")
         .in(mutation.path);
 }
 

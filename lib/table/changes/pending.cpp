@@ -3,6 +3,7 @@
 #include "formats/base/quoting.h"
 #include "lib/table/changes/change_planner.h"
 #include "lib/table/changes/patch_part.h"
+#include "lib/table/changes/unseen_rows.h"
 
 #include <algorithm>
 
@@ -29,11 +30,11 @@ ParsedMutation parse_mutation(const Mutation& mutation) {
         parsed.text = without_escapes(mutation.read_commands());
         parsed.commands = parse_alter_commands(parsed.text);
     } catch (const Error& error) {
-        parsed.obstacle =
-            error.kind == ErrorKind::usage || error.kind == ErrorKind::refused
-                ? Error::refused("the pending mutation is not understood: " + error.cause, "let a server finish it")
-                      .in(parsed.path)
-                : error;
+        parsed.obstacle = error.kind == ErrorKind::usage || error.kind == ErrorKind::refused
+                              ? Error::refused("the pending mutation is not understood: " + error.cause,
+                                               "let a server finish it, or cancel it with KILL MUTATION")
+                                    .in(parsed.path)
+                              : error;
     }
     return parsed;
 }
@@ -146,18 +147,22 @@ PendingChanges TableChanges::plan(const Part& part, Reach reach) const {
 
 void TableChanges::attach(Part& part, Reach reach) const {
     part.pending = nullptr;
-    if (!part.projection.empty() || part.name.is_patch() ||
-        (mutations_on(part.name).empty() && pending_patches(part.name).empty() && invalidated_columns(part).empty()))
+    if (!part.projection.empty() || part.name.is_patch())
         return;
     PendingChanges pending;
     try {
-        pending = plan(part, reach);
+        if (!mutations_on(part.name).empty() || !pending_patches(part.name).empty() ||
+            !invalidated_columns(part).empty())
+            pending = plan(part, reach);
     } catch (const Error& error) {
         pending.obstacle = error;
     }
     // A merge has to name the changes that it holds, even those that left this part as it was.
     if (pending.obstacle || !pending.changed.empty() || (reach != Reach::select && pending.version != 0))
         part.pending = std::make_shared<const PendingChanges>(std::move(pending));
+    if (!part.pending || !part.pending->obstacle)
+        if (std::optional<Error> why = why_rows_are_not_as_stored(table_, part))
+            part.pending = std::make_shared<const PendingChanges>(PendingChanges{.obstacle = std::move(why)});
 }
 
 void attach_pending_changes(const TableSnapshot& table, std::span<Part> parts) {

@@ -70,8 +70,10 @@ void print_diff_text(const TableDiff& diff) {
 }
 
 int run_diff(const Invocation& invocation) {
-    const TableSnapshot first = open_table({invocation.paths[0]}, open_options(invocation));
-    const TableSnapshot second = open_table({invocation.paths[1]}, open_options(invocation));
+    OpenOptions opening = open_options(invocation);
+    opening.prefers_metadata = true;
+    const TableSnapshot first = open_table({invocation.paths[0]}, opening);
+    const TableSnapshot second = open_table({invocation.paths[1]}, opening);
     const DiffOptions options{.columns = parse_column_names(invocation.value("--columns")),
                               .partitions = invocation.values("--partition"),
                               .as_stored = invocation.has("--as-stored")};

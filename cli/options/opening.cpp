@@ -61,21 +61,24 @@ private:
 } // namespace
 
 std::vector<Option> opening_options() {
-    return {{"--schema", "FILE", "The table's CREATE statement, where the path is not in a data root or a backup"},
-            {"--config", "FILE", "The server's configuration (default: the one in the data root)"},
-            {.name = "--disk",
-             .value = "NAME=PATH",
-             .help = "Where a disk, or its mounted or synced bucket, is on this machine",
-             .repeatable = true},
-            {.name = "--base-backup",
-             .value = "FILE",
-             .help = "Where the base of an incremental backup has moved to",
-             .repeatable = true},
-            {"--timezone", "ZONE", "The server's time zone (default: the configuration's, else this machine's)"}};
+    return {
+        {"--schema", "FILE", "The table's CREATE statement, where the path is not in a data root or a backup"},
+        {"--trust-schema", "", "Take --schema for right, although the server's metadata or the parts speak against it"},
+        {"--config", "FILE", "The server's configuration (default: the one in the data root)"},
+        {.name = "--disk",
+         .value = "NAME=PATH",
+         .help = "Where a disk, or its mounted or synced bucket, is on this machine",
+         .repeatable = true},
+        {.name = "--base-backup",
+         .value = "FILE",
+         .help = "Where the base of an incremental backup has moved to",
+         .repeatable = true},
+        {"--timezone", "ZONE", "The server's time zone (default: the configuration's, else this machine's)"}};
 }
 
 OpenOptions open_options(const Invocation& invocation) {
     return {.schema_file = invocation.value("--schema"),
+            .trusts_schema = invocation.has("--trust-schema"),
             .bind = invocation.bind_options(),
             .config_file = invocation.value("--config"),
             .disks = disk_places(invocation),

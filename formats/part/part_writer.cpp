@@ -13,6 +13,10 @@ std::string PartFiles::stem_of(const std::string& stream) const {
     return stream.size() > layout_.max_stream_name ? hashed_stream_name(stream) : stream;
 }
 
+std::string PartFiles::index_stem_of(const std::string& stream) const {
+    return layout_.versions.propagate || stream.size() > longest_unhashed_name ? stem_of(stream) : stream;
+}
+
 void PartFiles::list(FileChecksum file) {
     const std::lock_guard lock(mutex_);
     files_.push_back(std::move(file));

@@ -8,6 +8,9 @@
 
 namespace parts {
 
+/// With an extension, a longer name is more than file systems take.
+constexpr size_t longest_unhashed_name = 240;
+
 /// The forms that a new part takes.
 struct PartLayout {
     MarkFormat marks;
@@ -64,6 +67,9 @@ public:
 
     /// The name that a stream's files take.
     [[nodiscard]] std::string stem_of(const std::string& stream) const;
+    /// The same for the files of a min-max or a skip index. Servers learned to find these by a hash years later, so a
+    /// name is plain unless the layout is a recent one.
+    [[nodiscard]] std::string index_stem_of(const std::string& stream) const;
     void add(const std::string& name, std::string_view content);
     void add_compressed(const std::string& name, std::string_view content, const CodecChain& codec);
     /// Lists a file that is already there.

@@ -18,8 +18,6 @@ namespace parts {
 namespace {
 
 constexpr uint64_t ten_mebibytes = 10 << 20;
-/// With an extension, a longer name is more than file systems take.
-constexpr size_t longest_unhashed_name = 240;
 
 template <class Test>
 bool any_part(const Sources& parts, Test test) {
@@ -101,8 +99,13 @@ size_t longest_stream_name(const TableSettings& settings, const Sources& like) {
     if (!settings.replace_long_file_name_to_hash)
         return longest_unhashed_name;
     // A server that has hashed a name reads hashed names, and its disk takes the longest name that it has not hashed.
-    if (shown.shortest_hashed == SIZE_MAX)
-        return shown.longest_plain > limit ? longest_unhashed_name : limit;
+    if (shown.shortest_hashed == SIZE_MAX) {
+        // A server before 23.9 finds no hashed name, and every later one finds a plain one.
+        const bool knows_hashes = settings.is_stated("replace_long_file_name_to_hash") ||
+                                  settings.is_stated("max_file_name_length") ||
+                                  any_part(like, [](const Part& part) { return part.substreams != nullptr; });
+        return knows_hashes && shown.longest_plain <= limit ? limit : longest_unhashed_name;
+    }
     if (settings.is_stated("max_file_name_length") || (shown.longest_plain <= limit && limit < shown.shortest_hashed))
         return limit;
     return std::min(shown.longest_plain, shown.shortest_hashed - 1);

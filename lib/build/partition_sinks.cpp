@@ -71,7 +71,7 @@ public:
         for (size_t row = 0; row < extremes_.bounds().size(); ++row)
             write_value(extremes_.bounds(), row, stored);
         if (extremes_.bounds().size() != 0)
-            files_.add("minmax_" + files_.stem_of(escape_for_file_name(column_.name)) + ".idx", view(stored));
+            files_.add("minmax_" + files_.index_stem_of(escape_for_file_name(column_.name)) + ".idx", view(stored));
     }
 
 private:

@@ -1,6 +1,7 @@
 #include "lib/build/ttl_ranges.h"
 
 #include "lib/rows/merge/ttl.h"
+#include "lib/rows/part_batches.h"
 
 #include <algorithm>
 
@@ -8,48 +9,6 @@
 
 namespace parts {
 namespace {
-
-/// One rule or column TTL, and where ttl.txt keeps its range: in a list, or else as the table's own.
-struct TtlEntry {
-    std::vector<TtlRange> TtlInfo::* list;
-    std::string key;
-    ExprPtr expression;
-    ExprPtr where;
-
-    [[nodiscard]] const TtlRange* find(const TtlInfo& info) const {
-        if (list == nullptr)
-            return info.table ? &*info.table : nullptr;
-        const auto found = std::ranges::find(info.*list, key, &TtlRange::key);
-        return found == (info.*list).end() ? nullptr : &*found;
-    }
-
-    void store(TtlRange range, TtlInfo& info) const {
-        range.key = key;
-        if (list == nullptr)
-            info.table = range;
-        else if (find(info) == nullptr)
-            (info.*list).push_back(range);
-    }
-};
-
-std::vector<TtlEntry> ttl_entries(const TableDefinition& table) {
-    std::vector<TtlEntry> entries;
-    for (const ColumnDefinition& column : table.columns)
-        if (column.ttl)
-            entries.push_back({&TtlInfo::columns, column.name, column.ttl, nullptr});
-    for (const TtlRule& rule : table.ttl) {
-        TtlEntry& entry = entries.emplace_back(TtlEntry{&TtlInfo::moves, rule.text, rule.expression, rule.where});
-        if (rule.action == TtlAction::recompress)
-            entry.list = &TtlInfo::recompression;
-        else if (rule.action == TtlAction::group_by)
-            entry.list = &TtlInfo::group_by;
-        else if (rule.action == TtlAction::remove && rule.where)
-            entry.list = &TtlInfo::rows_where;
-        else if (rule.action == TtlAction::remove)
-            entry = {nullptr, "", rule.expression, nullptr};
-    }
-    return entries;
-}
 
 /// A time of 0 means never, and does not count.
 void widen(TtlRange& range, int64_t min, int64_t max) {
@@ -60,6 +19,20 @@ void widen(TtlRange& range, int64_t min, int64_t max) {
 
 bool is_opaque(const ExprPtr& expression) {
     return expression && expression->kind == ExprKind::opaque;
+}
+
+/// Whether the range is that of the source's first `rows` rows under today's rule. If those are all, one must set it.
+bool records_rows(const TtlRange& range, const Expr& rule, const TableDefinition& table, const Part& source,
+                  uint64_t rows) {
+    PartBatches batches(source, &table, names_of(required_columns(rule)));
+    bool any_expires = false;
+    while (batches.position() < std::min(rows, source.rows)) {
+        const Buffer<int64_t> times = expiry_times(rule, batches.next().value(), table.context);
+        if (!lie_within(times, range))
+            return false;
+        any_expires = any_expires || std::ranges::any_of(times, [](int64_t time) { return time != 0; });
+    }
+    return any_expires || range.max == 0 || batches.position() < source.rows;
 }
 
 /// Measures `entries`, and writes them with the ranges that the recipe already knows.
@@ -112,7 +85,7 @@ private:
 
 } // namespace
 
-SourceTtl::SourceTtl(const TableDefinition& table, const Sources& sources) {
+SourceTtl::SourceTtl(const TableDefinition& table, const Sources& sources, std::optional<int64_t> applied_at) {
     const std::vector<TtlEntry> entries = ttl_entries(table);
     if (entries.empty())
         return;
@@ -130,6 +103,23 @@ SourceTtl::SourceTtl(const TableDefinition& table, const Sources& sources) {
     }
     for (size_t i = 0; i < entries.size(); ++i)
         entries[i].store(united[i], ranges);
+    if (!applied_at || !is_complete)
+        return;
+    // A ttl.txt outlives its rule until MATERIALIZE TTL has run. Where it would take every row, every row is asked.
+    const uint64_t rows = has_all_expired(*applied_at) ? UINT64_MAX : 1;
+    for (const Part* source : sources) {
+        if (source->rows == 0 || source->pending)
+            continue;
+        const TtlInfo info = source->read_ttl();
+        for (const TtlEntry& entry : entries) {
+            // The other rules are recorded under their expressions, and a merge leaves reset values out of a range.
+            const bool may_be_stale = entry.list == nullptr || (entry.list == &TtlInfo::columns &&
+                                                                source->name.level == 0 && source->name.mutation == 0);
+            if (may_be_stale && entry.expression->type && entry.expression->deterministic)
+                is_complete = is_complete && records_rows(*entry.find(info), *entry.expression, table, *source, rows);
+        }
+        source->drop_cache();
+    }
 }
 
 bool SourceTtl::is_due(int64_t now) const {

@@ -9,7 +9,8 @@ struct SourceTtl {
     TtlInfo ranges;
     bool is_complete = true; ///< Every source has an entry for every rule.
 
-    SourceTtl(const TableDefinition& table, const Sources& sources);
+    /// If the rules are to be applied, an entry that the rows contradict does not count.
+    SourceTtl(const TableDefinition& table, const Sources& sources, std::optional<int64_t> applied_at);
 
     /// Whether a rule that changes rows may apply to any at this time.
     [[nodiscard]] bool is_due(int64_t now) const;

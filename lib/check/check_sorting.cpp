@@ -68,15 +68,7 @@ KeyValues key_of_row(const KeyDefinition& key, const Block& block, size_t row) {
 
 /// Whether a server changes what the key reads as it merges rows, and leaves their order and the index as they were.
 bool merges_change_key(const DefinedPart& subject) {
-    const TableDefinition& table = subject.table;
-    const auto is_changed = [&](const NameAndType& column) {
-        const auto sets_it = [&](const TtlRule& rule) {
-            return std::ranges::count(rule.assignments, column.name, &TtlSet::column) != 0;
-        };
-        return std::ranges::any_of(table.ttl, sets_it) ||
-               (table.engine.kind == Engine::aggregating && column.type->aggregate);
-    };
-    return subject.part.projection.empty() && std::ranges::any_of(table.sorting_key.columns, is_changed);
+    return subject.part.projection.empty() && merges_change(subject.table, subject.table.sorting_key.columns);
 }
 
 class OrderCheck final : public RowCheck {

@@ -90,11 +90,11 @@ private:
 bool check_column_names(const DefinedPart& subject) {
     bool has_undeclared = false;
     const Part& part = subject.part;
-    for (const NameAndType& stored : *part.columns) {
-        if (subject.table.find_column(stored.name) != nullptr || hidden_column_type(stored.name))
-            continue;
+    for (const std::string& undeclared : undeclared_columns(part, subject.table)) {
+        const std::optional<size_t> position = part.columns->find(undeclared);
+        const NameAndType& stored = (*part.columns)[position ? *position : enclosing_nested(part, undeclared).value()];
         has_undeclared = true;
-        const std::string name = quote_name_if_needed(stored.name);
+        const std::string name = quote_name_if_needed(undeclared);
         const std::string cause = "the part stores column " + name + ", which the definition lacks";
         const std::string remedy = fmt::format("to keep its values, run ALTER TABLE ... ADD COLUMN {} {} before the "
                                                "part is merged",

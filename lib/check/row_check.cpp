@@ -22,9 +22,8 @@ Error zone_doubt(const std::string& subject) {
 
 bool stores_as_declared(const Part& part, const std::vector<NameAndType>& columns) {
     return std::ranges::all_of(columns, [&](const NameAndType& column) {
-        const auto position = part.columns->find(column.name);
-        return position ? (*part.columns)[*position].type->name == column.type->name
-                        : hidden_column_type(column.name) != nullptr;
+        return is_stored_as_declared(part, column) ||
+               (hidden_column_type(column.name) && !part.columns->find(column.name));
     });
 }
 

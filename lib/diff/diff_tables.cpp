@@ -4,6 +4,8 @@
 #include "formats/base/workers.h"
 #include "lib/diff/reading.h"
 #include "lib/scan/bound_scan.h"
+#include "lib/scan/definition_fit.h"
+#include "lib/scan/zone_fit.h"
 
 #include <algorithm>
 #include <map>
@@ -51,7 +53,7 @@ public:
         : tables_(tables), terms_(terms), options_(options) {}
 
     std::vector<PartitionDiff> compare(std::span<PartitionPair> pairs) const {
-        parallel_for(2 * pairs.size(), [&](size_t i) { load(pairs[i / 2].halves[i % 2], i % 2); });
+        parallel_for(2 * pairs.size(), [&](size_t i) { load(pairs[i / 2].halves[i % 2], i % 2, terms_.merged); });
         read(pairs, terms_.merged);
         std::vector<PartitionDiff> results;
         for (PartitionPair& pair : pairs) {
@@ -66,17 +68,36 @@ public:
     }
 
 private:
-    void load(Half& half, size_t side) const {
+    void load(Half& half, size_t side, bool merged) const {
+        const TableSnapshot& table = *tables_[side];
         half.fault.reset();
         try {
-            half.parts = tables_[side]->load(half.places);
+            half.parts = table.load(half.places);
             std::erase_if(half.parts, [](const Part& part) { return part.rows == 0; });
-            for (const Part& part : half.parts)
-                if (!tables_[side]->definition && options_.columns.empty())
+            Sources parts;
+            for (const Part& part : half.parts) {
+                parts.push_back(&part);
+                if (options_.columns.empty() && table.definition)
+                    require_no_column_left_out(*table.definition, part);
+                else if (options_.columns.empty())
                     require_columns(part, terms_.stored[side]);
+            }
+            if (table.definition)
+                require_confirmed_rows(table, parts, merged);
         } catch (const Error& error) {
             half.fault = error;
         }
+    }
+
+    /// The rows must not rest on a given engine or an assumed time zone that the parts leave in doubt.
+    void require_confirmed_rows(const TableSnapshot& table, const Sources& parts, bool merged) const {
+        ZoneUses uses;
+        if (merged) {
+            require_signs_of_folding(table, parts);
+            uses.add_merging(*table.definition);
+        }
+        uses.add_reading(*table.definition, parts, merged ? std::vector<std::string>() : options_.columns);
+        require_fitting_zone(table, parts, uses);
     }
 
     static void require_columns(const Part& part, const std::vector<NameAndType>& expected) {
@@ -122,7 +143,7 @@ private:
     /// Rows that cannot be merged here can still turn out to be the same.
     PartitionDiff compare_unmerged(PartitionPair& pair, Error why_not_merged) const {
         for (size_t side = 0; side < 2; ++side)
-            load(pair.halves[side], side);
+            load(pair.halves[side], side, false);
         read({&pair, 1}, false);
         return conclude(pair, false, std::move(why_not_merged));
     }
@@ -208,6 +229,8 @@ TableDiff diff_tables(TablePair tables, const DiffOptions& options,
         if (table->is_whole)
             table->require(Fact::all_parts);
     const Terms terms = terms_of_comparison(tables, options);
+    for (const TableSnapshot* table : tables)
+        require_fitting_definition(*table, {.keys = terms.merged});
     std::vector<PartitionPair> pairs = pair_partitions(tables, terms, options);
     const auto parts_in = [](const PartitionPair& pair) {
         return pair.halves[0].places.size() + pair.halves[1].places.size();

@@ -71,7 +71,7 @@ void choose_row_terms(const TableDefinition* a, const TableDefinition* b, const 
     if (!has_same_rule(*a, *b))
         terms.notices.emplace_back("the engines or keys differ, so rows are compared as stored");
     else if (a->engine.kind == Engine::graphite)
-        terms.why_not_merged = Error::refused("the rollup of GraphiteMergeTree is not supported");
+        terms.why_not_merged = Error::refused("what a Graphite rollup leaves depends on when the earlier ones ran");
     else
         terms.merged = true;
 }

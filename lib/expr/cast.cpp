@@ -4,6 +4,7 @@
 #include "formats/column/encodings/row_binary.h"
 #include "formats/column/types/binary_type.h"
 #include "formats/column/types/qbit.h"
+#include "lib/expr/cast_json.h"
 #include "lib/expr/cast_scalar.h"
 #include "lib/expr/compare.h"
 #include "lib/expr/text_parser.h"
@@ -144,6 +145,8 @@ Column cast_plain(const Column& from, const TypePtr& to, const ExprContext& cont
         return cast_to_nullable(from, to, context);
     if (to->id == TypeId::Variant || to->id == TypeId::Dynamic)
         return cast_to_variant(from, to);
+    if (type.id == TypeId::JSON && to->id == TypeId::JSON)
+        return cast_json(from, to, context);
     if (is_qbit(type))
         return cast_plain(qbit_as_array(from), to, context);
     if (is_qbit(*to))

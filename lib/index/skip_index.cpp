@@ -22,7 +22,9 @@ std::string SkipIndex::stream_name(const DerivedOutput& output) const {
     for (size_t i = 0; i < output.like.size() && !output.settings.is_stated("escape_index_filenames"); ++i)
         if (const auto file = output.like[i]->find_skip_index(definition_.name))
             return file->starts_with(plain + '.') || file->starts_with(hashed_stream_name(plain)) ? plain : escaped;
-    return output.settings.escape_index_filenames ? escaped : plain;
+    // One before 26.1 escapes nothing.
+    const bool may_escape = output.settings.is_stated("escape_index_filenames") || is_of_recent_server(output.layout);
+    return may_escape && output.settings.escape_index_filenames ? escaped : plain;
 }
 
 Error explained_index_error(Error error, const Part& part, const SkipIndexDefinition& index) {

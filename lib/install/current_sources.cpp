@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
+#include "lib/wording/wording.h"
 
 #include <fmt/core.h>
 
@@ -22,18 +23,33 @@ void require_committed(const Part& source) {
             .in(source.path_of("txn_version.txt"));
 }
 
-void require_no_hidden_rename(const TableDefinition& table, const Part& source, const Error& why_unknown) {
-    const auto is_supplied = [&](const ColumnDefinition& column) { return supplies_column(source, column.name); };
-    const auto missing = std::ranges::find_if_not(table.columns, is_supplied);
-    if (missing == table.columns.end())
+void require_declared_columns(const TableSnapshot& table, const Part& source, const std::vector<std::string>& dropped) {
+    std::vector<std::string> lost = undeclared_columns(source, table.require_definition());
+    std::erase_if(lost, [&](const std::string& name) { return std::ranges::count(dropped, name) != 0; });
+    if (lost.empty() || source.rows == 0)
         return;
-    for (const NameAndType& column : *source.columns)
-        if (!table.find_column(column.name) && !hidden_column_type(column.name) && stored_position(source, column.name))
-            throw Error::refused(fmt::format("the part stores {} and lacks {}, as if a RENAME COLUMN were pending; {}",
-                                             quote_name_if_needed(column.name), quote_name_if_needed(missing->name),
-                                             why_unknown.cause),
-                                 "let the server finish its mutations, and copy the table again")
-                .in(source.directory);
+    std::string flags;
+    for (std::string& name : lost) {
+        flags += " --drop-column " + shell_quote(name);
+        name = quote_name_if_needed(name);
+    }
+    const Error* unseen = table.why_unknown(Fact::pending_changes);
+    throw Error::refused("the part stores " + join_first(lost) +
+                             ", which the definition lacks, so those values would be lost" +
+                             (unseen != nullptr ? ". A RENAME COLUMN may be pending: " + unseen->cause : ""),
+                         std::string(table.has_given_definition ? "give a definition that has every column"
+                                     : unseen != nullptr        ? "let the server finish its mutations"
+                                                                : "add it with ALTER TABLE ... ADD COLUMN") +
+                             "; to lose the values, add" + flags)
+        .in(source.directory);
+}
+
+/// The work itself would find these only when it came to read them. It builds skip indexes and statistics anew.
+void require_files(const Part& source) {
+    for (const Error& fault : source.size_faults())
+        if (const std::string file = base_name(fault.file);
+            !file.starts_with("skp_idx") && !file.starts_with("statistics"))
+            throw Error(fault);
 }
 
 void require_no_expiry(std::span<const ParsedMutation> mutations) {
@@ -60,14 +76,14 @@ void require_addresses(const TableDefinition& table, const TableChanges& changes
 std::vector<std::string> require_current(const TableSnapshot& table, const TableChanges& changes,
                                          const Sources& sources, const WriteOptions& options, bool applies_ttl) {
     const TableDefinition& definition = table.require_definition();
-    const Error* why_unknown = table.why_unknown(Fact::pending_changes);
     parallel_for(sources.size(), [&](size_t i) {
         const Part& source = *sources[i];
         require_committed(source);
         if (source.pending && source.pending->obstacle)
             throw Error(*source.pending->obstacle);
-        if (why_unknown != nullptr)
-            require_no_hidden_rename(definition, source, *why_unknown);
+        require_declared_columns(table, source, {});
+        if (options.dry_run)
+            require_files(source);
         if (options.apply_mutations && !applies_ttl)
             require_no_expiry(changes.mutations_on(source.name));
         require_addresses(definition, changes, source);

@@ -1,6 +1,7 @@
 #include "lib/merge/merge_selection.h"
 
 #include "formats/base/quoting.h"
+#include "lib/rows/merge/graphite_rollup.h"
 #include "lib/scan/table_scan.h"
 
 #include <fmt/core.h>
@@ -47,8 +48,12 @@ void require_no_gap(const FoundTable& found, const std::vector<PartPlace>& place
 } // namespace
 
 void require_mergeable_engine(const TableDefinition& table, const MergeOptions& options) {
-    if (table.engine.kind == Engine::graphite)
-        throw Error::refused("GraphiteMergeTree is not supported: its rollup rules are in the server's configuration");
+    if (table.engine.kind == Engine::graphite) {
+        static_cast<void>(GraphitePatterns(graphite_rules(table)));
+        if (options.deduplicate)
+            throw Error::refused("a GraphiteMergeTree cannot be deduplicated",
+                                 "leave out --deduplicate; the rollup keeps one row for each point");
+    }
     if (options.cleanup && table.engine.is_deleted.empty())
         throw Error::usage("--cleanup needs a ReplacingMergeTree with an is_deleted column");
     for (const std::string& name : options.deduplicate_by)

@@ -4,7 +4,6 @@
 #include "lib/rows/source/part_rows.h"
 
 #include <algorithm>
-#include <set>
 
 namespace parts {
 namespace {
@@ -67,18 +66,6 @@ std::vector<std::string> merged_columns(const TableDefinition& table, const Sour
     add_hidden(block_number_column, table.settings.enable_block_number_column, "enable_block_number_column");
     add_hidden(block_offset_column, table.settings.enable_block_offset_column, "enable_block_offset_column");
     return names;
-}
-
-std::vector<std::string> undeclared_columns(const TableDefinition& table, const Sources& sources) {
-    std::set<std::string> names;
-    const ColumnList* seen = nullptr;
-    for (const Part* source : sources)
-        if (std::exchange(seen, source->columns.get()) != source->columns.get())
-            for (const NameAndType& column : *source->columns)
-                if (table.find_column(column.name) == nullptr && !hidden_column_type(column.name) &&
-                    stored_position(*source, column.name))
-                    names.insert(column.name);
-    return {names.begin(), names.end()};
 }
 
 bool has_pending_changes(const Sources& sources) {

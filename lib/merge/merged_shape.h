@@ -9,8 +9,6 @@ namespace parts {
 PartName merged_name(const Sources& sources);
 /// Refuses sources that have none of the table's columns.
 std::vector<std::string> merged_columns(const TableDefinition& table, const Sources& sources);
-/// The stored columns that the merge leaves out.
-std::vector<std::string> undeclared_columns(const TableDefinition& table, const Sources& sources);
 bool has_pending_changes(const Sources& sources);
 
 } // namespace parts

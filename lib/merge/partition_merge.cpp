@@ -5,8 +5,12 @@
 #include "lib/merge/algorithm/passes.h"
 #include "lib/merge/merged_shape.h"
 #include "lib/merge/projection_merge.h"
+#include "lib/rows/merge/graphite_rollup.h"
+#include "lib/rows/merge/merged_rows.h"
 #include "lib/rows/part_sizes.h"
+#include "lib/rows/row_hashes.h"
 #include "lib/rows/source/part_rows.h"
+#include "lib/scan/bound_scan.h"
 
 #include <algorithm>
 #include <atomic>
@@ -23,12 +27,41 @@ bool wide_sources_have_codec(const Sources& sources, const CodecChain& codec) {
     });
 }
 
+/// --cleanup drops the row that says that a key is deleted, so an older row of that key elsewhere would come back.
+void require_whole_partition(const FoundTable& found, const Sources& sources) {
+    if (const auto unseen = std::ranges::find(found.unknowns, Fact::all_parts, &Unknown::fact);
+        unseen != found.unknowns.end())
+        throw Error(unseen->why);
+    const PartName merged = merged_name(sources);
+    for (const FoundPart& part : found.parts) {
+        const PartName& name = part.place.name;
+        if (part.state == PartState::active && name.partition == merged.partition && !merged.covers(name))
+            throw Error::refused("--cleanup would bring back deleted rows that part " + part.entry +
+                                     " may hold, which is outside the merge",
+                                 "merge the whole partition at once, or leave out --cleanup");
+    }
+}
+
+/// A rollup that changes anything makes the rows fewer or their times earlier.
+bool is_due_for_rollup(const TableDefinition& table, const Part& part) {
+    const std::string& time = graphite_rules(table).time_column;
+    const auto times_under = [&](const RowRule& rule) {
+        const std::unique_ptr<RowSource> rows = merge_parts(table, rule, {&part}, stored_column_names(table));
+        uint64_t sum = 0;
+        while (const std::optional<Block> block = rows->next())
+            for (const uint64_t hash : hash_values(*block->find(time)))
+                sum += hash | 1;
+        return sum;
+    };
+    return times_under({}) != times_under({.engine = Engine::graphite});
+}
+
 } // namespace
 
 PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& table, Sources sources,
                                const MergeOptions& options)
     : table_(table), sources_(std::move(sources)), options_(options), name_(merged_name(sources_)),
-      ttl_(table, sources_), names_(merged_columns(table, sources_)), rule_(choose_rule()),
+      ttl_(table, sources_, options.apply_ttl_at), names_(merged_columns(table, sources_)), rule_(choose_rule()),
       has_deleted_rows_(std::ranges::any_of(sources_, [](const Part* source) { return has_row_mask(*source); })),
       reducing_(rule_.engine != Engine::ordinary || has_deleted_rows_ || rule_.expire_at ||
                 !rule_.deduplicate_by.empty() || has_pending_changes(sources_)),
@@ -37,12 +70,31 @@ PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& t
     for (const ProjectionPlan& plan : projections_)
         if (plan.action == ProjectionAction::rebuilt)
             recipe_.projections.push_back(plan.definition);
+    if (rule_.cleanup)
+        require_whole_partition(found, sources_);
     note_what_is_left_out();
+}
+
+ZoneUses PartitionMerge::zone_uses() const {
+    ZoneUses uses;
+    uses.add_reading(table_, sources_);
+    uses.add_merging(table_);
+    uses.add_skip_indexes(table_);
+    if (!recipe_.ttl)
+        uses.add_ttl(table_);
+    for (const ProjectionPlan& plan : projections_)
+        if (plan.action != ProjectionAction::dropped)
+            uses.add_projection(*plan.definition, plan.action == ProjectionAction::merged);
+    return uses;
 }
 
 RowRule PartitionMerge::choose_rule() const {
     RowRule rule{.engine = table_.engine.kind, .cleanup = options_.cleanup, .deduplicate_by = options_.deduplicate_by};
     if (const auto& now = options_.apply_ttl_at) {
+        if (!table_.is_confirmed && !ttl_.is_complete)
+            throw Error::refused("the parts were not written under the definition's TTL, so it may not be the table's",
+                                 std::string(compare_schema_remedy))
+                .in(parent_path(sources_.front()->directory));
         // The recorded ranges are those of the rows before any pending change.
         const bool is_stale = has_pending_changes(sources_);
         rule.expire_at = is_stale || ttl_.is_due(*now) ? now : std::nullopt;
@@ -73,16 +125,11 @@ PartRecipe PartitionMerge::plan_result() {
 
 void PartitionMerge::note_what_is_left_out() {
     std::set<std::string> notes;
-    for (const std::string& column : undeclared_columns(table_, sources_))
-        notes.insert("column " + quote_name_if_needed(column) + " is not in the table's definition, and is left out");
-    for (const Part* source : sources_) {
+    for (const Part* source : sources_)
         for (const std::string& projection : source->projection_names())
             if (table_.find_projection(projection) == nullptr)
                 notes.insert("projection " + quote_name_if_needed(projection) +
                              " is not in the table's definition, and is left out");
-        if (source->checksums.has_name_starting_with("statistics"))
-            notes.insert("column statistics are left out; the server supplies them in its next merge");
-    }
     for (const ProjectionPlan& plan : projections_)
         if (plan.action == ProjectionAction::dropped)
             notes.insert("projection " + quote_name_if_needed(plan.definition->name) +
@@ -110,9 +157,12 @@ bool PartitionMerge::changes_anything() const {
     return sources_.size() > 1 || (rule_.engine != Engine::ordinary && first.name.level == 0) || has_deleted_rows_ ||
            first.pending || rule_.expire_at || rule_.cleanup || !rule_.deduplicate_by.empty() ||
            recipe_.layout.default_codec != first.read_default_codec().value_or(recipe_.layout.default_codec) ||
-           std::ranges::any_of(projections_, [&](const ProjectionPlan& plan) {
-               return !plan.definition->where && !first.load_projection_if_whole(plan.definition->name);
-           });
+           std::ranges::any_of(projections_,
+                               [&](const ProjectionPlan& plan) {
+                                   return !plan.definition->where &&
+                                          !first.load_projection_if_whole(plan.definition->name);
+                               }) ||
+           (rule_.engine == Engine::graphite && is_due_for_rollup(table_, first));
 }
 
 MergedPart PartitionMerge::summary() const {

@@ -4,6 +4,7 @@
 #include "lib/build/ttl_ranges.h"
 #include "lib/index/derived_writer.h"
 #include "lib/merge/projection_plan.h"
+#include "lib/scan/zone_uses.h"
 
 namespace parts {
 
@@ -17,6 +18,7 @@ public:
     [[nodiscard]] bool changes_anything() const;
     [[nodiscard]] MergedPart summary() const;
     [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+    [[nodiscard]] ZoneUses zone_uses() const;
     /// What it expects to need on one thread.
     [[nodiscard]] uint64_t memory_bytes() const;
 

@@ -72,11 +72,11 @@ std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const Tabl
         table.settings.materialize_projections_on_merge || std::ranges::any_of(sources, [](const Part* source) {
             return source->pending && source->pending->asks_for_projections;
         });
-    // A server before 24.8 has no such setting, and keeps projections under every engine.
-    const bool predates_mode =
-        rule.engine != Engine::ordinary && !table.settings.is_stated("deduplicate_merge_projection_mode") &&
-        std::ranges::none_of(sources, [](const Part* source) { return source->substreams != nullptr; });
-    const bool drops = rule.engine != Engine::ordinary && !predates_mode && (mode == "drop" || mode == "throw");
+    // Under its default, `throw`, no such table can be made. So the server is older than 24.8, or told to act so, or
+    // has another default out of sight. Projections that are kept do no harm on any of them.
+    const bool is_mode_unknown =
+        rule.engine != Engine::ordinary && !table.settings.is_stated("deduplicate_merge_projection_mode");
+    const bool drops = rule.engine != Engine::ordinary && !is_mode_unknown && (mode == "drop" || mode == "throw");
     if (!table.projections.empty() && !rule.deduplicate_by.empty() && (mode == "throw" || mode == "ignore"))
         throw Error::refused("deduplicating would leave the projections with rows that the table has lost",
                              "add --setting deduplicate_merge_projection_mode=rebuild");
@@ -110,7 +110,7 @@ std::vector<ProjectionPlan> plan_projections(const FoundTable& found, const Tabl
         const bool is_stale =
             has_pending_changes(sources) || (reducing && (mode != "ignore" || projection.stores_parent_offsets));
         if (plan.stored.empty() &&
-            (drops || !((is_stale && !predates_mode) || builds_missing || projection.commit_order)))
+            (drops || !((is_stale && !is_mode_unknown) || builds_missing || projection.commit_order)))
             continue;
         const bool can_merge =
             plan.stored.size() == filled.size() && !is_stale && !projection.stores_parent_offsets &&

@@ -1,7 +1,9 @@
 #include "lib/rewrite/conversion.h"
 
 #include "formats/base/quoting.h"
+#include "lib/expr/lossless.h"
 #include "lib/expr/operand.h"
+#include "lib/expr/value_text.h"
 #include "lib/expr/zone_use.h"
 #include "lib/wording/wording.h"
 
@@ -37,6 +39,19 @@ ExprPtr default_of(const ColumnDefinition& column) {
     return column.default_expression ? column.default_expression : constant_expr(default_values(column.type, 1));
 }
 
+void require_same_values(const std::string& column, const Column& from, const Column& to, const ExprContext& context) {
+    if (keeps_values(from, to, context))
+        return;
+    size_t row = 0;
+    while (row + 1 < from.size() && keeps_values(slice(from, row, row + 1), slice(to, row, row + 1), context))
+        ++row;
+    const auto text = [&](const Column& values) { return format_value(values, row, TextStyle::quoted, context); };
+    const std::string name = quote_name_if_needed(column);
+    throw Error::refused(
+        fmt::format("column {} cannot hold {} as {}, which makes it {}", name, text(from), to.type->name, text(to)),
+        "choose a wider type; if the change is meant, add --set " + shell_quote(name + '=' + name));
+}
+
 } // namespace
 
 Conversion::Conversion(const TableDefinition& source, const TableDefinition& target,
@@ -59,6 +74,7 @@ Conversion::Conversion(const TableDefinition& source, const TableDefinition& tar
                 filled.push_back(shown);
         } else if (!is_computed || !is_reproducible(target, column)) {
             inputs_.push_back({input_name(column.name), quote(column.name, '`')});
+            copied_.push_back(column.name);
             if (is_computed)
                 notices.push_back("MATERIALIZED column " + shown + " keeps its values, which cannot be computed again");
         }
@@ -138,6 +154,8 @@ Block Conversion::convert(Block input) const {
                                  "leave such rows out, or give the column an expression that takes every value");
         }
     }
+    for (const std::string& name : copied_)
+        require_same_values(name, *input.find(input_name(name)), *input.find(name), target_.context);
     for (const auto& [name, test] : constraints_)
         if (std::ranges::count(true_rows(*evaluate(*test, input)), 0) != 0)
             throw Error::refused("a row breaks the new table's constraint " + quote_name_if_needed(name),

@@ -20,7 +20,8 @@ public:
     [[nodiscard]] bool computes() const { return computes_; }
     [[nodiscard]] bool depends_on_zone() const;
 
-    /// The target's stored columns, in its order. Refuses a value that does not convert or breaks a constraint.
+    /// The target's stored columns, in its order. Refuses a value that does not convert or breaks a constraint, and one
+    /// that changes without an assignment.
     [[nodiscard]] Block convert(Block input) const;
 
 private:
@@ -34,7 +35,8 @@ private:
 
     const TableDefinition& target_;
     std::vector<NamedSql> inputs_;
-    std::vector<Step> steps_; ///< Each after those that it reads.
+    std::vector<std::string> copied_; ///< The columns whose values must stay as they are.
+    std::vector<Step> steps_;         ///< Each after those that it reads.
     std::vector<Step> constraints_;
     bool computes_ = false;
 };

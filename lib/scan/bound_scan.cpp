@@ -163,7 +163,7 @@ BoundScan::BoundScan(const TableSnapshot& table, const ScanRequest& request, con
       stored_(as_stored == nullptr ? nullptr : as_stored->columns), deleted_(request.deleted) {
     const Scope scope = make_scope(table.context);
     std::vector<std::string> names = request.columns;
-    if (names.empty() && request.computed.empty())
+    if (request.is_for_all_columns())
         names = as_stored == nullptr ? stored_column_names(*definition_) : names_of(visible_columns(*as_stored));
     for (const std::string& name : names) {
         if (!scope.find(name) && name.find('.') == std::string::npos)

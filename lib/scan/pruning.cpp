@@ -44,13 +44,6 @@ std::vector<ExprPtr> prunable_conjuncts(const ExprPtr& condition) {
     return conjuncts;
 }
 
-bool is_read_as_stored(const Part& part, const KeyDefinition& key) {
-    return std::ranges::all_of(key.columns, [&](const NameAndType& column) {
-        const std::optional<size_t> stored = part.columns->find(column.name);
-        return stored && (*part.columns)[*stored].type->name == column.type->name && !is_changed(part, column.name);
-    });
-}
-
 bool has_known_types(const KeyDefinition& key) {
     return std::ranges::all_of(key.expressions, [](const ExprPtr& element) { return element->type != nullptr; });
 }
@@ -72,7 +65,7 @@ Pruner::Pruner(const TableSnapshot& table, const ExprPtr& condition, Scope scope
 
 bool Pruner::is_in_other_partition(const Part& part) const {
     const KeyDefinition& key = definition_.partition_key;
-    if (!use_.use_partition_pruning || key.empty() || !is_read_as_stored(part, key))
+    if (!use_.use_partition_pruning || key.empty() || !are_stored_as_declared(part, key.columns))
         return false;
     if (!min_max_.is_useless() && !min_max_.judge(load_min_max_box(part, definition_)).can_be_true)
         return true;
@@ -86,7 +79,7 @@ bool Pruner::is_in_other_partition(const Part& part) const {
 MarkRanges Pruner::by_primary_key(const Part& part) const {
     const KeyDefinition& key = definition_.primary_key;
     if (!use_.use_primary_key || (primary_.is_useless() && row_numbers_.is_useless()) || !has_known_types(key) ||
-        !is_read_as_stored(part, key))
+        !are_stored_as_declared(part, key.columns))
         return {{0, part.granule_count()}};
     SparseIndex index = load_sparse_index(part, definition_, 1);
     index.columns.resize(std::min(index.columns.size(), primary_.key().size()));
@@ -107,7 +100,7 @@ MarkRanges Pruner::granules_to_read(const Part& part) const {
         return ranges;
     SkipIndexPass pass(part, filter_, false, 0);
     for (const auto& condition : skip_conditions_)
-        if (is_read_as_stored(part, condition->index().key))
+        if (are_stored_as_declared(part, condition->index().key.columns))
             ranges = pass.apply(*condition, ranges);
     return ranges;
 }

@@ -32,6 +32,7 @@ struct ScanRequest {
     bool final = false; ///< As SELECT ... FINAL. The condition applies to what that leaves.
     bool do_not_merge_across_partitions_select_final = false;
 
+    [[nodiscard]] bool is_for_all_columns() const { return columns.empty() && computed.empty(); }
     /// Follows apply_deleted_mask and the settings that are members, and passes over the others.
     void apply(const std::vector<Setting>& settings);
 };

@@ -1,7 +1,9 @@
 #include "lib/scan/table_scan.h"
 
 #include "formats/base/quoting.h"
+#include "lib/scan/definition_fit.h"
 #include "lib/scan/final_rows.h"
+#include "lib/scan/zone_fit.h"
 
 #include <algorithm>
 
@@ -24,8 +26,6 @@ bool has_final_rule(const TableSnapshot& table, const ScanRequest& request) {
     if (!table.projection.empty() || !request.projection.empty())
         throw Error::usage("--final reads a table's rows, not a projection's");
     const Engine engine = table.require_definition().engine.kind;
-    if (engine == Engine::graphite)
-        throw Error::refused("GraphiteMergeTree is not supported: its rollup rules are in the server's configuration");
     if (engine != Engine::ordinary && request.deleted == DeletedRows::keep)
         throw Error::refused("--final cannot keep deleted rows", "leave out --final or apply_deleted_mask=0");
     return engine != Engine::ordinary;
@@ -41,6 +41,10 @@ TableScan::TableScan(const TableSnapshot& table, ScanRequest request)
         table.require(Fact::definition);
     if (!table.projection.empty() && !request_.projection.empty() && request_.projection != table.projection)
         throw Error::usage("the path names another projection than " + quote(request_.projection, '`'));
+    if (!as_stored_)
+        require_fitting_definition(table, {.keys = request_.final || !request_.where.empty(),
+                                           .values = true,
+                                           .all_columns = request_.is_for_all_columns()});
     request_.final = request_.final && has_final_rule(table, request_);
     if (!as_stored_)
         bound_ = std::make_unique<BoundScan>(table, request_, nullptr);
@@ -76,8 +80,15 @@ void TableScan::open_final() {
         if (part.rows != 0)
             sources.push_back(&part);
     }
-    if (!sources.empty())
-        rows_ = bound_->open_final(sources);
+    if (sources.empty())
+        return;
+    for (const Part* source : request_.is_for_all_columns() ? sources : Sources())
+        require_no_column_left_out(definition, *source);
+    require_signs_of_folding(table_, sources);
+    ZoneUses uses;
+    uses.add_merging(definition);
+    require_fitting_zone(table_, sources, uses);
+    rows_ = bound_->open_final(sources);
 }
 
 void TableScan::open(const PartPlace& place) {
@@ -87,6 +98,8 @@ void TableScan::open(const PartPlace& place) {
     changes_.attach(part_, request_.changes);
     if (part_.rows == 0)
         return;
+    if (!as_stored_ && request_.is_for_all_columns())
+        require_no_column_left_out(*table_.definition, part_);
     if (table_.projection.empty() && !request_.projection.empty())
         part_ = open_projection(part_, request_.projection, table_.definition.get());
     if (as_stored_ && part_.columns != bound_columns_)

@@ -123,7 +123,9 @@ void bind_engine(TableDefinition& table) {
     } else if (engine.kind == Engine::collapsing || engine.kind == Engine::versioned_collapsing) {
         engine.sign = engine_column(table, arguments, 0);
         engine.version = engine_column(table, arguments, 1);
-    } else if (engine.kind != Engine::graphite && !arguments.empty()) {
+    } else if (engine.kind == Engine::graphite) {
+        engine.rollup_section = arguments.empty() ? "" : arguments[0]->text;
+    } else if (!arguments.empty()) {
         engine.columns = listed_engine_columns(table, arguments[0]);
     }
 }

@@ -190,13 +190,24 @@ Scope TableDefinition::scope() const {
     return {find, context, true};
 }
 
+bool merges_change(const TableDefinition& table, const std::vector<NameAndType>& key_columns) {
+    return std::ranges::any_of(key_columns, [&](const NameAndType& column) {
+        const auto sets_it = [&](const TtlRule& rule) {
+            return std::ranges::count(rule.assignments, column.name, &TtlSet::column) != 0;
+        };
+        return std::ranges::any_of(table.ttl, sets_it) ||
+               (table.engine.kind == Engine::aggregating && column.type->aggregate);
+    });
+}
+
 TableDefinitionPtr bind_table(CreateTable syntax, const BindOptions& options) {
     if (syntax.fault)
         throw Error(*syntax.fault);
     if (syntax.is_view && !syntax.target.empty())
         throw Error::usage(fmt::format("this view stores its rows in the table {}", syntax.target),
                            "give the definition of that table");
-    TableDefinition table{.syntax = std::move(syntax), .context = options.context};
+    TableDefinition table{
+        .syntax = std::move(syntax), .context = options.context, .is_confirmed = options.is_confirmed};
     table.settings.apply(options.server_defaults);
     table.settings.apply(table.syntax.settings);
     table.settings.apply(options.settings);

@@ -20,6 +20,10 @@ constexpr std::string_view block_offset_column = "_block_offset";
 constexpr std::string_view part_offset_column = "_part_offset";
 constexpr std::string_view parent_offset_column = "_parent_part_offset";
 
+/// For a refusal that doubts a definition which is not confirmed.
+constexpr std::string_view compare_schema_remedy =
+    "compare the --schema file with SHOW CREATE TABLE; if it is right, add --trust-schema";
+
 /// The type of one of the first four names above; null for any other.
 TypePtr hidden_column_type(std::string_view name);
 
@@ -59,6 +63,8 @@ struct EngineDefinition {
     bool replicated = false;        ///< Replicated or Shared.
     std::string sign, version, is_deleted;
     std::vector<std::string> columns; ///< Summing and Coalescing: the list, with each Nested replaced by its members.
+    std::string rollup_section;       ///< Graphite: the section of the server's configuration that has its rules.
+    std::shared_ptr<const struct GraphiteRules> rollup; ///< Null if that section is out of sight.
 };
 
 struct KeyDefinition {
@@ -142,6 +148,8 @@ struct CompressionRule {
 struct TableDefinition {
     CreateTable syntax; ///< Empty in a projection.
     ExprContext context;
+    /// False for one that the user gave, if neither the server's own is in sight nor the user vouches for it.
+    bool is_confirmed = true;
 
     std::vector<ColumnDefinition> columns; ///< Stored, in table order, with Nested flattened.
     EngineDefinition engine;
@@ -168,11 +176,15 @@ struct TableDefinition {
     [[nodiscard]] Scope scope() const;
 };
 
+/// Whether a server may change one of these key columns as it merges rows, and leave the index as it was.
+bool merges_change(const TableDefinition& table, const std::vector<NameAndType>& key_columns);
+
 /// What the command line and the server add to a definition.
 struct BindOptions {
     ExprContext context;
     std::vector<Setting> settings;        ///< Override the table's own.
     std::vector<Setting> server_defaults; ///< Stand where the table states nothing.
+    bool is_confirmed = true;
 };
 
 /// Throws a usage Error for a definition that ClickHouse would reject, and refuses an engine outside the MergeTree

@@ -61,6 +61,7 @@ struct FoundTable {
     /// The --schema file, else the table's file in metadata/. Empty if there is neither.
     StoredFile definition_file;
     bool has_given_definition = false; ///< `definition_file` is the --schema file.
+    StoredFile server_definition_file; ///< The file in metadata/ that it stands in for, and must agree with.
 
     bool is_whole = false;    ///< The directory was given, rather than parts one by one.
     bool is_detached = false; ///< `directory` is a detached/. Its parts are active or covered among themselves.

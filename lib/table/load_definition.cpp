@@ -51,13 +51,13 @@ bool stores_nested_whole(const CreateTable& syntax, const FoundTable& table) {
 
 } // namespace
 
-TableDefinitionPtr load_definition(const FoundTable& table, const BindOptions& options) try {
-    CreateTable syntax = choose_statement(table.definition_file.read(), table);
+TableDefinitionPtr load_definition(const FoundTable& table, const StoredFile& file, const BindOptions& options) try {
+    CreateTable syntax = choose_statement(file.read(), table);
     if (stores_nested_whole(syntax, table))
         syntax.settings.push_back({"flatten_nested", "0"});
     return bind_table(std::move(syntax), options);
 } catch (const Error& error) {
-    throw error.in(table.definition_file.path);
+    throw error.in(file.path);
 }
 
 } // namespace parts

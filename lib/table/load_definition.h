@@ -5,9 +5,10 @@
 namespace parts {
 
 struct FoundTable;
+struct StoredFile;
 
-/// Reads and binds the table's definition file. Of several definitions in the file, takes the
+/// Reads and binds a file that defines the table. Of several definitions in the file, takes the
 /// one with the table's name. Errors name the file.
-TableDefinitionPtr load_definition(const FoundTable& table, const BindOptions& options);
+TableDefinitionPtr load_definition(const FoundTable& table, const StoredFile& file, const BindOptions& options);
 
 } // namespace parts

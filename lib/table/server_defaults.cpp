@@ -17,6 +17,25 @@ std::vector<Setting> defaults_for(const ServerConfig& config, bool is_replicated
     return defaults;
 }
 
+TableDefinitionPtr load_with_defaults(const FoundTable& table, const StoredFile& file, const ServerConfig& config,
+                                      BindOptions options) {
+    options.server_defaults = defaults_for(config, false);
+    TableDefinitionPtr definition = load_definition(table, file, options);
+    if (!definition->engine.replicated || config.replicated_merge_tree.empty())
+        return definition;
+    options.server_defaults = defaults_for(config, true);
+    return load_definition(table, file, options);
+}
+
+/// Null if there is none that can be used, which is a reason to give one.
+TableDefinitionPtr load_server_definition(const FoundTable& table, const ServerConfig& config,
+                                          const BindOptions& options) try {
+    const StoredFile& file = table.server_definition_file;
+    return file.path.empty() ? nullptr : load_with_defaults(table, file, config, options);
+} catch (const Error&) {
+    return nullptr;
+}
+
 uint64_t active_bytes(const FoundTable& table) {
     uint64_t bytes = 0;
     for (const FoundPart& part : table.parts)
@@ -37,6 +56,16 @@ void add_compression_rules(TableSnapshot& table, const std::vector<CompressionCa
     table.definition = std::move(definition);
 }
 
+void add_rollup_rules(TableSnapshot& table, const ServerConfig& config) {
+    const auto section = config.rollups.find(table.definition->engine.rollup_section);
+    if (section == config.rollups.end())
+        return;
+    auto definition = std::make_shared<TableDefinition>(*table.definition);
+    definition->engine.rollup = section->second;
+    table.definition = std::move(definition);
+    table.configured.push_back("the rollup rules of <" + section->first + ">");
+}
+
 /// The names of those that the program follows and the table does not set itself.
 std::vector<std::string> defaults_in_effect(const TableDefinition& table, const ServerConfig& config) {
     std::vector<std::string> names;
@@ -49,8 +78,9 @@ std::vector<std::string> defaults_in_effect(const TableDefinition& table, const 
 
 } // namespace
 
-void bind_with_server_defaults(TableSnapshot& table, const ServerView& server, BindOptions options) {
+void bind_with_server_defaults(TableSnapshot& table, const ServerView& server, const OpenOptions& opening) {
     const ServerConfig& config = server.config();
+    BindOptions options = opening.bind;
     table.config_file = server.config_file();
     if (!options.context.timezone.empty()) {
         table.zone_source = ZoneSource::given;
@@ -67,13 +97,14 @@ void bind_with_server_defaults(TableSnapshot& table, const ServerView& server, B
                  .in(table.directory)});
         return;
     }
+    table.server_definition = load_server_definition(table, config, options);
+    // Where the parts lie is the server's to say.
+    if (const TableDefinitionPtr& own = table.server_definition)
+        options.settings.insert(options.settings.begin(),
+                                {{"storage_policy", own->settings.storage_policy}, {"disk", own->settings.disk}});
+    options.is_confirmed = !table.has_given_definition || table.server_definition || opening.trusts_schema;
     try {
-        options.server_defaults = defaults_for(config, false);
-        table.definition = load_definition(table, options);
-        if (table.definition->engine.replicated && !config.replicated_merge_tree.empty()) {
-            options.server_defaults = defaults_for(config, true);
-            table.definition = load_definition(table, options);
-        }
+        table.definition = load_with_defaults(table, table.definition_file, config, options);
     } catch (const Error& error) {
         if (table.has_given_definition)
             throw;
@@ -101,6 +132,7 @@ void finish_server_defaults(TableSnapshot& table, const TableOrigin& origin) {
             add_compression_rules(table, config.compression);
             table.configured.push_back(counted(config.compression.size(), "compression rule"));
         }
+        add_rollup_rules(table, config);
     }
     std::vector<std::string> disks;
     for (const Disk* disk : origin.disks)

@@ -63,9 +63,14 @@ std::vector<ListedTable> list_tables(const std::vector<std::string>& paths, cons
     join_loose_parts(tables);
     const StoredFile schema = read_given_definition(options.schema_file);
     for (ListedTable& listed : tables) {
-        listed.table.has_given_definition = tables.size() == 1 || listed.table.definition_file.path.empty();
-        if (listed.table.has_given_definition)
-            listed.table.definition_file = schema;
+        FoundTable& table = listed.table;
+        table.has_given_definition = table.definition_file.path.empty() ||
+                                     (tables.size() == 1 && (options.trusts_schema || !options.prefers_metadata));
+        if (!table.has_given_definition)
+            continue;
+        if (!options.trusts_schema)
+            table.server_definition_file = table.definition_file;
+        table.definition_file = schema;
     }
     return tables;
 }
@@ -100,13 +105,13 @@ TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
     TableOrigin& origin = listed.origin;
     origin.allows_partial = options.allows_partial;
     TableSnapshot table{std::move(listed.table)};
-    bind_with_server_defaults(table, *origin.server, options.bind);
+    bind_with_server_defaults(table, *origin.server, options);
     if (find_homes_on_disks(table, origin)) {
         const bool had_no_parts = table.selected_places().empty();
         listed.listing_failure = list_table(table, origin.named_parts);
         // Binding looks at the parts.
         if (had_no_parts && table.definition)
-            bind_with_server_defaults(table, *origin.server, options.bind);
+            bind_with_server_defaults(table, *origin.server, options);
     }
     if (listed.listing_failure) {
         origin.out_of_reach = listed.listing_failure;
@@ -192,7 +197,7 @@ TableSnapshot open_definition(const std::string& file, const TableSnapshot& neig
         for (const auto& [path, declared] : catalog.tables_of(neighbour.data_root, {}))
             if (!declared.is_dropped && resolved_path(declared.definition_file.path) == resolved_path(file))
                 table.name = declared.name;
-    bind_with_server_defaults(table, *origin.server, options.bind);
+    bind_with_server_defaults(table, *origin.server, options);
     finish_server_defaults(table, origin);
     table.origin = std::make_shared<const TableOrigin>(origin);
     return table;

@@ -11,7 +11,9 @@ struct TableSnapshot;
 
 /// What the user says of the tables to open, besides their paths.
 struct OpenOptions {
-    std::string schema_file; ///< May be empty.
+    std::string schema_file;       ///< May be empty.
+    bool trusts_schema = false;    ///< It is right, whatever the server's metadata says.
+    bool prefers_metadata = false; ///< It is only for a table whose own definition is out of sight.
     BindOptions bind;
     std::string config_file;                  ///< Empty for the one in the data root.
     std::map<std::string, std::string> disks; ///< Where a disk or its bucket is on this machine, by the disk's name.
@@ -33,7 +35,9 @@ enum class ZoneSource : uint8_t { given, configured, this_machine };
 /// A command states what it needs with `require`, and reports the other `unknowns`.
 struct TableSnapshot : FoundTable {
     TableDefinitionPtr definition; ///< Null if unknown.
-    ExprContext context;           ///< The server's, also where there is no definition.
+    /// That of `server_definition_file`. Null if there is none, or it cannot be used.
+    TableDefinitionPtr server_definition;
+    ExprContext context; ///< The server's, also where there is no definition.
     ZoneSource zone_source = ZoneSource::this_machine;
     std::string config_file;             ///< The server's configuration; empty if it is out of sight.
     std::vector<std::string> configured; ///< What came from that, a phrase each. No secret is among them.

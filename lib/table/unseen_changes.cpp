@@ -108,12 +108,17 @@ void account_for_changes_elsewhere(TableSnapshot& table, TableOrigin& origin) {
                                   "run ALTER TABLE ... APPLY PATCHES before a backup");
         return;
     }
-    if (is_replicated)
+    if (is_replicated) {
+        // ATTACH TABLE ... AS REPLICATED leaves the files of finished mutations, and numbers the parts anew.
+        table.mutations.clear();
         record_unseen_changes(table, "the mutations of a " + definition->engine.name + " table are kept in Keeper",
                               "see system.mutations on the server for unfinished ones");
+    }
     if (origin.freeze.empty())
         return;
     FoundTable live = origin.table_path.empty() ? FoundTable() : live_table(table, origin);
+    if (is_replicated)
+        live.mutations.clear();
     if (!live.homes.empty())
         adopt_live_changes(table, std::move(live));
     else if (!is_replicated)

@@ -81,9 +81,10 @@ class Salvage(PartsTest):
             (part / "columns.txt").unlink(missing_ok=True)
 
     def test_rows_out_of_order_are_refused(self):
-        (self.scratch / "t.sql").write_text("CREATE TABLE t (id UInt32, city String) ENGINE = MergeTree ORDER BY city")
+        (self.scratch / "t.sql").write_text("CREATE TABLE t (id UInt32, city String, sales UInt32) ORDER BY city")
         part = table("cities") / "all_1_1_0"
-        done = self.parts("salvage", part, "--schema", self.scratch / "t.sql", "--output", self.out, exits=4)
+        schema = "--schema", self.scratch / "t.sql", "--trust-schema"
+        done = self.parts("salvage", part, *schema, "--output", self.out, exits=4)
         self.assertIn("not sorted", done.stderr)
         self.assertEqual(list(self.out.iterdir()), [])
 

@@ -318,7 +318,8 @@ class Configuration(StorageTest):
         for engine, is_compact in (("MergeTree", False), ("ReplicatedMergeTree('/t', 'r')", True)):
             (schema := self.scratch / "t.sql").write_text(definition("cities").replace("MergeTree", engine))
             output = self.scratch / str(is_compact)
-            done = self.parts("merge", table("cities"), "--schema", schema, "--config", config, "--output", output)
+            flags = "--schema", schema, "--trust-schema", "--config", config
+            done = self.parts("merge", table("cities"), *flags, "--output", output)
             self.assertEqual(any(output.glob("*/data.bin")), is_compact)
             self.assertEqual("Keeper" in done.stderr, is_compact)
 

@@ -218,8 +218,11 @@ OwnedFunction build_combinator(const FunctionName& name, AggregateRequest call) 
     if (suffix == "Distinct")
         return with_distinct(*function, call);
     if (suffix == "State") {
+        // -Merge has the states of the function whose states it merges.
         TypePtr result =
-            aggregate_function_type({inner.text(), call.parameters, call.arguments, function->traits().version});
+            inner.text().ends_with("Merge")
+                ? call.arguments[0]
+                : aggregate_function_type({inner.text(), call.parameters, call.arguments, function->traits().version});
         return with_state(std::move(function), std::move(result));
     }
     return suffix == "SimpleState" ? std::move(function) : with_fallback(std::move(function), suffix == "OrNull");

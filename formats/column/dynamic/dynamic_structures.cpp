@@ -89,6 +89,6 @@ WrittenForms::WrittenForms(const DynamicForms& stated, const DynamicForms& shown
       shared_kind(json == Generation::v3 ? written_shared_kind(stated, shown) : SharedKind::map),
       shared_buckets(compact ? first_known(stated.compact_buckets, shown.compact_buckets, usual_compact_buckets)
                              : first_known(stated.wide_buckets, shown.wide_buckets, usual_wide_buckets)),
-      map_order(first_known(stated.map_order, shown.map_order, true)) {}
+      map_order(stated.map_order ? stated.map_order : shown.map_order) {}
 
 } // namespace parts

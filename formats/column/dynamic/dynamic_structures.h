@@ -94,7 +94,7 @@ struct WrittenForms {
     bool variant_pieces;
     SharedKind shared_kind;
     uint64_t shared_buckets;
-    bool map_order;
+    std::optional<bool> map_order;
 };
 
 } // namespace parts

@@ -89,7 +89,10 @@ public:
 
     void write_prefix() override {
         const MapSizes sizes = streams_.structures != nullptr ? streams_.structures->maps(path_.place) : MapSizes{};
-        const bool can_deal = has_known_hash(*entries_type_->inner()->children[0]);
+        // A server that does not know .bucket_indexes misreads it, and without it one that does loses the order of the
+        // entries. Unless a source shows which it is, there is one bucket, which needs none.
+        const std::optional<bool> records_order = written_forms(streams_).map_order;
+        const bool can_deal = records_order.has_value() && has_known_hash(*entries_type_->inner()->children[0]);
         const uint64_t count = can_deal ? settings_of(streams_).map_buckets(sizes) : 1;
         Bytes& out = streams_.get(path_.name(".buckets_info")).out();
         put<uint8_t>(out, 0);
@@ -102,7 +105,7 @@ public:
         }
         while (buckets_.size() < count)
             add_bucket().write_prefix();
-        if (count > 1 && written_forms(streams_).map_order)
+        if (count > 1 && records_order == true)
             order_ = &streams_.get(path_.name(".bucket_indexes"));
     }
 

@@ -223,7 +223,7 @@ void visit_stored_granules(const Part& part, const SkipIndexDefinition& index,
 WriterFactory GranularIndex::plan_writer(const DerivedOutput& output) const {
     return [index = GranularIndexPtr(shared_from_this(), this), stream = stream_name(output),
             extension = extension(output)](PartFiles& files) {
-        return DerivedWriters{std::make_shared<GranularWriter>(index, files, files.stem_of(stream), extension)};
+        return DerivedWriters{std::make_shared<GranularWriter>(index, files, files.index_stem_of(stream), extension)};
     };
 }
 

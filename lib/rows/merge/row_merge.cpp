@@ -11,7 +11,8 @@
 namespace parts {
 
 bool needs_whole_rows(const TableDefinition& table, const RowRule& rule) {
-    return rule.combines_rows() || !rule.deduplicate_by.empty() || (rule.expire_at && has_group_by_ttl(table));
+    return rule.combines_rows() || rule.engine == Engine::graphite || !rule.deduplicate_by.empty() ||
+           (rule.expire_at && has_group_by_ttl(table));
 }
 
 std::vector<std::string> merging_columns(const TableDefinition& table, const Sources& sources, const RowRule& rule,

@@ -18,6 +18,8 @@ struct RowRule {
     std::optional<int64_t> expire_at; ///< Apply the TTL rules at this time.
     bool expire_all = false;          ///< The table's TTL has passed for the latest row.
 
+    /// Whether the engine's rule is one for the rows that share a sorting key.
+    [[nodiscard]] bool works_by_key() const { return engine != Engine::ordinary && engine != Engine::graphite; }
     [[nodiscard]] bool combines_rows() const {
         return engine == Engine::summing || engine == Engine::aggregating || engine == Engine::coalescing;
     }

@@ -9,6 +9,50 @@
 
 namespace parts {
 
+const TtlRange* TtlEntry::find(const TtlInfo& info) const {
+    if (list == nullptr)
+        return info.table ? &*info.table : nullptr;
+    const auto found = std::ranges::find(info.*list, key, &TtlRange::key);
+    return found == (info.*list).end() ? nullptr : &*found;
+}
+
+void TtlEntry::store(TtlRange range, TtlInfo& info) const {
+    range.key = key;
+    if (list == nullptr)
+        info.table = range;
+    else if (find(info) == nullptr)
+        (info.*list).push_back(range);
+}
+
+std::vector<TtlEntry> ttl_entries(const TableDefinition& table) {
+    std::vector<TtlEntry> entries;
+    for (const ColumnDefinition& column : table.columns)
+        if (column.ttl)
+            entries.push_back({&TtlInfo::columns, column.name, column.ttl, nullptr});
+    for (const TtlRule& rule : table.ttl) {
+        TtlEntry& entry = entries.emplace_back(TtlEntry{&TtlInfo::moves, rule.text, rule.expression, rule.where});
+        if (rule.action == TtlAction::recompress)
+            entry.list = &TtlInfo::recompression;
+        else if (rule.action == TtlAction::group_by)
+            entry.list = &TtlInfo::group_by;
+        else if (rule.action == TtlAction::remove && rule.where)
+            entry.list = &TtlInfo::rows_where;
+        else if (rule.action == TtlAction::remove)
+            entry = {nullptr, "", rule.expression, nullptr};
+    }
+    return entries;
+}
+
+ExprPtr expiry_moment(const ExprPtr& ttl, const ExprContext& context) {
+    const TypeId id = bare_type(ttl->type)->id;
+    return id == TypeId::Date || id == TypeId::Date32 ? cast_expr(ttl, date_time64_type(0, ""), context) : ttl;
+}
+
+bool lie_within(std::span<const int64_t> times, const TtlRange& range) {
+    return std::ranges::all_of(times,
+                               [&](int64_t time) { return time == 0 || (time >= range.min && time <= range.max); });
+}
+
 Buffer<int64_t> expiry_times(const Expr& ttl, const Block& block, const ExprContext& context) {
     // ClickHouse counts a date from midnight on the server's clock.
     const Column seconds = cast_column(*evaluate(ttl, block), date_time64_type(0, ""), context);

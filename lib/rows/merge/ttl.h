@@ -4,6 +4,22 @@
 
 namespace parts {
 
+/// One rule or column TTL, and where ttl.txt keeps its range: in a list, or else as the table's own.
+struct TtlEntry {
+    std::vector<TtlRange> TtlInfo::* list;
+    std::string key;
+    ExprPtr expression;
+    ExprPtr where;
+
+    [[nodiscard]] const TtlRange* find(const TtlInfo& info) const;
+    void store(TtlRange range, TtlInfo& info) const;
+};
+std::vector<TtlEntry> ttl_entries(const TableDefinition& table);
+
+/// The expression as a time, if it gives a date.
+ExprPtr expiry_moment(const ExprPtr& ttl, const ExprContext& context);
+/// Passes over the times that are 0.
+bool lie_within(std::span<const int64_t> times, const TtlRange& range);
 /// The moment at which each row expires, in Unix seconds; 0 for never.
 Buffer<int64_t> expiry_times(const Expr& ttl, const Block& block, const ExprContext& context);
 /// A byte for each row: 1 where it has expired and meets the rule's WHERE.

@@ -123,7 +123,10 @@ private:
     Block held_;
 };
 
-TtlRollup::TtlRollup(const TableDefinition& table, int64_t now) : table_(table) {
+TtlRollup::TtlRollup(const TableDefinition& table, int64_t now)
+    : order_(table.sorting_key,
+             Error::refused("the SET clause of the GROUP BY TTL takes rows out of the sorting key's order",
+                            "merge without --apply-ttl")) {
     for (const TtlRule& rule : table.ttl)
         if (rule.action == TtlAction::group_by)
             rules_.push_back(std::make_unique<Rule>(table, rule, now));
@@ -134,29 +137,8 @@ TtlRollup::~TtlRollup() = default;
 Block TtlRollup::apply(Block block, bool is_last) {
     for (const auto& rule : rules_)
         block = rule->apply(block, is_last);
-    require_sorted(block);
+    order_.add(block);
     return block;
-}
-
-void TtlRollup::require_sorted(const Block& block) {
-    const KeyDefinition& definition = table_.sorting_key;
-    if (block.rows == 0 || definition.empty())
-        return;
-    if (last_key_.empty())
-        for (const TypePtr& type : definition.types())
-            last_key_.emplace_back(type);
-    Key key;
-    for (size_t i = 0; i < definition.size(); ++i) {
-        last_key_[i].append(*evaluate(*definition.expressions[i], block));
-        key.push_back({&last_key_[i], definition.descending[i]});
-    }
-    const size_t rows = last_key_[0].size();
-    for (size_t row = 1; row < rows; ++row)
-        if (compare_keys(key, row - 1, key, row) > 0)
-            throw Error::refused("the SET clause of the GROUP BY TTL takes rows out of the sorting key's order",
-                                 "merge without --apply-ttl");
-    for (Column& column : last_key_)
-        column = slice(column, rows - 1, rows);
 }
 
 } // namespace parts

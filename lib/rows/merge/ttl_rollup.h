@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/rows/merge/key_order_guard.h"
 #include "lib/rows/merge/row_merge.h"
 
 namespace parts {
@@ -16,11 +17,9 @@ public:
 
 private:
     class Rule;
-    void require_sorted(const Block& block);
 
-    const TableDefinition& table_;
     std::vector<std::unique_ptr<Rule>> rules_;
-    std::vector<Column> last_key_;
+    KeyOrderGuard order_;
 };
 
 } // namespace parts

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/rows/merge/graphite_rollup.h"
 #include "lib/rows/merge/ttl_rollup.h"
 #include "lib/rows/merge/window_cutter.h"
 #include "lib/rows/merge/window_rules.h"
@@ -26,6 +27,7 @@ private:
     const KeyColumns& key_;
     WindowRules rules_;
     WindowCutter cutter_;
+    std::optional<GraphiteRollup> graphite_;
     std::optional<TtlRollup> rollup_;
 };
 

@@ -37,7 +37,7 @@ WindowRules::WindowRules(const TableDefinition& table, const RowRule& rule, cons
 }
 
 EqualKeys WindowRules::equal_keys() const {
-    const bool sees_groups = rule_.engine != Engine::ordinary && !(combiner_ && table_.sorting_key.empty());
+    const bool sees_groups = rule_.works_by_key() && !(combiner_ && table_.sorting_key.empty());
     if (!rule_.deduplicate_by.empty())
         return EqualKeys::stay_together;
     return sees_groups ? EqualKeys::come_in_pieces : EqualKeys::may_split;
@@ -54,8 +54,7 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
     if (combiner_) {
         window.merging = combiner_->combine(window.merging, order);
     } else {
-        window.order =
-            rule.engine == Engine::ordinary ? std::move(order.rows) : select_rows(table_, rule, window.merging, order);
+        window.order = rule.works_by_key() ? select_rows(table_, rule, window.merging, order) : std::move(order.rows);
         window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
         window.merging.rows = window.order.size();
         if (!window.keeps_input)
@@ -66,7 +65,7 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
 
     if (!rule.deduplicate_by.empty())
         narrow_window(window, first_of_duplicates(table_, window.merging, rule.deduplicate_by));
-    if (rule.expire_at)
+    if (rule.expire_at && rule.engine != Engine::graphite)
         expire(window, *rule.expire_at);
 }
 

@@ -14,14 +14,14 @@ public:
     WindowRules(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& columns);
 
     [[nodiscard]] EqualKeys equal_keys() const;
-    /// Leaves a GROUP BY TTL, and the column rules that follow it, to the caller: they span windows.
+    /// Leaves a Graphite rollup, a GROUP BY TTL and the rules that follow them to the caller: they span windows.
     void apply(Window& window, KeyOrder order) const;
     /// The same for the pieces of a large group, which are in order as they come. One at a time, in turn.
     void fold(Window& window);
-
-private:
+    /// The rules that delete rows, and those of columns unless a GROUP BY rule comes first.
     void expire(Window& window, int64_t now) const;
 
+private:
     const TableDefinition& table_;
     const RowRule& rule_;
     std::optional<RowCombiner> combiner_;

@@ -4,6 +4,7 @@
 #include "formats/part/column_reader.h"
 #include "formats/part/shown_settings.h"
 #include "lib/expr/cast.h"
+#include "lib/expr/lossless.h"
 #include "lib/rows/source/changed_cursor.h"
 
 #include <algorithm>
@@ -86,12 +87,11 @@ void append_like_sibling(const Column& sibling, Column& out) {
 }
 
 /// Where a column is Nullable no more, its NULLs read as its default.
-ExprPtr without_nulls(const NameAndType& stored, const ColumnDefinition& column, const ExprContext& context) {
-    ExprPtr values = column_expr(stored.name, stored.type);
+ExprPtr without_nulls(const ExprPtr& values, const ColumnDefinition& column, const ExprContext& context) {
     const ExprPtr& fill = column.default_expression;
-    if (!is_nullable(*stored.type) || is_nullable(*column.type) || !fill || fill->kind != ExprKind::constant)
+    if (!is_nullable(*values->type) || is_nullable(*column.type) || !fill || fill->kind != ExprKind::constant)
         return values;
-    return call_expr("ifNull", {values, cast_expr(fill, stored.type, context)}, scope_of({}, context));
+    return call_expr("ifNull", {values, cast_expr(fill, values->type, context)}, scope_of({}, context));
 }
 
 class CursorOpener {
@@ -116,6 +116,8 @@ public:
         if (!is_supplied)
             return column != nullptr && column->default_expression ? open_expression(column->default_expression)
                                                                    : open_unchanged(name, false);
+        if (const std::optional<size_t> whole = enclosing_nested(part_, name); whole && !stored_position(part_, name))
+            return open_member(*whole, name, column);
         if (!is_changed(part_, name))
             return open_unchanged(name, true);
         // The steps were planned under the definition that the part was loaded with.
@@ -157,19 +159,44 @@ private:
     }
 
     [[nodiscard]] CursorPtr open_as(size_t position, const ColumnDefinition& column) const {
-        if ((*part_.columns)[position].type->name == column.type->name)
+        const NameAndType& stored = (*part_.columns)[position];
+        if (stored.type->name == column.type->name)
             return open_stored(position);
-        const ExprContext& context = table_->context;
-        const ExprPtr converted = without_nulls((*part_.columns)[position], column, context);
-        return derived(column.type, position, [converted, &context](const Block& block, uint64_t, Column& out) {
+        return open_converted(position, column_expr(stored.name, stored.type), column);
+    }
+
+    /// `values` reads the stored column at `position`.
+    [[nodiscard]] CursorPtr open_converted(size_t position, const ExprPtr& values,
+                                           const ColumnDefinition& column) const {
+        const TableDefinition& table = *table_;
+        const ExprPtr filled = without_nulls(values, column, table.context);
+        return derived(column.type, position, [values, filled, &table](const Block& block, uint64_t, Column& out) {
+            const auto refusal = [&](const std::string& cause) {
+                return Error::refused(fmt::format("column {} is stored as {} and declared as {}: {}",
+                                                  quote_name_if_needed(block.names[0]), values->type->name,
+                                                  out.type->name, cause));
+            };
+            Column converted;
             try {
-                out.append(cast_column(*evaluate(*converted, block), out.type, context));
+                converted = cast_column(*evaluate(*filled, block), out.type, table.context);
             } catch (const Error& error) {
-                throw Error::refused(fmt::format("column {} is stored as {} and declared as {}: {}",
-                                                 quote_name_if_needed(block.names[0]), block.columns[0]->type->name,
-                                                 out.type->name, error.cause));
+                throw refusal(error.cause);
             }
+            if (!table.is_confirmed && !keeps_values(*evaluate(*values, block), converted, table.context))
+                throw Error::refused(refusal("that changes its values").cause, std::string(compare_schema_remedy));
+            out.append(converted);
         });
+    }
+
+    /// A part that was written with flatten_nested = 0 may be attached to a table that was made with it on.
+    [[nodiscard]] CursorPtr open_member(size_t whole, const std::string& name, const ColumnDefinition* column) const {
+        const NameAndType& nested = (*part_.columns)[whole];
+        if (column == nullptr || part_.pending)
+            throw Error::refused(fmt::format("{} is stored only within the Nested column {}",
+                                             quote_name_if_needed(name), quote_name_if_needed(nested.name)))
+                .in(part_.directory);
+        return open_converted(whole, bind_expression(*make_identifier(name), scope_of({nested}, table_->context)),
+                              *column);
     }
 
     CursorPtr open_expression(const ExprPtr& expression) {

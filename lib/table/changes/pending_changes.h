@@ -45,10 +45,17 @@ struct PendingChanges {
 
 /// Where the part stores the column that now has this name. Nothing if it never did, or the column was dropped since.
 std::optional<size_t> stored_position(const Part& part, const std::string& name);
+/// Where the part stores, as one Nested column, the member that has this name in a flattened table.
+std::optional<size_t> enclosing_nested(const Part& part, const std::string& name);
 /// Whether the column's values come from the part or from a pending change, rather than from its default.
 bool supplies_column(const Part& part, const std::string& name);
 /// Whether the part's own files and indexes may say something else of this column than its rows do.
 bool is_changed(const Part& part, const std::string& name);
+/// Whether the part's own files and indexes hold the column's values, under this name and in this type.
+bool is_stored_as_declared(const Part& part, const NameAndType& column);
+bool are_stored_as_declared(const Part& part, std::span<const NameAndType> columns);
+/// The stored columns whose values the table has no place for. One that a pending mutation drops is not among them.
+std::vector<std::string> undeclared_columns(const Part& part, const TableDefinition& table);
 /// Whether some of the part's rows may be deleted, so that _row_exists must be read.
 bool has_row_mask(const Part& part);
 

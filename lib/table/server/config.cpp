@@ -4,6 +4,7 @@
 #include "formats/base/text_scanner.h"
 #include "lib/schema/setting_classes.h"
 #include "lib/schema/table_settings.h"
+#include "lib/table/server/graphite_config.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -113,6 +114,7 @@ ServerConfig ServerConfig::parse(const XmlElement& root) {
     config.timezone = stated_text(root["timezone"]);
     config.merge_tree = settings_in(root["merge_tree"]);
     config.replicated_merge_tree = settings_in(root["replicated_merge_tree"]);
+    config.rollups = graphite_sections(root);
     for (const XmlElement& macro : root["macros"].children)
         config.macros[macro.name] = macro.text;
     for (const XmlElement& rule : stated(root["compression"]).children)

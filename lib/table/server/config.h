@@ -41,6 +41,7 @@ struct ServerConfig {
     std::map<std::string, std::vector<std::string>> policies; ///< Their disks, in the order of the volumes.
     EncryptionKeys keys;                                      ///< Of all disks: a file names its own by a hash.
     std::map<std::string, std::string> macros;
+    std::map<std::string, std::shared_ptr<const struct GraphiteRules>> rollups; ///< By their sections' names.
 
     /// Errors name no file.
     static ServerConfig parse(const XmlElement& root);

@@ -2,6 +2,8 @@
 
 #include "formats/base/error.h"
 #include "formats/base/quoting.h"
+#include "lib/table/probe.h"
+#include "lib/table/server/compatibility.h"
 
 #include <algorithm>
 
@@ -171,9 +173,7 @@ void drop_unused_substitutions(XmlElement& element) {
     std::ranges::for_each(element.children, drop_unused_substitutions);
 }
 
-} // namespace
-
-ServerConfig read_server_config(const std::string& path) try {
+XmlElement read_whole_tree(const std::string& path) {
     const std::string text = read_config_text(path);
     XmlElement root = parse_xml(text);
     if (real_path(parent_path(path)).ends_with(parent_path(preprocessed_config)) ||
@@ -184,7 +184,22 @@ ServerConfig read_server_config(const std::string& path) try {
         drop_removed_elements(root);
     }
     expand_inclusions(root, path);
-    return ServerConfig::parse(root);
+    return root;
+}
+
+/// Empty if the file is out of reach, as it often is for its passwords.
+XmlElement read_users(const XmlElement& root, const std::string& config_path) {
+    return probe([&] { return read_whole_tree(parent_path(config_path) + '/' + users_file_name(root)); }, XmlElement());
+}
+
+} // namespace
+
+ServerConfig read_server_config(const std::string& path) try {
+    const XmlElement root = read_whole_tree(path);
+    ServerConfig config = ServerConfig::parse(root);
+    const std::vector<Setting> older = defaults_under_compatibility(root, read_users(root, path));
+    config.merge_tree.insert(config.merge_tree.begin(), older.begin(), older.end());
+    return config;
 } catch (const Error& error) {
     throw error.in(path);
 }

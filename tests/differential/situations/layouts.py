@@ -21,12 +21,14 @@ def layout_of(part: Path) -> list[str]:
     return sorted(names) + (streams if "data.bin" in names else sorted(streams))
 
 
-def merges_alike(server: Server, columns: str, values: str, settings: str = WIDE, *queries: str) -> None:
-    """`values` is a select list over `n` for the columns after the key."""
+def merges_alike(
+    server: Server, columns: str, values: str, settings: str = WIDE, *queries: str, between: str = "SELECT 1"
+) -> None:
+    """`values` is a select list over `n` for the columns after the key. `between` runs after the first insert."""
     table = f"CREATE TABLE t (k UInt32, {columns}) ENGINE = MergeTree ORDER BY k"
     table += f" SETTINGS index_granularity = 64, {settings}"
     rows = "INSERT INTO t SELECT intHash32(n), {} FROM (SELECT number AS n FROM numbers({}, 150))"
-    server.sql(table, *(rows.format(values, first) for first in (0, 150)))
+    server.sql(table, rows.format(values, 0), between, rows.format(values, 150))
     server.run("merge", server.table, "--output", server.out)
     (ours,) = server.out.iterdir()
     server.run("check", ours)
@@ -110,7 +112,7 @@ def json_server_wide_buckets(server: Server) -> None:
 
 
 def map_buckets(server: Server, settings: str = f"{WIDE}, map_buckets_min_avg_size = 4") -> None:
-    """The inserted parts have no buckets. A lookup reads only the bucket in which the server expects its key."""
+    """Only the merged source has buckets. A lookup reads only the bucket in which the server expects its key."""
     texts = [f"toString({{}})::{key}" for key in ("String", "LowCardinality(String)", "FixedString(2)")]
     keys = [*texts, "toInt16(-{})", "toUInt256({})", "toDate({})", "toIPv4(toUInt32({}))", "reinterpretAsUUID({})"]
     types = [*(key.split("::")[1] for key in texts), "Int16", "UInt256", "Date", "IPv4", "UUID"]
@@ -119,7 +121,7 @@ def map_buckets(server: Server, settings: str = f"{WIDE}, map_buckets_min_avg_si
     values = ", ".join(entries.format(key.format("i")) for key in keys)
     lookups = ", ".join(f"sum(m{i}[{key.format(k)}])" for i, key in enumerate(keys) for k in range(8))
     settings += ", map_serialization_version = 'with_buckets'"
-    merges_alike(server, columns, values, settings, f"SELECT {lookups} FROM t")
+    merges_alike(server, columns, values, settings, f"SELECT {lookups} FROM t", between="OPTIMIZE TABLE t FINAL")
 
 
 def map_buckets_compact(server: Server) -> None:

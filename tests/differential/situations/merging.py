@@ -33,29 +33,13 @@ def zone_of_a_skip_index(server: Server) -> None:
     refuses_another_zone(server, ", INDEX i toDate(ts) TYPE minmax GRANULARITY 1) ENGINE = MergeTree ORDER BY ts")
 
 
-def zone_that_nothing_confirms(server: Server) -> None:
-    added = "ALTER TABLE t ADD COLUMN day Date DEFAULT toDate(toDateTime(k))"
-    server.sql(PLAIN, *FILL, added)
-    notices = server.json("merge", server.table, "--output", server.out, zone="Asia/Tokyo")["notices"]
-    expect(any("Asia/Tokyo" in notice and "day" in notice for notice in notices), str(notices))
-
-
 def key_shorter_than_the_true_one(server: Server) -> None:
     table = "CREATE TABLE t (g UInt32, id UInt64) ENGINE = ReplacingMergeTree PRIMARY KEY g ORDER BY (g, id)"
     server.sql(table, *(f"INSERT INTO t SELECT number % 10, number FROM numbers({n}, 2000)" for n in (0, 2000)))
     (schema := server.home / "t.sql").write_text(table.replace("(g, id)", "g"))
-    command = "merge", server.table, "--schema", schema, "--output", server.out
+    command = "merge", shutil.copytree(server.table, server.home / "t"), "--schema", schema, "--output", server.out
     server.run(*command, exits=(4,))
     expect_equal("rows", server.json(*command, "--trust-key")["parts"][0]["rows"], 10)
-
-
-def ttl_of_another_rule(server: Server) -> None:
-    table = "CREATE TABLE t (d Date) ENGINE = MergeTree ORDER BY d TTL d + INTERVAL 50 YEAR"
-    server.sql(table, "INSERT INTO t VALUES ('2026-01-01')")
-    command = "merge", server.table, "--dry-run"
-    expect_equal("notices", server.json(*command)["notices"], [])
-    (schema := server.home / "t.sql").write_text(table.replace("50", "40"))
-    expect(any("ttl.txt" in notice for notice in server.json(*command, "--schema", schema)["notices"]), "no warning")
 
 
 def block_numbers_by_server_setting(server: Server) -> None:
@@ -142,8 +126,8 @@ def small_parts_only(server: Server) -> None:
 
 
 BLIND = [
-    zone_of_the_primary_index, zone_of_a_skip_index, zone_that_nothing_confirms, key_shorter_than_the_true_one,
-    ttl_of_another_rule, block_numbers_by_server_setting, every_setting_is_classed, highest_level,
+    zone_of_the_primary_index, zone_of_a_skip_index, key_shorter_than_the_true_one, block_numbers_by_server_setting,
+    every_setting_is_classed, highest_level,
     sources_named_like_scratch, leftover_of_a_killed_root_run, whole_server, whole_server_to_a_directory,
     small_parts_only,
 ]  # fmt: skip

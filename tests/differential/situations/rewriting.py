@@ -70,7 +70,7 @@ def nulls_defaults_and_new_names(server: Server) -> None:
         "blank Array(Date)) ENGINE = MergeTree ORDER BY later"
     )
     server.sql(old, "INSERT INTO t VALUES (1, '5', NULL, 'x'), (2, NULL, 3, 'y'), (3, 'five', 4, 'z')", new)
-    result = rewrite(server, "--set", "now=upper(was)")
+    result = rewrite(server, "--set", "now=upper(was)", "--set", "a=a", "--set", "b=b")
     install_and_compare(server, result, "(k, a, b, now) SELECT k, a, b, upper(was) FROM t")
 
 

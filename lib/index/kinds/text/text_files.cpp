@@ -9,9 +9,9 @@ namespace {
 class TextFiles {
 public:
     TextFiles(const TextLayout& layout, const std::string& stream, PartFiles& files)
-        : layout_(layout), files_(files), header_stem_(files.stem_of(stream)),
-          dictionary_stem_(files.stem_of(std::string(stream).append(dictionary_suffix))),
-          postings_stem_(files.stem_of(std::string(stream).append(postings_suffix))),
+        : layout_(layout), files_(files), header_stem_(files.index_stem_of(stream)),
+          dictionary_stem_(files.index_stem_of(std::string(stream).append(dictionary_suffix))),
+          postings_stem_(files.index_stem_of(std::string(stream).append(postings_suffix))),
           header_{.version = layout.version, .bitpacked = layout.bitpacked}, tokens_(layout.front_coded),
           // Each mark closes a block, as a reader can start only at one.
           dictionary_(path_of(dictionary_stem_), Compressor(codec(), codec(), nullptr), {1, files.layout().blocks.max}),

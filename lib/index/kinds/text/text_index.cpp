@@ -87,7 +87,7 @@ public:
     TextWriter(SkipIndexPtr index, const TextAnalyzer& analyzer, const TextLayout& layout, std::string stream,
                PartFiles& files)
         : index_(std::move(index)), analyzer_(analyzer), layout_(layout), stream_(std::move(stream)), files_(files),
-          runs_(std::in_place, files.directory() + "/" + files.stem_of(stream_) + ".run") {}
+          runs_(std::in_place, files.directory() + "/" + files.index_stem_of(stream_) + ".run") {}
 
     [[nodiscard]] const std::vector<NameAndType>& columns() const override { return index_->definition().key.columns; }
 

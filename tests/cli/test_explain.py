@@ -59,7 +59,7 @@ class ExplainTest(PartsTest):
         schema = self.scratch / "t.sql"
         schema.write_text("CREATE TABLE t (user_id UInt64, city String) ORDER BY tuple()")
         query = "SELECT length(city), count() FROM t GROUP BY 1"
-        plan = self.json("explain-projection", VISITS, "--schema", schema, *what_if, "--query", query)
+        plan = self.json("explain-projection", VISITS, "--schema", schema, "--trust-schema", *what_if, "--query", query)
         self.assertIn("optimize_functions_to_subcolumns = 0", plan["candidates"][0]["remedy"])
 
     def test_the_remedy_for_a_rewrite_names_only_the_setting_that_is_needed(self):

@@ -1,6 +1,7 @@
 #include "lib/plan/catalog/table_indexes.h"
 
 #include "lib/index/part_keys.h"
+#include "lib/scan/definition_fit.h"
 #include "lib/table/changes/pending_changes.h"
 
 #include <algorithm>
@@ -10,6 +11,7 @@ namespace {
 
 std::vector<Part> parts_with_rows(const TableSnapshot& found) {
     found.require(Fact::definition);
+    require_fitting_definition(found, {.keys = true});
     std::vector<Part> loaded = found.load(found.selected_places());
     std::erase_if(loaded, [](const Part& part) { return part.rows == 0; });
     return loaded;

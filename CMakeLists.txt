@@ -43,7 +43,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto zlib)
 
 # No row of a merge passes through these directories, and -O1 takes less time to compile.
-set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|snapshot|sql|table|table/server|wording|build/install)|formats/storage)$")
+set(cool_directories "^(cli|lib/(advise|inspect|materialize|merge|plan|query|schema|snapshot|sql|table|table/server|wording|install|repair)|formats/storage)$")
 # These take in the small directories below them, each of which would spend most of its time on headers.
 set(whole_trees "^(cli|lib/index|lib/plan|lib/rows|formats/column|formats/storage)/.*")
 

@@ -1,6 +1,5 @@
 #include "lib/materialize/materialize.h"
 
-#include "cli/installing.h"
 #include "cli/views/terminal.h"
 #include "cli/writing.h"
 #include "formats/base/machine.h"
@@ -11,17 +10,15 @@
 namespace parts::cli {
 namespace {
 
-void print_materialized_json(const std::vector<MaterializedPart>& parts, const Installation& installation, bool dry_run,
-                             const Effort& effort) {
+void print_materialized_json(const std::vector<MaterializedPart>& parts, bool dry_run, const Effort& effort) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     for (const MaterializedPart& part : parts) {
         json.begin_object().field("name", part.name.to_string()).field("path", part.path);
-        json.field("sources", std::vector{part.source.name.to_string()}).field("rows", part.rows);
+        json.field("sources", std::vector{part.source.to_string()}).field("rows", part.rows);
         json.field("built", part.built).field("dropped", part.dropped).end();
     }
     json.end().field("dry_run", dry_run);
-    installation.add_to(json);
     effort.add_to(json);
     json.end();
 }
@@ -47,27 +44,23 @@ int run_materialize(const Invocation& invocation) {
     if (choice.names.empty() && !choice.repairs)
         throw Error::usage("materialize needs --projection NAME or --repair");
     const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
-    Installation installation(invocation);
     WriteOptions options;
     MaterializeResult result;
     run_writing(invocation, options, [&] { result = materialize_projections(found, choice, options); });
 
     for (const std::string& notice : result.notices)
         print_notice(printable(notice));
-    std::vector<NewPart> written;
     for (const MaterializedPart& part : result.parts) {
-        written.push_back({part.name, part.path, {part.source}});
         if (!part.dropped.empty())
-            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}",
-                                     part.source.name.to_string(), printable(join(part.dropped))));
+            print_notice(fmt::format("{}: left out as broken or undeclared: projection {}", part.source.to_string(),
+                                     printable(join(part.dropped))));
     }
-    installation.add(found, found.require_definition(), written);
-    installation.save();
     if (invocation.wants_json()) {
-        print_materialized_json(result.parts, installation, options.dry_run, effort);
+        print_materialized_json(result.parts, options.dry_run, effort);
     } else {
         print_materialized_text(result.parts, options.dry_run, effort);
-        installation.print();
+        if (!result.parts.empty() && !options.dry_run)
+            print_next_step(invocation);
     }
     return exit_yes;
 }

@@ -1,4 +1,3 @@
-#include "cli/installing.h"
 #include "cli/options/now.h"
 #include "cli/views/terminal.h"
 #include "cli/writing.h"
@@ -85,8 +84,7 @@ void write_merged_part(JsonWriter& json, const std::string& table, const MergedP
     json.end().end();
 }
 
-void print_merge_json(const Outcomes& outcomes, const MergeResult& sum, const Installation& installation, bool dry_run,
-                      const Effort& effort) {
+void print_merge_json(const Outcomes& outcomes, const MergeResult& sum, bool dry_run, const Effort& effort) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     for (const TableOutcome& outcome : outcomes)
@@ -102,7 +100,6 @@ void print_merge_json(const Outcomes& outcomes, const MergeResult& sum, const In
                 .end();
     json.end().field("skipped_partitions", sum.skipped_partitions).field("notices", sum.notices);
     json.field("dry_run", dry_run).field("bytes_needed", bytes_needed(sum));
-    installation.add_to(json);
     json.field("bytes_per_second", dry_run ? 0.0 : static_cast<double>(source_plain_bytes(sum)) / effort.seconds());
     effort.add_to(json);
     json.end();
@@ -182,7 +179,6 @@ void report_failures(const Outcomes& outcomes) {
 int run_merge(const Invocation& invocation) {
     const Effort effort;
     MergeOptions options = merge_options(invocation);
-    Installation installation(invocation);
     OpenOptions opening = open_options(invocation);
     opening.bind.context.now = options.apply_ttl_at;
     std::vector<TableSnapshot> tables = open_tables(invocation.paths, opening);
@@ -195,21 +191,18 @@ int run_merge(const Invocation& invocation) {
     Outcomes outcomes;
     run_writing(invocation, options, [&] { outcomes = merge_tables(tables, options); });
 
-    for (const auto& [table, output, result, failure] : outcomes)
-        if (!failure)
-            installation.add(*table, *table->definition, result.new_parts, result.still_to_materialize);
-    installation.save();
     const MergeResult sum = sum_of(outcomes, tables.size() > 1);
     std::ranges::for_each(sum.notices, print_notice);
     if (invocation.wants_json()) {
-        print_merge_json(outcomes, sum, installation, options.dry_run, effort);
+        print_merge_json(outcomes, sum, options.dry_run, effort);
     } else {
         if (tables.size() > 1)
             print_table_lines(outcomes);
         else
             std::ranges::for_each(sum.parts, print_merged_part);
         print_merge_verdict(sum, options.dry_run, effort);
-        installation.print();
+        if (!sum.parts.empty() && !options.dry_run)
+            print_next_step(invocation);
     }
     report_failures(outcomes);
     return exit_yes;

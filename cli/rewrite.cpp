@@ -1,4 +1,3 @@
-#include "cli/installing.h"
 #include "cli/options/now.h"
 #include "cli/views/terminal.h"
 #include "cli/writing.h"
@@ -36,8 +35,7 @@ RewriteOptions rewrite_options(const Invocation& invocation) {
     return options;
 }
 
-void print_rewritten_json(const RewriteResult& result, const Installation& installation, bool dry_run,
-                          const Effort& effort) {
+void print_rewritten_json(const RewriteResult& result, bool dry_run, const Effort& effort) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     for (const RewrittenPart& part : result.parts) {
@@ -46,7 +44,6 @@ void print_rewritten_json(const RewriteResult& result, const Installation& insta
     }
     json.end().field("source_parts", result.source_parts).field("selected_rows", result.selected_rows);
     json.field("bytes_needed", result.bytes_needed).field("dry_run", dry_run);
-    installation.add_to(json);
     effort.add_to(json);
     json.end();
 }
@@ -77,7 +74,6 @@ void print_rewritten_text(const RewriteResult& result, bool dry_run, const Effor
 int run_rewrite(const Invocation& invocation) {
     const Effort effort;
     RewriteOptions options = rewrite_options(invocation);
-    Installation installation(invocation);
     OpenOptions opening = open_options(invocation);
     opening.bind.context.now = options.apply_ttl_at;
     const TableSnapshot source = open_table(invocation.paths, opening);
@@ -85,20 +81,15 @@ int run_rewrite(const Invocation& invocation) {
     RewriteResult result;
     run_writing(invocation, options, [&] { result = rewrite_table(source, target, options); });
 
-    std::vector<NewPart> written;
-    written.reserve(result.parts.size());
-    for (const RewrittenPart& part : result.parts)
-        written.push_back({part.name, part.path});
-    installation.add(target, *target.definition, written, result.still_to_materialize);
-    installation.save();
     report_unknowns(source);
     for (const std::string& notice : result.notices)
         print_notice(printable(notice));
     if (invocation.wants_json()) {
-        print_rewritten_json(result, installation, options.dry_run, effort);
+        print_rewritten_json(result, options.dry_run, effort);
     } else {
         print_rewritten_text(result, options.dry_run, effort);
-        installation.print();
+        if (!result.parts.empty())
+            print_next_step(invocation);
     }
     return exit_yes;
 }
@@ -115,8 +106,7 @@ Command rewrite_command() {
         {"--now", "TIME", "The time for --apply-ttl: '2026-01-31 12:00:00' or Unix seconds"},
     });
     // The parts are for another table, which holds none of the sources.
-    std::erase_if(options,
-                  [](const Option& option) { return option.name == "--in-place" || option.name == "--install-as"; });
+    std::erase_if(options, [](const Option& option) { return option.name == "--in-place"; });
     std::ranges::find(options, "--output", &Option::name)->required = true;
     std::ranges::find(options, "--apply-mutations", &Option::name)->help = "First do the old table's pending mutations";
     return {.name = "rewrite",

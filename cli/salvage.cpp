@@ -1,6 +1,5 @@
 #include "lib/salvage/salvage.h"
 
-#include "cli/installing.h"
 #include "cli/views/terminal.h"
 #include "cli/writing.h"
 #include "lib/wording/wording.h"
@@ -26,7 +25,7 @@ void write_damaged_rows(JsonWriter& json, const SalvageResult& result, bool fill
     json.end();
 }
 
-void print_salvage_json(const SalvageResult& result, const Installation& installation) {
+void print_salvage_json(const SalvageResult& result) {
     JsonWriter json;
     json.begin_object().key("parts").begin_array();
     if (!result.path.empty())
@@ -39,7 +38,6 @@ void print_salvage_json(const SalvageResult& result, const Installation& install
     json.end();
     write_damaged_rows(json, result, false);
     write_damaged_rows(json, result, true);
-    installation.add_to(json);
     json.end();
 }
 
@@ -70,7 +68,6 @@ void print_salvage_text(const SalvageResult& result) {
 int run_salvage(const Invocation& invocation) {
     const TableSnapshot found = open_table(invocation.paths, open_options(invocation));
     const bool fill_defaults = invocation.has("--fill-defaults");
-    Installation installation(invocation);
     WriteOptions options;
     SalvageResult result;
     run_writing(invocation, options, [&] { result = salvage_part(found, fill_defaults, options); });
@@ -78,15 +75,12 @@ int run_salvage(const Invocation& invocation) {
         print_notice(printable(notice));
     if (result.path.empty() && !fill_defaults)
         print_notice("--fill-defaults keeps the rows whose key columns survive");
-    if (!result.path.empty())
-        installation.add(found, found.require_definition(),
-                         std::vector{NewPart{result.name, result.path, {result.replaced}}});
-    installation.save();
     if (invocation.wants_json()) {
-        print_salvage_json(result, installation);
+        print_salvage_json(result);
     } else {
         print_salvage_text(result);
-        installation.print();
+        if (!result.path.empty())
+            print_next_step(invocation);
     }
     return result.damaged_rows(false) == 0 ? exit_yes : exit_no;
 }
@@ -94,17 +88,15 @@ int run_salvage(const Invocation& invocation) {
 } // namespace
 
 Command salvage_command() {
-    return {.name = "salvage",
-            .summary = "Write the rows of a damaged part that can still be read",
-            .example = "parts salvage /var/lib/clickhouse/data/shop/events/202601_2_2_0 --output salvaged",
-            .paths = PathCount::one,
-            .options = with_source_options(
-                {{.name = "--output",
-                  .value = "DIR",
-                  .help = "Write the part here, to be installed on a running server",
-                  .required = true},
-                 {"--fill-defaults", "", "Keep damaged rows, with defaults in the damaged columns"}}),
-            .run = run_salvage};
+    return {
+        .name = "salvage",
+        .summary = "Write the rows of a damaged part that can still be read",
+        .example = "parts salvage /var/lib/clickhouse/data/shop/events/202601_2_2_0 --output salvaged",
+        .paths = PathCount::one,
+        .options = with_source_options(
+            {{.name = "--output", .value = "DIR", .help = "Write the part here, for parts install", .required = true},
+             {"--fill-defaults", "", "Keep damaged rows, with defaults in the damaged columns"}}),
+        .run = run_salvage};
 }
 
 } // namespace parts::cli

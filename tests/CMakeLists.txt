@@ -12,7 +12,7 @@ add_test(NAME units COMMAND parts_tests)
 # The same program, with system calls that fail on request.
 add_executable(parts_faulty ${PROJECT_SOURCE_DIR}/cli/main.cpp faults/failing_calls.cpp)
 target_link_libraries(parts_faulty PRIVATE parts_cli)
-foreach(call open close write pwrite fsync fdatasync syncfs mkdir link rename renameat2)
+foreach(call open close write pwrite fsync fdatasync syncfs mkdir link rename renameat2 unlinkat)
     target_link_options(parts_faulty PRIVATE LINKER:--wrap=${call})
 endforeach()
 

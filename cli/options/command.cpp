@@ -32,7 +32,8 @@ Setting parse_setting_option(std::string_view text) {
 void add_common_options(Command& command) {
     if (command.paths == PathCount::none)
         return;
-    if (std::ranges::count(command.options, "--output", &Option::name) == 0)
+    const auto writes = [](const Option& option) { return option.name == "--output" || option.name == "--dry-run"; };
+    if (std::ranges::none_of(command.options, writes))
         add_options(command.options, OptionGroup::table, {partial_option()});
     add_options(command.options, OptionGroup::table, opening_options());
     add_options(command.options, OptionGroup::common,
@@ -93,9 +94,9 @@ BindOptions Invocation::bind_options() const {
 
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
-    for (const auto describe :
-         {inspect_command, check_command, cat_command, diff_command, explain_projection_command, advise_command,
-          merge_command, rewrite_command, materialize_command, salvage_command, completions_command}) {
+    for (const auto describe : {inspect_command, check_command, cat_command, diff_command, explain_projection_command,
+                                advise_command, merge_command, rewrite_command, materialize_command, salvage_command,
+                                install_command, repair_command, completions_command}) {
         add_common_options(commands.emplace_back(describe()));
     }
     return commands;

@@ -73,6 +73,8 @@ Command merge_command();
 Command rewrite_command();
 Command materialize_command();
 Command salvage_command();
+Command install_command();
+Command repair_command();
 Command completions_command();
 
 /// Every command, with the common options added.

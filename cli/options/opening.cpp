@@ -5,6 +5,7 @@
 #include "lib/wording/wording.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 namespace parts::cli {
@@ -45,12 +46,6 @@ public:
             print_notice(printable(fault->message()));
         if (invocation_.has("--output") && table.is_encrypted())
             print_notice(printable(table.name + " is encrypted, but what --output gets is in the clear"));
-        const auto needs_server = [](const TableHome& home) {
-            return !home.storage.is_local() && !home.storage.traits().is_backup;
-        };
-        if (invocation_.has("--output") && std::ranges::any_of(table.homes, needs_server))
-            print_notice(printable("mv cannot put a part on an encrypted or object storage disk of " + table.name +
-                                   ": use the detached/ of a local disk, or see parts-storage(7)"));
     }
 
 private:
@@ -86,6 +81,31 @@ OpenOptions open_options(const Invocation& invocation) {
             .partitions = invocation.values("--partition"),
             .allows_partial = invocation.has("--allow-partial"),
             .on_open = OpeningNotices(invocation)};
+}
+
+std::vector<std::string> opening_arguments(const Invocation& invocation) {
+    std::vector<std::string> words;
+    for (const Option& option : opening_options()) {
+        if (option.value.empty() && invocation.has(option.name))
+            words.push_back(option.name);
+        for (std::string value : invocation.values(option.name)) {
+            const size_t path = option.value == "FILE"            ? 0
+                                : option.value.ends_with("=PATH") ? value.find('=') + 1
+                                                                  : value.size();
+            if (path < value.size())
+                value = value.substr(0, path) + std::filesystem::absolute(value.substr(path)).string();
+            words.insert(words.end(), {option.name, value});
+        }
+    }
+    return words;
+}
+
+std::vector<std::string> options_to_pass_on(const Invocation& invocation) {
+    std::vector<std::string> words = opening_arguments(invocation);
+    for (const char* option : {"--setting", "--memory-limit", "--threads"})
+        for (const std::string& value : invocation.values(option))
+            words.insert(words.end(), {option, value});
+    return words;
 }
 
 std::string table_of(const Error& error, const Invocation& invocation) {

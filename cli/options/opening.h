@@ -9,6 +9,10 @@ namespace parts::cli {
 
 std::vector<Option> opening_options();
 OpenOptions open_options(const Invocation& invocation);
+/// Those that were given, as words for a command that is printed. They hold in any working directory.
+std::vector<std::string> opening_arguments(const Invocation& invocation);
+/// The same, with --setting, --memory-limit and --threads.
+std::vector<std::string> options_to_pass_on(const Invocation& invocation);
 
 /// The opened table that an Error is about; empty if that is not clear.
 std::string table_of(const Error& error, const Invocation& invocation);

@@ -165,6 +165,8 @@ Finding judge_broken_part(const CheckedTable& table, const BlockLedger& ledger, 
                         (sources.empty() ? "" : "; the others are in " + join_first(finding.parts));
         finding.remedy = remedy_for_rows_at_risk(verdict);
     }
+    if (table.definition != nullptr && table.definition->engine.replicated && table.is_live())
+        finding.remedy = "move the part away, and this replica fetches it from another; salvage it only if none has it";
     if (verdict.is_partly_unreadable())
         finding.remedy = "make all its files readable, and check again";
     else if (!verdict.has(FindingKind::broken_file) && !verdict.has(FindingKind::wrong_marks))
@@ -202,8 +204,7 @@ void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& fi
     Finding advice{.kind = FindingKind::parts_to_keep, .parts = table.entries_of(kept)};
     advice.cause = "of the intersecting parts, these are healthy, do not overlap and hold the most blocks: " +
                    (kept.empty() ? "none" : join_first(advice.parts));
-    advice.remedy = "with the server stopped, move away " + join_first(table.entries_of(others)) +
-                    "; rows that only they hold must be copied back by hand";
+    advice.remedy = "with the server stopped, move away " + join_first(table.entries_of(others));
     findings.push_back(std::move(advice));
 }
 

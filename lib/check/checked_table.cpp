@@ -1,6 +1,13 @@
 #include "lib/check/checked_table.h"
 
+#include "lib/install/live_table.h"
+
 namespace parts {
+
+bool CheckedTable::is_live() const {
+    return !found.is_snapshot && !found.is_detached && found.projection.empty() &&
+           found.why_unknown(Fact::all_parts) == nullptr && !live_directory(found).empty();
+}
 
 bool CheckedTable::is_subject(size_t part) const {
     const FoundPart& one = found.parts[part];

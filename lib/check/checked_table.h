@@ -20,6 +20,8 @@ struct CheckedTable {
     std::vector<std::optional<PartVerdict>> verdicts;
     std::vector<bool> is_gone;
 
+    /// Whether this is a server's own copy of the table, with all its parts in sight.
+    [[nodiscard]] bool is_live() const;
     /// Whether the user asked about this part.
     [[nodiscard]] bool is_subject(size_t part) const;
     [[nodiscard]] bool is_broken(size_t part) const { return verdicts[part] && verdicts[part]->is_broken; }
@@ -79,27 +81,12 @@ void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& fi
 /// Covered, temporary and detached parts, pending changes, and projections that are not yet backfilled.
 void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings);
 
-/// Names the places to which repairs move things, and in which they build parts. None of them exists yet.
-class RepairSite {
-public:
-    explicit RepairSite(const CheckedTable& table);
-
-    /// Whether this is a server's own copy, with all its parts in sight.
-    [[nodiscard]] bool is_open() const { return is_open_; }
-    /// Into the detached/ of the part's own disk. `to` is empty if it cannot be moved.
-    [[nodiscard]] Move to_detached(const FoundPart& part, std::string_view reason) const;
-    /// A path for `name` in the directory that keeps the work of this repair, on the disk of `home`.
-    [[nodiscard]] std::string work_path(const std::string& home, const std::string& name) const;
-
-private:
-    bool is_open_ = false;
-    std::string work_name_;
-};
-
 /// What else a server must read to load the table: the files beside the parts, and the parts' owners.
-void check_table_files(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings);
-/// Gives the findings about parts the repairs that leave a sound set of active parts.
-void plan_part_repairs(const CheckedTable& table, const BlockLedger& ledger, const RepairSite& site,
-                       std::vector<Finding>& findings);
+void check_table_files(const CheckedTable& table, std::vector<Finding>& findings);
+/// Installs that are half done, and the parts that finished ones keep. Takes back any advice to attach those.
+void check_installs(const CheckedTable& table, std::vector<Finding>& findings);
+bool asks_keeper(const CheckedTable& table);
+/// Compares the parts of a Replicated table with Keeper's list of them, or says that it could not.
+void check_against_keeper(const CheckedTable& table, std::vector<Finding>& findings);
 
 } // namespace parts

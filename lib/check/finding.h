@@ -1,7 +1,6 @@
 #pragma once
 
 #include "formats/base/error.h"
-#include "lib/check/repair.h"
 
 #include <mutex>
 #include <set>
@@ -30,12 +29,16 @@ enum class FindingKind : uint8_t {
     broken_table_file,
     mixed_granularity,
     intersecting_parts,
+    missing_part,
+    unfinished_install,
     parts_to_keep,
     covered_parts,
     broken_covered_part,
     temporary_parts,
     only_copy,
     detached_part,
+    replaced_parts,
+    unexpected_parts,
     missing_projection,
     pending_changes,
     loose_min_max,
@@ -51,6 +54,14 @@ std::string_view name_of(FindingKind kind);
 /// Whether such a fault makes the part or projection that has it a broken one, which a later finding sums up.
 bool breaks_part(FindingKind kind);
 
+/// What would have to be different about a file or a directory that stops a table from loading.
+struct FileFault {
+    enum class Kind : uint8_t { should_go, wrong_content, wrong_owner };
+    Kind kind = Kind::should_go;
+    std::string path;
+    std::string right_content;
+};
+
 struct Finding {
     FindingKind kind = FindingKind::broken_file;
     std::string part;       ///< Empty if it concerns several.
@@ -59,8 +70,10 @@ struct Finding {
     std::optional<uint64_t> offset;
     std::string cause;
     std::string remedy;
-    std::vector<Repair> repairs; ///< The remedy, as far as it can be done on disk.
-    bool is_repaired = false;    ///< By its own repairs or by another finding's.
+    std::optional<FileFault> file_fault;
+    // For lib/repair to fill in.
+    std::vector<std::vector<std::string>> commands; ///< The remedy, as the arguments of `parts`.
+    bool is_repaired = false;                       ///< By its own commands or by another finding's.
     /// not_checked: the bytes were out of reach, rather than beyond this program.
     bool is_unreadable = false;
 

@@ -36,8 +36,8 @@ std::optional<std::string> find_shut_file(const struct stat& table, const std::s
 
 class TableFileCheck {
 public:
-    TableFileCheck(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings)
-        : table_(table), found_(table.found), site_(site), findings_(findings) {}
+    TableFileCheck(const CheckedTable& table, std::vector<Finding>& findings)
+        : table_(table), found_(table.found), findings_(findings) {}
 
     void run() {
         attempt([&] { verify_database(); });
@@ -67,20 +67,11 @@ private:
                                               .remedy = std::move(remedy)});
     }
 
-    /// Moves the file away, and puts `content`, if any, in its place.
-    void repair_file(Finding& finding, const StoredFile& file, std::optional<std::string> content = {}) const {
-        if (!site_.is_open() || !file.storage.is_local())
-            return;
-        finding.is_repaired = true;
-        finding.repairs.push_back({.action = content ? RepairAction::replace_file : RepairAction::set_aside,
-                                   .reason = base_name(file.path) + ": " + finding.cause,
-                                   .subject = {file.path, site_.work_path(home_of(file.path), base_name(file.path))},
-                                   .content = content.value_or("")});
-    }
-
-    [[nodiscard]] std::string home_of(const std::string& path) const {
-        const auto home = std::ranges::find(found_.homes, parent_path(path), &TableHome::directory);
-        return home == found_.homes.end() ? found_.directory : home->directory;
+    /// The file should go, or have `content`.
+    static void blame_file(Finding& finding, const StoredFile& file, const std::optional<std::string>& content = {}) {
+        if (file.storage.is_local())
+            finding.file_fault = {content ? FileFault::Kind::wrong_content : FileFault::Kind::should_go, file.path,
+                                  content.value_or("")};
     }
 
     void verify_database() {
@@ -116,22 +107,22 @@ private:
         if (text == "1" || (text == "0" && (is_old || has_dates || !found_.definition)))
             return;
         const std::string version = has_dates || (is_old && found_.parts.empty()) ? "0" : "1";
-        repair_file(report(FindingKind::broken_table_file, file.path,
-                           "the file does not hold the table's format version, so the table does not load",
-                           "write " + version + " into it, with no line break"),
-                    file, version);
+        blame_file(report(FindingKind::broken_table_file, file.path,
+                          "the file does not hold the table's format version, so the table does not load",
+                          "write " + version + " into it, with no line break"),
+                   file, version);
     }
 
     void verify_entries(const TableHome& home) {
         struct stat owner{};
-        const bool has_owner = site_.is_open() && !found_.data_root.empty() && home.storage.is_local() &&
+        const bool has_owner = table_.is_live() && !found_.data_root.empty() && home.storage.is_local() &&
                                stat(home.directory.c_str(), &owner) == 0 && owner.st_uid != 0;
         for (const DirectoryEntry& entry : home.storage.list(home.directory)) {
             const std::string path = home.directory + '/' + entry.name;
             if (!entry.is_directory && PartName::parse(entry.name) && home.storage.exists(path))
-                repair_file(report(FindingKind::broken_table_file, path,
-                                   "a file has the name of a part, so the table does not load", "move it away"),
-                            {path, home.storage});
+                blame_file(report(FindingKind::broken_table_file, path,
+                                  "a file has the name of a part, so the table does not load", "move it away"),
+                           {path, home.storage});
             else if (has_owner)
                 verify_owner(owner, path, entry.name == "detached" ? 0 : 2);
         }
@@ -144,10 +135,7 @@ private:
         Finding& finding =
             report(FindingKind::wrong_owner, *shut, "it belongs to another user, and the table's owner may not read it",
                    "give it to the user that runs the server");
-        finding.is_repaired = true;
-        finding.repairs.push_back({.action = RepairAction::restore_owner,
-                                   .reason = base_name(path) + ": " + finding.cause,
-                                   .subject = {path, parent_path(path)}});
+        finding.file_fault = {FileFault::Kind::wrong_owner, path};
     } catch (const Error& error) {
         if (error.kind != ErrorKind::damaged) // Otherwise a running server has just removed it.
             throw;
@@ -173,7 +161,7 @@ private:
                    : is_pending ? "restore the file, or move it away and run the statement again"
                                 : "every part has been through it, so move the file away");
         if (!may_rename)
-            repair_file(finding, mutation.file);
+            blame_file(finding, mutation.file);
     }
 
     void verify_granularities() {
@@ -194,7 +182,7 @@ private:
         finding.parts = table_.entries_of(by_kind[0]);
         if (!found_.has_given_definition)
             if (const std::string mended = with_mixed_granularity(found_.definition_file.read()); !mended.empty())
-                repair_file(finding, found_.definition_file, mended);
+                blame_file(finding, found_.definition_file, mended);
     }
 
     /// A server writes a table's settings on one line, and always some. Empty if there is no such line.
@@ -213,14 +201,13 @@ private:
 
     const CheckedTable& table_;
     const TableSnapshot& found_;
-    const RepairSite& site_;
     std::vector<Finding>& findings_;
 };
 
 } // namespace
 
-void check_table_files(const CheckedTable& table, const RepairSite& site, std::vector<Finding>& findings) {
-    TableFileCheck(table, site, findings).run();
+void check_table_files(const CheckedTable& table, std::vector<Finding>& findings) {
+    TableFileCheck(table, findings).run();
 }
 
 } // namespace parts

@@ -172,11 +172,6 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
                      ": " + join_first(note.parts);
         note.remedy = "backfill it with ALTER TABLE ... MATERIALIZE PROJECTION " + quote_name_if_needed(name) +
                       ", or here in a copy of the parts";
-        note.repairs.push_back({.action = RepairAction::materialize,
-                                .subject = {table.found.directory},
-                                .stage = "./materialized/" + escape_for_file_name(table.found.name + '.' + name),
-                                .projections = {name},
-                                .leaves_staged = true});
         findings.push_back(std::move(note));
     }
 }

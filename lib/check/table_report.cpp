@@ -1,5 +1,6 @@
 #include "formats/base/quoting.h"
 #include "lib/check/checked_table.h"
+#include "lib/install/live_table.h"
 #include "lib/table/audit.h"
 
 #include <algorithm>
@@ -100,7 +101,7 @@ void add_storage_findings(const CheckedTable& table, const StorageAudit& audit, 
     };
     std::ranges::for_each(audit.not_checked, not_checked);
     for (const Unknown& unknown : table.found.unknowns)
-        if (unknown.fact == Fact::all_parts || unknown.fact == Fact::pending_changes)
+        if (unknown.fact == Fact::all_parts || (unknown.fact == Fact::pending_changes && !asks_keeper(table)))
             not_checked(unknown.why);
     std::ranges::move(log.take(), std::back_inserter(findings));
 }
@@ -116,26 +117,27 @@ bool TableReport::has_unreadable_files() const {
 }
 
 TableReport report_on(const CheckedTable& table, const StorageAudit& audit) {
-    const FoundTable& found = table.found;
-    TableReport report{
-        .name = found.name, .directory = found.directory, .data_root = found.is_snapshot ? "" : found.data_root};
+    const TableSnapshot& found = table.found;
+    TableReport report{.name = found.name,
+                       .directory = found.directory,
+                       .live_directory = table.is_live() ? live_directory(found) : ""};
     try {
         table.found.require_reach();
     } catch (const Error& error) {
         report.out_of_reach = error;
     }
     const BlockLedger ledger(table);
-    const RepairSite site(table);
     CommonFindings unchecked;
     for (size_t i = 0; i < found.parts.size(); ++i)
         if (table.is_subject(i))
             add_part(table, ledger, i, unchecked, report);
     if (found.is_whole && !found.is_detached) {
         find_intersecting_parts(table, report.findings);
-        check_table_files(table, site, report.findings);
+        check_table_files(table, report.findings);
     }
     add_table_notes(table, ledger, report.findings);
-    plan_part_repairs(table, ledger, site, report.findings);
+    check_installs(table, report.findings);
+    check_against_keeper(table, report.findings);
     if (report.parts != 0)
         add_limits_of_the_run(table, report.findings);
     add_storage_findings(table, audit, report.findings);

@@ -46,8 +46,8 @@ void add_jobs(CheckedTable& table, std::vector<PartJob>& jobs, DepthOf depth_of)
 void add_first_jobs(CheckedTable& table, std::vector<PartJob>& jobs) {
     const bool has_work_in_flight = table.found.server_is_running();
     add_jobs(table, jobs, [&](size_t i) -> std::optional<CheckDepth> {
-        if (table.is_subject(i))
-            return table.options.depth;
+        if (const std::set<std::string>& only = table.options.only; table.is_subject(i))
+            return only.empty() || only.contains(table.found.parts[i].entry) ? table.options.depth : CheckDepth::sizes;
         if (!table.found.is_whole || (table.found.parts[i].state == PartState::temporary && has_work_in_flight))
             return std::nullopt;
         return CheckDepth::sizes;
@@ -103,7 +103,30 @@ void run_part_jobs(std::vector<PartJob> jobs, const CheckOptions& options) {
     }
 }
 
+std::optional<Error> reason_for_doubt(const std::vector<TableReport>& reports) {
+    for (const TableReport& report : reports)
+        if (report.out_of_reach)
+            return report.out_of_reach;
+    if (std::ranges::any_of(reports, &TableReport::has_unreadable_files))
+        return Error::unreadable("some files could not be read, and so were not checked",
+                                 "run as the user that owns the data, and look at the disk");
+    uint64_t parts = 0;
+    uint64_t closed = 0;
+    for (const TableReport& report : reports) {
+        parts += report.parts;
+        closed += report.closed_parts;
+    }
+    if (closed != 0 && closed == parts)
+        return Error::refused("no part could be opened, so nothing was checked", "see what is listed as not checked");
+    return std::nullopt;
+}
+
 } // namespace
+
+CheckVerdict verdict_on(const std::vector<TableReport>& reports) {
+    return {std::ranges::any_of(reports, [](const TableReport& report) { return report.count(Severity::damage) != 0; }),
+            reason_for_doubt(reports)};
+}
 
 std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, const CheckOptions& options) {
     std::vector<CheckedTable> checked;
@@ -121,8 +144,11 @@ std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, 
     const std::vector<StorageAudit> audits = audit_storage(tables, options.depth == CheckDepth::full);
     std::vector<TableReport> reports;
     reports.reserve(checked.size());
-    for (size_t i = 0; i < checked.size(); ++i)
+    for (size_t i = 0; i < checked.size(); ++i) {
         reports.push_back(report_on(checked[i], audits[i]));
+        if (options.on_checked)
+            options.on_checked(checked[i], reports.back());
+    }
     return reports;
 }
 

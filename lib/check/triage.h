@@ -10,8 +10,16 @@ namespace parts {
 /// A table holds no more intersecting pairs than this in its report.
 constexpr size_t max_reported_intersections = 100000;
 
+struct CheckedTable;
+struct TableReport;
+
 struct CheckOptions {
     CheckDepth depth = CheckDepth::full;
+    /// If any, only the parts with these names get that depth, with those that they cover. The others get `sizes`.
+    std::set<std::string> only;
+    std::string client; ///< If not empty, the command through which Keeper is asked about Replicated tables.
+    /// Gets each table's report, with all that is known of its parts. May be empty.
+    std::function<void(const CheckedTable&, TableReport&)> on_checked;
     /// Told from any thread how many bytes are done, and of how many. May be empty, which spares measuring the parts.
     std::function<void(uint64_t done, uint64_t total)> progress;
 };
@@ -19,17 +27,23 @@ struct CheckOptions {
 struct TableReport {
     std::string name;
     std::string directory;
-    std::string data_root;                   ///< Empty unless the table is a server's own copy.
+    std::string live_directory;              ///< Empty unless the table is a server's own.
     uint64_t parts = 0, rows = 0, bytes = 0; ///< Of the parts that were checked.
     uint64_t broken_parts = 0;
     uint64_t closed_parts = 0;         ///< Those of them that could not even be opened, for no fault of theirs.
     std::optional<Error> out_of_reach; ///< A disk that is known to hold parts of the table.
-    /// Part by part, then those about several parts. Their repairs are to be done in this order.
+    /// Part by part, then those about several parts.
     std::vector<Finding> findings;
 
     [[nodiscard]] size_t count(Severity severity) const;
     [[nodiscard]] bool has_unreadable_files() const;
 };
+
+struct CheckVerdict {
+    bool has_damage = false;
+    std::optional<Error> doubt; ///< Why finding no damage does not show the tables sound.
+};
+CheckVerdict verdict_on(const std::vector<TableReport>& reports);
 
 /// Checks the selected parts of all tables on all threads, and then how each table's parts fit together.
 std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, const CheckOptions& options);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/build/install/write_options.h"
+#include "lib/install/write_options.h"
 
 namespace parts {
 

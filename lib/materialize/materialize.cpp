@@ -2,13 +2,11 @@
 
 #include "formats/base/quoting.h"
 #include "formats/part/known_files.h"
-#include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
 #include "lib/build/part_builder.h"
 #include "lib/build/projection_writer.h"
 #include "lib/check/check_part.h"
-#include "lib/install/assumptions.h"
-#include "lib/install/current_sources.h"
+#include "lib/install/write_job.h"
 #include "lib/rows/part_batches.h"
 
 #include <algorithm>
@@ -129,7 +127,7 @@ PartName covering_name(const Part& part, const ParsedMutation* next) {
 MaterializedPart describe(const Backfill& plan, PartName name, const std::string& output) {
     const Part& part = *plan.part;
     MaterializedPart entry{
-        .name = name, .path = output + "/" + name.to_string(), .source = SourcePart::of(part), .rows = part.rows};
+        .name = name, .path = output + "/" + name.to_string(), .source = part.name, .rows = part.rows};
     for (const ProjectionDefinition* projection : plan.missing)
         entry.built.push_back(projection->name);
     for (const std::string& stored : part.projection_names())
@@ -138,17 +136,13 @@ MaterializedPart describe(const Backfill& plan, PartName name, const std::string
     return entry;
 }
 
-void write_backfills(const TableSnapshot& found, const std::vector<Backfill>& plans, const WriteOptions& options,
-                     MaterializeResult& result) {
-    const TableDefinition& table = found.require_definition();
-    const Owner owner = options.output.empty() ? Owner::directory : Owner::user;
-    std::map<std::string, Staging> stagings;
+void write_backfills(const TableDefinition& table, const std::vector<Backfill>& plans, const WriteOptions& options,
+                     WriteJob& job, MaterializeResult& result) {
+    job.begin();
     for (size_t i = 0; i < plans.size(); ++i) {
         MaterializedPart& entry = result.parts[i];
         const Part& part = *plans[i].part;
-        const std::string output = parent_path(entry.path);
-        Staging& staging = stagings.try_emplace(output, output, options.sync, owner).first->second;
-        const std::string directory = staging.new_part(entry.name.to_string());
+        const std::string directory = job.stage(parent_path(entry.path), entry.name, {&part});
         const Advance advance = [&, label = part.name.to_string()](uint64_t) {
             if (options.progress)
                 options.progress(label, i, plans.size());
@@ -162,10 +156,7 @@ void write_backfills(const TableSnapshot& found, const std::vector<Backfill>& pl
                            directory);
         }
     }
-    // A server may have started meanwhile.
-    output_directory(found, options);
-    for (auto& [output, staging] : stagings)
-        staging.publish();
+    job.publish();
 }
 
 } // namespace
@@ -177,27 +168,24 @@ MaterializeResult materialize_projections(const TableSnapshot& found, const Proj
         if (table.find_projection(name) == nullptr)
             throw Error::usage("the table declares no projection " + quote_name_if_needed(name),
                                "add it to the definition first; parts inspect lists the declared ones");
-    output_directory(found, options);
-    const bool in_place = options.output.empty();
-    const TableChanges changes(found);
-    std::vector<Part> parts = load_parts(found.selected_places(), table.settings.index_granularity);
+    WriteJob job(found, options);
+    const bool in_place = job.is_in_place();
+    const std::vector<Part> parts = job.load(found.selected_places());
 
     MaterializeResult result;
     std::vector<Backfill> plans;
     Sources sources;
-    std::map<std::string, uint64_t> needed;
-    for (Part& part : parts) {
-        changes.attach(part, options.reach());
+    for (const Part& part : parts) {
         Backfill plan = plan_backfill(found, part, choice);
         if (in_place && plan.missing.empty() && !(choice.repairs && plan.drops_any))
             continue;
         if (plan.fault)
             throw Error(*plan.fault);
-        std::ranges::copy(require_current(found, changes, {&part}, options), std::back_inserter(result.notices));
+        job.note(job.vet_run({&part}));
         const uint64_t bytes = plan.missing.empty() && !part.pending ? 0 : space_needed({&part});
-        const std::string output = output_directory(found, options, {&part}, bytes);
-        needed[output] += bytes;
-        PartName name = in_place ? covering_name(part, changes.left_pending(part.name, options.reach())) : part.name;
+        const std::string output = job.reserve({&part}, bytes);
+        PartName name =
+            in_place ? covering_name(part, job.changes().left_pending(part.name, options.reach())) : part.name;
         name.mutation = std::max(name.mutation, part.pending ? part.pending->version : 0);
         result.parts.push_back(describe(plan, name, output));
         plans.push_back(std::move(plan));
@@ -205,13 +193,11 @@ MaterializeResult materialize_projections(const TableSnapshot& found, const Proj
     }
     if (plans.empty())
         return result;
-    std::ranges::copy(weigh_assumptions(found, sources), std::back_inserter(result.notices));
-    if (!options.dry_run && options.checks_space)
-        require_space(needed);
+    job.vet_definition(sources);
     if (!options.dry_run)
-        write_backfills(found, plans, options, result);
-    std::ranges::sort(result.notices);
-    result.notices.erase(std::ranges::unique(result.notices).begin(), result.notices.end());
+        write_backfills(table, plans, options, job, result);
+    job.note(result.notices);
+    result.notices = job.notices();
     return result;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "lib/build/install/write_options.h"
+#include "lib/install/write_options.h"
 
 namespace parts {
 
 struct MaterializedPart {
     PartName name;
     std::string path;
-    SourcePart source;
+    PartName source;
     uint64_t rows = 0;
     std::vector<std::string> built;   ///< The projections that were missing or broken.
     std::vector<std::string> dropped; ///< Those left out: undeclared, or broken and not asked for.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/build/install/write_options.h"
+#include "lib/install/write_options.h"
 #include "lib/merge/algorithm/strategy.h"
 
 namespace parts {
@@ -46,9 +46,6 @@ struct MergeResult {
     std::vector<std::string> skipped_partitions; ///< In place, those that need no work.
     std::vector<std::string> notices;
     std::map<std::string, uint64_t> space_needed; ///< By directory.
-    /// For the install script: the parts again, and the ALTER commands that build what they lack.
-    std::vector<NewPart> new_parts;
-    std::vector<std::string> still_to_materialize;
 };
 
 /// Merges the selected parts into one part for each run of merge_runs.h, which is most often a partition. Whatever can

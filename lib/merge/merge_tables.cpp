@@ -1,6 +1,7 @@
 #include "lib/merge/merge_tables.h"
 
 #include "formats/base/quoting.h"
+#include "lib/install/staging.h"
 
 #include <algorithm>
 
@@ -67,8 +68,12 @@ std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, co
     }
     if (options.dry_run)
         return outcomes;
-    if (options.checks_space)
+    // In place each table is judged by itself, once its lock is held and what a killed run left there is gone.
+    if (options.checks_space && !options.output.empty()) {
+        for (const TableOutcome& outcome : outcomes)
+            remove_abandoned_stagings(outcome.output, Destination::output);
         require_space(needed);
+    }
     for (TableOutcome& outcome : outcomes)
         if (!outcome.result.parts.empty())
             attempt(outcome, options, false);

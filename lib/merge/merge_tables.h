@@ -12,8 +12,8 @@ struct TableOutcome {
 };
 
 /// Merges one table as `merge_table` does. Of several, each gets a directory of its own below the output, one that
-/// fails leaves the others to go on, and those with nothing to merge are left out. The space that all of them need is
-/// checked first, since the sources stay until a server retires them.
+/// fails leaves the others to go on, and those with nothing to merge are left out. An output directory must have room
+/// for all of them before the first is written.
 std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, const MergeOptions& options);
 
 } // namespace parts

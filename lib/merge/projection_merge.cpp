@@ -1,6 +1,6 @@
 #include "lib/merge/projection_merge.h"
 
-#include "lib/build/install/staging.h"
+#include "lib/build/directories.h"
 #include "lib/merge/algorithm/passes.h"
 
 namespace parts {

@@ -2,7 +2,6 @@
 
 #include "formats/base/memory.h"
 #include "formats/base/workers.h"
-#include "lib/index/omission.h"
 
 #include <algorithm>
 
@@ -30,9 +29,9 @@ private:
 
 } // namespace
 
-PartitionWriter::PartitionWriter(const PartPattern& pattern, BatchLimits all_rows, Staging& staging,
+PartitionWriter::PartitionWriter(const PartPattern& pattern, BatchLimits all_rows, WriteJob& job, std::string output,
                                  RewriteResult& result)
-    : pattern_(pattern), all_rows_(all_rows), staging_(staging), result_(result),
+    : pattern_(pattern), all_rows_(all_rows), job_(job), output_(std::move(output)), result_(result),
       small_bytes_(std::min(most_small_bytes, memory_budget().working_bytes() / 8)) {}
 
 void PartitionWriter::write(const std::string& partition, RowSource& rows) {
@@ -64,20 +63,29 @@ void PartitionWriter::write(const std::string& partition, RowSource& rows) {
 PartitionWriter::Job PartitionWriter::plan(const std::string& partition, const PartBulk& size) {
     // A level above 0 says that the engine's rule has been applied.
     const auto number = static_cast<int64_t>(parts_.size() + 1);
-    const PartName name{.partition = partition, .min_block = number, .max_block = number, .level = 1};
+    PartName name{.min_block = number, .max_block = number, .level = 1};
+    Sources sources;
+    if (const Part* replaced = pattern_.replaced) {
+        sources = {replaced};
+        name = replaced->name;
+        name.absorb(replaced->name);
+        name.mutation = std::max(name.mutation, replaced->pending ? replaced->pending->version : 0);
+    }
+    name.partition = partition;
     PartBulk bulk = size;
     bulk.level = name.level;
     std::vector<std::string> notices;
     PartRecipe recipe = plan_part(pattern_.table, name, pattern_.like, pattern_.columns, bulk,
                                   default_codec_for(pattern_.table, pattern_.like), notices);
     plan_all_projections(recipe, notices);
-    recipe.notify = [this](const std::string& text) { note(result_.notices, text); };
+    recipe.notify = [this](const std::string& text) { note(text); };
     std::ranges::for_each(notices, recipe.notify);
     // That of the old table means nothing to the new one, and a server takes the table's own for a part without one.
     recipe.layout.metadata_version.reset();
     recipe.ttl_applied_at = pattern_.ttl_applied_at;
     recipe.advance = [this](uint64_t) { pattern_.advance(0); };
-    return {std::move(recipe), staging_.new_part(name.to_string()), parts_.emplace_back(RewrittenPart{name})};
+    return {std::move(recipe), job_.stage(output_, name, sources, !sources.empty()),
+            parts_.emplace_back(RewrittenPart{name})};
 }
 
 void PartitionWriter::build(Job& job, RowSource* rows) {
@@ -89,14 +97,12 @@ void PartitionWriter::build(Job& job, RowSource* rows) {
     const Part part = builder.finish();
     job.result.rows = part.rows;
     job.result.bytes_on_disk = part.bytes_on_disk();
-    for (const Omission& omission : omissions_in(pattern_.table, part))
-        note(result_.still_to_materialize, materialize_command(omission));
 }
 
-void PartitionWriter::note(std::vector<std::string>& notes, const std::string& text) {
+void PartitionWriter::note(const std::string& text) {
     const std::lock_guard lock(noting_);
-    if (std::ranges::count(notes, text) == 0)
-        notes.push_back(text);
+    if (std::ranges::count(result_.notices, text) == 0)
+        result_.notices.push_back(text);
 }
 
 void PartitionWriter::write_waiting() {
@@ -112,7 +118,6 @@ void PartitionWriter::finish() {
     write_waiting();
     result_.parts.assign(parts_.begin(), parts_.end());
     std::ranges::sort(result_.parts, {}, &RewrittenPart::name);
-    std::ranges::sort(result_.still_to_materialize);
 }
 
 } // namespace parts

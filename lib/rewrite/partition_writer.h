@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lib/build/install/staging.h"
 #include "lib/build/part_builder.h"
+#include "lib/install/write_job.h"
 #include "lib/rewrite/rewrite_table.h"
 
 #include <deque>
@@ -16,6 +16,7 @@ struct PartPattern {
     Sources like; ///< Parts whose server must be able to read the result.
     DynamicStructures& structures;
     std::optional<int64_t> ttl_applied_at;
+    const Part* replaced; ///< The part whose place the new ones are to take. Null for the rows of another table.
     std::function<void(uint64_t rows)> advance;
 };
 
@@ -24,7 +25,8 @@ struct PartPattern {
 class PartitionWriter {
 public:
     /// `all_rows` is the size of all partitions together. The arguments outlive the writer.
-    PartitionWriter(const PartPattern& pattern, BatchLimits all_rows, Staging& staging, RewriteResult& result);
+    PartitionWriter(const PartPattern& pattern, BatchLimits all_rows, WriteJob& job, std::string output,
+                    RewriteResult& result);
 
     /// Takes all of the rows, which are in key order. There is no part for none.
     void write(const std::string& partition, RowSource& rows);
@@ -40,12 +42,13 @@ private:
     };
     Job plan(const std::string& partition, const PartBulk& bulk);
     void build(Job& job, RowSource* rows);
-    void note(std::vector<std::string>& notes, const std::string& text);
+    void note(const std::string& text);
     void write_waiting();
 
     const PartPattern& pattern_;
     BatchLimits all_rows_;
-    Staging& staging_;
+    WriteJob& job_;
+    std::string output_;
     std::mutex noting_;
     RewriteResult& result_;
     uint64_t small_bytes_;

@@ -74,32 +74,33 @@ private:
 
 class Rewrite {
 public:
-    Rewrite(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options)
-        : target_(target), options_(options), columns_(stored_column_names(target)),
+    Rewrite(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options, WriteJob& job)
+        : job_(job), target_(target), options_(options), columns_(stored_column_names(target)),
           conversion_(source.require_definition(), target, options.assignments,
                       is_set(options.query_settings, "insert_allow_materialized_columns"), result_.notices),
           scan_(source, scan_request()), survey_(source, target, options) {
         conversion_.bind(scan_.columns());
+        if (options.replaces_source)
+            replaced_ = job.load(source.selected_places());
         result_.source_parts = survey_.parts;
         result_.bytes_needed = survey_.bytes_needed;
         if (scan_.depends_on_zone() || conversion_.depends_on_zone() || stores_by_zone(target))
             survey_.vet_time_zone(source, result_.notices);
     }
 
-    RewriteResult run(const std::string& output) {
+    RewriteResult run() {
         if (options_.dry_run)
             return std::move(result_);
-        if (options_.checks_space)
-            require_space({{output, result_.bytes_needed}});
-        Staging staging(output, options_.sync);
+        const std::string output = job_.reserve({}, result_.bytes_needed);
+        job_.begin();
         if (survey_.rows != 0) {
-            const ScratchDirectory scratch(staging.path() + "/sorting");
+            const ScratchDirectory scratch(job_.scratch_in(output) + "/sorting");
             PartitionSorter sorter(target_, columns_, memory_budget().working_bytes() / 4 * 3,
                                    scratch.path() + "/runs");
             sort_rows(sorter);
-            write_parts(sorter, staging);
+            write_parts(sorter);
         }
-        staging.publish();
+        job_.publish();
         for (RewrittenPart& part : result_.parts)
             part.path = output + "/" + part.name.to_string();
         return std::move(result_);
@@ -131,7 +132,7 @@ private:
         }
     }
 
-    void write_parts(PartitionSorter& sorter, Staging& staging) {
+    void write_parts(PartitionSorter& sorter) {
         std::atomic<uint64_t> done = 0;
         const PartPattern pattern{
             .table = target_,
@@ -139,9 +140,10 @@ private:
             .like = {&survey_.examples[0], &survey_.examples[1]},
             .structures = survey_.structures,
             .ttl_applied_at = options_.apply_ttl_at,
+            .replaced = replaced_.empty() ? nullptr : &replaced_.front(),
             .advance = [&](uint64_t rows) { report("writing", done += rows, result_.selected_rows); }};
         const RowRule rule{.engine = target_.engine.kind, .expire_at = options_.apply_ttl_at};
-        PartitionWriter writer(pattern, sorter.size(), staging, result_);
+        PartitionWriter writer(pattern, sorter.size(), job_, options_.output, result_);
         while (const std::optional<std::string> partition = sorter.next_partition()) {
             std::unique_ptr<RowSource> rows = std::make_unique<PartitionRows>(sorter, pattern.advance);
             if (rule.engine != Engine::ordinary || rule.expire_at)
@@ -151,6 +153,7 @@ private:
         writer.finish();
     }
 
+    WriteJob& job_;
     const TableDefinition& target_;
     const RewriteOptions& options_;
     RewriteResult result_;
@@ -158,17 +161,17 @@ private:
     Conversion conversion_;
     TableScan scan_;
     Survey survey_;
+    std::vector<Part> replaced_;
 };
 
 } // namespace
 
 RewriteResult rewrite_table(const TableSnapshot& source, const TableSnapshot& target, const RewriteOptions& options) {
     require_writable(target.require_definition());
-    output_directory(target, options);
-    const std::string output = output_directory(source, options);
+    WriteJob job(source, options, &target);
     if (source.is_whole)
         source.require(Fact::all_parts);
-    return Rewrite(source, *target.definition, options).run(output);
+    return Rewrite(source, *target.definition, options, job).run();
 }
 
 } // namespace parts

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/build/install/write_options.h"
+#include "lib/install/write_options.h"
 #include "lib/scan/request.h"
 
 namespace parts {
@@ -11,6 +11,8 @@ struct RewriteOptions : WriteOptions {
     std::vector<NamedSql> assignments;   ///< Values for columns of the new table, as SQL over the old one.
     std::vector<Setting> query_settings;
     std::optional<int64_t> apply_ttl_at; ///< Apply the new table's TTL rules at this time.
+    /// The source is one part of the target itself. The new parts get its block numbers, and are to replace it.
+    bool replaces_source = false;
 };
 
 struct RewrittenPart {
@@ -25,7 +27,6 @@ struct RewriteResult {
     uint64_t source_parts = 0;
     uint64_t selected_rows = 0;
     uint64_t bytes_needed = 0;
-    std::vector<std::string> still_to_materialize; ///< ALTER commands for what the parts lack.
     std::vector<std::string> notices;
 };
 

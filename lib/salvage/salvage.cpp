@@ -3,14 +3,13 @@
 #include "formats/base/quoting.h"
 #include "formats/base/unless_damaged.h"
 #include "formats/part/partition_id.h"
-#include "lib/build/install/staging.h"
 #include "lib/build/layout.h"
 #include "lib/build/part_builder.h"
 #include "lib/check/check_part.h"
 #include "lib/check/key_values.h"
 #include "lib/check/part_checks.h"
 #include "lib/install/assumptions.h"
-#include "lib/install/current_sources.h"
+#include "lib/install/write_job.h"
 #include "lib/salvage/surviving_rows.h"
 #include "lib/wording/wording.h"
 
@@ -91,13 +90,6 @@ void note_undeclared_columns(const Part& part, const TableDefinition& table, std
             undeclared.push_back(quote_name_if_needed(column.name));
     if (!undeclared.empty())
         notices.push_back("left out, since the table does not declare it: column " + join(undeclared));
-}
-
-/// A server tests no more than this when it loads a part.
-bool is_rejected_at_start(const PartPlace& place, const TableDefinition& table) {
-    bool loads = false;
-    unless_damaged([&] { loads = load_part(place, table.settings.index_granularity).size_faults().empty(); });
-    return !loads;
 }
 
 /// Empty if the index is lost.
@@ -192,18 +184,16 @@ uint64_t SalvageResult::damaged_rows(bool filled) const {
 
 SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const WriteOptions& options) {
     const TableDefinition& table = found.require_definition();
-    const std::string output = output_directory(found, options);
+    WriteJob job(found, options);
     const FoundPart& source = the_selected_part(found);
-    const TableChanges changes(found);
-    Part part = load_for_salvage(source.place, table, changes);
-    changes.attach(part, options.reach());
-    SalvageResult result{.source = source.entry, .replaced = SourcePart::of(part), .source_rows = part.rows};
-    result.replaced.is_rejected = !found.server_is_running() && is_rejected_at_start(source.place, table);
-    result.notices = require_current(found, changes, {&part}, options);
+    Part part = load_for_salvage(source.place, table, job.changes());
+    job.changes().attach(part, options.reach());
+    SalvageResult result{.source = source.entry, .source_rows = part.rows};
+    result.notices = job.vet_run({&part});
     note_undeclared_columns(part, table, result.notices);
     weigh_assumed_zone(found, part, result.notices);
-    if (options.checks_space)
-        require_space({{output, space_needed({&part})}});
+    const std::string output = job.reserve({&part}, space_needed({&part}));
+    job.begin();
 
     const std::vector<std::string> names = salvaged_column_names(part, table);
     SurvivingRows rows(part, table, names, fill_defaults);
@@ -212,10 +202,9 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
             options.progress(result.source, rows.granules_read(), part.granule_count());
     };
 
-    Staging staging(output, options.sync);
     std::optional<Block> block = rows.next();
     result.name = salvaged_name(found, part, block);
-    const std::string directory = staging.new_part(result.name.to_string());
+    const std::string directory = job.stage(output, result.name, {&part}, true);
     PartRecipe recipe = plan_salvaged_part(part, result.name, table, names, result.notices);
     DynamicStructures structures;
     unless_damaged([&] { collect_source_structures(recipe.origins, recipe.columns, structures); });
@@ -230,7 +219,7 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     result.rows = builder.finish().rows;
     require_sound_result({directory, result.name}, part, table);
     report_progress();
-    staging.publish();
+    job.publish();
     result.path = output + '/' + result.name.to_string();
     return result;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/build/install/write_options.h"
+#include "lib/install/write_options.h"
 
 namespace parts {
 
@@ -17,7 +17,6 @@ struct DamagedRows {
 
 struct SalvageResult {
     std::string source;
-    SourcePart replaced;
     uint64_t source_rows = 0;
     PartName name;
     std::string path; ///< Empty if rows were lost and none was left to write.

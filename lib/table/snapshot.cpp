@@ -199,6 +199,7 @@ TableSnapshot open_definition(const std::string& file, const TableSnapshot& neig
                 table.name = declared.name;
     bind_with_server_defaults(table, *origin.server, options);
     finish_server_defaults(table, origin);
+    table.data_root = table.name.empty() ? "" : neighbour.data_root;
     table.origin = std::make_shared<const TableOrigin>(origin);
     return table;
 }

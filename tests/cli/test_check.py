@@ -86,8 +86,8 @@ class Check(PartsTest):
         self.assertEqual(ranges, [(3, 4), (5, 8)])
         (advice,) = self.of_kind(report, "parts_to_keep")
         self.assertEqual(advice["parts"], ["all_1_4_1", "all_5_9_1"])
-        moved = [str(home.resolve() / name) for name in ("all_3_8_1", "detached/ignored_all_3_8_1")]
-        self.assertEqual(shlex.split(advice["commands"][0])[2:], moved)
+        self.parts(*shlex.split(advice["commands"][0])[1:])
+        self.assertEqual([part.name for part in home.glob("detached/*")], ["ignored_all_3_8_1"])
 
     def test_leftovers_are_notes(self):
         cities = self.copy_table("cities")
@@ -172,7 +172,8 @@ class Check(PartsTest):
         script = self.scratch / "repair.sh"
         for _ in range(2):
             self.parts("check", table("cities"), "--repair-script", script)
-        self.assertIn("nothing to repair", subprocess.run([script], capture_output=True, text=True, check=True).stderr)
+        self.assertIn("nothing to repair", script.read_text())
+        subprocess.run([script], check=True)
         script.write_text("mine")
         self.parts("check", table("cities"), "--repair-script", script, exits=2)
         self.assertEqual(script.read_text(), "mine")

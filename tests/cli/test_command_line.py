@@ -24,15 +24,13 @@ class CommandLine(PartsTest):
     def test_help_and_manual_agree(self):
         overview = (ROOT / "man/parts.1.md").read_text()
         common = options_in(overview.split("## Options")[1].split("\n## ")[0])
-        installing = options_in((ROOT / "man/parts-install.7.md").read_text())
-        self.assertEqual(len(self.commands()), 11)
+        self.assertEqual(len(self.commands()), 13)
         for command in self.commands():
             with self.subTest(command):
                 self.assertIn(f"(parts-{command}.1.md)", overview)
                 page = (ROOT / f"man/parts-{command}.1.md").read_text()
                 helped = set(re.findall(r"(?m)^  (--[a-z-]+)", self.parts(command, "--help").stdout))
-                shared = installing if "(parts-install.7.md)" in page else set()
-                self.assertEqual(helped - common - shared - options_in(page), set(), "not in the manual")
+                self.assertEqual(helped - common - options_in(page), set(), "not in the manual")
                 described = options_in("\n".join(re.findall(r"(?m)^- `--.*?`:", page)))
                 self.assertEqual(described - helped, set(), "not in --help")
 

@@ -28,7 +28,7 @@ def start_faulty(args, fault, position):
 
 
 def contents(directory):
-    return {entry.name: digest(entry) for entry in directory.glob("*")}
+    return {entry.name: digest(entry) if entry.is_dir() else entry.read_bytes() for entry in directory.glob("*")}
 
 
 class Faults(PartsTest):
@@ -41,7 +41,7 @@ class Faults(PartsTest):
         for fault, stride in STRIDES.items():
             for position in itertools.count(1, stride):
                 for name in contents(out).keys() - start.keys():
-                    shutil.rmtree(out / name)
+                    shutil.rmtree(out / name) if (out / name).is_dir() else (out / name).unlink()
                 with start_faulty(args, fault, position) as run:
                     said = run.communicate(timeout=120)[1]
                 if "injected a fault" not in said:
@@ -51,7 +51,7 @@ class Faults(PartsTest):
                 left = contents(out)
                 whole = {name: files for name, files in left.items() if not name.startswith("tmp_")}
                 self.assertEqual(whole, {name: finished.get(name) for name in whole}, case)
-                self.assertEqual(sources, {name: digest(source / name) for name in sources}, case)
+                self.assertEqual(sources, {name: files for name, files in contents(source).items() if name in sources}, case)
                 if fault in SIGNALS:
                     self.assertIn(run.returncode, (-fault,) if fault == signal.SIGKILL else (-fault, 0), case)
                 else:

@@ -5,7 +5,7 @@ import unittest
 
 from harness import ROOT
 
-COMMANDS = "advise check diff export inspect materialize merge plan rewrite salvage".split()
+COMMANDS = "advise check diff export inspect materialize merge plan repair rewrite salvage".split()
 # From the top. The commands are peers.
 BELOW_COMMANDS = [
     "lib/install", "lib/query", "lib/build", "lib/scan", "lib/index", "lib/rows", "lib/table", "lib/schema", "lib/expr",
@@ -15,6 +15,10 @@ RANK = {"cli": 0} | {f"lib/{name}": 1 for name in COMMANDS} | {name: 2 + i for i
 PEERS = {
     ("lib/advise", "lib/plan"): "advice is weighed by planning the queries with it",
     ("lib/materialize", "lib/check"): "only a check shows that a projection is stale",
+    ("lib/repair", "lib/check"): "a repair mends what a check finds",
+    ("lib/repair", "lib/materialize"): "it builds broken projections again",
+    ("lib/repair", "lib/rewrite"): "it puts rows back in order",
+    ("lib/repair", "lib/salvage"): "it saves what a broken part still holds",
     ("lib/salvage", "lib/check"): "a salvaged part is checked before it is published",
 }
 

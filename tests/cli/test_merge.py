@@ -106,7 +106,7 @@ class Merge(PartsTest):
         before = digest(copy)
         written = self.json("materialize", copy, "--projection", "by_city", "--output", self.out)["parts"]
         self.assertIn(file.parents[1].name, [part["name"] for part in written if part["built"]])
-        self.parts("check", *self.out.iterdir(), "--schema", copy.parents[2] / "metadata/shop/visits.sql")
+        self.parts("check", *self.out.glob("all_*"), "--schema", copy.parents[2] / "metadata/shop/visits.sql")
         self.assertEqual(digest(copy), before)
 
     def test_in_place(self):
@@ -137,4 +137,5 @@ class Merge(PartsTest):
         env |= {"table": str(table("events")), "out": str(self.out), "hosts": ":"}
         subprocess.run(["bash", "-euo", "pipefail", "-c", recipe], env=env, check=True, capture_output=True)
         self.parts("merge", table("events"), "--output", self.scratch / "whole")
-        self.assertEqual(digest(self.out), digest(self.scratch / "whole"))
+        pieces, whole = ({part.name: digest(part) for part in out.glob("2*")} for out in (self.out, self.scratch / "whole"))
+        self.assertEqual((pieces, len(pieces)), (whole, 2))

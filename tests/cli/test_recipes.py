@@ -22,7 +22,7 @@ EXPECTED = {
 class Recipes(PartsTest):
     def test_each_recipe(self):
         sections = re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## )", (ROOT / "man/parts-recipes.7.md").read_text())
-        recipes = {title: "".join(SHELL_BLOCK.findall(text)) for title, text in sections if "```" in text}
+        recipes = {title: "".join(SHELL_BLOCK.findall(text)) for title, text in sections if "```sh" in text}
         self.assertEqual(recipes.keys(), EXPECTED.keys())
         env = {**os.environ, "PATH": f"{PARTS.parent}:{os.environ['PATH']}"}
         for title, source in recipes.items():

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from compare import STORED_ORDER, no_newer_layout, quoted, same_table
 from engine import Engine, EngineError, statements
-from fixtures import Failure, Program, digest, expect, expect_equal, link_tree
+from fixtures import Failure, Program, digest, expect, expect_equal, link_tree, written_parts
 from query_generator import Generator
 from table_generator import ENGINES, HOLD_CHANGES, Table, draw_scenario
 
@@ -81,7 +81,7 @@ def rewrite(parts: Program, seed: int, home: Path) -> None:
         parts.run(*command, "--output", home / "a", "--threads", 3)
         parts.run(*command, "--output", home / "b", "--threads", 1)
         expect(digest(home / "a") == digest(home / "b"), "the output depends on the number of threads")
-        written = list((home / "a").iterdir())
+        written = written_parts(home / "a")
         no_newer_layout(old.glob("*_*_*"), written)
         if written:
             parts.run("check", *written, "--schema", home / "new.sql")

@@ -17,7 +17,7 @@ from pathlib import Path
 import checks
 import compare
 from engine import EngineError
-from fixtures import Failure, Program, Scenario, expect
+from fixtures import Failure, Program, Scenario, expect, written_parts
 from situations.installing import finish_mutations
 from table_generator import HOLD_CHANGES, draw_scenario
 
@@ -26,14 +26,14 @@ def merge_with_changes(parts: Program, scenario: Scenario) -> None:
     """The engine finishes its mutations and applies its patches when it next starts and merges."""
     with tempfile.TemporaryDirectory() as out:
         parts.run("merge", scenario.table, "--apply-mutations", "--apply-ttl", "--output", out)
-        parts.run("check", *Path(out).iterdir())
+        parts.run("check", *written_parts(Path(out)))
         with scenario.open() as engine:
             finish_mutations(engine)
             # A part that lost every row has lost its projections too, and would keep the others from merging.
             for name in engine.text("SELECT name FROM system.parts WHERE active AND rows = 0").split():
                 engine.raw(f"ALTER TABLE t DROP PART '{name}'")
             engine.raw("OPTIMIZE TABLE t FINAL")
-            compare.attach(engine, Path(out).iterdir())
+            compare.attach(engine, written_parts(Path(out)))
             compare.same_rows(engine)
             compare.true_primary_index(engine)
             compare.same_queries(engine, scenario.queries)

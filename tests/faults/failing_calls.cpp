@@ -1,6 +1,6 @@
 // Linked with --wrap in place of the system calls that change the disk. PARTS_FAULT_AT=N picks the Nth of them, and
-// PARTS_FAULT says what happens there: "error" fails it, "full" also fails every later one, and a number raises that
-// signal.
+// PARTS_FAULT says what happens there: "error" fails it, "full" also fails every later one, a number raises that
+// signal, and "trace" only prints each call.
 
 #include <atomic>
 #include <cerrno>
@@ -21,6 +21,8 @@ bool should_fail(const char* call) {
     if (position == nullptr)
         return false;
     const std::string_view fault = std::getenv("PARTS_FAULT");
+    if (fault == "trace")
+        return std::fprintf(stderr, "traced %s\n", call) < 0;
     const long past = ++calls_made - std::atol(position);
     if (past == 0)
         std::fprintf(stderr, "injected a fault in %s\n", call);
@@ -55,6 +57,13 @@ PARTS_FAILING_CALL(int, link, (const char* from, const char* to), (from, to))
 PARTS_FAILING_CALL(int, rename, (const char* from, const char* to), (from, to))
 PARTS_FAILING_CALL(int, renameat2, (int from_at, const char* from, int to_at, const char* to, unsigned flags),
                    (from_at, from, to_at, to, flags))
+
+/// Clearing up is not expected to survive an error, but must survive the end of the process.
+int __real_unlinkat(int at, const char* path, int flags);
+int __wrap_unlinkat(int at, const char* path, int flags) {
+    static const bool counts = std::getenv("PARTS_FAULT_IN_REMOVALS") != nullptr;
+    return counts && should_fail("unlinkat") ? -1 : __real_unlinkat(at, path, flags);
+}
 
 /// Only the closing of a written file can lose anything.
 int __real_close(int file);

@@ -1,7 +1,7 @@
 #include "lib/merge/algorithm/passes.h"
 
 #include "formats/base/workers.h"
-#include "lib/build/install/staging.h"
+#include "lib/build/directories.h"
 #include "lib/merge/algorithm/horizontal.h"
 #include "lib/merge/algorithm/vertical.h"
 

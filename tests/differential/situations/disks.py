@@ -214,13 +214,15 @@ def faults_of_blobs(server: Server) -> None:
 
 
 def local_and_object_disk(server: Server) -> None:
-    """The result of sources in a bucket goes to the local disk, by either way of installing."""
+    """The result of sources in a bucket goes to the local disk. An install keeps them, so they must move first."""
     volumes = "<volumes><hot><disk>default</disk></hot><old><disk>cold</disk></old></volumes>"
     server.add_disks(stubs(server, "cold"), f"<policies><tiered>{volumes}</tiered></policies>")
     with server.running(TIERED, *FILL, MOVE) as engine:
         rows = engine.raw(ROWS)
-        expect("mv cannot" in said(server, "merge", server.table, "--dry-run", "--output", server.out), "no warning")
-        expect(server.install(engine, server.json("merge", server.table, "--output", server.out)), "the script stopped")
+        server.run("merge", server.table, "--output", server.out)
+        expect(not server.install(engine), "sources in a bucket were replaced, and not kept")
+        engine.raw("ALTER TABLE t MOVE PARTITION tuple() TO DISK 'default'")
+        expect(server.install(engine), "the install was refused")
         expect_equal("rows", engine.raw(ROWS), rows)
     rows = server.sql("ALTER TABLE t MOVE PARTITION tuple() TO DISK 'cold'", FILL[0], ROWS)
     server.run("merge", server.table, "--in-place")

@@ -239,7 +239,7 @@ def another_parts_statistics_are_found(server: Server) -> None:
     expect_equal("what it finds after the remedy", server.sql(search), b"1\n")
 
 
-def the_install_script_supplies_what_is_left_out(server: Server) -> None:
+def the_printed_statements_supply_what_is_left_out(server: Server) -> None:
     """The layout is an old server's, so the format of its statistics is not known."""
     server.sql(
         "CREATE TABLE t (k UInt32, v UInt32 STATISTICS(minmax), s String, e Array(Float32),"
@@ -252,8 +252,8 @@ def the_install_script_supplies_what_is_left_out(server: Server) -> None:
     merged = server.json("merge", server.table, "--output", server.out)
     supplied = ["skp_idx_near.idx", "skp_idx_phrases.pos.idx", "statistics.packed"]
     expect_equal("written", [name for name in supplied if Path(merged["parts"][0]["path"], name).exists()], [])
-    with server.running("SET mutations_sync = 2") as engine:
-        expect(server.install(engine, merged), "the script stopped")
+    statements = [line for line in server.run("install", server.out).decode().splitlines() if "ALTER TABLE" in line]
+    with server.running("SET mutations_sync = 2", *statements) as engine:
         expect_equal("supplied", [name for name in supplied if (part_of(engine) / name).exists()], supplied)
         expect_equal("rows", engine.text("SELECT count() FROM t WHERE hasPhrase(s, 'a b')"), "100")
 
@@ -276,5 +276,5 @@ CASES = [
     statistics_forget_replaced_rows,
     another_parts_text_index_is_found,
     another_parts_statistics_are_found,
-    the_install_script_supplies_what_is_left_out,
+    the_printed_statements_supply_what_is_left_out,
 ]

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import time
 
-from fixtures import expect, expect_equal
+from fixtures import expect, expect_equal, written_parts
 from server import FILL, PLAIN, Server
 
 AS_GIVEN = "SET optimize_on_insert = 0, max_threads = 1"
@@ -32,7 +32,7 @@ def merges_as_the_engine(server: Server, mib: int, *options: object) -> None:
     with server.running("OPTIMIZE TABLE t FINAL") as engine:
         expected = engine.raw(DIGEST)
         engine.raw("TRUNCATE TABLE t")
-        for part in server.out.iterdir():
+        for part in written_parts(server.out):
             shutil.move(part, server.table / "detached")
             engine.raw(f"ALTER TABLE t ATTACH PART '{part.name}'")
         expect_equal("rows", engine.raw(DIGEST), expected)

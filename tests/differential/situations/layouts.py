@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from compare import same_table
-from fixtures import expect_equal
+from fixtures import expect_equal, written_parts
 from server import Server, Situation
 
 WIDE = "min_bytes_for_wide_part = 0"
@@ -30,7 +30,7 @@ def merges_alike(
     rows = "INSERT INTO t SELECT intHash32(n), {} FROM (SELECT number AS n FROM numbers({}, 150))"
     server.sql(table, rows.format(values, 0), between, rows.format(values, 150))
     server.run("merge", server.table, "--output", server.out)
-    (ours,) = server.out.iterdir()
+    (ours,) = written_parts(server.out)
     server.run("check", ours)
     with server.running("OPTIMIZE TABLE t FINAL") as engine:
         expect_equal("layout", layout_of(ours), layout_of(server.table / ours.name))
@@ -133,7 +133,7 @@ def old_syntax(server: Server) -> None:
     table = "CREATE TABLE t (d Date, k UInt8) ENGINE = MergeTree(d, k, 8192)"
     server.sql("SET allow_deprecated_syntax_for_merge_tree = 1", table, *inserts)
     server.run("merge", server.table, "--output", server.out)
-    (ours,) = server.out.iterdir()
+    (ours,) = written_parts(server.out)
     with server.running("OPTIMIZE TABLE t FINAL"):
         expect_equal("layout", layout_of(ours), layout_of(server.table / ours.name))
 

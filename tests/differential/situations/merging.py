@@ -109,10 +109,9 @@ def whole_server(server: Server) -> None:
 
 def whole_server_to_a_directory(server: Server) -> None:
     with server.running(*(sql.replace(" t ", f" {name} ") for name in "tu" for sql in (PLAIN, *FILL))) as engine:
-        result = server.json("merge", server.root, "--output", server.out)
-        for name in "tu":
-            shutil.move(server.out / f"d.{name}/all_1_3_1", server.root / "data/d" / name / "detached")
-        expect(server.install(engine, result | {"parts": []}), "the script stopped")
+        server.run("merge", server.root, "--output", server.out)
+        expect_equal("parts", [path.parent.name for path in sorted(server.out.glob("*/all_1_3_1"))], ["d.t", "d.u"])
+        expect(server.install(engine), "the install was refused")
         expect_equal("parts and rows", engine.text(f"SELECT count(), sum(rows) {ACTIVE} AND rows > 0"), "2\t6000")
 
 

@@ -7,7 +7,7 @@ import struct
 from pathlib import Path
 
 from compare import same_table
-from fixtures import expect
+from fixtures import expect, written_parts
 from server import FILL, ROWS, Server, Situation
 
 PROJECTED = "CREATE TABLE t (k UInt32, v UInt32, PROJECTION p (SELECT max(v))) ENGINE = MergeTree ORDER BY k"
@@ -36,7 +36,7 @@ def packed_parts(server: Server) -> None:
     server.expect_rows(copy, rows)
     server.run("merge", copy, "--output", server.out)
     with server.running("OPTIMIZE TABLE t FINAL") as engine:
-        same_table(engine, server.out.iterdir(), [])
+        same_table(engine, written_parts(server.out), [])
 
     packed = copy / "all_1_1_0/data.packed"
     whole = packed.read_bytes()

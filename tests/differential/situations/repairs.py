@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from client import serving
 from fixtures import digest, expect, expect_equal
 from server import FILL, PATCHABLE, PLAIN, ROWS, Server
 
@@ -18,22 +19,25 @@ WIDE = f"{PLAIN} SETTINGS {SMALL_BLOCKS}, min_bytes_for_wide_part = 0"
 COUNT = "SELECT count() FROM t"
 
 
-def shell(server: Server, *arguments: str, exits: int = 0, **variables: str) -> str:
-    env = {**os.environ, "TZ": "UTC", "PATH": f"{server.parts.binary.parent}:{os.environ['PATH']}", **variables}
+def shell(server: Server, *arguments: str, exits: int = 0) -> str:
+    env = {**os.environ, "TZ": "UTC", "PATH": f"{server.parts.binary.parent}:{os.environ['PATH']}"}
     done = subprocess.run(["sh", *arguments], cwd=server.home, env=env, capture_output=True, text=True, timeout=300)
-    expect(done.returncode == exits, f"sh exited {done.returncode}: {done.stderr[-600:]} {done.stdout[-600:]}")
-    return done.stderr
+    expect(done.returncode == exits, f"sh exited {done.returncode}: {done.stderr[-600:]} {done.stdout[:1500]}")
+    return done.stdout + done.stderr
 
 
 def write_script(server: Server, exits: tuple[int, ...] = (1,)) -> None:
     server.run("check", server.root, "--repair-script", server.home / "repair.sh", exits=exits)
 
 
-def repair(server: Server, exits: tuple[int, ...] = (1,), **variables: str) -> None:
-    """Holds the script to its promises, up to a clean check."""
+def repair(server: Server, exits: tuple[int, ...] = (1,), decides: bool = False) -> None:
+    """Runs the script, up to a clean check. With `decides`, healthy parts then give way where it has left that open."""
     before = Counter(digest(server.root / "store").values())
     write_script(server, exits)
-    shell(server, "repair.sh", exits=0, **variables)
+    if "UNDECIDED" in shell(server, "-c", "sh repair.sh || echo UNDECIDED"):
+        expect(decides, "the script left damage")
+        for table in sorted(server.root.glob("data/d/*")):
+            server.run("repair", table, "--detach-healthy")
     after = digest(server.root / "store")
     expect(not before - Counter(after.values()), "the script destroyed a file")
     shell(server, "repair.sh")
@@ -45,7 +49,7 @@ def follow_commands(server: Server) -> None:
     for table in server.json("check", server.root, exits=(0, 1))["tables"]:
         for finding in table["findings"] + table["notes"]:
             for command in finding["commands"]:
-                shell(server, "-c", f"{command} || [ $? = 1 ]" if command.startswith("parts salvage") else command)
+                shell(server, "-c", command)
     server.run("check", server.root)
 
 
@@ -159,7 +163,7 @@ def random_damage(server: Server) -> None:
                     may_lose[name] += min(rows, harm(part, chance))
                     done.append(f"{harm.__name__} {name}/{part.name}")
         try:
-            repair(server, exits=(0, 1))
+            repair(server, exits=(0, 1), decides=True)
             expect_rows_within(server, may_lose)
         except Exception as failure:
             failure.args = (f"seed {seed}, {done}: {failure}",)
@@ -211,18 +215,21 @@ def a_server_by_commands(server: Server) -> None:
     expect_server_mended(server)
 
 
-def a_script_that_was_interrupted(server: Server) -> None:
-    """`mv` fails at its first call, then at its second, and so on."""
+def the_script_is_the_printed_commands(server: Server) -> None:
     damage_a_server(server)
     write_script(server)
-    (server.home / "bin").mkdir()
-    mv = server.home / "bin/mv"
-    mv.write_text(f'#!/bin/sh\nmkdir {server.home}/moved 2>/dev/null && exec {shutil.which("mv")} "$@"\n')
-    mv.chmod(0o755)
-    for _ in range(6):
-        shell(server, "-c", 'PATH="$PWD/bin:$PATH" sh repair.sh; [ $? = 1 ] && rmdir moved')
-    shell(server, "repair.sh")
-    expect_server_mended(server)
+    *steps, last = (line for line in (server.home / "repair.sh").read_text().splitlines() if line[:1] not in "#")
+    tables = server.json("check", server.root, exits=(1,))["tables"]
+    expect_equal("steps", steps, [line for table in tables for item in table["findings"] for line in item["commands"]])
+    expect(len(steps) == 4 and last.startswith("parts check "), f"the script is {steps} and {last}")
+
+
+def through_the_client(server: Server) -> None:
+    server.sql(WIDE, *FILL)
+    flip(server.table / "all_1_1_0/v.bin")
+    with server.running() as engine, serving(lambda sql: engine.text(sql, "TSV")) as client:
+        result = server.json("repair", server.table, "--client", client)
+        expect_equal("rows", int(engine.text(COUNT + " WHERE v = 7")), 3000 - result["repairs"][0]["lost_rows"])
 
 
 def not_while_the_server_runs(server: Server) -> None:
@@ -231,7 +238,7 @@ def not_while_the_server_runs(server: Server) -> None:
     write_script(server)
     with server.running():
         expect("running" in shell(server, "repair.sh", exits=1), "the script does not say why it stopped")
-    repair(server, FILL_DEFAULTS="1")
+    server.run("repair", server.table, "--fill-defaults")
     expect_equal("rows", server.sql("SELECT count(), sum(v) FROM t"), b"3000\t20300\n")
 
 
@@ -259,8 +266,53 @@ def intersecting_parts(server: Server) -> None:
     server.sql(PLAIN, *FILL)
     for old, new in (("all_1_1_0", "all_1_4_1"), ("all_2_2_0", "all_3_8_1"), ("all_3_3_0", "all_5_9_1")):
         (server.table / old).rename(server.table / new)
-    repair(server)
+    write_script(server)
+    expect("--detach-healthy" in shell(server, "repair.sh", exits=1), "the script does not say how to go on")
+    expect((server.table / "all_3_8_1").exists(), "healthy rows were moved out")
+    server.run("repair", server.table, "--detach-healthy")
     expect_equal("rows", server.sql("SELECT count(), countIf(intDiv(k, 1000) = 1) FROM t"), b"2000\t0\n")
+    expect_equal("detached rows", len(server.run("cat", server.table / "detached").splitlines()), 1000)
+
+
+def parts_that_intersect_with_the_same_rows(server: Server) -> None:
+    rows = server.sql(PLAIN, *FILL, FILL[0], ROWS)
+    for first in (1, 2, 3):
+        sources = (server.table / f"all_{block}_{block}_0" for block in (first, first + 1))
+        server.run("merge", *sources, "--output", server.home / str(first))
+    for first in (1, 2, 3):
+        next((server.home / str(first)).glob("all_*")).rename(server.table / f"all_{first}_{first + 1}_1")
+    repair(server)
+    expect_equal("rows", server.sql(ROWS), rows)
+
+
+def healthy_rows_under_a_salvage(server: Server) -> None:
+    """The salvage has more rows than the one source that is left, but not all of that one's."""
+    server.sql(WIDE, *FILL)
+    merge_keeping_sources(server, server.table, "OPTIMIZE TABLE t FINAL")
+    for block in (2, 3):
+        shutil.rmtree(server.table / f"all_{block}_{block}_0")
+    flip(server.table / "all_1_3_1/v.bin")
+    write_script(server)
+    expect("--detach-healthy" in shell(server, "repair.sh", exits=1), "the script does not say how to go on")
+    server.run("repair", server.table, "--detach-healthy")
+    expect_equal("rows", server.sql(COUNT), b"2900\n")
+    (kept,) = server.table.glob("parts_install/*/old/all_1_1_0")
+    expect_equal("kept rows", len(server.run("cat", kept).splitlines()), 1000)
+
+
+def misplaced_rows_stay_older(server: Server) -> None:
+    """Some rows of the oldest part belong in a partition where a merged part spans their block."""
+    table = "CREATE TABLE t (k UInt32, v String) ENGINE = ReplacingMergeTree PARTITION BY intDiv(k, 100) ORDER BY k"
+    donor = table.replace("TABLE t", "TABLE u").replace("100", "1000"), "INSERT INTO u SELECT number, 'old' FROM numbers(200)"
+    inserts = (f"INSERT INTO t SELECT number, '{v}' FROM numbers({first}, 10)" for v, first in (("old", 100), ("old", 0), ("new", 100)))
+    server.sql(table, *inserts, "OPTIMIZE TABLE t PARTITION 1 FINAL", *donor)
+    shutil.rmtree(part := next(server.table.glob("0_2_2_*")))
+    shutil.copytree(next(server.root.glob("data/d/u/0_1_1_*")), part)
+    expect(b"--install-as" in server.run("repair", server.table, exits=(1,)), "it does not say how to go on")
+    source = part.rename(server.table / "detached" / part.name)
+    server.run("rewrite", source, "--to", server.root / "metadata/d/t.sql", "--output", server.out)
+    server.run("install", server.out, "--install-as", "oldest")
+    expect_equal("rows", server.sql("SELECT v, count() FROM t FINAL GROUP BY v ORDER BY v"), b"new\t10\nold\t190\n")
 
 
 def rows_out_of_order_and_a_wrong_index(server: Server) -> None:
@@ -305,7 +357,8 @@ def a_lost_rename_is_left_to_the_operator(server: Server) -> None:
     server.sql(PLAIN, *FILL, "SYSTEM STOP MERGES t", "ALTER TABLE t RENAME COLUMN v TO w")
     (server.table / "mutation_4.txt").write_bytes(b"")
     write_script(server)
-    expect("NOT REPAIRED" in shell(server, "repair.sh", exits=1), "the script passes over it")
+    expect("NOT REPAIRED" in (server.home / "repair.sh").read_text(), "the script passes over it")
+    shell(server, "repair.sh", exits=1)
     expect((server.table / "mutation_4.txt").exists(), "the mutation was cancelled")
 
 
@@ -354,7 +407,9 @@ def under_a_pending_update(server: Server) -> None:
 
 
 CASES = [
-    random_damage, a_server_by_script, a_server_by_commands, a_script_that_was_interrupted, not_while_the_server_runs,
+    random_damage, a_server_by_script, a_server_by_commands, the_script_is_the_printed_commands, through_the_client,
+    healthy_rows_under_a_salvage, parts_that_intersect_with_the_same_rows, misplaced_rows_stay_older,
+    not_while_the_server_runs,
     a_part_restored_meanwhile_stays, older_parts_serve_if_they_hold_more, intersecting_parts,
     rows_out_of_order_and_a_wrong_index, an_undeclared_projection, marks_that_may_not_mix,
     files_that_stop_a_table_loading, a_lost_rename_is_left_to_the_operator, a_temporary_part_with_the_only_copy,

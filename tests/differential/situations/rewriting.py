@@ -1,11 +1,10 @@
-"""parts rewrite: its parts are installed by its script, and held against INSERT SELECT and OPTIMIZE FINAL."""
+"""parts rewrite: its parts are installed, and compared with those of INSERT SELECT and OPTIMIZE FINAL."""
 
 from __future__ import annotations
 
 import shutil
 from typing import Any
 
-from engine import EngineError
 from fixtures import expect, expect_equal
 from server import COLUMNS, FILL, PATCHABLE, PLAIN, Server
 
@@ -25,13 +24,11 @@ def install_and_compare(server: Server, result: Any, insert: str, shown: str = "
     """`insert` is what follows INSERT INTO and the table's name."""
     reference = "CREATE TABLE expected AS n", f"INSERT INTO expected {insert}", "OPTIMIZE TABLE expected FINAL"
     with server.running(*reference) as engine:
-        for part in result["parts"]:
-            shutil.move(part["path"], server.root / "data/d/n/detached")
-        for sql in result["install"]:
-            engine.raw(sql)
+        expect(server.install(engine), "the install was refused")
         select = f"SELECT _partition_id, {shown} FROM {{}} ORDER BY ALL"
         ours, theirs = engine.raw(select.format("n")), engine.raw(select.format("expected"))
         expect(theirs, "no rows to compare")
+        expect_equal("parts", engine.text("SELECT uniqExact(_part) FROM n"), str(len(result["parts"])))
         expect_equal("rows", ours, theirs)
     server.run("check", server.root / "data/d/n")
 
@@ -110,16 +107,17 @@ def rows_that_the_new_table_rejects(server: Server) -> None:
     install_and_compare(server, rewrite(server, "--where", "k = 1"), "SELECT * FROM t WHERE k = 1")
 
 
-def the_script_adds_no_row_twice(server: Server) -> None:
+def no_row_is_added_twice(server: Server) -> None:
+    """Neither by the same parts again, nor by a second rewrite of a table that has grown."""
     server.sql(PLAIN, *FILL, "CREATE TABLE n AS t")
     install_and_compare(server, rewrite(server), "SELECT * FROM t")
-    server.sql("DROP TABLE expected SYNC")
-    try:
-        install_and_compare(server, rewrite(server), "SELECT * FROM t")
-    except EngineError:
-        expect_equal("rows", server.sql("SELECT count() FROM n"), b"3000\n")
-    else:
-        expect(False, "the script ran twice")
+    for flags in ((), ("--clean",), ()):
+        server.run("install", server.out, *flags)
+    shutil.rmtree(server.out)
+    server.sql(FILL[0])
+    rewrite(server)
+    server.run("install", server.out, exits=(4,))
+    expect_equal("rows", server.sql("SELECT count() FROM n"), b"3000\n")
 
 
 CASES = [
@@ -131,5 +129,5 @@ CASES = [
     with_patches_and_deletes,
     a_pending_mutation_is_not_lost,
     rows_that_the_new_table_rejects,
-    the_script_adds_no_row_twice,
+    no_row_is_added_twice,
 ]

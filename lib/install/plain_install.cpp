@@ -74,8 +74,9 @@ public:
         install_.journal = Journal{.parts = installed_};
         for (const PartSwap& one : swap_.parts) {
             JournalPart& entry = install_.journal->parts.emplace_back(JournalPart{one.part->name, one.name});
-            for (const FoundPart& source : one.sources)
-                entry.replaced.push_back(directory.split(source.place.directory).second);
+            for (const std::vector<FoundPart>* parts : {&one.sources, &one.covered})
+                for (const FoundPart& part : *parts)
+                    entry.replaced.push_back(directory.split(part.place.directory).second);
         }
         install_.save_journal(InstallState::installing);
         has_changed = has_begun_ = true;
@@ -127,7 +128,7 @@ private:
     [[nodiscard]] SwapOptions options(bool reads_damaged_sources) const {
         SwapOptions options{.blocks = install_.options.blocks, .reads_damaged_sources = reads_damaged_sources};
         for (const JournalPart& entry : installed_)
-            options.installed.push_back(entry.installed_as);
+            options.installed.insert(entry.installed_as);
         return options;
     }
 

@@ -13,7 +13,11 @@ namespace {
 
 class PlainUndo {
 public:
-    explicit PlainUndo(TableInstall& install) : install_(install), directory_(install.directory) {}
+    explicit PlainUndo(TableInstall& install) : install_(install), directory_(install.directory) {
+        for (const JournalPart& entry : install.journal->parts)
+            for (const std::string& source : entry.replaced)
+                ++successors_[source];
+    }
 
     [[nodiscard]] bool has_work() const { return !install_.journal->parts.empty(); }
 
@@ -98,11 +102,7 @@ private:
     /// Whether the source can lie in the table beside the new part. The others came from detached/, or were misplaced.
     [[nodiscard]] bool is_covered(const JournalPart& entry, const std::string& source) const {
         const std::optional<PartName> name = parse_part_name(source);
-        const auto shares_it = [&](const JournalPart& other) {
-            return &other != &entry && std::ranges::count(other.replaced, source) != 0;
-        };
-        return name && entry.installed_as.covers(*name) &&
-               (entry.replaced.size() > 1 || std::ranges::none_of(install_.journal->parts, shares_it));
+        return name && entry.installed_as.covers(*name) && successors_.at(source) == 1;
     }
 
     [[nodiscard]] static std::string find_installed(const TableSnapshot& table, const NewPart& part,
@@ -168,6 +168,7 @@ private:
 
     TableInstall& install_;
     const InstallDirectory& directory_;
+    std::map<std::string, size_t> successors_; ///< How many new parts were made of each source.
     std::vector<Step> steps_;
 };
 

@@ -67,7 +67,8 @@ InstallRecord read_record(const std::string& path);
 struct JournalPart {
     PartName name; ///< As in the record.
     PartName installed_as;
-    std::vector<std::string> replaced; ///< The sources, as paths below the table's directory.
+    std::vector<std::string>
+        replaced; ///< The sources and the parts under a damaged one, as paths below the table's directory.
 };
 
 /// A partition of a Replicated table that is about to be replaced, or has been.

@@ -78,11 +78,12 @@ public:
             planned.sources.push_back(*source);
         planned.is_addition = !has_all || is_misplaced(part);
         planned.is_addition ? plan_addition(planned) : plan_replacement(planned);
-        std::vector<PartName>& neighbours = planned_[planned.name.partition];
-        if (std::ranges::any_of(neighbours, [&](const PartName& other) { return share_blocks(other, planned.name); }))
+        const auto next = planned_.lower_bound(planned.name);
+        if ((next != planned_.end() && share_blocks(*next, planned.name)) ||
+            (next != planned_.begin() && share_blocks(*std::prev(next), planned.name)))
             throw refusal("two new parts would share the blocks of " + planned.name.to_string(),
                           "merge them into one first");
-        neighbours.push_back(planned.name);
+        planned_.insert(planned.name);
         swap.parts.push_back(std::move(planned));
     }
 
@@ -96,10 +97,15 @@ private:
     /// The parts in a state that share a block with `name`, or with `whole_partition` all in its partition.
     Parts parts_at(PartState state, const PartName& name, bool whole_partition = false) {
         const auto partition = [](const FoundPart* part) -> const std::string& { return part->place.name.partition; };
+        auto [first, last] = std::ranges::equal_range(parts_[state], name.partition, {}, partition);
+        // No active part lies within another, so their ends are in order too.
+        if (!whole_partition && state == PartState::active)
+            first = std::partition_point(
+                first, last, [&](const FoundPart* part) { return part->place.name.max_block < name.min_block; });
         Parts found;
-        for (const FoundPart* part : std::ranges::equal_range(parts_[state], name.partition, {}, partition))
-            if (whole_partition || share_blocks(part->place.name, name))
-                found.push_back(part);
+        for (; first != last && (whole_partition || (*first)->place.name.min_block <= name.max_block); ++first)
+            if (whole_partition || share_blocks((*first)->place.name, name))
+                found.push_back(*first);
         return found;
     }
 
@@ -156,7 +162,7 @@ private:
         for (const PartName& source : sources) {
             if (!swap.name.covers(source))
                 throw refusal(swap.name.to_string() + " does not cover its source " + source.to_string(), write_again);
-            require_same_changes(source, swap.name);
+            require_same_changes(source, swap.name, swap.part->name.data_version());
         }
         if (swap.part->sources.front().is_damaged)
             for (const FoundPart* older : parts_at(PartState::covered, swap.name))
@@ -174,18 +180,19 @@ private:
         return name;
     }
 
-    /// Each change that waits on the source must be in the new part or still wait on it, and not both.
-    void require_same_changes(const PartName& source, const PartName& name) {
+    /// Each change that waits on the source must be in the new part or still wait on it, and not both. The new
+    /// part holds those that were read up to `held_version`.
+    void require_same_changes(const PartName& source, const PartName& name, int64_t held_version) {
         const auto [older, newer] = std::minmax({source.data_version(), name.data_version()});
         const auto first = std::ranges::upper_bound(table_.mutations, older, {}, &Mutation::number);
         for (auto mutation = first; mutation != table_.mutations.end() && mutation->number <= newer; ++mutation)
-            if (newer == source.data_version() || !was_read(*mutation))
+            if (mutation->number > held_version || !was_read(*mutation))
                 throw refusal(fmt::format("the mutation {} is pending, and {} would {}", mutation->read_commands(),
                                           name.to_string(),
                                           newer == source.data_version() ? "get it twice" : "escape it"),
                               std::string("let it finish, or add --apply-mutations, and ") + write_again);
         for (auto held = record_.mutations.upper_bound(source.data_version());
-             held != record_.mutations.end() && held->first <= name.data_version(); ++held)
+             held != record_.mutations.end() && held->first <= held_version; ++held)
             if (!has_mutation(held->first))
                 throw refusal(
                     fmt::format("{} holds mutation_{}.txt, which has since been killed", name.to_string(), held->first),
@@ -258,7 +265,7 @@ private:
         Parts holders = parts_at(PartState::active, part.name, !is_own);
         std::erase_if(holders, [&](const FoundPart* one) {
             return contents_.at(one).is_empty || misplaced_.contains(one->place.name) ||
-                   std::ranges::count(options_.installed, one->place.name) != 0;
+                   options_.installed.contains(one->place.name);
         });
         if (record_.origin == SourceOrigin::table || record_.origin == SourceOrigin::detached)
             require_sources_set_aside(swap, holders.empty());
@@ -330,7 +337,7 @@ private:
         if (definition_.engine.kind != Engine::ordinary)
             for (const FoundPart* other : parts_at(PartState::active, name, true))
                 if (other->place.name.max_block < name.min_block && !contents_.at(other).is_empty &&
-                    std::ranges::count(options_.installed, other->place.name) == 0 && part_written_at(*other) > written)
+                    !options_.installed.contains(other->place.name) && part_written_at(*other) > written)
                     return other->entry + " may be later than these rows, which would count as newer than it";
         return {};
     }
@@ -352,7 +359,7 @@ private:
     std::map<const FoundPart*, PartContent> contents_; ///< Of the active ones.
     std::set<PartName> misplaced_;
     std::map<int64_t, bool> were_read_;
-    std::map<std::string, std::vector<PartName>> planned_;
+    std::set<PartName> planned_;
     int64_t last_block_ = 0;
 };
 

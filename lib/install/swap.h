@@ -3,6 +3,8 @@
 #include "lib/install/record.h"
 #include "lib/table/snapshot.h"
 
+#include <set>
+
 // The one rule for whether new parts may go into a table, and the one way to put them there.
 //
 // A server takes a part whose name covers those of others for their successor (MergeTreePartInfo::contains). So a
@@ -21,7 +23,7 @@ enum class BlockChoice : uint8_t {
 
 struct SwapOptions {
     BlockChoice blocks = BlockChoice::automatic;
-    std::vector<PartName> installed; ///< What earlier runs put in from the same record.
+    std::set<PartName> installed; ///< What earlier runs put in from the same record.
     /// Whether to read all of a damaged source, to see that it has not been restored. Once is enough, since it is slow.
     bool reads_damaged_sources = true;
 };

@@ -132,7 +132,8 @@ private:
             else
                 write_again(repair, outcome);
         } catch (const Error& error) {
-            if (error.kind == ErrorKind::output || (access_ && access_->may_be_detached()))
+            if (error.kind == ErrorKind::output || error.kind == ErrorKind::unreadable ||
+                (access_ && access_->may_be_detached()))
                 throw;
             outcome = {name, false, error.message(), error.remedy};
         }

@@ -34,7 +34,7 @@ def contents(directory):
 class Faults(PartsTest):
     def sweep(self, args, source, out):
         """`out` gains parts, and may be `source` itself."""
-        sources, start = contents(source), contents(out)
+        sources, start = {entry.name: digest(entry) for entry in source.glob("*")}, contents(out)
         self.parts(*args)
         finished = contents(out)
         injected = 0
@@ -51,7 +51,7 @@ class Faults(PartsTest):
                 left = contents(out)
                 whole = {name: files for name, files in left.items() if not name.startswith("tmp_")}
                 self.assertEqual(whole, {name: finished.get(name) for name in whole}, case)
-                self.assertEqual(sources, {name: files for name, files in contents(source).items() if name in sources}, case)
+                self.assertEqual(sources, {name: digest(source / name) for name in sources}, case)
                 if fault in SIGNALS:
                     self.assertIn(run.returncode, (-fault,) if fault == signal.SIGKILL else (-fault, 0), case)
                 else:

@@ -137,5 +137,6 @@ class Merge(PartsTest):
         env |= {"table": str(table("events")), "out": str(self.out), "hosts": ":"}
         subprocess.run(["bash", "-euo", "pipefail", "-c", recipe], env=env, check=True, capture_output=True)
         self.parts("merge", table("events"), "--output", self.scratch / "whole")
-        pieces, whole = ({part.name: digest(part) for part in out.glob("2*")} for out in (self.out, self.scratch / "whole"))
+        outputs = self.out, self.scratch / "whole"
+        pieces, whole = ({part.name: digest(part) for part in out.glob("2*")} for out in outputs)
         self.assertEqual((pieces, len(pieces)), (whole, 2))

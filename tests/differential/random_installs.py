@@ -17,6 +17,7 @@ import random
 import signal
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -35,7 +36,7 @@ SETTINGS = (
     "deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'drop'"
 )
 # Damage goes into `junk`, so that the other columns can be compared before the salvage too.
-SELECT = "SELECT k % 2, groupArray((k, batch, v, tag)) FROM (SELECT k, batch, v, tag FROM {} FINAL ORDER BY ALL) GROUP BY 1"
+SELECT = "SELECT k % 2, groupArray((k, batch, v, tag)) FROM (SELECT k, batch, v, tag FROM {} ORDER BY ALL) GROUP BY 1"
 LOST = "k % 2 = 0 AND k < 40"
 
 
@@ -93,7 +94,9 @@ class Trial:
             run("install", out)
         return ["install", out, *(["--undo"] if self.writer == "undo" else [])]
 
-    def attempt(self, command: list[object], engine: Engine | None, how: Interruption, fault: str = "") -> tuple[int, str, int]:
+    def attempt(
+        self, command: list[object], engine: Engine | None, how: Interruption, fault: str = ""
+    ) -> tuple[int, str, int]:
         """The exit status, stderr, and how many statements were sent."""
         sent = 0
 
@@ -108,7 +111,15 @@ class Trial:
 
         faults = {"PARTS_FAULT": fault or str(int(signal.SIGKILL)), "PARTS_FAULT_AT": str(how.kill_at or -1)}
         with serving(query) as client:
-            words = [self.faulty, *command, "--timezone", "UTC", "--threads", 1, *(["--client", client] if engine else [])]
+            words = [
+                self.faulty,
+                *command,
+                "--timezone",
+                "UTC",
+                "--threads",
+                1,
+                *(["--client", client] if engine else []),
+            ]
             env = {**os.environ, **faults, "PARTS_FAULT_IN_REMOVALS": "1"}
             done = subprocess.run(list(map(str, words)), env=env, capture_output=True, text=True, timeout=120)
         return done.returncode, done.stderr + done.stdout, sent
@@ -139,7 +150,9 @@ class Trial:
         for name in names:
             self.insert(engine, name, batch)
             if mutates:
-                engine.raw(f"ALTER TABLE {name} UPDATE tag = concat(tag, 'b') WHERE k % 3 = 0 SETTINGS mutations_sync = 2")
+                engine.raw(
+                    f"ALTER TABLE {name} UPDATE tag = concat(tag, 'b') WHERE k % 3 = 0 SETTINGS mutations_sync = 2"
+                )
                 engine.raw(f"DELETE FROM {name} WHERE k % 10 = {batch}")
 
     def play(self) -> int:
@@ -182,7 +195,10 @@ class Trial:
         """Each partition must be that of one of the twins."""
 
         def partitions(name: str) -> dict[str, str]:
-            return dict(line.split("\t") for line in engine.text(SELECT.format(name)).splitlines())
+            return dict(
+                line.split("\t")
+                for line in engine.text(SELECT.format(f"{name} FINAL" if self.kind else name)).splitlines()
+            )
 
         twins = {name: partitions(name) for name in set(itertools.chain(*allowed.values()))}
         for name, options in allowed.items():
@@ -199,10 +215,16 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=14)
     parser.add_argument("--stride", type=int, default=40)
     args = parser.parse_args()
+    tempfile.tempdir = "/dev/shm"  # Syncing costs nothing there.
     failed, interruptions = 0, []
     for seed in range(args.seed, args.seed + args.count):
         try:
-            play(Program(args.binary.resolve()), lambda server: interruptions.append(Trial(server, seed, args.stride).play()), True, False)
+            play(
+                Program(args.binary.resolve()),
+                lambda server: interruptions.append(Trial(server, seed, args.stride).play()),
+                True,
+                False,
+            )
         except (Failure, EngineError) as error:
             failed += 1
             print(f"FAIL seed {seed} ({WRITERS[seed % 7]}): {str(error)[:800]}", flush=True)

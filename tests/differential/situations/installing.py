@@ -73,7 +73,9 @@ def follow_last_line(server: Server, printed: bytes, engine: Engine) -> None:
 
 def no_query_sees_other_rows(server: Server) -> None:
     """A query may fail meanwhile."""
-    with server.running(PLAIN.replace("ORDER", "PARTITION BY k % 2 ORDER"), *FILL) as engine, Engine(server.root) as other:
+    with server.running(PLAIN.replace("ORDER", "PARTITION BY k % 2 ORDER"), *FILL) as engine, Engine(
+        server.root
+    ) as other:
         counts, done = set(), threading.Event()
 
         def read() -> None:
@@ -149,7 +151,9 @@ def a_signal_in_the_pause(server: Server) -> None:
 
             with serving(query) as client:
                 command = server.parts.command("install", server.out, "--client", client)
-                run = subprocess.Popen(["env", "--default-signal", *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+                run = subprocess.Popen(
+                    ["env", "--default-signal", *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+                )
                 run.wait(60)
             if number == signal.SIGKILL:
                 expect(b"detached the table" in server.run("check", server.table, exits=(1,)), "check does not see it")
@@ -189,7 +193,9 @@ def same_names_other_rows(server: Server) -> None:
 def another_definition(server: Server) -> None:
     with server.running(PLAIN, *FILL, PLAIN.replace("TABLE t", "TABLE u").replace("BY k", "BY v")) as engine:
         merge(server, server.table)
-        expect(not server.install(engine, "--into", server.root / "data/d/u", "--install-as", "newest"), "unsorted rows")
+        expect(
+            not server.install(engine, "--into", server.root / "data/d/u", "--install-as", "newest"), "unsorted rows"
+        )
         engine.raw("ALTER TABLE t ADD COLUMN later UInt8 DEFAULT 3")
         expect_install(server, engine)
 
@@ -199,7 +205,9 @@ def a_damaged_copy(server: Server) -> None:
         for file in ("data.bin", "columns.txt"):
             merge(server, server.table)
             path = server.out / "all_1_3_1" / file
-            path.write_bytes(path.read_bytes().replace(b"`v`", b"`w`") if file == "columns.txt" else bytes(path.stat().st_size))
+            path.write_bytes(
+                path.read_bytes().replace(b"`v`", b"`w`") if file == "columns.txt" else bytes(path.stat().st_size)
+            )
             with serving(lambda sql: engine.text(sql, "TSV")) as client:
                 server.run("install", server.out, "--client", client, exits=(3,))
             expect_equal("parts", active_parts(engine), 3)
@@ -207,7 +215,9 @@ def a_damaged_copy(server: Server) -> None:
 
 def a_mutation_that_the_copy_did_not_show(server: Server) -> None:
     """It stays pending on the new part if it is later than all the sources, and otherwise the install is refused."""
-    with server.running(PLAIN, *FILL, "SYSTEM STOP MERGES t", "ALTER TABLE t DELETE WHERE k < 500", FILL[0], FREEZE) as engine:
+    with server.running(
+        PLAIN, *FILL, "SYSTEM STOP MERGES t", "ALTER TABLE t DELETE WHERE k < 500", FILL[0], FREEZE
+    ) as engine:
         merge_carried_elsewhere(server, engine)
         expect_refusal(server, engine, "--into", server.table)
         finish_mutations(engine)
@@ -328,13 +338,35 @@ def block_numbers_that_were_given_out_again(server: Server) -> None:
 
 def materialized_projection(server: Server) -> None:
     """The source has been queried, so the server has its marks in its cache."""
-    with server.running(REPLACING + " SETTINGS deduplicate_merge_projection_mode = 'rebuild'", "SET optimize_on_insert = 0",
-                        *FILL, "INSERT INTO t VALUES (1, 8), (1, 9)",
-                        "ALTER TABLE t ADD PROJECTION p (SELECT v, count() GROUP BY v)") as engine:
+    with server.running(
+        REPLACING + " SETTINGS deduplicate_merge_projection_mode = 'rebuild'",
+        "SET optimize_on_insert = 0",
+        *FILL,
+        "INSERT INTO t VALUES (1, 8), (1, 9)",
+        "ALTER TABLE t ADD PROJECTION p (SELECT v, count() GROUP BY v)",
+    ) as engine:
         server.run("materialize", server.table, "--projection", "p", "--output", server.out)
         expect_install(server, engine, query=FINAL)
         counted = engine.text("SELECT count() FROM t GROUP BY v ORDER BY v SETTINGS force_optimize_projection = 1")
         expect_equal("the projection's rows", counted.split(), ["3000", "1", "1"])
+
+
+def a_new_name_passes_over_no_mutation(server: Server) -> None:
+    """The part has level 0 and a data version, so only the next version could cover it, and a mutation has that."""
+    table = REPLACING + " SETTINGS deduplicate_merge_projection_mode = 'rebuild'"
+    done = "ALTER TABLE t UPDATE v = 8 WHERE 1 SETTINGS mutations_sync = 2"
+    later = (
+        "ALTER TABLE t ADD PROJECTION p (SELECT v, count() GROUP BY v)",
+        "SYSTEM STOP MERGES t",
+        "ALTER TABLE t DELETE WHERE k < 500",
+    )
+    with server.running(table, "SET optimize_on_insert = 0", FILL[0], done, *later) as engine:
+        server.run("materialize", server.table, "--projection", "p", "--output", server.out)
+        expect_refusal(server, engine)
+        shutil.rmtree(server.out)
+        server.run("materialize", server.table, "--projection", "p", "--apply-mutations", "--output", server.out)
+        expect(server.install(engine), "the advice was refused")
+        expect_equal("rows", engine.text(COUNT), "500")
 
 
 def salvage_from(server: Server, place: str, cut: bool = False) -> None:
@@ -392,8 +424,12 @@ def undo_and_clean(server: Server) -> None:
         expect(server.install(engine), "the install was refused")
         engine.raw("OPTIMIZE TABLE t FINAL")
         expect_refusal(server, engine, "--undo")
-    (note,) = (note for note in server.json("check", server.root)["tables"][0]["notes"] if note["kind"] == "replaced_parts")
-    subprocess.run(note["commands"][0], shell=True, check=True, capture_output=True, env={"PATH": str(server.parts.binary.parent)})
+    (note,) = (
+        note for note in server.json("check", server.root)["tables"][0]["notes"] if note["kind"] == "replaced_parts"
+    )
+    subprocess.run(
+        note["commands"][0], shell=True, check=True, capture_output=True, env={"PATH": str(server.parts.binary.parent)}
+    )
     expect(not (server.table / "parts_install").exists(), "the sources are still kept")
     expect_equal("rows", server.sql(COUNT), b"1000\n")
 
@@ -439,5 +475,5 @@ BLIND = [
     detached_rows_get_later_deletes, detached_rows_and_a_forgotten_delete, block_numbers_that_were_given_out_again,
     materialized_projection, salvage_of_an_active_part, salvage_of_a_part_that_will_not_load,
     salvage_of_a_detached_part, salvage_of_a_detached_part_of_the_same_name, salvage_of_a_part_that_has_been_restored,
-    undo_and_clean, pieces_that_share_a_directory,
+    undo_and_clean, a_new_name_passes_over_no_mutation, pieces_that_share_a_directory,
 ]  # fmt: skip

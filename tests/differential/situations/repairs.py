@@ -303,8 +303,9 @@ def healthy_rows_under_a_salvage(server: Server) -> None:
 def misplaced_rows_stay_older(server: Server) -> None:
     """Some rows of the oldest part belong in a partition where a merged part spans their block."""
     table = "CREATE TABLE t (k UInt32, v String) ENGINE = ReplacingMergeTree PARTITION BY intDiv(k, 100) ORDER BY k"
-    donor = table.replace("TABLE t", "TABLE u").replace("100", "1000"), "INSERT INTO u SELECT number, 'old' FROM numbers(200)"
-    inserts = (f"INSERT INTO t SELECT number, '{v}' FROM numbers({first}, 10)" for v, first in (("old", 100), ("old", 0), ("new", 100)))
+    insert = "INSERT INTO {} SELECT number, '{}' FROM numbers({}, {})".format
+    inserts = insert("t", "old", 100, 10), insert("t", "old", 0, 10), insert("t", "new", 100, 10)
+    donor = table.replace("TABLE t", "TABLE u").replace("100", "1000"), insert("u", "old", 0, 200)
     server.sql(table, *inserts, "OPTIMIZE TABLE t PARTITION 1 FINAL", *donor)
     shutil.rmtree(part := next(server.table.glob("0_2_2_*")))
     shutil.copytree(next(server.root.glob("data/d/u/0_1_1_*")), part)

@@ -32,7 +32,9 @@ class Pair:
         shutil.rmtree(self.server.out, ignore_errors=True)
         engine = f"Replicated{kind}MergeTree('/{self.name}', '{{replica}}') PARTITION BY intDiv(k, 1000000) ORDER BY k"
         for replica in (self.a, self.b):
-            replica.sql("CREATE DATABASE IF NOT EXISTS d", f"CREATE TABLE d.{self.name} (k UInt32, v UInt64) ENGINE = {engine}")
+            replica.sql(
+                "CREATE DATABASE IF NOT EXISTS d", f"CREATE TABLE d.{self.name} (k UInt32, v UInt64) ENGINE = {engine}"
+            )
 
     @property
     def table(self) -> Path:
@@ -136,6 +138,25 @@ def the_client_is_lost(pair: Pair) -> None:
     expect_equal("tables", pair.a.sql("SHOW TABLES FROM d LIKE 'parts%'"), "")
 
 
+def the_program_is_killed(pair: Pair) -> None:
+    """At some of its file operations. The merge drops duplicates, so the rows show which side of the swap it is on."""
+    faulty = pair.server.parts.binary.parent / "tests/parts_faulty"
+    for position in itertools.count(3, 7):
+        pair.new_table()
+        pair.insert(pair.a, 0)
+        pair.insert(pair.a, 0, 150)
+        pair.merge("--deduplicate")
+        env = {"PARTS_FAULT": "9", "PARTS_FAULT_AT": str(position)}
+        with serving(pair.a.query) as client:
+            command = [faulty, "install", pair.server.out, "--client", client, STOPPED]
+            status = subprocess.run(list(map(str, command)), env=env, capture_output=True).returncode
+        pair.expect_on_both("SELECT count() IN (150, 250) FROM d.t", "1")
+        pair.install(STOPPED)
+        pair.expect_on_both("SELECT count() FROM d.t", "150")
+        if status == 0:
+            return expect(position > 20, "too few operations were tried")
+
+
 def a_broken_part_is_fetched(pair: Pair) -> None:
     """Its salvage is refused. Once it is moved away, check --client misses it, and a restart fetches it."""
     pair.new_table()
@@ -181,7 +202,7 @@ def a_part_that_no_replica_has(pair: Pair) -> None:
 def on_two_replicas(server: Server) -> None:
     steps = (
         a_merge_and_its_undo, changes_since_the_write, a_delete_that_waits_in_keeper, a_client_of_the_other_replica,
-        a_broken_part_is_fetched, a_part_that_no_replica_has, the_client_is_lost,
+        a_broken_part_is_fetched, a_part_that_no_replica_has, the_client_is_lost, the_program_is_killed,
     )  # fmt: skip
     with Cluster(server.home) as cluster:
         pair = Pair(server, cluster.old("a"), cluster.old("b"))

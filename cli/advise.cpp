@@ -1,5 +1,8 @@
+#include "cli/options/opening.h"
 #include "cli/options/planning.h"
 #include "cli/views/json_writer.h"
+#include "cli/views/progress.h"
+#include "cli/views/storage_advice.h"
 #include "cli/views/terminal.h"
 #include "lib/advise/advice.h"
 #include "lib/wording/wording.h"
@@ -102,7 +105,22 @@ void print_advice_text(const AdviceReport& report) {
         print_sql_comment("Note: " + printable(note));
 }
 
+int run_storage_advice(const Invocation& invocation) {
+    if (invocation.has("--query-file") || invocation.has("--query-log"))
+        throw Error::usage("--storage takes no queries", "ask for the two kinds of advice in two runs");
+    const TableSnapshot table = open_table(invocation.paths, open_options(invocation));
+    print_unknowns(table);
+    ProgressBar bar;
+    const StorageAdvice advice =
+        advise_storage(table, [&](uint64_t done, uint64_t total) { bar.update("trying codecs", done, total); });
+    erase_progress();
+    (invocation.wants_json() ? print_storage_advice_json : print_storage_advice)(advice);
+    return exit_yes;
+}
+
 int run_advise(const Invocation& invocation) {
+    if (invocation.has("--storage"))
+        return run_storage_advice(invocation);
     Workload workload = read_workload(invocation, {"--query-file", "--query-log"});
     workload.is_lenient = true;
     PlannedTables tables = open_planned_tables(invocation);
@@ -123,11 +141,12 @@ int run_advise(const Invocation& invocation) {
 Command advise_command() {
     return {
         .name = "advise",
-        .summary = "Propose projections and skip indexes for a workload",
+        .summary = "Propose projections and skip indexes for a workload, or codecs and types",
         .example = "parts advise /var/lib/clickhouse/data/shop/events --query-file dashboard.sql",
         .paths = PathCount::one,
         .options = with_planning_options({
             {"--query-file", "FILE", "The SELECT statements to serve"},
+            {"--storage", "", "Propose codecs and smaller types for the columns instead"},
             {"--max-projections", "N", "Propose at most this many projections (3)"},
             {"--max-indexes", "N", "Propose at most this many skip indexes (5)"},
         }),

@@ -17,7 +17,8 @@ void warn_of_idle_settings(const Command& command, const Invocation& invocation)
     for (const Setting& setting : invocation.bind_options().settings) {
         const TableSettingClass of_table = class_of_table_setting(setting.name);
         const bool of_query = is_query_setting(setting.name);
-        const bool shapes_plans = takes("--query-file") && of_query && !is_harmless_setting(setting.name);
+        const bool shapes_plans =
+            (takes("--query-file") || invocation.has("--query-log")) && of_query && !is_harmless_setting(setting.name);
         const bool shapes_rows =
             (takes("--where") && std::ranges::count(scan_settings, setting.name) != 0) ||
             (invocation.has("--final") && setting.name == "do_not_merge_across_partitions_select_final") ||

@@ -83,6 +83,10 @@ void write_listed_part(JsonWriter& json, const ListedPart& listed, const TableDe
         .field("max_block_number", name.max_block)
         .field("level", name.level)
         .field("data_version", name.data_version());
+    if (listed.holds_rows())
+        json.field("deleted_rows", listed.deleted_rows)
+            .field("expired_rows", listed.expired_rows)
+            .field("old_codec_columns", listed.old_codec_columns);
     write_part_shape(json, listed.seen, table, details);
     json.key("projections").begin_array();
     for (const SeenPart& projection : listed.seen.projections) {
@@ -98,6 +102,42 @@ std::string_view json_list_of(const ListedPart& listed) {
     if (listed.active || listed.found.state == PartState::covered)
         return "parts";
     return listed.found.state == PartState::detached ? "detached_parts" : "temporary_parts";
+}
+
+void write_table_state(JsonWriter& json, const TableOverview& overview) {
+    const RowTotals& rows = overview.rows;
+    json.field("live_rows", rows.live)
+        .field("deleted_rows", rows.deleted)
+        .field("expired_rows", rows.expired)
+        .field("expired_rows_is_estimate", rows.expired_is_estimate)
+        .field("uncounted_parts", rows.uncounted_parts)
+        .field("primary_key_bytes", overview.primary_index_bytes());
+    if (const TableDefinition* table = overview.table.definition_of_places()) {
+        const TableClauses clauses = clauses_of(*table);
+        json.field("partition_key", clauses.partition_key)
+            .field("sorting_key", clauses.sorting_key)
+            .field("primary_key", clauses.primary_key)
+            .field("ttl", clauses.ttl);
+    }
+    json.key("partitions").begin_array();
+    for (const PartitionOverview& partition : overview.active_partitions())
+        json.begin_object()
+            .field("partition_id", partition.id)
+            .field("parts", partition.totals.parts)
+            .field("rows", partition.totals.rows)
+            .field("bytes_on_disk", partition.totals.bytes)
+            .end();
+    json.end().key("indexes").begin_array();
+    for (const IndexCoverage& index : overview.indexes)
+        json.begin_object()
+            .field("name", index.definition->name)
+            .field("type", index.definition->type)
+            .field("expr", key_text(index.definition->key))
+            .field("parts", index.parts)
+            .field("bytes_on_disk", index.bytes)
+            .field("missing_from", index.missing_from)
+            .end();
+    json.end();
 }
 
 void write_table_work(JsonWriter& json, const TableOverview& overview) {
@@ -134,7 +174,8 @@ void write_table_work(JsonWriter& json, const TableOverview& overview) {
 
 } // namespace
 
-void write_table_overview(JsonWriter& json, const TableOverview& overview, InspectDetails details) {
+void write_table_overview(JsonWriter& json, const TableOverview& overview, const std::vector<Concern>& concerns,
+                          InspectDetails details) {
     const TableDefinition* table = overview.table.definition_of_places();
     const PartTotals totals = overview.active_totals();
     json.begin_object()
@@ -155,7 +196,9 @@ void write_table_overview(JsonWriter& json, const TableOverview& overview, Inspe
                 write_listed_part(json, listed, table, details);
         json.end();
     }
+    write_table_state(json, overview);
     write_table_work(json, overview);
+    write_concerns(json, concerns);
     json.end();
 }
 

@@ -1,3 +1,4 @@
+#include "cli/views/inspect_picture.h"
 #include "cli/views/inspect_views.h"
 #include "cli/views/terminal.h"
 #include "lib/inspect/details.h"
@@ -11,12 +12,12 @@ namespace parts::cli {
 namespace {
 
 constexpr size_t list_indent = 2;
-constexpr size_t most_short_partitions = 24;
+constexpr size_t most_short_partitions = 12;
 
 /// Counts the items of a list, of which a short listing shows only the first.
 class ListCutter {
 public:
-    explicit ListCutter(Listing listing) : limit_(listing == Listing::everything ? SIZE_MAX : 8) {}
+    explicit ListCutter(Listing listing) : limit_(listing == Listing::everything ? SIZE_MAX : 4) {}
 
     bool admits() { return ++count_ <= limit_; }
     void print_rest() const {
@@ -55,6 +56,38 @@ void print_table_heading(const TableOverview& overview) {
                counted(totals.rows, "row") + ", " + format_bytes(totals.bytes));
 }
 
+void print_labelled(std::string_view label, const std::string& text) {
+    constexpr size_t label_cells = 16;
+    if (!text.empty())
+        print_line(styled(fmt::format("  {:<{}}", label, label_cells - 2), Style::dim) + wrap(text, label_cells));
+}
+
+void print_keys_and_rows(const TableOverview& overview) {
+    if (const TableDefinition* table = overview.table.definition_of_places()) {
+        const TableClauses clauses = clauses_of(*table);
+        const std::string index = "  (index " + format_bytes(overview.primary_index_bytes()) + ')';
+        const bool has_own_primary_key = clauses.primary_key != clauses.sorting_key;
+        print_labelled("PARTITION BY", printable(clauses.partition_key));
+        print_labelled("ORDER BY", clauses.sorting_key.empty()
+                                       ? "tuple()"
+                                       : printable(clauses.sorting_key) + (has_own_primary_key ? "" : index));
+        print_labelled("PRIMARY KEY", has_own_primary_key ? printable(clauses.primary_key) + index : "");
+        print_labelled("TTL", printable(join(clauses.ttl)));
+    }
+    const RowTotals& rows = overview.rows;
+    if (rows.stored() == rows.live && rows.uncounted_parts == 0)
+        return;
+    const std::string about = rows.expired_is_estimate ? "about " : "";
+    std::vector<std::string> counts{about + format_count(rows.live) + " live"};
+    if (rows.deleted != 0)
+        counts.push_back(format_count(rows.deleted) + " deleted");
+    if (rows.expired != 0)
+        counts.push_back(about + format_count(rows.expired) + " expired");
+    if (rows.uncounted_parts != 0)
+        counts.push_back("taking all in " + counted(rows.uncounted_parts, "unread part") + " for live");
+    print_labelled("rows", join(counts));
+}
+
 std::vector<std::string> part_cells(const ListedPart& listed) {
     const SeenPart& seen = listed.seen;
     std::string type(part_type_name(seen.part));
@@ -64,61 +97,40 @@ std::vector<std::string> part_cells(const ListedPart& listed) {
             format_bytes(seen.bytes)};
 }
 
-using Partition = std::vector<const ListedPart*>;
-
-/// Without patch parts, unless the user named them.
-std::vector<Partition> active_partitions(const TableOverview& overview) {
-    std::vector<Partition> partitions;
-    for (const ListedPart& listed : overview.parts) {
-        const PartName& name = listed.found.place.name;
-        if (!listed.active || (name.is_patch() && !listed.found.selected))
-            continue;
-        if (partitions.empty() || partitions.back().front()->found.place.name.partition != name.partition)
-            partitions.emplace_back();
-        partitions.back().push_back(&listed);
-    }
-    return partitions;
-}
-
-std::vector<std::string> partition_cells(const Partition& partition) {
+std::vector<std::string> partition_cells(const PartitionOverview& partition) {
     constexpr size_t longest_partition_text = 28;
-    PartTotals totals;
-    for (const ListedPart* listed : partition)
-        totals.add(listed->seen);
-    const ListedPart& first = *partition.front();
-    return {
-        printable(first.partition.size() > longest_partition_text ? first.found.place.name.partition : first.partition),
-        counted(totals.parts, "part"), format_count(totals.rows), format_count(totals.marks),
-        format_bytes(totals.bytes)};
+    const PartTotals& totals = partition.totals;
+    const std::string& text = partition.parts.front()->partition;
+    return {printable(text.size() > longest_partition_text ? partition.id : text), counted(totals.parts, "part"),
+            format_count(totals.rows), format_count(totals.marks), format_bytes(totals.bytes)};
 }
 
-void print_partitions(const TableOverview& overview, Listing listing) {
-    std::vector<Partition> partitions = active_partitions(overview);
-    const size_t count = partitions.size();
-    if (count == 0)
-        return;
-    const bool lists_parts = listing == Listing::everything;
-    if (!lists_parts && count > most_short_partitions) {
-        std::ranges::stable_sort(partitions, std::greater(), &Partition::size);
-        partitions.resize(most_short_partitions);
-    }
-    const bool shows_disks = std::ranges::any_of(overview.parts, [](const ListedPart& listed) {
-        return listed.active && !listed.found.disk.empty() && listed.found.disk != "default";
-    });
-    TextTable rows(lists_parts ? "llrrrl" : "lrrrrl",
-                   {lists_parts ? "partition / part" : "partition", lists_parts ? "type" : "", "rows", "marks", "size",
-                    shows_disks ? "disk" : ""});
-    for (const Partition& partition : partitions) {
+/// With pictures of `picture_cells`, or with none.
+TextTable partition_table(const std::vector<PartitionOverview>& partitions, bool lists_parts, bool shows_disks,
+                          size_t picture_cells) {
+    std::vector<std::string> headings{lists_parts ? "partition / part" : "partition", lists_parts ? "type" : "", "rows",
+                                      "marks", "size"};
+    if (shows_disks)
+        headings.emplace_back("disk");
+    TextTable rows(std::string(lists_parts ? "llrrrl" : "lrrrrl") + (shows_disks ? "l" : ""), headings);
+    uint64_t most_bytes = 0;
+    for (const PartitionOverview& partition : partitions)
+        most_bytes = std::max(most_bytes, partition.totals.bytes);
+    for (const PartitionOverview& partition : partitions) {
         std::vector<std::string> cells = partition_cells(partition);
         std::set<std::string> disks;
-        for (const ListedPart* listed : partition)
+        for (const ListedPart* listed : partition.parts)
             disks.insert(printable(listed->found.disk));
         for (std::string& cell : cells)
             cell = lists_parts ? styled(cell, Style::bold) : cell;
-        if (shows_disks && !lists_parts)
-            cells.push_back(join({disks.begin(), disks.end()}));
+        if (shows_disks)
+            cells.push_back(lists_parts ? "" : join({disks.begin(), disks.end()}));
+        if (picture_cells != 0)
+            cells.push_back(partition_picture(partition, most_bytes, picture_cells));
         rows.add(std::move(cells));
-        for (const ListedPart* listed : lists_parts ? partition : Partition()) {
+        if (!lists_parts)
+            continue;
+        for (const ListedPart* listed : partition.parts) {
             cells = part_cells(*listed);
             cells.front().insert(0, list_indent, ' ');
             if (shows_disks)
@@ -126,33 +138,83 @@ void print_partitions(const TableOverview& overview, Listing listing) {
             rows.add(std::move(cells));
         }
     }
-    print_line();
-    rows.print();
-    if (partitions.size() != count)
-        print_line(styled("... and " + counted(count - partitions.size(), "partition") + " of at most " +
-                              counted(partitions.back().size(), "part"),
-                          Style::dim));
+    return rows;
 }
 
-std::string matrix_cell(const ListedPart& listed, const std::string& projection) {
+void print_partitions(const TableOverview& overview, Listing listing) {
+    std::vector<PartitionOverview> partitions = overview.active_partitions();
+    const size_t count = partitions.size();
+    if (count == 0)
+        return;
+    const bool lists_parts = listing == Listing::everything;
+    PartTotals others;
+    if (!lists_parts && count > most_short_partitions) {
+        std::ranges::stable_sort(partitions, std::greater(), [](const PartitionOverview& partition) {
+            return std::pair(partition.totals.parts, partition.totals.bytes);
+        });
+        for (const PartitionOverview& partition : std::span(partitions).subspan(most_short_partitions)) {
+            others.parts = std::max(others.parts, partition.totals.parts);
+            others.bytes += partition.totals.bytes;
+        }
+        partitions.resize(most_short_partitions);
+        std::ranges::sort(partitions, {}, &PartitionOverview::id);
+    }
+    const bool shows_disks = std::ranges::any_of(overview.parts, [](const ListedPart& listed) {
+        return listed.active && !listed.found.disk.empty() && listed.found.disk != "default";
+    });
+    const size_t text_cells = partition_table(partitions, lists_parts, shows_disks, 0).width();
+    const size_t picture_cells = terminal_width() - std::min(terminal_width(), text_cells);
+    print_line();
+    partition_table(partitions, lists_parts, shows_disks, picture_cells).print();
+    if (partitions.size() != count)
+        print_line(styled("... and " + format_bytes(others.bytes) + " in " +
+                              counted(count - partitions.size(), "partition") + " of at most " +
+                              counted(others.parts, "part"),
+                          Style::dim));
+    if (picture_cells != 0)
+        print_line(partition_picture_legend());
+}
+
+std::string projection_cell(const ListedPart& listed, const std::string& projection) {
     const SeenPart* seen = listed.seen.find_projection(projection);
     if (seen == nullptr)
         return styled("missing", Style::yellow);
     return seen->fault ? styled(seen->is_broken() ? "broken" : "unknown", Style::red) : styled("yes", Style::green);
 }
 
-/// As many projections side by side as the terminal has room for, then the next ones below.
-void print_projection_matrix(const TableOverview& overview) {
+/// A projection or an index that some part lacks.
+struct MatrixColumn {
+    std::string name;
+    std::optional<size_t> index; ///< In TableOverview::indexes.
+
+    [[nodiscard]] std::string cell(const ListedPart& listed) const {
+        if (!index)
+            return projection_cell(listed, name);
+        if (listed.index_bytes.empty())
+            return styled("unknown", Style::red);
+        return listed.index_bytes[*index] ? styled("yes", Style::green) : styled("missing", Style::yellow);
+    }
+};
+
+/// As many columns side by side as the terminal has room for, then the next ones below.
+void print_matrix(const TableOverview& overview) {
     constexpr size_t widest_cell = std::string_view("missing").size();
+    std::vector<MatrixColumn> columns;
+    for (const ProjectionCoverage& projection : overview.projections)
+        if (!projection.missing_from.empty() || !projection.broken_in.empty())
+            columns.push_back({projection.name});
+    for (size_t i = 0; i < overview.indexes.size(); ++i)
+        if (!overview.indexes[i].missing_from.empty())
+            columns.push_back({overview.indexes[i].definition->name, i});
     const std::string corner = "materialized in";
     size_t name_width = corner.size();
     for (const ListedPart& listed : overview.parts)
-        if (listed.needs_projections())
+        if (listed.holds_rows())
             name_width = std::max(name_width, display_width(printable(listed.found.entry)));
-    for (size_t first = 0, last = 0; first < overview.projections.size(); first = last) {
+    for (size_t first = 0, last = 0; first < columns.size(); first = last) {
         std::vector<std::string> headings = {corner};
-        for (size_t width = name_width; last < overview.projections.size(); ++last) {
-            const std::string name = printable(overview.projections[last].name);
+        for (size_t width = name_width; last < columns.size(); ++last) {
+            const std::string name = printable(columns[last].name);
             width += 2 + std::max(display_width(name), widest_cell);
             if (width > terminal_width() && last != first)
                 break;
@@ -160,11 +222,11 @@ void print_projection_matrix(const TableOverview& overview) {
         }
         TextTable matrix(std::string(headings.size(), 'l'), headings);
         for (const ListedPart& listed : overview.parts) {
-            if (!listed.needs_projections())
+            if (!listed.holds_rows())
                 continue;
             std::vector<std::string> cells = {printable(listed.found.entry)};
             for (size_t i = first; i < last; ++i)
-                cells.push_back(matrix_cell(listed, overview.projections[i].name));
+                cells.push_back(columns[i].cell(listed));
             matrix.add(std::move(cells));
         }
         print_line();
@@ -172,15 +234,20 @@ void print_projection_matrix(const TableOverview& overview) {
     }
 }
 
-void print_projection_totals(const TableOverview& overview) {
-    const auto needing = std::ranges::count_if(overview.parts, &ListedPart::needs_projections);
-    TextTable rows("lrrrrl", {"projection", "parts", "rows", "marks", "size", ""});
+void print_projections_and_indexes(const TableOverview& overview) {
+    if (overview.projections.empty() && overview.indexes.empty())
+        return;
+    const std::string of_all = " of " + format_count(std::ranges::count_if(overview.parts, &ListedPart::holds_rows));
+    TextTable rows("lrrl", {"projection or index", "parts", "size", ""});
     for (const ProjectionCoverage& coverage : overview.projections) {
         const PartTotals& whole = coverage.materialized;
-        rows.add({printable(coverage.name), format_count(whole.parts) + " of " + format_count(needing),
-                  format_count(whole.rows), format_count(whole.marks), format_bytes(whole.bytes),
-                  coverage.declared.value_or(true) ? "" : styled("undeclared", Style::red)});
+        rows.add({printable(coverage.name), format_count(whole.parts) + of_all, format_bytes(whole.bytes),
+                  (coverage.declared.value_or(true) ? "" : styled("undeclared ", Style::red)) + "projection, " +
+                      counted(whole.rows, "row")});
     }
+    for (const IndexCoverage& index : overview.indexes)
+        rows.add({printable(index.definition->name), format_count(index.parts) + of_all, format_bytes(index.bytes),
+                  printable(index.definition->type + " of " + key_text(index.definition->key))});
     print_line();
     rows.print();
 }
@@ -288,12 +355,11 @@ void print_part_details(const std::string& title, const SeenPart& seen, const Ta
 
 void print_table_overview(const TableOverview& overview, InspectDetails details, Listing listing) {
     print_table_heading(overview);
+    print_keys_and_rows(overview);
     print_partitions(overview, listing);
-    if (!overview.projections.empty() && overview.active_totals().parts != 0) {
-        if (listing == Listing::everything)
-            print_projection_matrix(overview);
-        print_projection_totals(overview);
-    }
+    print_projections_and_indexes(overview);
+    if (listing == Listing::everything)
+        print_matrix(overview);
     if (details.columns)
         print_column_sizes(overview);
     print_inactive_parts(overview, PartState::covered, "covered part", listing);

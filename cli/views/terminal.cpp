@@ -124,6 +124,13 @@ std::string wrap(std::string_view text, size_t indent, size_t width) {
     return wrapped;
 }
 
+std::string block_bar(uint64_t value, uint64_t most, size_t cells, std::string_view block) {
+    std::string bar;
+    for (size_t i = 0; i < cells && __uint128_t{i} * most < __uint128_t{value} * cells; ++i)
+        bar += block;
+    return bar;
+}
+
 TextTable::TextTable(std::string alignment, std::vector<std::string> headings)
     : alignment_(std::move(alignment)), widths_(alignment_.size()) {
     for (std::string& heading : headings)

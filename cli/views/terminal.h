@@ -35,6 +35,9 @@ size_t terminal_width();
 /// to stand before the first too.
 std::string wrap(std::string_view text, size_t indent, size_t width = terminal_width());
 
+/// `block` repeated for `value`, of which `most` fills `cells`. Only 0 is empty.
+std::string block_bar(uint64_t value, uint64_t most, size_t cells, std::string_view block);
+
 /// Aligned columns, two spaces apart.
 class TextTable {
 public:

@@ -1,26 +1,22 @@
 #pragma once
 
 #include "lib/inspect/overview.h"
-
-#include <set>
+#include "lib/rows/column_sizes.h"
 
 namespace parts {
-
-/// The space that a column takes in one part or in several.
-struct ColumnSize {
-    NameAndType column;
-    uint64_t parts = 0;
-    uint64_t sparse_parts = 0;
-    uint64_t compressed = 0;
-    uint64_t uncompressed = 0;
-    /// As the first block of its largest stream has them, in each part: "Delta, ZSTD". Levels leave no trace.
-    std::set<std::string> codecs;
-};
 
 /// For each of the part's columns.
 std::vector<ColumnSize> column_sizes(const SeenPart& seen);
 /// Over the active parts, with an entry for each name and type, the largest first.
 std::vector<ColumnSize> column_sizes(const TableOverview& overview);
+
+/// A table's keys and TTL rules as SQL. Empty where it has none.
+struct TableClauses {
+    std::string partition_key, sorting_key, primary_key;
+    std::vector<std::string> ttl; ///< The table's rules, then those of its columns.
+};
+TableClauses clauses_of(const TableDefinition& table);
+std::string key_text(const KeyDefinition& key);
 
 /// The listed files, then those that no checksum covers, which have only a name and a size.
 std::vector<FileChecksum> files_of(const Part& part);

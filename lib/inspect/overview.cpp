@@ -2,7 +2,10 @@
 
 #include "formats/base/workers.h"
 #include "lib/expr/value_text.h"
+#include "lib/inspect/row_counts.h"
+#include "lib/rows/old_codecs.h"
 #include "lib/table/coverage.h"
+#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -80,7 +83,8 @@ void measure_projections(TableOverview& overview) {
                 others.insert(projection.part.projection);
     if (table != nullptr) {
         for (const ProjectionDefinition& projection : table->projections) {
-            overview.projections.push_back({projection.name, true});
+            overview.projections.push_back(
+                {.name = projection.name, .declared = true, .has_where = projection.where != nullptr});
             others.erase(projection.name);
         }
     }
@@ -88,13 +92,70 @@ void measure_projections(TableOverview& overview) {
         overview.projections.push_back({name, table != nullptr ? std::optional(false) : std::nullopt});
     for (ProjectionCoverage& coverage : overview.projections) {
         for (const ListedPart& listed : overview.parts) {
-            if (!listed.needs_projections())
+            if (!listed.holds_rows())
                 continue;
             const SeenPart* projection = listed.seen.find_projection(coverage.name);
             if (projection != nullptr && !projection->fault)
                 coverage.materialized.add(*projection);
             else if (projection == nullptr || projection->is_broken())
                 (projection == nullptr ? coverage.missing_from : coverage.broken_in).push_back(listed.found.entry);
+        }
+    }
+}
+
+/// With its marks, and with the dictionary and postings of a text index.
+std::optional<uint64_t> skip_index_bytes(const Part& part, const SkipIndexDefinition& index) {
+    const std::optional<std::string> data = part.find_skip_index(index.name);
+    if (!data)
+        return std::nullopt;
+    const auto size_of = [&](const std::string& file) -> uint64_t {
+        if (const FileChecksum* listed = part.checksums.find(file))
+            return listed->size;
+        const FileRange packed = part.has_file(file) ? part.open(file) : FileRange();
+        return packed.end - packed.begin;
+    };
+    const std::string stem = data->substr(0, data->rfind('.'));
+    uint64_t bytes = size_of(*data) + size_of(stem + part.mark_format.extension());
+    if (index.type == "text")
+        for (const char* stream : {".dct", ".pst", ".pos"})
+            bytes += size_of(stem + stream + ".idx") + size_of(stem + stream + part.mark_format.extension());
+    return bytes;
+}
+
+void measure_indexes_and_codecs(TableOverview& overview) {
+    const TableDefinition* table = overview.table.definition_of_places();
+    if (table == nullptr)
+        return;
+    for (const SkipIndexDefinition& index : table->indexes)
+        if (!index.implicit)
+            overview.indexes.push_back({&index});
+    const bool is_in_archive = overview.is_in_archive();
+    parallel_for(overview.parts.size(), [&](size_t i) {
+        ListedPart& listed = overview.parts[i];
+        const Part& part = listed.seen.part;
+        if (!listed.holds_rows() || listed.seen.fault)
+            return;
+        const auto index_bytes = [&] {
+            std::vector<std::optional<uint64_t>> bytes;
+            bytes.reserve(overview.indexes.size());
+            for (const IndexCoverage& index : overview.indexes)
+                bytes.push_back(skip_index_bytes(part, *index.definition));
+            return bytes;
+        };
+        if (!is_in_archive || part.checksums.find("skp_idx.packed") == nullptr)
+            listed.index_bytes = probe(index_bytes, listed.index_bytes);
+        // In a bucket, each block header would be a request.
+        if (!is_in_archive && !part.storage.traits().is_in_bucket)
+            listed.old_codec_columns = probe([&] { return columns_in_old_codec(part, *table, CodecSearch::declared); },
+                                             listed.old_codec_columns);
+    });
+    for (const ListedPart& listed : overview.parts) {
+        for (size_t i = 0; i < listed.index_bytes.size(); ++i) {
+            IndexCoverage& index = overview.indexes[i];
+            if (!listed.index_bytes[i])
+                index.missing_from.push_back(listed.found.entry);
+            index.parts += listed.index_bytes[i] ? 1 : 0;
+            index.bytes += listed.index_bytes[i].value_or(0);
         }
     }
 }
@@ -142,6 +203,32 @@ PartTotals TableOverview::active_totals() const {
     return totals;
 }
 
+std::vector<PartitionOverview> TableOverview::active_partitions() const {
+    std::vector<PartitionOverview> partitions;
+    for (const ListedPart& listed : parts) {
+        const PartName& name = listed.found.place.name;
+        if (!listed.active || (name.is_patch() && !listed.found.selected))
+            continue;
+        if (partitions.empty() || partitions.back().id != name.partition)
+            partitions.push_back({name.partition});
+        partitions.back().parts.push_back(&listed);
+        partitions.back().totals.add(listed.seen);
+    }
+    return partitions;
+}
+
+uint64_t TableOverview::primary_index_bytes() const {
+    uint64_t bytes = 0;
+    for (const ListedPart& listed : parts)
+        if (const Part& part = listed.seen.part; listed.holds_rows() && part.has_primary_index())
+            bytes += part.checksums.find(part.primary_index_file())->size;
+    return bytes;
+}
+
+bool TableOverview::is_in_archive() const {
+    return !parts.empty() && parts.front().found.place.storage.traits().is_backup && !is_directory(table.directory);
+}
+
 uint64_t TableOverview::count_faults(ErrorKind kind) const {
     return std::ranges::count_if(parts, [&](const ListedPart& listed) {
         return listed.active && listed.seen.fault && listed.seen.fault->kind == kind;
@@ -152,20 +239,19 @@ std::vector<std::string> TableOverview::parts_lacking(std::string_view projectio
     std::vector<std::string> lacking;
     for (const ListedPart& listed : parts) {
         const SeenPart* seen = listed.seen.find_projection(projection);
-        if (listed.needs_projections() && (seen == nullptr || seen->fault))
+        if (listed.holds_rows() && (seen == nullptr || seen->fault))
             lacking.push_back(listed.found.entry);
     }
     return lacking;
 }
 
-TableOverview survey_table(TableSnapshot table) {
-    TableOverview overview;
-    const TableChanges changes(table);
-    overview.mutations = pending_mutations(table, changes);
-    overview.patches = patch_parts(table, changes);
-    std::vector<FoundPart> found = std::exchange(table.parts, {});
-    std::erase_if(found, [&](const FoundPart& part) { return !table.is_whole && !part.selected; });
-    overview.table = std::move(table);
+TableOverview survey_table(TableSnapshot table, int64_t now) {
+    TableOverview overview{.table = std::move(table), .now = now};
+    const TableChanges changes(overview.table);
+    overview.mutations = pending_mutations(overview.table, changes);
+    overview.patches = patch_parts(overview.table, changes);
+    std::vector<FoundPart> found = overview.table.parts;
+    std::erase_if(found, [&](const FoundPart& part) { return !overview.table.is_whole && !part.selected; });
     overview.parts.resize(found.size());
     const uint64_t index_granularity = granularity_if_known(overview.table.definition_of_places());
     parallel_for(found.size(), [&](size_t i) {
@@ -177,6 +263,8 @@ TableOverview survey_table(TableSnapshot table) {
     std::erase_if(overview.parts, has_been_removed);
     name_partitions(overview);
     measure_projections(overview);
+    measure_indexes_and_codecs(overview);
+    count_removable_rows(overview, changes);
     if (overview.table.is_whole && !overview.table.is_detached)
         list_intersections(overview);
     return overview;

@@ -25,6 +25,13 @@ std::string format_count(uint64_t count) {
     return digits;
 }
 
+std::string format_percent(uint64_t some, uint64_t all) {
+    const double percent = all == 0 ? 0 : 100 * static_cast<double>(some) / static_cast<double>(all);
+    if (some != 0 && percent < 1)
+        return "<1%";
+    return some < all && percent > 99 ? ">99%" : fmt::format("{:.0f}%", percent);
+}
+
 std::string counted(uint64_t count, std::string_view noun, std::string_view plural) {
     if (count != 1 && !plural.empty())
         return fmt::format("{} {}", format_count(count), plural);

@@ -11,6 +11,8 @@ namespace parts {
 std::string format_bytes(uint64_t bytes);
 /// "1,234,567".
 std::string format_count(uint64_t count);
+/// "60%". "<1%" and ">99%" keep a few from reading as none or all.
+std::string format_percent(uint64_t some, uint64_t all);
 /// "1 part", "2,000 parts". `plural` defaults to the noun and an s.
 std::string counted(uint64_t count, std::string_view noun, std::string_view plural = {});
 std::string join(const std::vector<std::string>& items, std::string_view separator = ", ");

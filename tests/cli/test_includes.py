@@ -14,6 +14,7 @@ BELOW_COMMANDS = [
 RANK = {"cli": 0} | {f"lib/{name}": 1 for name in COMMANDS} | {name: 2 + i for i, name in enumerate(BELOW_COMMANDS)}
 PEERS = {
     ("lib/advise", "lib/plan"): "advice is weighed by planning the queries with it",
+    ("lib/inspect", "lib/plan"): "only planning the logged queries shows which projections and indexes they use",
     ("lib/materialize", "lib/check"): "only a check shows that a projection is stale",
     ("lib/repair", "lib/check"): "a repair mends what a check finds",
     ("lib/repair", "lib/materialize"): "it builds broken projections again",

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 from harness import SERVER, PartsTest, table
@@ -10,9 +11,18 @@ class Inspect(PartsTest):
         return found
 
     def test_the_text_fits_80_columns_and_shows_what_is_missing(self):
-        lines = self.parts("inspect", SERVER).stdout.splitlines()
-        self.assertLessEqual(max(map(len, lines)), 80)
+        for flags in ((), ("--all",)):
+            lines = self.parts("inspect", ".", *flags, cwd=SERVER).stdout.splitlines()
+            self.assertLessEqual(max(map(len, lines)), 80)
+            self.assertIn("is missing from 1 of 2 parts", "".join(lines))
         self.assertIn(["all_1_1_0", "missing"], [line.split() for line in lines])
+        self.assertEqual(sum(line.startswith("materialized in") for line in lines), 1)
+
+    def test_the_picture_has_a_row_for_each_partition_as_wide_as_its_bytes(self):
+        rows = re.findall(r"(?m)^2026.* KiB  ([░ ]+)$", self.parts("inspect", table("events")).stdout)
+        january, february = (partition["bytes_on_disk"] for partition in self.only_table(table("events"))["partitions"])
+        self.assertEqual([len(row.split()) for row in rows], [3, 3])
+        self.assertEqual(len(rows[1]), round(len(rows[0]) * february / january))
 
     def test_a_data_root_gives_every_table_by_name(self):
         names = [found["name"] for found in self.json("inspect", SERVER)["tables"]]
@@ -69,7 +79,7 @@ class Inspect(PartsTest):
             shutil.copytree(cities / "all_1_1_0", cities / f"all_{block}_{block}_0", copy_function=os.link)
         (cities / "all_9_9_0/count.txt").unlink()
         lines = self.parts("inspect", cities, exits=1).stdout.splitlines()
-        self.assertLess(len(lines), 15)
+        self.assertLessEqual(len(lines), 24)
         self.assertRegex(lines[-1], "^1 table, 202 parts, .*: 1 broken part$")
         self.assertIn("all_202_202_0", self.parts("inspect", cities, "--all", exits=1).stdout)
 

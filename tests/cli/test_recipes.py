@@ -10,6 +10,9 @@ from harness import PARTS, ROOT, SERVER, PartsTest
 SHELL_BLOCK = re.compile(r"(?s)```sh\n(.*?)```")
 EXPECTED = {
     "Too many parts": "202601_2_5_1",
+    "What fills the disk": "FREEZE copy forgotten",
+    "Smaller columns": "MODIFY COLUMN user_id CODEC(Delta",
+    "Rows for a spreadsheet": '"id","status"\n1,"paid"\n3,"new"\n4,"new"\n',
     "Another key": "Rewrote 5,000 rows of 2 parts as 5,000 rows in 8 parts",
     "Is the backup whole": "1 different, 0 unknown, 1 same",
     "Rows that were deleted": "2\t1\tnew\t",

@@ -33,10 +33,6 @@ MergeOptions merge_options(const Invocation& invocation) {
     options.deduplicate = invocation.has("--deduplicate") || !options.deduplicate_by.empty();
     options.max_part_size = invocation.size("--max-part-size");
     options.trusts_key = invocation.has("--trust-key");
-    if (invocation.has("--now") && !invocation.has("--apply-ttl"))
-        throw Error::usage("--now has no effect without --apply-ttl");
-    if (invocation.has("--apply-ttl"))
-        options.apply_ttl_at = given_now(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
     return options;
 }
 
@@ -180,14 +176,11 @@ int run_merge(const Invocation& invocation) {
     const Effort effort;
     MergeOptions options = merge_options(invocation);
     OpenOptions opening = open_options(invocation);
-    opening.bind.context.now = options.apply_ttl_at;
+    set_now(invocation, opening.bind.context, opening);
     std::vector<TableSnapshot> tables = open_tables(invocation.paths, opening);
-    // The text of --now is in the server's zone, which its configuration may only just have shown.
-    if (const auto now = given_now(invocation, tables.front().context); now && now != options.apply_ttl_at) {
-        options.apply_ttl_at = opening.bind.context.now = now;
-        opening.on_open = nullptr;
+    if (set_now(invocation, tables.front().context, opening))
         tables = open_tables(invocation.paths, opening);
-    }
+    options.apply_ttl_at = ttl_time(invocation, tables);
     Outcomes outcomes;
     run_writing(invocation, options, [&] { outcomes = merge_tables(tables, options); });
 
@@ -220,7 +213,7 @@ Command merge_command() {
                 {"--max-part-size", "SIZE", "Merge only runs of parts whose sizes add up to no more"},
                 {"--trust-key", "", "Go ahead although a source repeats a key that its engine would have folded"},
                 {"--apply-ttl", "", "Apply the table's TTL rules; otherwise no row expires"},
-                {"--now", "TIME", "The time for --apply-ttl: '2026-01-31 12:00:00' or Unix seconds"},
+                {"--now", "TIME", "The time for TTL and rollup: '2026-01-31 12:00:00' or Unix seconds"},
                 {"--cleanup", "", "Drop the rows that a ReplacingMergeTree marks as deleted"},
                 {"--deduplicate", "", "Keep only the first of identical rows"},
                 {.name = "--deduplicate-by",

@@ -28,10 +28,6 @@ RewriteOptions rewrite_options(const Invocation& invocation) {
     options.partitions = invocation.values("--partition");
     std::ranges::transform(invocation.values("--set"), std::back_inserter(options.assignments), parse_assignment);
     options.query_settings = invocation.bind_options().settings;
-    if (invocation.has("--apply-ttl"))
-        options.apply_ttl_at = given_now(invocation, invocation.bind_options().context).value_or(std::time(nullptr));
-    else if (invocation.has("--now"))
-        throw Error::usage("--now has no effect without --apply-ttl");
     return options;
 }
 
@@ -75,9 +71,12 @@ int run_rewrite(const Invocation& invocation) {
     const Effort effort;
     RewriteOptions options = rewrite_options(invocation);
     OpenOptions opening = open_options(invocation);
-    opening.bind.context.now = options.apply_ttl_at;
-    const TableSnapshot source = open_table(invocation.paths, opening);
+    set_now(invocation, opening.bind.context, opening);
+    TableSnapshot source = open_table(invocation.paths, opening);
+    if (set_now(invocation, source.context, opening))
+        source = open_table(invocation.paths, opening);
     const TableSnapshot target = open_definition(invocation.value("--to"), source, opening);
+    options.apply_ttl_at = ttl_time(invocation, {&target, 1});
     RewriteResult result;
     run_writing(invocation, options, [&] { result = rewrite_table(source, target, options); });
 
@@ -103,7 +102,7 @@ Command rewrite_command() {
         {.name = "--partition", .value = "ID", .help = "Take only this partition of the old table", .repeatable = true},
         {.name = "--set", .value = "NAME=EXPR", .help = "Fill a new column from the old ones", .repeatable = true},
         {"--apply-ttl", "", "Apply the new table's TTL rules; otherwise no row expires"},
-        {"--now", "TIME", "The time for --apply-ttl: '2026-01-31 12:00:00' or Unix seconds"},
+        {"--now", "TIME", "The time for TTL and rollup: '2026-01-31 12:00:00' or Unix seconds"},
     });
     // The parts are for another table, which holds none of the sources.
     std::erase_if(options, [](const Option& option) { return option.name == "--in-place"; });

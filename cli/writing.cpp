@@ -39,6 +39,10 @@ private:
 std::vector<Option> with_source_options(std::vector<Option> own) {
     add_options(own, OptionGroup::writing,
                 {{"--apply-mutations", "", "First do the pending mutations; otherwise they stay pending"},
+                 {.name = "--drop-column",
+                  .value = "NAME",
+                  .help = "Go ahead although the values of this column will be lost",
+                  .repeatable = true},
                  {.name = "--ignore-setting",
                   .value = "NAME",
                   .help = "Go ahead although the table has this unknown setting",
@@ -59,6 +63,7 @@ void read_write_options(const Invocation& invocation, WriteOptions& options) {
     options.dry_run = invocation.has("--dry-run");
     options.checks_space = !invocation.has("--no-space-check");
     options.apply_mutations = invocation.has("--apply-mutations");
+    options.dropped_columns = invocation.values("--drop-column");
     options.ignored_settings = invocation.values("--ignore-setting");
     // These have had their warning.
     for (const Setting& setting : invocation.bind_options().settings)

@@ -3,6 +3,7 @@
 #include "lib/expr/cast.h"
 
 #include <algorithm>
+#include <ctime>
 
 namespace parts::cli {
 
@@ -19,6 +20,30 @@ std::optional<int64_t> given_now(const Invocation& invocation, const ExprContext
     } catch (const Error& error) {
         throw Error::usage("--now: " + error.cause, "write it as '2026-01-31 12:00:00', or in Unix seconds");
     }
+}
+
+bool set_now(const Invocation& invocation, const ExprContext& server, OpenOptions& opening) {
+    std::optional<int64_t>& now = opening.bind.context.now;
+    const std::optional<int64_t> before = now;
+    if (invocation.has("--now"))
+        now = given_now(invocation, server);
+    else if (invocation.has("--apply-ttl") && !now)
+        now = std::time(nullptr);
+    // The notices of opening have been given.
+    if (before)
+        opening.on_open = nullptr;
+    return now != before;
+}
+
+std::optional<int64_t> ttl_time(const Invocation& invocation, std::span<const TableSnapshot> written) {
+    const auto rolls_up = [](const TableSnapshot& table) {
+        return table.definition && table.definition->engine.kind == Engine::graphite;
+    };
+    if (invocation.has("--apply-ttl"))
+        return written.front().context.now;
+    if (invocation.has("--now") && std::ranges::none_of(written, rolls_up))
+        throw Error::usage("--now has no effect without --apply-ttl");
+    return std::nullopt;
 }
 
 } // namespace parts::cli

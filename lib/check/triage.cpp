@@ -1,5 +1,6 @@
 #include "formats/base/workers.h"
 #include "lib/check/checked_table.h"
+#include "lib/scan/definition_fit.h"
 #include "lib/table/audit.h"
 
 #include <algorithm>
@@ -129,6 +130,7 @@ CheckVerdict verdict_on(const std::vector<TableReport>& reports) {
 }
 
 std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, const CheckOptions& options) {
+    std::ranges::for_each(tables, require_fit_with_some_part);
     std::vector<CheckedTable> checked;
     checked.reserve(tables.size());
     for (const TableSnapshot& table : tables)

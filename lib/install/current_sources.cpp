@@ -23,16 +23,11 @@ void require_committed(const Part& source) {
             .in(source.path_of("txn_version.txt"));
 }
 
-void require_declared_columns(const TableSnapshot& table, const Part& source, const std::vector<std::string>& dropped) {
+void require_declared_columns(const TableSnapshot& table, const Part& source, const WriteOptions& options) {
     std::vector<std::string> lost = undeclared_columns(source, table.require_definition());
-    std::erase_if(lost, [&](const std::string& name) { return std::ranges::count(dropped, name) != 0; });
+    std::erase_if(lost, [&](const std::string& name) { return options.drops(name); });
     if (lost.empty() || source.rows == 0)
         return;
-    std::string flags;
-    for (std::string& name : lost) {
-        flags += " --drop-column " + shell_quote(name);
-        name = quote_name_if_needed(name);
-    }
     const Error* unseen = table.why_unknown(Fact::pending_changes);
     throw Error::refused("the part stores " + join_first(lost) +
                              ", which the definition lacks, so those values would be lost" +
@@ -40,7 +35,7 @@ void require_declared_columns(const TableSnapshot& table, const Part& source, co
                          std::string(table.has_given_definition ? "give a definition that has every column"
                                      : unseen != nullptr        ? "let the server finish its mutations"
                                                                 : "add it with ALTER TABLE ... ADD COLUMN") +
-                             "; to lose the values, add" + flags)
+                             "; to lose the values, add " + flags_to_drop(lost))
         .in(source.directory);
 }
 
@@ -73,6 +68,12 @@ void require_addresses(const TableDefinition& table, const TableChanges& changes
 
 } // namespace
 
+std::string flags_to_drop(std::vector<std::string> columns) {
+    for (std::string& column : columns)
+        column = "--drop-column " + shell_quote(column);
+    return join(columns, " ");
+}
+
 std::vector<std::string> require_current(const TableSnapshot& table, const TableChanges& changes,
                                          const Sources& sources, const WriteOptions& options, bool applies_ttl) {
     const TableDefinition& definition = table.require_definition();
@@ -81,7 +82,7 @@ std::vector<std::string> require_current(const TableSnapshot& table, const Table
         require_committed(source);
         if (source.pending && source.pending->obstacle)
             throw Error(*source.pending->obstacle);
-        require_declared_columns(table, source, {});
+        require_declared_columns(table, source, options);
         if (options.dry_run)
             require_files(source);
         if (options.apply_mutations && !applies_ttl)

@@ -10,4 +10,7 @@ namespace parts {
 std::vector<std::string> require_current(const TableSnapshot& table, const TableChanges& changes,
                                          const Sources& sources, const WriteOptions& options, bool applies_ttl = false);
 
+/// For a remedy: the options that let a write lose these columns.
+std::string flags_to_drop(std::vector<std::string> columns);
+
 } // namespace parts

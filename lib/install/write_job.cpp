@@ -3,12 +3,13 @@
 #include "formats/base/workers.h"
 #include "formats/storage/file_system.h"
 #include "lib/index/omission.h"
-#include "lib/install/assumptions.h"
 #include "lib/install/current_sources.h"
 #include "lib/install/fingerprint.h"
 #include "lib/install/live_table.h"
 #include "lib/install/stop_signals.h"
 #include "lib/install/swap.h"
+#include "lib/scan/definition_fit.h"
+#include "lib/scan/zone_fit.h"
 #include "lib/schema/setting_classes.h"
 #include "lib/wording/wording.h"
 
@@ -92,6 +93,8 @@ WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, cons
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");
     table.require_reach();
+    if (target == nullptr)
+        require_same_as_server(table, Reliance::on_everything());
     require_known_settings(table.require_definition(), options);
     require_known_settings(target_.require_definition(), options);
     if (!is_in_place()) {
@@ -119,9 +122,18 @@ std::vector<std::string> WriteJob::vet_run(const Sources& sources, bool applies_
     return require_current(table_, changes_, sources, options_, applies_ttl);
 }
 
-void WriteJob::vet_definition(const Sources& sources) {
-    if (!sources.empty())
-        note(weigh_assumptions(table_, sources));
+void WriteJob::vet_definition(const Sources& sources, const ZoneUses& uses) {
+    if (sources.empty())
+        return;
+    require_fit_with_parts(table_, sources);
+    require_fitting_zone(table_, sources, uses);
+    // An install looks for these again, in the table itself.
+    if (!table_.is_whole && !table_.is_snapshot && table_.data_root.empty() && table_.mutations.empty() &&
+        !path_exists(table_.directory + "/format_version.txt"))
+        note({"these parts lie outside their table's directory, so pending mutations and patch parts could not be "
+              "looked for"});
+    for (const Unknown& unknown : table_.unknowns)
+        note({unknown.why.message()});
 }
 
 std::string WriteJob::reserve(const Sources& sources, uint64_t bytes) {

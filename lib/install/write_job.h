@@ -4,6 +4,7 @@
 #include "lib/install/staging.h"
 #include "lib/install/table_lock.h"
 #include "lib/install/write_options.h"
+#include "lib/scan/zone_uses.h"
 
 #include <mutex>
 
@@ -27,8 +28,8 @@ public:
     [[nodiscard]] std::vector<Part> load(std::span<const PartPlace> places) const;
     /// Refuses the sources of one new part unless they hold the table's rows. Returns notices. Threads may share it.
     [[nodiscard]] std::vector<std::string> vet_run(const Sources& sources, bool applies_ttl = false) const;
-    /// Refuses a definition or a time zone that the sources of all new parts speak against.
-    void vet_definition(const Sources& sources);
+    /// Refuses a definition, or a time zone for these uses, that the sources of all new parts do not bear out.
+    void vet_definition(const Sources& sources, const ZoneUses& uses);
     /// Counts up to `bytes` for a part made of `sources`, and returns the directory that is to hold it.
     std::string reserve(const Sources& sources, uint64_t bytes);
     [[nodiscard]] const std::map<std::string, uint64_t>& reserved() const { return reserved_; }

@@ -2,6 +2,8 @@
 
 #include "lib/table/changes/pending.h"
 
+#include <algorithm>
+
 namespace parts {
 
 using Sources = std::vector<const Part*>;
@@ -14,11 +16,15 @@ struct WriteOptions {
     bool checks_space = true;
     bool apply_mutations = false;
     std::vector<std::string> ignored_settings; ///< Unknown settings of the table that do not stop the work.
+    std::vector<std::string> dropped_columns;  ///< Those whose values may be lost.
     /// Called often, from any thread. If it throws, the command cleans up and passes the exception on.
     std::function<void(std::string_view part, uint64_t done, uint64_t total)> progress;
     /// Told of each part as soon as it is in its table, so that a run that ends early can say what it has changed.
     std::function<void(const std::string& table, const PartName& part)> on_installed;
 
+    [[nodiscard]] bool drops(const std::string& column) const {
+        return std::ranges::count(dropped_columns, column) != 0;
+    }
     [[nodiscard]] Reach reach() const { return apply_mutations ? Reach::mutations : Reach::merge; }
 };
 

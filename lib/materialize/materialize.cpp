@@ -110,6 +110,21 @@ void write_changed(const Backfill& plan, const TableDefinition& table, const Par
     builder.finish();
 }
 
+ZoneUses zone_uses_of(const TableDefinition& table, const std::vector<Backfill>& plans) {
+    ZoneUses uses;
+    for (const Backfill& plan : plans) {
+        if (plan.part->pending) {
+            uses.add_reading(table, std::array{plan.part});
+            uses.add_part_in_its_partition(table);
+        }
+        for (const ProjectionDefinition* projection : plan.missing) {
+            uses.add_reading(table, std::array{plan.part}, names_of(projection->parent_columns));
+            uses.add_projection(*projection);
+        }
+    }
+    return uses;
+}
+
 /// A higher level would cover the source too, but would promise that the engine's rule was applied.
 PartName covering_name(const Part& part, const ParsedMutation* next) {
     PartName name = part.name;
@@ -193,7 +208,7 @@ MaterializeResult materialize_projections(const TableSnapshot& found, const Proj
     }
     if (plans.empty())
         return result;
-    job.vet_definition(sources);
+    job.vet_definition(sources, zone_uses_of(table, plans));
     if (!options.dry_run)
         write_backfills(table, plans, options, job, result);
     job.note(result.notices);

@@ -47,7 +47,13 @@ void require_no_gap(const FoundTable& found, const std::vector<PartPlace>& place
 
 } // namespace
 
-void require_mergeable_engine(const TableDefinition& table, const MergeOptions& options) {
+void require_mergeable_engine(const TableSnapshot& found, const MergeOptions& options) {
+    const TableDefinition& table = found.require_definition();
+    // Of the server's defaults, this one alone changes rows and leaves no trace in the sources.
+    const auto is_tuple = [](const ColumnDefinition& column) { return column.type->id == TypeId::Tuple; };
+    if (found.config_fault && RowRule{.engine = table.engine.kind}.combines_rows() &&
+        !table.settings.is_stated("allow_tuple_element_aggregation") && std::ranges::any_of(table.columns, is_tuple))
+        throw Error(*found.config_fault);
     if (table.engine.kind == Engine::graphite) {
         static_cast<void>(GraphitePatterns(graphite_rules(table)));
         if (options.deduplicate)

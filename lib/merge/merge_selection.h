@@ -4,7 +4,7 @@
 
 namespace parts {
 
-void require_mergeable_engine(const TableDefinition& table, const MergeOptions& options);
+void require_mergeable_engine(const TableSnapshot& found, const MergeOptions& options);
 
 /// The selected parts of these partitions (of all, if none is named), in block order. Refuses sources that overlap,
 /// and sources whose merge would hide an active part that is not among them.

@@ -1,11 +1,11 @@
 #include "lib/merge/merge_table.h"
 
 #include "formats/base/workers.h"
-#include "lib/install/assumptions.h"
 #include "lib/install/write_job.h"
 #include "lib/merge/merge_runs.h"
 #include "lib/merge/merge_selection.h"
 #include "lib/merge/partition_merge.h"
+#include "lib/scan/definition_fit.h"
 
 #include <algorithm>
 
@@ -28,7 +28,7 @@ class TableMerge {
 public:
     TableMerge(const TableSnapshot& found, const MergeOptions& options)
         : found_(found), table_(found.require_definition()), options_(options), job_(found, options) {
-        require_mergeable_engine(table_, options);
+        require_mergeable_engine(found, options);
         parts_ = job_.load(select_sources(found, options.partitions));
         const std::vector<Sources> partitions = by_partition(parts_);
         std::vector<std::vector<PlannedRun>> planned(partitions.size());
@@ -98,11 +98,12 @@ private:
         Sources sources;
         for (const Sources& run : runs_)
             sources.insert(sources.end(), run.begin(), run.end());
-        if (sources.empty())
-            return;
-        job_.vet_definition(sources);
-        if (const auto warning = options_.trusts_key ? std::nullopt : require_whole_key(found_, sources))
-            job_.note({*warning});
+        ZoneUses uses;
+        for (const std::unique_ptr<PartitionMerge>& merge : merges_)
+            uses.add(merge->zone_uses());
+        job_.vet_definition(sources, uses);
+        if (!options_.trusts_key)
+            require_signs_of_folding(found_, sources);
     }
 
     const TableSnapshot& found_;

@@ -1,10 +1,14 @@
 #include "lib/rewrite/conversion.h"
 
 #include "formats/base/quoting.h"
+#include "lib/expr/cast.h"
 #include "lib/expr/lossless.h"
 #include "lib/expr/operand.h"
 #include "lib/expr/value_text.h"
 #include "lib/expr/zone_use.h"
+#include "lib/install/current_sources.h"
+#include "lib/rows/row_hashes.h"
+#include "lib/sql/parser.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
@@ -39,6 +43,44 @@ ExprPtr default_of(const ColumnDefinition& column) {
     return column.default_expression ? column.default_expression : constant_expr(default_values(column.type, 1));
 }
 
+bool is_set(const std::vector<Setting>& settings, std::string_view name) {
+    bool flag = false;
+    for (const Setting& setting : settings)
+        if (setting.name == name)
+            read_setting(setting, flag);
+    return flag;
+}
+
+void require_no_column_lost(const TableDefinition& source, const TableDefinition& target,
+                            const RewriteOptions& options) {
+    std::vector<std::string> assigned_from;
+    for (const NamedSql& assignment : options.assignments)
+        std::ranges::move(identifiers_in(*parse_expression(assignment.sql)), std::back_inserter(assigned_from));
+    std::vector<std::string> lost;
+    for (const ColumnDefinition& column : source.columns)
+        if (target.find_column(column.name) == nullptr && !options.drops(column.name) &&
+            std::ranges::count(assigned_from, column.name) == 0)
+            lost.push_back(column.name);
+    if (!lost.empty())
+        throw Error::refused("the new table does not store " + join_first(lost) + ", so those values would be lost",
+                             "rename a column with --set NEW=OLD; to lose the values, add " + flags_to_drop(lost));
+}
+
+void require_as_stored(const std::string& column, const Column& stored, const Column& computed,
+                       const ExprContext& context) {
+    const auto texts = [&](const Column& values) {
+        return cast_column(values, nullable_type(simple_type(TypeId::String)), context);
+    };
+    if (stored.type->name == computed.type->name
+            ? std::ranges::equal(hash_values(stored), hash_values(computed))
+            : std::ranges::equal(hash_values(texts(stored)), hash_values(texts(computed))))
+        return;
+    const std::string name = quote_name_if_needed(column);
+    throw Error::refused("the MATERIALIZED expression of " + name + " gives other values than the old table stores",
+                         "keep those with --set " + shell_quote(name + '=' + name) + "; to lose them, add " +
+                             flags_to_drop({column}));
+}
+
 void require_same_values(const std::string& column, const Column& from, const Column& to, const ExprContext& context) {
     if (keeps_values(from, to, context))
         return;
@@ -54,22 +96,24 @@ void require_same_values(const std::string& column, const Column& from, const Co
 
 } // namespace
 
-Conversion::Conversion(const TableDefinition& source, const TableDefinition& target,
-                       const std::vector<NamedSql>& assigned, bool keeps_materialized,
+Conversion::Conversion(const TableDefinition& source, const TableDefinition& target, const RewriteOptions& options,
                        std::vector<std::string>& notices)
     : target_(target) {
+    const std::vector<NamedSql>& assigned = options.assignments;
     for (const NamedSql& assignment : assigned)
         if (target.find_column(assignment.name) == nullptr)
             throw Error::usage("the new table stores no column " + quote_name_if_needed(assignment.name));
+    const bool keeps_materialized = is_set(options.query_settings, "insert_allow_materialized_columns");
     std::vector<std::string> filled;
     for (const ColumnDefinition& column : target.columns) {
         if (column.obstacle)
             throw Error(*column.obstacle);
         const std::string shown = quote_name_if_needed(column.name);
+        const bool is_stored = source.find_column(column.name) != nullptr;
         const bool is_computed = column.default_kind == DefaultKind::materialized && !keeps_materialized;
         if (const auto given = std::ranges::find(assigned, column.name, &NamedSql::name); given != assigned.end()) {
             inputs_.push_back({input_name(column.name), given->sql});
-        } else if (source.find_column(column.name) == nullptr && !source.aliases.contains(column.name)) {
+        } else if ((!is_stored && !source.aliases.contains(column.name)) || options.drops(column.name)) {
             if (!column.default_expression)
                 filled.push_back(shown);
         } else if (!is_computed || !is_reproducible(target, column)) {
@@ -77,18 +121,17 @@ Conversion::Conversion(const TableDefinition& source, const TableDefinition& tar
             copied_.push_back(column.name);
             if (is_computed)
                 notices.push_back("MATERIALIZED column " + shown + " keeps its values, which cannot be computed again");
+        } else if (is_stored) {
+            inputs_.push_back({input_name(column.name), quote(column.name, '`')});
+            recomputed_.push_back(column.name);
         }
     }
     if (inputs_.empty())
         throw Error::usage("the new table has none of the old one's columns", "check that it is the right definition");
-    std::vector<std::string> dropped;
-    for (const ColumnDefinition& column : source.columns)
-        if (target.find_column(column.name) == nullptr)
-            dropped.push_back(quote_name_if_needed(column.name));
-    if (!dropped.empty())
-        notices.push_back("left out, as the new table does not store them: " + join(dropped));
+    require_no_column_lost(source, target, options);
     if (!filled.empty())
-        notices.push_back("filled with their types' defaults, as the old table lacks them: " + join(filled));
+        notices.push_back("filled with their types' defaults, as they get no values from the old table: " +
+                          join(filled));
 }
 
 void Conversion::bind(const std::vector<NameAndType>& inputs) {
@@ -124,7 +167,7 @@ void Conversion::add_step(const ColumnDefinition& column, const std::vector<Name
     ExprPtr value;
     try {
         const auto input = std::ranges::find(inputs, input_name(column.name), &NameAndType::name);
-        if (input != inputs.end())
+        if (input != inputs.end() && std::ranges::count(recomputed_, column.name) == 0)
             type_of(*(value = converted(*input, column)));
         else
             type_of(*(value = default_of(column)));
@@ -141,8 +184,28 @@ void Conversion::add_step(const ColumnDefinition& column, const std::vector<Name
     steps_.push_back({column.name, std::move(value)});
 }
 
-bool Conversion::depends_on_zone() const {
-    return std::ranges::any_of(steps_, [](const Step& step) { return depends_on_server_zone(*step.value); });
+ZoneUses Conversion::zone_uses(const BoundScan& scan) const {
+    std::map<std::string, ExprPtr> known;
+    for (size_t i = 0; i < scan.values().size(); ++i)
+        known[scan.columns()[i].name] = scan.values()[i];
+    const auto over_source = [&](const ExprPtr& value) {
+        return with_inputs(value, [&](const std::string& name) { return known[name]; }, target_.context);
+    };
+    ZoneUses uses;
+    uses.add({"the condition", scan.condition()});
+    for (const auto& [name, value] : steps_) {
+        known[name] = over_source(value);
+        uses.add({"column " + quote_name_if_needed(name), known[name]});
+    }
+    ZoneUses of_parts;
+    of_parts.add_merging(target_);
+    of_parts.add_partition_key(target_);
+    of_parts.add_part_in_its_partition(target_);
+    for (const auto& [name, test] : constraints_)
+        of_parts.add({"constraint " + quote_name_if_needed(name), test});
+    for (const ZoneUses::Use& use : of_parts.all())
+        uses.add({use.what + " of the new table", over_source(use.value)});
+    return uses;
 }
 
 Block Conversion::convert(Block input) const {
@@ -156,6 +219,8 @@ Block Conversion::convert(Block input) const {
     }
     for (const std::string& name : copied_)
         require_same_values(name, *input.find(input_name(name)), *input.find(name), target_.context);
+    for (const std::string& name : recomputed_)
+        require_as_stored(name, *input.find(input_name(name)), *input.find(name), target_.context);
     for (const auto& [name, test] : constraints_)
         if (std::ranges::count(true_rows(*evaluate(*test, input)), 0) != 0)
             throw Error::refused("a row breaks the new table's constraint " + quote_name_if_needed(name),

@@ -1,11 +1,11 @@
 #include "lib/rewrite/rewrite_table.h"
 
 #include "formats/base/memory.h"
-#include "lib/expr/zone_use.h"
 #include "lib/rewrite/conversion.h"
 #include "lib/rewrite/partition_sorter.h"
 #include "lib/rewrite/partition_writer.h"
 #include "lib/rewrite/survey.h"
+#include "lib/rows/merge/graphite_rollup.h"
 #include "lib/rows/merge/merged_rows.h"
 #include "lib/scan/plain_sized.h"
 #include "lib/scan/table_scan.h"
@@ -17,7 +17,7 @@ namespace {
 
 void require_writable(const TableDefinition& target) {
     if (target.engine.kind == Engine::graphite)
-        throw Error::refused("GraphiteMergeTree is not supported: its rollup rules are in the server's configuration");
+        static_cast<void>(GraphitePatterns(graphite_rules(target)));
     if (target.old_syntax)
         throw Error::refused("the new table has the syntax MergeTree(date, key, granularity)",
                              "define it with PARTITION BY and ORDER BY");
@@ -25,35 +25,6 @@ void require_writable(const TableDefinition& target) {
         if (bare_type(type)->is_float())
             throw Error::refused("the new partition key is a float, whose equal values can have different ids");
     static_cast<void>(target.sorting_key.types());
-}
-
-bool stores_by_zone(const TableDefinition& table) {
-    std::vector<ExprPtr> computed = table.partition_key.expressions;
-    const auto add = [&](const std::vector<ExprPtr>& more) {
-        computed.insert(computed.end(), more.begin(), more.end());
-    };
-    add(table.sorting_key.expressions);
-    for (const SkipIndexDefinition& index : table.indexes)
-        add(index.key.expressions);
-    for (const TtlRule& rule : table.ttl)
-        add({rule.expression});
-    for (const ProjectionDefinition& projection : table.projections) {
-        add(projection.values);
-        add({projection.where});
-        for (const AggregateCall& call : projection.aggregates)
-            add(call.arguments);
-        if (projection.table && stores_by_zone(*projection.table))
-            return true;
-    }
-    return any_depends_on_server_zone(computed);
-}
-
-bool is_set(const std::vector<Setting>& settings, std::string_view name) {
-    bool flag = false;
-    for (const Setting& setting : settings)
-        if (setting.name == name)
-            read_setting(setting, flag);
-    return flag;
 }
 
 class PartitionRows final : public RowSource {
@@ -76,16 +47,12 @@ class Rewrite {
 public:
     Rewrite(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options, WriteJob& job)
         : job_(job), target_(target), options_(options), columns_(stored_column_names(target)),
-          conversion_(source.require_definition(), target, options.assignments,
-                      is_set(options.query_settings, "insert_allow_materialized_columns"), result_.notices),
-          scan_(source, scan_request()), survey_(source, target, options) {
-        conversion_.bind(scan_.columns());
+          conversion_(source.require_definition(), target, options, result_.notices), scan_(source, scan_request()),
+          survey_(source, target, options, bind_conversion()) {
         if (options.replaces_source)
             replaced_ = job.load(source.selected_places());
         result_.source_parts = survey_.parts;
         result_.bytes_needed = survey_.bytes_needed;
-        if (scan_.depends_on_zone() || conversion_.depends_on_zone() || stores_by_zone(target))
-            survey_.vet_time_zone(source, result_.notices);
     }
 
     RewriteResult run() {
@@ -107,6 +74,12 @@ public:
     }
 
 private:
+    /// Returns what of it depends on the time zone.
+    ZoneUses bind_conversion() {
+        conversion_.bind(scan_.columns());
+        return conversion_.zone_uses(scan_.bound());
+    }
+
     [[nodiscard]] ScanRequest scan_request() const {
         ScanRequest request{.computed = conversion_.inputs(),
                             .where = options_.where,

@@ -1,10 +1,9 @@
 #include "lib/rewrite/survey.h"
 
 #include "lib/build/layout.h"
-#include "lib/expr/time_zone.h"
-#include "lib/install/assumptions.h"
 #include "lib/install/current_sources.h"
 #include "lib/scan/table_scan.h"
+#include "lib/scan/zone_fit.h"
 
 #include <algorithm>
 
@@ -21,7 +20,8 @@ void require_no_mutation(const TableChanges& changes, const Part& source) {
 
 } // namespace
 
-Survey::Survey(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options) {
+Survey::Survey(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options,
+               ZoneUses uses) {
     std::vector<Part> loaded = source.load(places_in_partitions(source, options.partitions));
     const TableChanges changes(source);
     Sources filled;
@@ -37,20 +37,14 @@ Survey::Survey(const TableSnapshot& source, const TableDefinition& target, const
     if (filled.empty())
         return;
     require_current(source, changes, filled, options);
+    uses.add_reading(source.require_definition(), filled);
+    require_fitting_zone(source, filled, uses);
     rows = bulk_of(filled, 0).rows;
     // A condition may leave next to nothing.
     bytes_needed = options.where.empty() ? 2 * space_needed(filled) : 0;
     examples = {**std::ranges::max_element(filled, {}, &Part::bytes_on_disk),
                 **std::ranges::max_element(filled, {}, [](const Part* part) { return part->name.max_block; })};
     collect_source_structures(filled, output_columns(target, stored_column_names(target), {}), structures);
-}
-
-void Survey::vet_time_zone(const TableSnapshot& source, std::vector<std::string>& notices) const {
-    if (source.zone_source != ZoneSource::this_machine || examples.empty())
-        return;
-    weigh_assumptions(source, Sources{&examples.front()});
-    notices.push_back("this machine's time zone, " + TimeZone::name_of(source.context) +
-                      ", is taken for the server's, and the result depends on it; --timezone names another");
 }
 
 } // namespace parts

@@ -2,6 +2,7 @@
 
 #include "formats/column/dynamic/dynamic_structures.h"
 #include "lib/rewrite/rewrite_table.h"
+#include "lib/scan/zone_uses.h"
 
 namespace parts {
 
@@ -14,11 +15,8 @@ struct Survey {
     uint64_t bytes_needed = 0; ///< For the result and the sorted runs.
     DynamicStructures structures;
 
-    /// Refuses sources that may not hold the table's rows.
-    Survey(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options);
-
-    /// For a result that depends on the zone: refuses this machine's if the sources contradict it, else names it.
-    void vet_time_zone(const TableSnapshot& source, std::vector<std::string>& notices) const;
+    /// Refuses sources that may not hold the table's rows, and a time zone that they do not bear out for `uses`.
+    Survey(const TableSnapshot& source, const TableDefinition& target, const RewriteOptions& options, ZoneUses uses);
 };
 
 } // namespace parts

@@ -1,6 +1,5 @@
 #include "lib/salvage/salvage.h"
 
-#include "formats/base/quoting.h"
 #include "formats/base/unless_damaged.h"
 #include "formats/part/partition_id.h"
 #include "lib/build/layout.h"
@@ -8,7 +7,6 @@
 #include "lib/check/check_part.h"
 #include "lib/check/key_values.h"
 #include "lib/check/part_checks.h"
-#include "lib/install/assumptions.h"
 #include "lib/install/write_job.h"
 #include "lib/salvage/surviving_rows.h"
 #include "lib/wording/wording.h"
@@ -83,15 +81,6 @@ std::vector<std::string> salvaged_column_names(const Part& part, const TableDefi
     return names;
 }
 
-void note_undeclared_columns(const Part& part, const TableDefinition& table, std::vector<std::string>& notices) {
-    std::vector<std::string> undeclared;
-    for (const NameAndType& column : *part.columns)
-        if (!table.find_column(column.name) && !hidden_column_type(column.name) && stored_position(part, column.name))
-            undeclared.push_back(quote_name_if_needed(column.name));
-    if (!undeclared.empty())
-        notices.push_back("left out, since the table does not declare it: column " + join(undeclared));
-}
-
 /// Empty if the index is lost.
 KeyValues surviving_primary_index(const Part& part, const TableDefinition& table) {
     KeyValues index;
@@ -119,18 +108,14 @@ std::vector<DamagedRows> describe_damage(const Part& part, const TableDefinition
     return described;
 }
 
-/// The new indexes and partition are computed in the zone that is assumed, so the old ones must not speak against it.
-void weigh_assumed_zone(const TableSnapshot& found, const Part& part, std::vector<std::string>& notices) {
-    const TableDefinition& table = found.require_definition();
-    const Circumstances known{.zone_is_assumed = found.zone_source == ZoneSource::this_machine};
-    const auto is_doubted = [&](const SkipIndexDefinition& index) { return known.doubts(index.key.expressions); };
-    const auto has_doubted_values = [&](const ProjectionDefinition& one) { return known.doubts(one.values); };
-    if (!known.doubts(table.sorting_key.expressions) && !known.doubts(table.partition_key.expressions) &&
-        std::ranges::none_of(table.indexes, is_doubted) && std::ranges::none_of(table.projections, has_doubted_values))
-        return;
-    std::vector<std::string> remaining{"the damage keeps the part's indexes from confirming this machine's time zone"};
-    unless_damaged([&] { remaining = weigh_assumptions(found, Sources{&part}); });
-    std::ranges::move(remaining, std::back_inserter(notices));
+/// None where the zone is named: indexes that then disagree with the rows are the damage to be mended.
+ZoneUses uses_of_assumed_zone(const TableSnapshot& found, const Part& part) {
+    ZoneUses uses;
+    if (found.zone_source == ZoneSource::this_machine) {
+        uses.add_reading(found.require_definition(), std::array{&part});
+        uses.add_part_in_its_partition(found.require_definition());
+    }
+    return uses;
 }
 
 /// The source's, with the partition that the rows show and the data version of the changes that they hold.
@@ -146,7 +131,7 @@ PartName salvaged_name(const TableSnapshot& found, const Part& part, const std::
         value.push_back(slice(*element, 0, 1));
     // Unless partition.dat agrees, another zone or another definition may be what makes the name look wrong.
     bool is_certain =
-        !found.has_given_definition &&
+        found.require_definition().is_confirmed &&
         !Circumstances{.zone_is_assumed = found.zone_source == ZoneSource::this_machine}.doubts(key.expressions);
     unless_damaged([&] { is_certain |= partition_id(part.read_partition(key.types())) == partition_id(value); });
     if (is_certain)
@@ -189,9 +174,9 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     Part part = load_for_salvage(source.place, table, job.changes());
     job.changes().attach(part, options.reach());
     SalvageResult result{.source = source.entry, .source_rows = part.rows};
-    result.notices = job.vet_run({&part});
-    note_undeclared_columns(part, table, result.notices);
-    weigh_assumed_zone(found, part, result.notices);
+    job.note(job.vet_run({&part}));
+    job.vet_definition({&part}, uses_of_assumed_zone(found, part));
+    result.notices = job.notices();
     const std::string output = job.reserve({&part}, space_needed({&part}));
     job.begin();
 

@@ -3,7 +3,6 @@
 #include "formats/base/quoting.h"
 #include "formats/part/column_list.h"
 #include "lib/expr/operand.h"
-#include "lib/expr/zone_use.h"
 #include "lib/rows/part_batches.h"
 #include "lib/scan/final_rows.h"
 #include "lib/scan/part_constants.h"
@@ -224,10 +223,6 @@ Block BoundScan::select_from(Block input) const {
     for (size_t i = 0; i < values_.size(); ++i)
         block.add(columns_[i].name, evaluate(*values_[i], input));
     return block;
-}
-
-bool BoundScan::depends_on_zone() const {
-    return any_depends_on_server_zone(values_) || (condition_ && depends_on_server_zone(*condition_));
 }
 
 bool BoundScan::may_select(const PartName& part) const {

@@ -17,8 +17,10 @@ public:
     ~BoundScan();
 
     [[nodiscard]] const std::vector<NameAndType>& columns() const { return columns_; }
-    /// Whether the rows may be others in another server time zone.
-    [[nodiscard]] bool depends_on_zone() const;
+    /// What gives each of the columns.
+    [[nodiscard]] const std::vector<ExprPtr>& values() const { return values_; }
+    /// Null for all rows.
+    [[nodiscard]] const ExprPtr& condition() const { return condition_; }
     /// False if the name alone rules the part out, so that it need not even load.
     [[nodiscard]] bool may_select(const PartName& part) const;
     /// The part's rows in stored order. The part and this object outlive the result.

@@ -34,6 +34,12 @@ bool index_is_in_order(const TableDefinition& table, const Part& part) {
     return true;
 }
 
+/// Whether a sound partition.dat holds values of the key's types.
+bool partition_parses(const TableDefinition& table, const Part& part) {
+    static_cast<void>(part.read("partition.dat"));
+    return probe([&] { return !part.read_partition(table.partition_key.types()).empty(); }, false);
+}
+
 void require_files_fit(const TableDefinition& table, const Part& part) try {
     const auto has_types = [](const KeyDefinition& key) {
         return std::ranges::all_of(key.expressions, [](const ExprPtr& element) { return element->type != nullptr; });
@@ -43,9 +49,13 @@ void require_files_fit(const TableDefinition& table, const Part& part) try {
     require_matching_keys(table, part);
     if (!merges_change(table, table.primary_key.columns) && !index_is_in_order(table, part))
         throw misfit({&part, "its primary index is not in the order of the key"});
+    if (part.name.is_date_named() || table.partition_key.empty())
+        return;
     for (const NameAndType& column : table.partition_key.columns)
-        if (!part.name.is_date_named() && !part.find_min_max(column.name))
+        if (!part.find_min_max(column.name))
             throw misfit({&part, "it is not partitioned by " + quote_name_if_needed(column.name)});
+    if (has_types(table.partition_key) && !partition_parses(table, part))
+        throw misfit({&part, "its partition has another type"});
 } catch (const Error& error) {
     // A fault of the part is for the work itself to report.
     if (error.kind != ErrorKind::damaged && error.kind != ErrorKind::unreadable)
@@ -61,6 +71,26 @@ void require_fit(const TableDefinition& table, SourceSpan parts, bool knows_zone
         throw misfit(*found);
     if (const std::optional<Contradiction> found = evidence.against_skip_indexes())
         throw misfit(*found);
+}
+
+/// Of the selected parts, those that load and have rows. None unless the definition is in doubt.
+std::vector<Part> load_sample(const TableSnapshot& table) {
+    std::vector<Part> sample;
+    if (!table.definition || table.definition->is_confirmed || !table.projection.empty())
+        return sample;
+    for (const PartPlace& place : spread_sample(table.selected_places()))
+        for (Part& part : probe([&] { return table.load({&place, 1}); }, std::vector<Part>()))
+            if (part.rows != 0 && !part.name.is_patch())
+                sample.push_back(std::move(part));
+    return sample;
+}
+
+std::vector<const Part*> pointers_to(const std::vector<Part>& parts) {
+    std::vector<const Part*> pointers;
+    pointers.reserve(parts.size());
+    for (const Part& part : parts)
+        pointers.push_back(&part);
+    return pointers;
 }
 
 /// The most rows of one key that the engine's rule leaves. 0 for no limit.
@@ -112,11 +142,12 @@ void require_same_as_server(const TableSnapshot& table, Reliance reliance) {
 }
 
 void require_fit_with_parts(const TableSnapshot& table, SourceSpan parts) {
-    const TableDefinition& definition = table.require_definition();
     std::vector<const Part*> sample;
-    std::ranges::copy_if(parts, std::back_inserter(sample), [](const Part* part) { return part->rows != 0; });
-    if (definition.is_confirmed || sample.empty())
+    std::ranges::copy_if(parts, std::back_inserter(sample),
+                         [](const Part* part) { return part->rows != 0 && part->has_hashes; });
+    if (sample.empty() || table.require_definition().is_confirmed)
         return;
+    const TableDefinition& definition = *table.definition;
     sample = spread_sample(sample);
     // A zone from the command line may be meant for printing.
     const bool knows_zone = table.zone_source == ZoneSource::configured;
@@ -134,18 +165,22 @@ void require_fit_with_parts(const TableSnapshot& table, SourceSpan parts) {
 
 void require_fitting_definition(const TableSnapshot& table, Reliance reliance) {
     require_same_as_server(table, reliance);
-    if (!reliance.keys || !table.definition || table.definition->is_confirmed || !table.projection.empty())
-        return;
-    std::vector<Part> loaded;
-    for (const PartPlace& place : spread_sample(table.selected_places()))
-        if (!place.name.is_patch())
-            std::ranges::move(probe([&] { return table.load({&place, 1}); }, std::vector<Part>()),
-                              std::back_inserter(loaded));
-    std::vector<const Part*> parts;
-    parts.reserve(loaded.size());
-    for (const Part& part : loaded)
-        parts.push_back(&part);
-    require_fit_with_parts(table, parts);
+    if (reliance.keys)
+        require_fit_with_parts(table, pointers_to(load_sample(table)));
+}
+
+void require_fit_with_some_part(const TableSnapshot& table) {
+    require_same_as_server(table, Reliance::on_everything());
+    std::optional<Error> refusal;
+    for (const Part& part : load_sample(table)) {
+        try {
+            return require_fit_with_parts(table, std::array{&part});
+        } catch (const Error& error) {
+            refusal = error;
+        }
+    }
+    if (refusal)
+        throw Error(*refusal);
 }
 
 void require_matching_keys(const TableDefinition& table, const Part& source) {

@@ -24,6 +24,8 @@ void require_same_as_server(const TableSnapshot& table, Reliance reliance);
 void require_fit_with_parts(const TableSnapshot& table, SourceSpan parts);
 /// Both, the second on a sample of the selected parts if the keys are relied on.
 void require_fitting_definition(const TableSnapshot& table, Reliance reliance);
+/// The same for a check, to which a part that does not fit is damaged as long as another one does.
+void require_fit_with_some_part(const TableSnapshot& table);
 
 /// Refuses a definition whose keys do not fit the files of `source`. Reads no row.
 void require_matching_keys(const TableDefinition& table, const Part& source);

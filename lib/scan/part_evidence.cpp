@@ -72,7 +72,8 @@ std::optional<std::string> skip_index_fault(const Part& part, const TableDefinit
 PartEvidence::PartEvidence(const TableDefinition& table, SourceSpan parts,
                            std::function<bool(const ExprPtr&)> is_in_doubt)
     : table_(table), is_in_doubt_(std::move(is_in_doubt)) {
-    std::ranges::copy_if(parts, std::back_inserter(sample_), [](const Part* part) { return part->rows != 0; });
+    std::ranges::copy_if(parts, std::back_inserter(sample_),
+                         [](const Part* part) { return part->rows != 0 && part->has_hashes; });
     sample_ = spread_sample(sample_);
     for (const Part* part : sample_) {
         probe([&] { return add_key_entries(*part, sampled_granules / sample_.size()), true; }, false);

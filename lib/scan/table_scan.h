@@ -15,7 +15,7 @@ public:
     /// False until a part with rows has been opened, unless these are a table's own rows under its definition.
     [[nodiscard]] bool knows_columns() const { return bound_ != nullptr; }
     [[nodiscard]] const std::vector<NameAndType>& columns() const { return bound_->columns(); }
-    [[nodiscard]] bool depends_on_zone() const { return bound_->depends_on_zone(); }
+    [[nodiscard]] const BoundScan& bound() const { return *bound_; }
 
 private:
     void open(const PartPlace& place);

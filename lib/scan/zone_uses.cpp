@@ -94,9 +94,8 @@ void ZoneUses::add_projection(const ProjectionDefinition& projection, bool is_me
         add_each(what, call.arguments);
 }
 
-void ZoneUses::add_new_part(const TableDefinition& table) {
-    add_merging(table);
-    add_partition_key(table);
+void ZoneUses::add_part_in_its_partition(const TableDefinition& table) {
+    add_each("the sorting key", table.sorting_key.expressions);
     add_skip_indexes(table);
     add_ttl(table);
     for (const ProjectionDefinition& projection : table.projections)

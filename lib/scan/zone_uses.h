@@ -29,8 +29,8 @@ public:
     void add_ttl(const TableDefinition& table);
     /// Only its key, for one that is merged from stored parts.
     void add_projection(const ProjectionDefinition& projection, bool is_merged = false);
-    /// All that a part holds which is made from rows alone.
-    void add_new_part(const TableDefinition& table);
+    /// All that a part holds beside its rows, but for the partition, which is compared with the source's name.
+    void add_part_in_its_partition(const TableDefinition& table);
 
     [[nodiscard]] const std::vector<Use>& all() const { return uses_; }
 

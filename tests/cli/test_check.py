@@ -131,7 +131,8 @@ class Check(PartsTest):
                 definition = " ".join((SERVER / f"metadata/shop/{name}.sql").read_text().split())
                 self.assertIn(old, definition)
                 (self.scratch / "t.sql").write_text(definition.replace(old, new))
-                self.assertTrue(self.of_kind(self.report(table(name), "--schema", self.scratch / "t.sql"), kind))
+                report = self.report(table(name), "--schema", self.scratch / "t.sql", "--trust-schema")
+                self.assertTrue(self.of_kind(report, kind))
 
     def test_the_files_beside_the_parts(self):
         orders = self.copy_table("orders")
@@ -191,5 +192,5 @@ class Check(PartsTest):
     def test_a_given_definition_that_no_part_fits_gets_no_repair(self):
         cities = self.copy_table("cities")
         (self.scratch / "t.sql").write_text("CREATE TABLE t (id UInt32, city String) ENGINE = MergeTree ORDER BY city")
-        findings = self.report(cities, "--schema", self.scratch / "t.sql")["findings"]
+        findings = self.report(cities, "--schema", self.scratch / "t.sql", "--trust-schema")["findings"]
         self.assertEqual([item["commands"] for item in findings if item["commands"] or item["repairable"]], [])

@@ -171,7 +171,7 @@ def a_range_wider_than_the_rows(server: Server) -> None:
     from_rows = "SELECT min(d) FROM t SETTINGS optimize_use_implicit_projections = 0"
     expect_equal("min()", server.sql(from_rows), b"2026-01-09\n")
     (schema := server.home / "t.sql").write_text(table.replace("Replacing", ""))
-    report(server, "--schema", schema, exits=int(is_wrong))
+    report(server, "--schema", schema, "--trust-schema", exits=int(is_wrong))
     expect_equal("min() after a merge", server.sql("OPTIMIZE TABLE t FINAL", "SELECT min(d) FROM t"), b"2026-01-09\n")
 
 

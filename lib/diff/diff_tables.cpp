@@ -16,7 +16,7 @@ namespace {
 /// Partitions are worked on together until they have this many parts, so that small ones keep all threads busy.
 constexpr size_t parts_loaded_together = 256;
 
-/// One table's share of a partition.
+/// The parts that one table has of a partition.
 struct Half {
     std::vector<PartPlace> places;
     std::vector<Part> parts;
@@ -29,13 +29,12 @@ struct PartitionPair {
     std::array<Half, 2> halves;
 };
 
-std::vector<PartitionPair> pair_partitions(TablePair tables, const Terms& terms, const DiffOptions& options) {
+std::vector<PartitionPair> pair_partitions(TablePair tables, const ComparisonPlan& plan, const DiffOptions& options) {
     std::map<std::string, PartitionPair> by_id;
     for (size_t side = 0; side < 2; ++side)
         for (PartPlace& place : tables[side]->selected_places())
             if (options.partitions.empty() || std::ranges::count(options.partitions, place.name.partition) != 0)
-                by_id[terms.by_partition ? place.name.partition : "all"].halves[side].places.push_back(
-                    std::move(place));
+                by_id[plan.by_partition ? place.name.partition : "all"].halves[side].places.push_back(std::move(place));
     for (const std::string& wanted : options.partitions)
         if (!by_id.contains(wanted))
             throw Error::usage("neither table has a partition with the id " + quote(wanted),
@@ -49,19 +48,19 @@ std::vector<PartitionPair> pair_partitions(TablePair tables, const Terms& terms,
 
 class Comparer {
 public:
-    Comparer(TablePair tables, const Terms& terms, const DiffOptions& options)
-        : tables_(tables), terms_(terms), options_(options) {}
+    Comparer(TablePair tables, const ComparisonPlan& plan, const DiffOptions& options)
+        : tables_(tables), plan_(plan), options_(options) {}
 
     std::vector<PartitionDiff> compare(std::span<PartitionPair> pairs) const {
-        parallel_for(2 * pairs.size(), [&](size_t i) { load(pairs[i / 2].halves[i % 2], i % 2, terms_.merged); });
-        read(pairs, terms_.merged);
+        parallel_for(2 * pairs.size(), [&](size_t i) { load(pairs[i / 2].halves[i % 2], i % 2, plan_.merged); });
+        read(pairs, plan_.merged);
         std::vector<PartitionDiff> results;
         for (PartitionPair& pair : pairs) {
             const auto refusal = std::ranges::find_if(
                 pair.halves, [](const Half& half) { return half.fault && half.fault->kind == ErrorKind::refused; });
-            results.push_back(terms_.merged && refusal != pair.halves.end()
+            results.push_back(plan_.merged && refusal != pair.halves.end()
                                   ? compare_unmerged(pair, *refusal->fault)
-                                  : conclude(pair, terms_.merged, terms_.why_not_merged));
+                                  : conclude(pair, plan_.merged, plan_.why_not_merged));
             pair.halves = std::array<Half, 2>();
         }
         return results;
@@ -80,7 +79,7 @@ private:
                 if (options_.columns.empty() && table.definition)
                     require_no_column_left_out(*table.definition, part);
                 else if (options_.columns.empty())
-                    require_columns(part, terms_.stored[side]);
+                    require_columns(part, plan_.stored[side]);
             }
             if (table.definition)
                 require_confirmed_rows(table, parts, merged);
@@ -112,7 +111,7 @@ private:
         std::vector<Half*> owners;
         for (size_t i = 0; i < 2 * pairs.size(); ++i) {
             Half& half = pairs[i / 2].halves[i % 2];
-            half.digest = Digest(terms_.columns.size());
+            half.digest = Digest(plan_.columns.size());
             for (size_t part = 0; part < half.parts.size() && !half.fault; ++part) {
                 if (part == 0 || !merged) {
                     readings.push_back({*tables_[i % 2], {}, merged});
@@ -123,11 +122,11 @@ private:
         }
         std::vector<uint64_t> bytes;
         for (const Reading& reading : readings)
-            bytes.push_back(reading.bytes(terms_));
+            bytes.push_back(reading.bytes(plan_));
         std::vector<Half> outcomes(readings.size());
         parallel_within_budget(bytes, [&](size_t i) {
             try {
-                outcomes[i].digest = readings[i].digest(terms_);
+                outcomes[i].digest = readings[i].digest(plan_);
             } catch (const Error& error) {
                 outcomes[i].fault = error;
             }
@@ -161,17 +160,17 @@ private:
             return result;
         const Digest& a = pair.halves[0].digest;
         const Digest& b = pair.halves[1].digest;
-        const bool is_mismatched = a.rows != 0 && !terms_.mismatched.empty();
+        const bool is_mismatched = a.rows != 0 && !plan_.mismatched.empty();
         if (a.rows == b.rows && a.whole_rows == b.whole_rows && !is_mismatched) {
             result.sameness = Sameness::same;
             return result;
         }
         const bool is_certain = a.rows != b.rows || a.stable_rows != b.stable_rows || is_mismatched;
         if (a.rows == b.rows) {
-            result.columns = terms_.mismatched;
-            for (const size_t i : differing_columns(a, b, terms_.columns))
-                if (!is_certain || !terms_.columns[i].is_unstable)
-                    result.columns.push_back(terms_.columns[i].name);
+            result.columns = plan_.mismatched;
+            for (const size_t i : differing_columns(a, b, plan_.columns))
+                if (!is_certain || !plan_.columns[i].is_unstable)
+                    result.columns.push_back(plan_.columns[i].name);
         }
         if (why_not_merged && !is_mismatched)
             result.why_unknown =
@@ -188,7 +187,7 @@ private:
     }
 
     TablePair tables_;
-    const Terms& terms_;
+    const ComparisonPlan& plan_;
     const DiffOptions& options_;
 };
 
@@ -228,10 +227,10 @@ TableDiff diff_tables(TablePair tables, const DiffOptions& options,
     for (const TableSnapshot* table : tables)
         if (table->is_whole)
             table->require(Fact::all_parts);
-    const Terms terms = terms_of_comparison(tables, options);
+    const ComparisonPlan plan = plan_comparison(tables, options);
     for (const TableSnapshot* table : tables)
-        require_fitting_definition(*table, {.keys = terms.merged});
-    std::vector<PartitionPair> pairs = pair_partitions(tables, terms, options);
+        require_fitting_definition(*table, {.keys = plan.merged});
+    std::vector<PartitionPair> pairs = pair_partitions(tables, plan, options);
     const auto parts_in = [](const PartitionPair& pair) {
         return pair.halves[0].places.size() + pair.halves[1].places.size();
     };
@@ -239,8 +238,8 @@ TableDiff diff_tables(TablePair tables, const DiffOptions& options,
     for (const PartitionPair& pair : pairs)
         total += parts_in(pair);
 
-    TableDiff diff{.notices = terms.notices};
-    const Comparer comparer(tables, terms, options);
+    TableDiff diff{.notices = plan.notices};
+    const Comparer comparer(tables, plan, options);
     uint64_t done = 0;
     for (size_t begin = 0, end = 0; begin < pairs.size(); begin = end) {
         progress(done, total);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/diff/terms.h"
+#include "lib/diff/comparison.h"
 
 namespace parts {
 

@@ -7,27 +7,27 @@
 namespace parts {
 namespace {
 
-std::vector<std::string> compared_names(const Terms& terms) {
+std::vector<std::string> compared_names(const ComparisonPlan& plan) {
     std::vector<std::string> names;
-    for (const ComparedColumn& column : terms.columns)
+    for (const ComparedColumn& column : plan.columns)
         names.push_back(column.name);
     return names;
 }
 
 } // namespace
 
-uint64_t Reading::bytes(const Terms& terms) const {
+uint64_t Reading::bytes(const ComparisonPlan& plan) const {
     const uint64_t working = memory_budget().working_bytes();
     const uint64_t readers =
-        bytes_to_open(parts, merged ? stored_column_names(*table.definition) : compared_names(terms));
+        bytes_to_open(parts, merged ? stored_column_names(*table.definition) : compared_names(plan));
     return std::min(working, readers + (merged ? working / 4 : 4 * BatchLimits().bytes));
 }
 
-Digest Reading::digest(const Terms& terms) const {
-    Digest digest(terms.columns.size());
-    const auto add = [&](const Block& block) { digest.add(block, terms.columns, table.context); };
+Digest Reading::digest(const ComparisonPlan& plan) const {
+    Digest digest(plan.columns.size());
+    const auto add = [&](const Block& block) { digest.add(block, plan.columns, table.context); };
     if (!merged) {
-        for_each_stored_batch(table.definition.get(), parts, compared_names(terms), add);
+        for_each_stored_batch(table.definition.get(), parts, compared_names(plan), add);
         return digest;
     }
     // What the rule leaves of one column can depend on all the others.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/diff/terms.h"
+#include "lib/diff/comparison.h"
 #include "lib/rows/merge/row_merge.h"
 
 namespace parts {
@@ -12,8 +12,8 @@ struct Reading {
     bool merged = false; ///< As one merge would leave their rows; otherwise as they are stored.
 
     /// The memory to expect.
-    [[nodiscard]] uint64_t bytes(const Terms& terms) const;
-    [[nodiscard]] Digest digest(const Terms& terms) const;
+    [[nodiscard]] uint64_t bytes(const ComparisonPlan& plan) const;
+    [[nodiscard]] Digest digest(const ComparisonPlan& plan) const;
 };
 
 } // namespace parts

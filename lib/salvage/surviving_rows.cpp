@@ -12,9 +12,11 @@ namespace {
 Part with_columns_hidden(const Part& part, const TableDefinition& table, const std::vector<std::string>& hidden) {
     // The definition outlives the view, which does not own it.
     PendingChanges changes = part.pending ? *part.pending : PendingChanges{.table = {TableDefinitionPtr(), &table}};
-    for (size_t i = 0; !part.pending && i < part.columns->size(); ++i) {
-        changes.stored[(*part.columns)[i].name] = i;
-        changes.supplied.insert((*part.columns)[i].name);
+    if (!part.pending) {
+        for (size_t i = 0; i < part.columns->size(); ++i) {
+            changes.stored[(*part.columns)[i].name] = i;
+            changes.supplied.insert((*part.columns)[i].name);
+        }
     }
     for (const std::string& name : hidden) {
         changes.stored.erase(name);
@@ -38,7 +40,7 @@ SurvivingRows::SurvivingRows(const Part& part, const TableDefinition& table, std
     if (has_mask_)
         names.emplace_back(row_exists_column);
     for (const std::string& name : names)
-        lanes_.push_back({name, ColumnCursor::open(part, &table, name)});
+        columns_.push_back({name, ColumnCursor::open(part, &table, name)});
 }
 
 std::optional<Block> SurvivingRows::next() {
@@ -53,56 +55,56 @@ std::optional<Block> SurvivingRows::next() {
 }
 
 /// Seeks only after a failure, so that a column whose marks are lost still reads up to its first damaged block.
-void SurvivingRows::read_lane(Lane& lane, size_t granule) const {
-    lane.values = Column(lane.cursor->type());
+void SurvivingRows::read_column(ReadColumn& column, size_t granule) const {
+    column.values = Column(column.cursor->type());
     try {
-        if (std::exchange(lane.failure, std::nullopt))
-            lane.cursor->seek(granule);
-        lane.cursor->read(part_.granule_rows(granule), lane.values);
+        if (std::exchange(column.failure, std::nullopt))
+            column.cursor->seek(granule);
+        column.cursor->read(part_.granule_rows(granule), column.values);
     } catch (const Error& error) {
         if (error.kind != ErrorKind::damaged)
             throw;
-        if (const auto stored = stored_position(part_, lane.name); stored && !std::exchange(lane.is_damaged, true))
+        if (const auto stored = stored_position(part_, column.name); stored && !std::exchange(column.is_damaged, true))
             if (Error weighed = weigh_decoding_failure(part_, *stored, error); weighed.kind != ErrorKind::damaged)
                 throw std::move(weighed);
-        lane.failure = error;
+        column.failure = error;
     }
 }
 
 std::optional<Block> SurvivingRows::read_granule(size_t granule) {
-    for_each_piece(part_, lanes_.size(), [&](size_t i) { read_lane(lanes_[i], granule); });
+    for_each_piece(part_, columns_.size(), [&](size_t i) { read_column(columns_[i], granule); });
     std::vector<std::string> failed;
     const Error* cause = nullptr;
-    for (const Lane& lane : lanes_) {
-        if (lane.failure) {
-            failed.push_back(lane.name);
-            cause = cause != nullptr ? cause : &*lane.failure;
+    for (const ReadColumn& column : columns_) {
+        if (column.failure) {
+            failed.push_back(column.name);
+            cause = cause != nullptr ? cause : &*column.failure;
         }
     }
     if (cause != nullptr) {
-        const bool filled = fill_defaults_ && fill_failed_lanes(failed, granule);
+        const bool filled = fill_defaults_ && fill_failed_columns(failed, granule);
         record_damage(granule, std::move(failed), filled, *cause);
         if (!filled)
             return std::nullopt;
     }
     Block block{.rows = part_.granule_rows(granule)};
-    for (Lane& lane : std::span(lanes_).first(lanes_.size() - (has_mask_ ? 1 : 0)))
-        block.add(lane.name, std::move(lane.values));
-    return has_mask_ ? filter_rows(block, lanes_.back().values.values<uint8_t>()) : block;
+    for (ReadColumn& column : std::span(columns_).first(columns_.size() - (has_mask_ ? 1 : 0)))
+        block.add(column.name, std::move(column.values));
+    return has_mask_ ? filter_rows(block, columns_.back().values.values<uint8_t>()) : block;
 }
 
-bool SurvivingRows::fill_failed_lanes(const std::vector<std::string>& failed, size_t granule) {
+bool SurvivingRows::fill_failed_columns(const std::vector<std::string>& failed, size_t granule) {
     if (std::ranges::any_of(failed, [&](const std::string& name) { return vital_.contains(name); }))
         return false;
     const Part view = with_columns_hidden(part_, table_, failed);
-    for (Lane& lane : lanes_) {
-        if (!lane.failure)
+    for (ReadColumn& column : columns_) {
+        if (!column.failure)
             continue;
-        Lane defaults{lane.name, ColumnCursor::open(view, &table_, lane.name), {}, lane.failure};
-        read_lane(defaults, granule);
+        ReadColumn defaults{column.name, ColumnCursor::open(view, &table_, column.name), {}, column.failure};
+        read_column(defaults, granule);
         if (defaults.failure)
             return false;
-        lane.values = std::move(defaults.values);
+        column.values = std::move(defaults.values);
     }
     return true;
 }

@@ -30,7 +30,7 @@ public:
     [[nodiscard]] size_t granules_read() const { return granule_; }
 
 private:
-    struct Lane {
+    struct ReadColumn {
         std::string name;
         std::unique_ptr<ColumnCursor> cursor;
         Column values;
@@ -38,18 +38,18 @@ private:
         bool is_damaged = false;      ///< Rather than of an unknown form.
     };
 
-    void read_lane(Lane& lane, size_t granule) const;
+    void read_column(ReadColumn& column, size_t granule) const;
     std::optional<Block> read_granule(size_t granule);
-    bool fill_failed_lanes(const std::vector<std::string>& failed, size_t granule);
+    bool fill_failed_columns(const std::vector<std::string>& failed, size_t granule);
     void record_damage(size_t granule, std::vector<std::string> columns, bool filled, const Error& cause);
     void record_keys(const Block& block);
 
     const Part& part_;
     const TableDefinition& table_;
     bool fill_defaults_;
-    std::vector<Lane> lanes_;
-    bool has_mask_ = false; ///< The last lane is then that of _row_exists.
-    /// The columns that place a row or decide its fate in a merge: no default can stand in for them.
+    std::vector<ReadColumn> columns_;
+    bool has_mask_ = false; ///< The last column is then that of _row_exists.
+    /// The columns that place a row or decide whether a merge keeps it: no default can stand in for them.
     std::set<std::string> vital_;
     size_t granule_ = 0;
     std::vector<DamagedRange> damage_;

@@ -10,12 +10,12 @@
 namespace parts {
 namespace {
 
-FoldPtr start_fold(const Treatment& treatment) {
-    switch (treatment.kind) {
-    case Treatment::last_value: return choosing_fold(RowChoice::last_value);
-    case Treatment::sum: return summing_fold(treatment.type);
-    case Treatment::aggregate: return aggregating_fold(treatment.type);
-    case Treatment::summed_map: return map_summing_fold(treatment.map);
+FoldPtr start_fold(const ColumnRule& rule) {
+    switch (rule.kind) {
+    case ColumnRule::last_value: return choosing_fold(RowChoice::last_value);
+    case ColumnRule::sum: return summing_fold(rule.type);
+    case ColumnRule::aggregate: return aggregating_fold(rule.type);
+    case ColumnRule::summed_map: return map_summing_fold(rule.map);
     default: return choosing_fold(RowChoice::first);
     }
 }
@@ -40,11 +40,11 @@ void mark_nonzero(const Column& sums, std::span<uint8_t> nonzero) {
 } // namespace
 
 RowCombiner::RowCombiner(const TableDefinition& table, Engine engine, const std::vector<std::string>& columns)
-    : treatments_(choose_treatments(table, engine, columns)) {
+    : rules_(choose_column_rules(table, engine, columns)) {
     std::set<std::string> combined;
-    for (const Treatment& treatment : treatments_.all)
-        for (const ValuePlace& place : treatment.places)
-            if (treatment.kind != Treatment::first_row)
+    for (const ColumnRule& rule : rules_.all)
+        for (const ValuePlace& place : rule.places)
+            if (rule.kind != ColumnRule::first_row)
                 combined.insert(columns[place.column]);
     const auto is_combined = [&](const NameAndType& input) { return combined.contains(input.name); };
     for (const KeyDefinition* key : {&table.sorting_key, &table.partition_key})
@@ -67,8 +67,8 @@ std::unique_ptr<Combination> RowCombiner::open_group() const {
 }
 
 Combination::Combination(const RowCombiner& combiner) : combiner_(combiner) {
-    for (const Treatment& treatment : combiner.treatments_.all)
-        folds_.push_back(start_fold(treatment));
+    for (const ColumnRule& rule : combiner.rules_.all)
+        folds_.push_back(start_fold(rule));
 }
 
 void Combination::add(const Block& input, std::span<const uint32_t> rows) {
@@ -93,30 +93,30 @@ void Combination::add_groups(const Block& input, const GroupedRows& batch) {
     }
     for (size_t i = 0; i < folds_.size(); ++i) {
         std::vector<const Column*> values;
-        for (const ValuePlace& place : combiner_.treatments_.all[i].places)
+        for (const ValuePlace& place : combiner_.rules_.all[i].places)
             values.push_back(&element_at(*input.columns[place.column], place));
         folds_[i]->add(values, batch);
     }
 }
 
 Block Combination::finish() {
-    const Treatments& treatments = combiner_.treatments_;
+    const ColumnRules& rules = combiner_.rules_;
     Block result{.rows = first_rows_.rows};
     Buffer<uint8_t> nonzero;
     nonzero.append_zeros(result.rows);
     for (size_t i = 0; result.rows != 0 && i < folds_.size(); ++i) {
-        const Treatment& treatment = treatments.all[i];
+        const ColumnRule& rule = rules.all[i];
         std::vector<Column> values = std::exchange(folds_[i], nullptr)->finish();
-        if (treatments.drops_zero_rows && treatment.kind == Treatment::sum)
+        if (rules.drops_zero_rows && rule.kind == ColumnRule::sum)
             mark_nonzero(values.front(), nonzero);
         for (size_t j = 0; j < values.size(); ++j)
-            element_at(columns_[treatment.places[j].column], treatment.places[j]) = std::move(values[j]);
+            element_at(columns_[rule.places[j].column], rule.places[j]) = std::move(values[j]);
     }
     for (size_t i = 0; i < columns_.size(); ++i)
         result.add(names_[i], std::move(columns_[i]));
     if (result.rows != 0)
         require_same_keys(result);
-    return treatments.drops_zero_rows && std::ranges::count(nonzero, 0) != 0 ? filter_rows(result, nonzero) : result;
+    return rules.drops_zero_rows && std::ranges::count(nonzero, 0) != 0 ? filter_rows(result, nonzero) : result;
 }
 
 void Combination::require_same_keys(const Block& result) const {

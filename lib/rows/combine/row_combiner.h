@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lib/rows/combine/treatments.h"
+#include "lib/rows/combine/column_rules.h"
 #include "lib/rows/sort/key_order.h"
 
 namespace parts {
@@ -21,7 +21,7 @@ public:
 private:
     friend class Combination;
 
-    Treatments treatments_;
+    ColumnRules rules_;
     std::vector<ExprPtr> exposed_keys_; ///< The elements of either key that read a combined column.
     std::vector<NameAndType> key_inputs_;
 };
@@ -42,7 +42,7 @@ private:
     void require_same_keys(const Block& result) const;
 
     const RowCombiner& combiner_;
-    std::vector<FoldPtr> folds_; ///< One for each treatment.
+    std::vector<FoldPtr> folds_; ///< One for each rule.
     Block first_rows_;           ///< Of the key inputs.
     std::vector<std::string> names_;
     std::vector<Column> columns_;

@@ -20,7 +20,7 @@ std::vector<TtlEntry> ttl_entries(const TableDefinition& table);
 ExprPtr expiry_moment(const ExprPtr& ttl, const ExprContext& context);
 /// Passes over the times that are 0.
 bool lie_within(std::span<const int64_t> times, const TtlRange& range);
-/// The moment at which each row expires, in Unix seconds; 0 for never.
+/// The time at which each row expires, in Unix seconds; 0 for never.
 Buffer<int64_t> expiry_times(const Expr& ttl, const Block& block, const ExprContext& context);
 /// A byte for each row: 1 where it has expired and meets the rule's WHERE.
 Buffer<uint8_t> expired_rows(const TtlRule& rule, const Block& block, const ExprContext& context, int64_t now);

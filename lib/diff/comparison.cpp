@@ -1,4 +1,4 @@
-#include "lib/diff/terms.h"
+#include "lib/diff/comparison.h"
 
 #include "formats/base/quoting.h"
 #include "lib/expr/cast.h"
@@ -56,24 +56,25 @@ bool has_same_rule(const TableDefinition& a, const TableDefinition& b) {
            std::ranges::equal(a.sorting_key.expressions, b.sorting_key.expressions, {}, &Expr::name, &Expr::name);
 }
 
-void choose_row_terms(const TableDefinition* a, const TableDefinition* b, const DiffOptions& options, Terms& terms) {
+void choose_compared_rows(const TableDefinition* a, const TableDefinition* b, const DiffOptions& options,
+                          ComparisonPlan& plan) {
     if (a == nullptr || b == nullptr) {
-        terms.notices.emplace_back("without a definition the engine is not known, so rows are compared as stored");
+        plan.notices.emplace_back("without a definition the engine is not known, so rows are compared as stored");
         return;
     }
-    terms.by_partition = is_same_key(a->partition_key, b->partition_key);
-    if (!terms.by_partition && !options.partitions.empty())
+    plan.by_partition = is_same_key(a->partition_key, b->partition_key);
+    if (!plan.by_partition && !options.partitions.empty())
         throw Error::usage("the tables have different partition keys, so an id does not mean the same rows in both");
-    if (!terms.by_partition)
-        terms.notices.emplace_back("the partition keys differ, so each table is compared as a whole");
+    if (!plan.by_partition)
+        plan.notices.emplace_back("the partition keys differ, so each table is compared as a whole");
     if (options.as_stored || (a->engine.kind == Engine::ordinary && b->engine.kind == Engine::ordinary))
         return;
     if (!has_same_rule(*a, *b))
-        terms.notices.emplace_back("the engines or keys differ, so rows are compared as stored");
+        plan.notices.emplace_back("the engines or keys differ, so rows are compared as stored");
     else if (a->engine.kind == Engine::graphite)
-        terms.why_not_merged = Error::refused("what a Graphite rollup leaves depends on when the earlier ones ran");
+        plan.why_not_merged = Error::refused("what a Graphite rollup leaves depends on when the earlier ones ran");
     else
-        terms.merged = true;
+        plan.merged = true;
 }
 
 bool reads(const KeyDefinition& key, const std::string& column) {
@@ -96,20 +97,20 @@ bool is_float_sum(const TableDefinition& table, const ColumnDefinition& column) 
             column.name.find("Map.") != std::string::npos);
 }
 
-void add_compared(const std::string& name, const TypePtr& type, const TableDefinition* table, Terms& terms) {
+void add_compared(const std::string& name, const TypePtr& type, const TableDefinition* table, ComparisonPlan& plan) {
     const ColumnDefinition* declared = table != nullptr ? table->find_column(name) : nullptr;
-    terms.columns.push_back(
+    plan.columns.push_back(
         {.name = name,
          .type = without_low_cardinality(type),
          .is_key = declared != nullptr && reads(table->sorting_key, name),
-         .is_unstable = has_unstable_states(*type) || (terms.merged && is_float_sum(*table, *declared))});
+         .is_unstable = has_unstable_states(*type) || (plan.merged && is_float_sum(*table, *declared))});
 }
 
-void choose_columns(TablePair tables, const DiffOptions& options, Terms& terms) {
-    const auto& [first, second] = terms.stored;
+void choose_columns(TablePair tables, const DiffOptions& options, ComparisonPlan& plan) {
+    const auto& [first, second] = plan.stored;
     std::vector<std::string> names = options.columns;
     for (size_t side = 0; side < 2 && options.columns.empty(); ++side)
-        for (const NameAndType& column : terms.stored[side])
+        for (const NameAndType& column : plan.stored[side])
             if (side == 0 || !type_in(first, column.name))
                 names.push_back(column.name);
     for (const std::string& name : names) {
@@ -123,30 +124,30 @@ void choose_columns(TablePair tables, const DiffOptions& options, Terms& terms) 
                                  "give the definition with --schema, or choose common columns with --columns")
                 .in(tables[a ? 1 : 0]->directory);
         if (!a || !b)
-            terms.notices.push_back(fmt::format("only the {} table has a column {}", a ? "first" : "second", shown));
+            plan.notices.push_back(fmt::format("only the {} table has a column {}", a ? "first" : "second", shown));
         else if (a->name != b->name)
-            terms.notices.push_back(
+            plan.notices.push_back(
                 fmt::format("column {} is {} in the first table and {} in the second", shown, a->name, b->name));
         if (const TypePtr type = a && b ? type_for_both(a, b) : nullptr)
-            add_compared(name, type, tables[0]->definition.get(), terms);
+            add_compared(name, type, tables[0]->definition.get(), plan);
         else
-            terms.mismatched.push_back(name);
+            plan.mismatched.push_back(name);
     }
-    std::ranges::stable_partition(terms.columns, &ComparedColumn::is_key);
+    std::ranges::stable_partition(plan.columns, &ComparedColumn::is_key);
 }
 
 } // namespace
 
-Terms terms_of_comparison(TablePair tables, const DiffOptions& options) {
+ComparisonPlan plan_comparison(TablePair tables, const DiffOptions& options) {
     const auto first = columns_of(*tables[0]);
     const auto second = columns_of(*tables[1]);
-    Terms terms;
-    choose_row_terms(tables[0]->definition.get(), tables[1]->definition.get(), options, terms);
+    ComparisonPlan plan;
+    choose_compared_rows(tables[0]->definition.get(), tables[1]->definition.get(), options, plan);
     if (first || second) {
-        terms.stored = {first ? *first : *second, second ? *second : *first};
-        choose_columns(tables, options, terms);
+        plan.stored = {first ? *first : *second, second ? *second : *first};
+        choose_columns(tables, options, plan);
     }
-    return terms;
+    return plan;
 }
 
 } // namespace parts

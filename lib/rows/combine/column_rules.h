@@ -12,7 +12,7 @@ struct ValuePlace {
 };
 
 /// What becomes of one value, or of the members of one summed map, when the rows of a group are combined.
-struct Treatment {
+struct ColumnRule {
     enum Kind : uint8_t { first_row, last_value, sum, aggregate, summed_map };
 
     Kind kind = first_row;
@@ -21,13 +21,13 @@ struct Treatment {
     SummedMapShape map;
 };
 
-struct Treatments {
-    std::vector<Treatment> all; ///< They cover every column.
+struct ColumnRules {
+    std::vector<ColumnRule> all; ///< They cover every column.
     bool drops_zero_rows = false;
 };
 
 /// The rule of a Summing, Aggregating or Coalescing engine for blocks that have `columns`. The table's other columns
 /// are those that no source stores: they hold defaults, and still decide which rows and maps are summed or dropped.
-Treatments choose_treatments(const TableDefinition& table, Engine engine, const std::vector<std::string>& columns);
+ColumnRules choose_column_rules(const TableDefinition& table, Engine engine, const std::vector<std::string>& columns);
 
 } // namespace parts

@@ -15,8 +15,8 @@ struct DiffOptions {
     bool as_stored = false;              ///< Do not apply the engine's rule first.
 };
 
-/// On what terms two tables are compared. It follows from their definitions, or without one from a first part.
-struct Terms {
+/// How two tables are compared. It follows from their definitions, or without one from a first part.
+struct ComparisonPlan {
     std::vector<ComparedColumn> columns;
     /// Columns that only one table has, or whose types have no value in common.
     std::vector<std::string> mismatched;
@@ -29,6 +29,6 @@ struct Terms {
     std::vector<std::string> notices;
 };
 
-Terms terms_of_comparison(TablePair tables, const DiffOptions& options);
+ComparisonPlan plan_comparison(TablePair tables, const DiffOptions& options);
 
 } // namespace parts

@@ -1,8 +1,10 @@
-#include "lib/rows/combine/treatments.h"
+#include "lib/rows/combine/column_rules.h"
 
 #include <algorithm>
 #include <map>
 #include <set>
+
+// Must agree with defineColumns in ClickHouse's SummingSortedAlgorithm and AggregatingSortedAlgorithm.
 
 namespace parts {
 namespace {
@@ -63,14 +65,14 @@ bool can_be_map_key(const TypePtr& given) {
            (type->layout == Layout::fixed && !type->is_float() && std::ranges::count(fractional, type->id) == 0);
 }
 
-class TreatmentChooser {
+class ColumnRuleChooser {
 public:
-    TreatmentChooser(const TableDefinition& table, Engine engine)
+    ColumnRuleChooser(const TableDefinition& table, Engine engine)
         : engine_(engine), splits_tuples_(table.settings.allow_tuple_element_aggregation),
           protected_(protected_names(table, engine)),
           listed_(table.engine.columns.begin(), table.engine.columns.end()) {}
 
-    Treatments choose(const std::vector<Leaf>& leaves) {
+    ColumnRules choose(const std::vector<Leaf>& leaves) {
         std::map<std::string, std::vector<const Leaf*>> maps;
         for (const Leaf& leaf : leaves) {
             if (const std::string name = map_name(leaf); name.ends_with("Map"))
@@ -80,26 +82,26 @@ public:
         }
         for (const auto& [name, members] : maps) {
             if (std::optional<SummedMapShape> shape = map_shape(members))
-                add({.kind = Treatment::summed_map, .map = std::move(*shape)}, members);
+                add({.kind = ColumnRule::summed_map, .map = std::move(*shape)}, members);
             else
                 for (const Leaf* member : members)
                     add({}, {member});
         }
-        return {std::move(treatments_), kinds_.contains(Treatment::sum) && !kinds_.contains(Treatment::aggregate) &&
-                                            !kinds_.contains(Treatment::summed_map)};
+        return {std::move(rules_), kinds_.contains(ColumnRule::sum) && !kinds_.contains(ColumnRule::aggregate) &&
+                                       !kinds_.contains(ColumnRule::summed_map)};
     }
 
 private:
     [[nodiscard]] bool is_listed(const Leaf& leaf) const { return listed_.empty() || leaf.is_among(listed_); }
 
-    [[nodiscard]] Treatment::Kind kind_of(const Leaf& leaf) const {
+    [[nodiscard]] ColumnRule::Kind kind_of(const Leaf& leaf) const {
         if (leaf.is_among(protected_) || !is_listed(leaf))
-            return Treatment::first_row;
+            return ColumnRule::first_row;
         if (leaf.type->aggregate)
-            return Treatment::aggregate;
+            return ColumnRule::aggregate;
         if (engine_ == Engine::coalescing)
-            return Treatment::last_value;
-        return engine_ == Engine::summing && is_summable(leaf.type) ? Treatment::sum : Treatment::first_row;
+            return ColumnRule::last_value;
+        return engine_ == Engine::summing && is_summable(leaf.type) ? ColumnRule::sum : ColumnRule::first_row;
     }
 
     /// The Nested that an Array may be summed with. A true Nested need not be listed, unlike a Tuple of Arrays.
@@ -126,16 +128,16 @@ private:
         return members.size() < 2 ? std::nullopt : std::optional(shape);
     }
 
-    void add(Treatment treatment, const std::vector<const Leaf*>& leaves) {
-        kinds_.insert(treatment.kind);
+    void add(ColumnRule rule, const std::vector<const Leaf*>& leaves) {
+        kinds_.insert(rule.kind);
         for (const Leaf* leaf : leaves) {
             if (leaf->place)
-                treatment.places.push_back(*leaf->place);
-            else if (treatment.kind == Treatment::sum || treatment.kind == Treatment::summed_map)
+                rule.places.push_back(*leaf->place);
+            else if (rule.kind == ColumnRule::sum || rule.kind == ColumnRule::summed_map)
                 require_no_default(*leaf->column);
         }
-        if (!treatment.places.empty())
-            treatments_.push_back(std::move(treatment));
+        if (!rule.places.empty())
+            rules_.push_back(std::move(rule));
     }
 
     static void require_no_default(const ColumnDefinition& column) {
@@ -150,13 +152,13 @@ private:
     bool splits_tuples_;
     NameSet protected_;
     NameSet listed_;
-    std::vector<Treatment> treatments_;
-    std::set<Treatment::Kind> kinds_;
+    std::vector<ColumnRule> rules_;
+    std::set<ColumnRule::Kind> kinds_;
 };
 
 } // namespace
 
-Treatments choose_treatments(const TableDefinition& table, Engine engine, const std::vector<std::string>& columns) {
+ColumnRules choose_column_rules(const TableDefinition& table, Engine engine, const std::vector<std::string>& columns) {
     std::map<std::string_view, size_t> unclaimed;
     for (size_t i = 0; i < columns.size(); ++i)
         unclaimed.emplace(columns[i], i);
@@ -167,10 +169,10 @@ Treatments choose_treatments(const TableDefinition& table, Engine engine, const 
             whole.place = ValuePlace{found.mapped()};
         add_leaves(whole, table.settings.allow_tuple_element_aggregation, leaves);
     }
-    Treatments treatments = TreatmentChooser(table, engine).choose(leaves);
+    ColumnRules rules = ColumnRuleChooser(table, engine).choose(leaves);
     for (const auto& [hidden, position] : unclaimed)
-        treatments.all.push_back({.places = {{position}}});
-    return treatments;
+        rules.all.push_back({.places = {{position}}});
+    return rules;
 }
 
 } // namespace parts

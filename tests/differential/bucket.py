@@ -97,7 +97,7 @@ def follow_recipe(server: Server, url: str, disk_type: str) -> None:
 
 
 def main() -> None:
-    parts = Program(Path(sys.argv[1]).resolve())
+    parts = Program(Path(sys.argv[1]).resolve(), flags=())
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch).resolve()
         keep_clients_local(home)

@@ -78,6 +78,12 @@ def rewrite(parts: Program, seed: int, home: Path) -> None:
         old = home / "old/data/d/t"
         command = ["rewrite", old, "--to", home / "new.sql", "--apply-ttl", "--no-fsync"]
         command += ["--where", where] if where else []
+        # As INSERT SELECT does, leave the other columns out, and let a new type change values.
+        for column in engine.rows("DESCRIBE t"):
+            if column["name"] not in copied and column["name"].split(".")[0] not in copied:
+                command += ["--drop-column", column["name"]]
+            elif column["type"] in OTHER_TYPES:
+                command += ["--set", "{0}={0}".format(quoted(column["name"]))]
         parts.run(*command, "--output", home / "a", "--threads", 3)
         parts.run(*command, "--output", home / "b", "--threads", 1)
         expect(digest(home / "a") == digest(home / "b"), "the output depends on the number of threads")

@@ -1,9 +1,9 @@
 #include "cli/options/opening.h"
-#include "cli/script_file.h"
 #include "cli/views/check_views.h"
 #include "cli/views/progress.h"
 #include "cli/views/terminal.h"
 #include "lib/repair/repair_plan.h"
+#include "lib/repair/script_file.h"
 
 namespace parts::cli {
 namespace {

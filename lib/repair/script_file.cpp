@@ -1,4 +1,4 @@
-#include "cli/script_file.h"
+#include "lib/repair/script_file.h"
 
 #include "formats/base/error.h"
 #include "formats/storage/file.h"
@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace parts::cli {
+namespace parts {
 
 void require_script_file(std::string_view option, const std::string& path, std::string_view title) {
     std::error_code absent;
@@ -31,4 +31,4 @@ void write_script_file(const std::string& path, std::string_view script) {
                                      ignored);
 }
 
-} // namespace parts::cli
+} // namespace parts

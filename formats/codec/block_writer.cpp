@@ -1,16 +1,28 @@
 #include "formats/codec/block_writer.h"
 
 #include "formats/base/hash.h"
+#include "formats/codec/method.h"
 
 // Must agree with ClickHouse's CompressedWriteBuffer.
 
 namespace parts {
+namespace {
 
-void append_block(const Compressor& compressor, std::string_view plain, Bytes& out) {
+void append_with_checksum(Bytes& out, auto write_block) {
     const size_t start = out.size();
     out.extend(block_checksum_bytes);
-    compressor.compress(plain, out);
+    write_block();
     store(out.data() + start, city_hash128(view(out).substr(start + block_checksum_bytes)));
+}
+
+} // namespace
+
+void append_block(const Compressor& compressor, std::string_view plain, Bytes& out) {
+    append_with_checksum(out, [&] { compressor.compress(plain, out); });
+}
+
+void append_block(uint8_t method, size_t plain_bytes, Bytes& out, const std::function<void()>& write_payload) {
+    append_with_checksum(out, [&] { append_with_header(method, plain_bytes, out, write_payload); });
 }
 
 std::string compress_all(const Compressor& compressor, std::string_view plain, size_t block_bytes) {

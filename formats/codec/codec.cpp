@@ -107,16 +107,6 @@ std::vector<CodecStep> expand_default(const std::vector<CodecStep>& chain, const
     return steps;
 }
 
-template <class WritePayload>
-void append_with_header(uint8_t method, size_t plain_bytes, Bytes& out, WritePayload&& write_payload) {
-    const size_t start = out.size();
-    out.extend(block_header_bytes);
-    write_payload();
-    store(&out[start], method);
-    store(&out[start + 1], static_cast<uint32_t>(out.size() - start));
-    store(&out[start + 5], static_cast<uint32_t>(plain_bytes));
-}
-
 void append_step(const Compressor::Step& step, std::string_view plain, Bytes& out) {
     append_with_header(step.method, plain.size(), out, [&] { method_of_byte(step.method).encode(step, plain, out); });
 }

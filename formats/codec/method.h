@@ -40,6 +40,16 @@ std::string_view write_head(size_t width, std::string_view plain, Bytes& out);
 /// Moves both arguments past the head, and returns the width.
 size_t read_head(std::string_view codec, std::string_view& payload, std::span<char>& plain);
 
+template <class WritePayload>
+void append_with_header(uint8_t method, size_t plain_bytes, Bytes& out, WritePayload&& write_payload) {
+    const size_t start = out.size();
+    out.extend(block_header_bytes);
+    write_payload();
+    store(&out[start], method);
+    store(&out[start + 1], static_cast<uint32_t>(out.size() - start));
+    store(&out[start + 5], static_cast<uint32_t>(plain_bytes));
+}
+
 /// Calls `body` with a zero of the unsigned type that is `width` bytes wide.
 template <class Body>
 void with_item_type(std::string_view codec, size_t width, Body&& body) {

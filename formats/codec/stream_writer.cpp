@@ -2,8 +2,11 @@
 
 #include "formats/base/workers.h"
 #include "formats/codec/block_writer.h"
+#include "formats/codec/lz4/encoder_choice.h"
+#include "formats/codec/method.h"
 #include "formats/codec/stored_block.h"
 
+#include <algorithm>
 #include <array>
 
 namespace parts {
@@ -13,10 +16,24 @@ namespace {
 constexpr size_t min_reused_block_bytes = 32 << 10;
 constexpr size_t compressing_per_thread = 2;
 
+/// Removes the ascending places up to `end`, and returns them counted from `begin`.
+Buffer<uint32_t> take_places(std::span<const uint32_t>& places, size_t begin, size_t end) {
+    Buffer<uint32_t> taken;
+    taken.append(places.data(), std::ranges::upper_bound(places, end) - places.begin());
+    places = places.subspan(taken.size());
+    if (begin != 0)
+        for (uint32_t& place : taken)
+            place -= static_cast<uint32_t>(begin);
+    return taken;
+}
+
 } // namespace
 
-StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes)
-    : file_(path), compressor_(std::move(compressor)), sizes_(sizes) {}
+StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes)
+    : file_(path), compressor_(std::move(compressor)), sizes_(sizes) {
+    if (static const Compressor plain_lz4({}, {}, nullptr); compressor_ == plain_lz4)
+        lz4_ = std::make_unique<EncoderChoice>(item_bytes);
+}
 
 StreamWriter::~StreamWriter() = default;
 
@@ -30,23 +47,43 @@ void StreamWriter::collect(size_t leave) {
     }
 }
 
-void StreamWriter::compress(uint64_t number, std::string_view plain) {
-    Bytes stored;
-    append_block(compressor_, plain, stored);
-    file_.add(number, std::move(stored));
+void StreamWriter::note_strings(std::span<const uint64_t> offsets) {
+    if (!lz4_ || open_.size() > UINT32_MAX)
+        return;
+    const uint64_t shift = open_.size() - offsets.back();
+    uint32_t* end = string_ends_.extend(offsets.size());
+    // Empty strings are left out, or they could fill any memory without filling a block.
+    for (size_t i = 1; i < offsets.size(); ++i) {
+        *end = static_cast<uint32_t>(offsets[i] + shift);
+        end += offsets[i] != offsets[i - 1] ? 1 : 0;
+    }
+    string_ends_.resize(end - string_ends_.data());
 }
 
 void StreamWriter::close_blocks(size_t count, size_t size) {
     // The tasks keep the buffer, and only what follows their blocks is copied.
     std::shared_ptr<Bytes> lent;
     const std::string_view all = view(open_);
+    std::span<const uint32_t> later_ends = string_ends_;
     for (size_t i = 0; i < count; ++i) {
         const std::string_view plain = all.substr(i * size, size);
-        const uint64_t number = closed_blocks_++;
         plain_hasher_.update(plain);
         collect(compressing_per_thread * thread_count());
-        if (size < min_reused_block_bytes || !SideTask::is_welcome()) {
-            compress(number, plain);
+        const bool is_judged = lz4_ && lz4_->wants_to_judge(size);
+        auto compress = [this, number = closed_blocks_++, plain, is_judged,
+                         encoder = lz4_ ? lz4_->chosen() : ProvenEncoder{},
+                         ends = take_places(later_ends, i * size, (i + 1) * size)] {
+            Bytes stored;
+            if (lz4_)
+                append_block(lz4_codec.byte, plain.size(), stored, [&] {
+                    is_judged ? lz4_->judge({plain, ends}, stored) : encoder.append({plain, ends}, stored);
+                });
+            else
+                append_block(compressor_, plain, stored);
+            file_.add(number, std::move(stored));
+        };
+        if (is_judged || size < min_reused_block_bytes || !SideTask::is_welcome()) {
+            compress();
             // It counts as under way for as long as it may wait in memory for an earlier block.
             if (!compressing_.empty())
                 compressing_.emplace_back();
@@ -54,8 +91,9 @@ void StreamWriter::close_blocks(size_t count, size_t size) {
         }
         if (!lent)
             (lent = std::make_shared<Bytes>())->swap(open_);
-        compressing_.push_back(std::make_unique<SideTask>([this, number, plain, lent] { compress(number, plain); }));
+        compressing_.push_back(std::make_unique<SideTask>([compress = std::move(compress), lent] { compress(); }));
     }
+    string_ends_ = take_places(later_ends, count * size, all.size());
     const std::string_view rest = all.substr(count * size);
     if (lent)
         open_.reserve(std::max(rest.size(), size + size / 8));

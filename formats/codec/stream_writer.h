@@ -8,6 +8,7 @@
 
 namespace parts {
 
+class EncoderChoice;
 class SideTask;
 
 struct BlockSizes {
@@ -18,12 +19,15 @@ struct BlockSizes {
 /// Writes one file of blocks with its marks. Idle threads help to compress; the bytes do not depend on that.
 class StreamWriter {
 public:
-    StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes);
+    /// `item_bytes` is the size of each value, where all have the same. It only helps to compress faster.
+    StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes = 0);
     ~StreamWriter();
 
     /// The open block. Append to it, then call `close_full_blocks`.
     Bytes& open_block() { return open_; }
     void close_full_blocks();
+    /// Says that strings with these offsets have just been appended. It only helps to compress faster.
+    void note_strings(std::span<const uint64_t> offsets);
     /// Records the position of the next byte.
     void mark();
     /// The position of the next byte. It waits until all earlier blocks are compressed.
@@ -43,7 +47,6 @@ public:
     Written finish();
 
 private:
-    void compress(uint64_t number, std::string_view plain);
     void close_blocks(size_t count, size_t size);
     void close_open_block();
     void collect(size_t leave);
@@ -54,6 +57,8 @@ private:
     Compressor compressor_;
     BlockSizes sizes_;
     Bytes open_;
+    std::unique_ptr<EncoderChoice> lz4_; ///< Null under any other codec.
+    Buffer<uint32_t> string_ends_;       ///< Places in `open_`.
     FileHasher plain_hasher_;
     uint64_t closed_blocks_ = 0;
     std::vector<Position> marks_; ///< Until `finish`, with block numbers in place of offsets.

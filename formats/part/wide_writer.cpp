@@ -42,6 +42,8 @@ struct WideOutputStream final : Stream {
         return shared_content ? unwritten : writer->open_block();
     }
 
+    void note_strings(std::span<const uint64_t> offsets) override { writer->note_strings(offsets); }
+
     Position position() override {
         out();
         return writer->position();
@@ -58,6 +60,13 @@ struct WideOutputStream final : Stream {
             writer->close_full_blocks();
     }
 };
+
+/// Null maps, discriminators and most indexes of a dictionary take one byte.
+size_t item_bytes(const StreamName& stream) {
+    if (stream.holds_sizes)
+        return sizeof(uint64_t);
+    return stream.value_type ? stream.value_type->width : 1;
+}
 
 bool same_forms(SerializationVersions theirs, const SerializationVersions& ours) {
     theirs.escape_variant_names = ours.escape_variant_names;
@@ -186,7 +195,7 @@ private:
         }
         const Compressor compressor(column_.codec, part_.files.layout().default_codec, name.value_type.get());
         stream.writer = std::make_unique<StreamWriter>(part_.files.directory() + "/" + stream.stem + ".bin", compressor,
-                                                       column_.blocks);
+                                                       column_.blocks, item_bytes(name));
         return stream;
     }
 

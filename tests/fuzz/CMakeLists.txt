@@ -1,7 +1,7 @@
 option(PARTS_LIBFUZZER "Link the fuzz targets with libFuzzer; otherwise they only replay inputs" OFF)
 
 add_custom_target(parts_fuzz)
-foreach(name sql metadata codecs serializations states packed indexes storage)
+foreach(name sql metadata codecs lz4_encoders serializations states packed indexes storage)
     add_executable(fuzz_${name} ${name}.cpp entry.cpp)
     add_dependencies(parts_fuzz fuzz_${name})
     target_link_libraries(fuzz_${name} PRIVATE parts_lib)

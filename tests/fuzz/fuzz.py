@@ -11,6 +11,7 @@ import gzip
 import io
 import json
 import re
+import random
 import struct
 import subprocess
 import sys
@@ -57,6 +58,15 @@ def codec_seeds() -> Iterator[bytes]:
             yield struct.pack("<BH", method, plain_size % 65536) + block[25 : 16 + size]
     for method in range(0x90, 0xA0):
         yield struct.pack("<BH", method, 16) + b"\x08" + bytes(40)
+
+
+def encoder_seeds() -> Iterator[bytes]:
+    choices = random.Random(1)
+    for number in range(600):
+        # Every other block has few random bits in an item, since two of the encoders decline all else.
+        most = choices.choice((8, 32)) if number // 6 % 2 else 256
+        steps = (choices.randbytes(2) + bytes([choices.randrange(most)]) for _ in range(choices.randrange(1, 12)))
+        yield bytes([number % 6]) + choices.randbytes(9) + b"".join(steps)
 
 
 def native_columns(table: str, rows: int) -> Iterator[tuple[bytes, bytes]]:
@@ -146,6 +156,7 @@ SEEDS: dict[str, Callable[[], Iterator[bytes]]] = {
     "sql": sql_seeds,
     "metadata": metadata_seeds,
     "codecs": codec_seeds,
+    "lz4_encoders": encoder_seeds,
     "serializations": serialization_seeds,
     "states": state_seeds,
     "packed": packed_seeds,

@@ -138,6 +138,7 @@ public:
 private:
     static StreamName sizes_name(const StreamPath& path) {
         StreamName name = path.name(".size" + std::to_string(path.array_depth));
+        name.holds_sizes = true;
         if (!path.shared_sizes.empty())
             name.other_name = std::exchange(name.name, path.shared_sizes + ".size0");
         return name;

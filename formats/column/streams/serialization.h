@@ -37,6 +37,7 @@ struct StreamName {
     bool is_prefix = false;
     /// Another spelling that a wide part may have used for the file.
     std::string other_name;
+    bool holds_sizes = false; ///< Of strings or arrays, in 8 bytes each.
 };
 
 /// One stream of a column. Call `in` or `out` anew in each operation: they open, seek and set marks on demand.
@@ -47,6 +48,8 @@ public:
     /// The buffer to append to. A compact part lists streams in the order of these calls, so every write makes the
     /// same calls in the same order, also for no rows.
     virtual Bytes& out() = 0;
+    /// Says that strings with these offsets have just been appended, which may help to compress them.
+    virtual void note_strings(std::span<const uint64_t> /*offsets*/) {}
     /// Where the next byte goes. Only `put_position` on a stream of the same column can make use of the result.
     virtual Position position();
     /// Appends an earlier position, as the finished file will have it.

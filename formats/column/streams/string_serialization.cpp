@@ -35,6 +35,7 @@ public:
     void write(const Column& column, size_t begin, size_t end) override {
         write_lengths(column.offsets, begin, end, sizes_.out());
         bytes_.out().append(column.data.data() + column.offsets[begin], column.offsets[end] - column.offsets[begin]);
+        bytes_.note_strings({column.offsets.data() + begin, end - begin + 1});
     }
 
 private:
@@ -81,7 +82,9 @@ void write_prefixed_strings(const Column& column, size_t begin, size_t end, Byte
 SerializationPtr make_string_serialization(const TypePtr& type, const StreamPath& path, Streams& streams) {
     if (!path.versions.string_sizes)
         return std::make_unique<PrefixedStrings>(streams.get(path.name("", type)));
-    Stream& sizes = streams.get(path.name(".size"));
+    StreamName sizes_name = path.name(".size");
+    sizes_name.holds_sizes = true;
+    Stream& sizes = streams.get(sizes_name);
     return std::make_unique<StringsWithSizes>(sizes, streams.get(path.name("", type)));
 }
 

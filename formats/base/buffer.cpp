@@ -9,7 +9,10 @@ namespace parts {
 void* reallocate_padded(void* memory, size_t items, size_t item_size, size_t& capacity) {
     // The kernel moves a buffer this large without copying it, so it may grow in small steps.
     constexpr size_t remapped_bytes = 4 << 20;
-    items = std::max(items, capacity + capacity / (capacity * item_size < remapped_bytes ? 2 : 8));
+    // Below this, the call costs more than the room that doubling wastes.
+    constexpr size_t small_bytes = 1 << 10;
+    const size_t bytes = capacity * item_size;
+    items = std::max(items, capacity + capacity / (bytes < small_bytes ? 1 : bytes < remapped_bytes ? 2 : 8));
     if (items > (SIZE_MAX / 2) / item_size)
         throw std::bad_alloc();
     void* grown = reallocate_counted(memory, items * item_size + buffer_padding);

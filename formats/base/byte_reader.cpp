@@ -22,11 +22,8 @@ std::string_view ByteReader::take_some(uint64_t at_most) {
     return some;
 }
 
-uint64_t ByteReader::total_bytes(uint64_t count, uint64_t width) const {
-    uint64_t bytes = 0;
-    if (__builtin_mul_overflow(count, width, &bytes))
-        throw damaged("a length is impossibly large");
-    return bytes;
+void ByteReader::throw_impossible_length() const {
+    throw damaged("a length is impossibly large");
 }
 
 uint64_t ByteReader::read_long_varint() {
@@ -56,17 +53,13 @@ void ByteReader::read_exact(char* out, size_t count) {
     }
 }
 
-void ByteReader::read_into(Bytes& out, uint64_t count, uint64_t width) {
-    for (uint64_t left = total_bytes(count, width); left != 0;) {
-        const std::string_view some = take_some(left);
-        put_bytes(out, some);
-        left -= some.size();
+void ByteReader::read_chunks(Bytes* out, uint64_t bytes) {
+    while (bytes != 0) {
+        const std::string_view some = take_some(bytes);
+        if (out != nullptr)
+            put_bytes(*out, some);
+        bytes -= some.size();
     }
-}
-
-void ByteReader::skip(uint64_t count, uint64_t width) {
-    for (uint64_t left = total_bytes(count, width); left != 0;)
-        left -= take_some(left).size();
 }
 
 } // namespace parts

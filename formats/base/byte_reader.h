@@ -39,8 +39,18 @@ public:
     std::string read_string();
     void read_exact(char* out, size_t count);
     /// Appends `count` items of `width` bytes.
-    void read_into(Bytes& out, uint64_t count, uint64_t width = 1);
-    void skip(uint64_t count, uint64_t width = 1);
+    void read_into(Bytes& out, uint64_t count, uint64_t width = 1) {
+        if (const uint64_t bytes = total_bytes(count, width); bytes <= buffered().size())
+            out.append(std::exchange(position_, position_ + bytes), bytes);
+        else
+            read_chunks(&out, bytes);
+    }
+    void skip(uint64_t count, uint64_t width = 1) {
+        if (const uint64_t bytes = total_bytes(count, width); bytes <= buffered().size())
+            position_ += bytes;
+        else
+            read_chunks(nullptr, bytes);
+    }
     bool at_end() { return position_ == end_ && !next_chunk(); }
 
     /// The bytes that can be read without fetching another chunk, and the way to consume some of them.
@@ -54,6 +64,9 @@ public:
         parse();
         flush_recording();
     }
+
+    /// Within `record`: the size that `out` will have with all bytes consumed so far.
+    [[nodiscard]] size_t recorded_size() const { return recording_->size() + (position_ - recorded_to_); }
 
     /// An error that says where the reader stands.
     [[nodiscard]] virtual Error damaged(std::string cause) const { return Error::damaged(std::move(cause)); }
@@ -82,7 +95,15 @@ private:
     void flush_recording();
     uint64_t read_long_varint();
     std::string_view take_some(uint64_t at_most);
-    [[nodiscard]] uint64_t total_bytes(uint64_t count, uint64_t width) const;
+    /// `out` may be null.
+    void read_chunks(Bytes* out, uint64_t bytes);
+    [[noreturn]] void throw_impossible_length() const;
+    [[nodiscard]] uint64_t total_bytes(uint64_t count, uint64_t width) const {
+        uint64_t bytes = 0;
+        if (__builtin_mul_overflow(count, width, &bytes))
+            throw_impossible_length();
+        return bytes;
+    }
 
     const char* position_ = nullptr;
     const char* end_ = nullptr;

@@ -39,4 +39,9 @@ auto with_instructions([[maybe_unused]] Instructions instructions, auto body) {
     return body(Portable{});
 }
 
+/// Calls `body()`, compiled for the best instructions that this processor has.
+auto with_best_instructions(auto body) {
+    return with_instructions(best_instructions(), [&](auto /*set*/) { return body(); });
+}
+
 } // namespace parts

@@ -17,11 +17,7 @@ public:
         write_short(bits & UINT32_MAX, 32);
     }
 
-    /// Pads the last byte with zeros.
-    [[gnu::always_inline]] void finish() { out_.resize(at_ - out_.data() + (used_ != 0 ? 1 : 0)); }
-
-private:
-    /// Stores a whole word each time, into the buffer's padding at the end.
+    /// For up to 56 bits. Stores a whole word each time, into the buffer's padding at the end.
     [[gnu::always_inline]] void write_short(uint64_t bits, unsigned count) {
         word_ = word_ << count | bits;
         used_ += count;
@@ -30,6 +26,10 @@ private:
         used_ %= 8;
     }
 
+    /// Pads the last byte with zeros.
+    [[gnu::always_inline]] void finish() { out_.resize(at_ - out_.data() + (used_ != 0 ? 1 : 0)); }
+
+private:
     Bytes& out_;
     char* at_;
     uint64_t word_ = 0; ///< Its lowest `used_` bits belong at `at_`.

@@ -17,7 +17,8 @@ constexpr size_t min_read_ahead_bytes = 32 << 10;
 
 /// A block that an idle thread decompresses before it is asked for.
 struct BlockAhead {
-    Bytes plain;
+    Bytes buffer;
+    std::string_view plain;
     uint64_t stored_size = 0;
     std::optional<SideTask> task;
 };
@@ -29,7 +30,8 @@ struct BlockReader::State {
     uint64_t begin = 0;
     uint64_t size = 0;
 
-    Bytes plain;
+    Bytes buffer;
+    std::string_view plain; ///< Lies in `buffer`.
     bool loaded = false;
     uint64_t block = 0;
     uint64_t next_block = 0;
@@ -42,8 +44,8 @@ struct BlockReader::State {
     bool reads_ahead = false;
     std::unique_ptr<BlockAhead> ahead;
 
-    /// Returns the block's stored size.
-    uint64_t load(uint64_t offset, Bytes& out) try {
+    /// Returns the block's stored size. Its `content` will lie in `out`.
+    uint64_t load(uint64_t offset, Bytes& out, std::string_view& content) try {
         thread_local Bytes stored;
         const uint64_t left = size - offset;
         const auto read_up_to = [&](uint64_t wanted) {
@@ -56,16 +58,25 @@ struct BlockReader::State {
         const uint64_t stored_size = stored_block_size(view(stored), left);
         read_up_to(stored_size + block_frame_bytes);
         const std::string_view whole = view(stored).substr(0, stored_size);
-        unpack_block(whole, out);
+        content = content_of_block(whole, out);
         if (hasher && hasher->size() == offset) {
             hasher->update(whole);
             if (content_hasher)
-                content_hasher->update(view(out));
+                content_hasher->update(content);
         }
         if (stored.size() >= stored_size + block_frame_bytes) {
             known_block = offset + stored_size;
             known_size = std::min<uint64_t>(
                 block_checksum_bytes + parts::load<uint32_t>(whole.end() + block_checksum_bytes + 1), 16 << 20);
+        }
+        if (content.data() == out.data())
+            return stored_size;
+        // The thread's buffer changes hands, unless another file has made it much larger than this one needs.
+        if (stored.capacity() <= 2 * content.size()) {
+            out.swap(stored);
+        } else {
+            out.resize(content.size());
+            content = {out.data(), content.copy(out.data(), content.size())};
         }
         return stored_size;
     } catch (const Error& error) {
@@ -78,16 +89,17 @@ struct BlockReader::State {
         block = next_block;
         if (const std::unique_ptr<BlockAhead> ready = std::move(ahead)) {
             ready->task->wait();
-            plain.swap(ready->plain);
+            buffer.swap(ready->buffer);
+            plain = ready->plain;
             next_block += ready->stored_size;
         } else {
-            next_block += load(block, plain);
+            next_block += load(block, buffer, plain);
         }
         loaded = true;
         if (reads_ahead && next_block < size && plain.size() >= min_read_ahead_bytes && SideTask::is_welcome()) {
             ahead = std::make_unique<BlockAhead>();
             ahead->task.emplace(
-                [this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->plain); });
+                [this, job = ahead.get(), at = next_block] { job->stored_size = load(at, job->buffer, job->plain); });
         }
     }
 };
@@ -102,7 +114,7 @@ std::string_view BlockReader::fetch() {
     while (state_->next_block < state_->size) {
         state_->load_next();
         if (!state_->plain.empty())
-            return view(state_->plain);
+            return state_->plain;
     }
     return {};
 }
@@ -122,7 +134,7 @@ void BlockReader::seek(Position position) {
     }
     if (position.offset > state.plain.size())
         throw damaged("a mark points past the end of its block");
-    set_buffered(view(state.plain).substr(position.offset));
+    set_buffered(state.plain.substr(position.offset));
 }
 
 bool BlockReader::stands_at(Position position) {

@@ -1,3 +1,4 @@
+#include "formats/base/instructions.h"
 #include "formats/codec/bit_stream.h"
 #include "formats/codec/method.h"
 
@@ -27,14 +28,20 @@ template <class T>
     }
     const unsigned leading = std::countl_zero(difference);
     const unsigned trailing = std::countr_zero(difference);
-    if (window.length != 0 && window.leading <= leading && window.trailing <= trailing) {
-        bits.write(0b10, 2);
-    } else {
+    uint64_t head = 0b10;
+    unsigned head_bits = 2;
+    if (window.length == 0 || window.leading > leading || window.trailing > trailing) {
         window = {leading, static_cast<unsigned>(sizeof(T) * 8) - leading - trailing, trailing};
         constexpr unsigned length_bits = window_length_bits<T>;
-        bits.write((0b11U << (length_bits - 1) | window.leading) << length_bits | window.length, 2 * length_bits + 1);
+        head = (0b11U << (length_bits - 1) | window.leading) << length_bits | window.length;
+        head_bits = 2 * length_bits + 1;
     }
-    bits.write(difference >> window.trailing, window.length);
+    if (head_bits + window.length <= 56) {
+        bits.write_short(head << window.length | difference >> window.trailing, head_bits + window.length);
+    } else {
+        bits.write_short(head, head_bits);
+        bits.write(difference >> window.trailing, window.length);
+    }
 }
 
 template <class T>
@@ -56,12 +63,15 @@ void encode_gorilla(const Compressor::Step& step, std::string_view plain, Bytes&
     put(out, static_cast<uint32_t>(items.size() / step.width));
     put_bytes(out, items.substr(0, step.width));
     with_item_type("Gorilla", step.width, [&]<class T>(T) {
-        // The longest code for its size is that of a 1-byte item, with 17 bits.
-        BitWriter bits(out, 3 * items.size());
-        XorWindow window;
-        for (size_t at = sizeof(T); at < items.size(); at += sizeof(T))
-            write_xor<T>(load<T>(&items[at]) ^ load<T>(&items[at - sizeof(T)]), window, bits);
-        bits.finish();
+        with_best_instructions([&out, items] {
+            // The longest code for its size is that of a 1-byte item, with 17 bits.
+            BitWriter bits(out, 3 * items.size());
+            XorWindow window;
+            for (const char *at = items.data(), *const end = at + items.size(); end - at > ptrdiff_t{sizeof(T)};
+                 at += sizeof(T))
+                write_xor<T>(load<T>(at) ^ load<T>(at + sizeof(T)), window, bits);
+            bits.finish();
+        });
     });
 }
 

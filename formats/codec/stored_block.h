@@ -17,5 +17,7 @@ std::vector<std::string> stored_method_names(std::string_view start);
 
 /// Verifies the checksum of a whole block, which is followed by `buffer_padding` readable bytes, and decompresses it.
 void unpack_block(std::string_view stored, Bytes& plain);
+/// The same, but a block that holds its content as it is gives that, and leaves `buffer` alone.
+std::string_view content_of_block(std::string_view stored, Bytes& buffer);
 
 } // namespace parts

@@ -175,9 +175,9 @@ void StreamWriter::copy(const ReadableFile& source, std::span<const Position> ma
         thread_local Bytes plain;
         stored.resize(starts[i + 1] - starts[i]);
         source.read(starts[i], stored.data(), stored.size());
-        unpack_block(view(stored), plain);
+        const std::string_view content = content_of_block(view(stored), plain);
         await_turn();
-        copy_block(starts[i], view(stored), view(plain), marks, next_mark);
+        copy_block(starts[i], view(stored), content, marks, next_mark);
     });
     // Granules without items in this stream start where the copy ends.
     for (; next_mark + 1 < marks.size(); ++next_mark) {

@@ -1,5 +1,8 @@
 #include "formats/column/distinct_keys.h"
 
+#include <algorithm>
+#include <bit>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -51,8 +54,10 @@ uint64_t DistinctKeys::memory_bytes() const {
 }
 
 void DistinctKeys::clear() {
+    constexpr size_t most_kept_slots = 1 << 15;
+    // The next keys will likely be as many.
+    slots_.assign(std::clamp<size_t>(std::bit_ceil(2 * size()), 64, most_kept_slots), Slot{});
     keys_.clear();
-    slots_.assign(64, Slot{});
 }
 
 } // namespace parts

@@ -8,6 +8,7 @@
 #include "formats/storage/file.h"
 
 #include <algorithm>
+#include <bit>
 
 // Must agree with ClickHouse's MergeTreeDataPartChecksums.
 
@@ -68,6 +69,16 @@ std::vector<FileChecksum> parse_binary_checksums(std::string_view body) {
     return files;
 }
 
+constexpr size_t least_hashed_files = 64;
+
+/// The slot that holds the name, or the free one where it belongs.
+size_t slot_of_name(std::span<const uint32_t> slots, std::span<const FileChecksum> files, std::string_view name) {
+    size_t slot = city_hash64(name) & (slots.size() - 1);
+    while (slots[slot] != 0 && files[slots[slot] - 1].name != name)
+        slot = (slot + 1) & (slots.size() - 1);
+    return slot;
+}
+
 auto first_checksum_from(const std::vector<FileChecksum>& files, std::string_view name) {
     return std::ranges::partition_point(files, [name](const FileChecksum& file) { return file.name < name; });
 }
@@ -83,6 +94,11 @@ Checksums::Checksums(std::vector<FileChecksum> files) : files_(std::move(files))
         if (i != 0 && files_[i].name == files_[i - 1].name)
             throw Error::damaged(quote(files_[i].name) + " is listed twice");
     }
+    if (files_.size() < least_hashed_files)
+        return;
+    by_name_.resize(std::bit_ceil(2 * files_.size()));
+    for (uint32_t i = 0; i < files_.size(); ++i)
+        by_name_[slot_of_name(by_name_, files_, files_[i].name)] = i + 1;
 }
 
 Checksums Checksums::parse(std::string_view text) {
@@ -115,6 +131,10 @@ std::string Checksums::serialize() const {
 }
 
 const FileChecksum* Checksums::find(std::string_view name) const {
+    if (!by_name_.empty()) {
+        const uint32_t place = by_name_[slot_of_name(by_name_, files_, name)];
+        return place != 0 ? &files_[place - 1] : nullptr;
+    }
     const auto found = first_checksum_from(files_, name);
     return found != files_.end() && found->name == name ? &*found : nullptr;
 }

@@ -42,6 +42,8 @@ public:
 
 private:
     std::vector<FileChecksum> files_;
+    /// For a part of many files, such as one with a JSON column: a hash table of places in `files_`, plus one.
+    std::vector<uint32_t> by_name_;
 };
 
 } // namespace parts

@@ -38,9 +38,15 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
 template <class T>
 void drop_repeats_by_table(Bytes& bytes) {
     const std::span<T> items(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
-    Buffer<T> table;
-    table.append_zeros(std::bit_ceil(items.size() * 3));
-    const size_t mask = table.size() - 1;
+    // Each collision is a branch guessed wrong, so a table that stays in the first cache is left emptier.
+    const size_t slots = std::bit_ceil(items.size() * (items.size() <= 512 ? 8 : 3));
+    thread_local Buffer<T> kept_table;
+    Buffer<T> large_table;
+    Buffer<T>& zeroed = slots <= 4096 ? kept_table : large_table;
+    zeroed.clear();
+    zeroed.append_zeros(slots);
+    T* const table = zeroed.data();
+    const size_t mask = slots - 1;
     size_t kept = 0;
     bool has_zero = false;
     for (const T item : items) {

@@ -35,6 +35,7 @@ uint64_t widen_indexes(const Bytes& stored, Buffer<uint32_t>& out) {
 template <class Stored>
 void narrow_indexes(std::span<const uint32_t> indexes, const uint32_t* numbers, Bytes& out) {
     char* target = out.extend(indexes.size() * sizeof(Stored));
+#pragma GCC unroll 8
     for (const uint32_t index : indexes) {
         store(target, static_cast<Stored>(numbers[index]));
         target += sizeof(Stored);
@@ -171,11 +172,14 @@ private:
         indexes_.resize(keys.size());
         std::ranges::fill(indexes_, unmapped);
         uint32_t* numbers = indexes_.data();
+        size_t left = keys.size();
         for (const uint32_t index : used) {
             if (numbers[index] != unmapped)
                 continue;
             const bool is_null = nullable_ && keys.data[index] != 0;
             numbers[index] = is_null ? 0 : distinct_.insert(plain.bytes_at(index)) + (nullable_ ? 1 : 0);
+            if (--left == 0)
+                return;
         }
     }
 
@@ -184,8 +188,10 @@ private:
         put<uint64_t>(out, key_count());
         if (nullable_)
             put_key(out, distinct_[0]);
-        for (size_t i = 0; i < distinct_.size(); ++i)
-            put_key(out, distinct_[i]);
+        if (key_type_->id == TypeId::String)
+            write_prefixed_strings(distinct_.column(), 0, distinct_.size(), out);
+        else
+            put_bytes(out, view(distinct_.column().data));
         distinct_.clear();
     }
 

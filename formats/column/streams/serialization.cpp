@@ -47,10 +47,12 @@ public:
 
     void read(size_t rows, Column& out) override {
         ByteReader& in = stream_.in();
-        for (size_t row = 0; row < rows; ++row) {
-            in.record(out.data, [&] { skip_(in); });
-            out.offsets.push_back(out.data.size());
-        }
+        in.record(out.data, [&] {
+            for (size_t row = 0; row < rows; ++row) {
+                skip_(in);
+                out.offsets.push_back(in.recorded_size());
+            }
+        });
     }
 
     void write(const Column& column, size_t begin, size_t end) override {

@@ -47,6 +47,21 @@ PARTS_VECTORIZED uint64_t default_rows(const Column& column, size_t begin, size_
     return defaults;
 }
 
+/// Writes the rows that do not hold the default, and returns how many they are.
+size_t find_values(const Column& column, size_t begin, size_t end, uint32_t* rows) {
+    size_t found = 0;
+    with_default_test(column, [&](auto is_default) {
+        size_t count = 0;
+#pragma GCC unroll 8
+        for (size_t row = begin; row < end; ++row) {
+            rows[count] = static_cast<uint32_t>(row);
+            count += is_default(row) ? 0 : 1;
+        }
+        found = count;
+    });
+    return found;
+}
+
 /// Appends `rows` rows: `values` at `positions`, and zero bytes or empty strings elsewhere.
 void scatter(const Column& values, std::span<const uint32_t> positions, size_t rows, Column& out) {
     if (out.type->layout == Layout::fixed) {
@@ -101,12 +116,8 @@ public:
     void write_prefix() override { values_->write_prefix(); }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        positions_.clear();
-        with_default_test(column, [&](auto is_default) {
-            for (size_t row = begin; row < end; ++row)
-                if (!is_default(row))
-                    positions_.push_back(static_cast<uint32_t>(row));
-        });
+        positions_.resize(end - begin);
+        positions_.resize(find_values(column, begin, end, positions_.data()));
         Bytes& gaps = gaps_.out();
         size_t next = begin;
         for (const uint32_t position : positions_) {

@@ -21,6 +21,8 @@ public:
 
 private:
     [[nodiscard]] uint64_t position(uint64_t hash) const {
+        if ((bits_ & (bits_ - 1)) == 0)
+            return hash & (bits_ - 1);
         __extension__ using Wide = unsigned __int128;
         // The estimate of the quotient is at most one too low.
         const uint64_t rest = hash - static_cast<uint64_t>(Wide{hash} * reciprocal_ >> 64) * bits_;

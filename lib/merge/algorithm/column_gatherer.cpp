@@ -1,7 +1,6 @@
 #include "lib/merge/algorithm/column_gatherer.h"
 
 #include "formats/base/invariant.h"
-#include "formats/base/vectorized.h"
 #include "formats/column/reorder.h"
 #include "lib/build/write_granules.h"
 #include "lib/merge/algorithm/split_cursor.h"
@@ -35,29 +34,35 @@ bool has_seamless_writes(const OutputColumn& column) {
 }
 
 /// Whether the stretches of consecutive rows are so large that writing each from where it lies beats gathering them.
-PARTS_VECTORIZED bool has_large_runs(const Column& values, std::span<const uint32_t> order) {
+bool has_large_runs(const Column& values, const Window& window) {
     constexpr uint64_t large_run_bytes = 512;
-    const uint64_t most_runs = memory_size(values) / large_run_bytes;
-    uint64_t runs = 1;
-    for (size_t begin = 1; begin < order.size() && runs <= most_runs; begin += 1024) {
+    return window.runs <= memory_size(values) / large_run_bytes;
+}
+
+/// Where the stretch of consecutive rows that starts at `begin` ends, but not after `last`.
+size_t end_of_stretch(std::span<const uint32_t> order, size_t begin, size_t last) {
+    constexpr uint32_t step = 16;
+    size_t end = begin + 1;
+    for (; end + step <= last; end += step) {
         uint32_t breaks = 0;
-        for (size_t i = begin; i < std::min(begin + 1024, order.size()); ++i)
-            breaks += order[i] != order[i - 1] + 1 ? 1 : 0;
-        runs += breaks;
+        for (size_t i = 0; i < step; ++i)
+            breaks |= order[end + i] - order[end + i - 1] - 1;
+        if (breaks != 0)
+            break;
     }
-    return runs <= most_runs;
+    while (end < last && order[end] == order[end - 1] + 1)
+        ++end;
+    return end;
 }
 
 void write_runs(ColumnWriter& writer, const Column& values, std::span<const uint32_t> order,
                 std::span<const uint32_t> granule_starts) {
-    for (size_t begin = 0, end = 1; begin < order.size(); begin = end++) {
+    for (size_t begin = 0, end = 0; begin < order.size(); begin = end) {
         if (!granule_starts.empty() && granule_starts.front() == begin) {
             writer.start_granule();
             granule_starts = granule_starts.subspan(1);
         }
-        for (const size_t last = granule_starts.empty() ? order.size() : granule_starts.front();
-             end < last && order[end] == order[end - 1] + 1;)
-            ++end;
+        end = end_of_stretch(order, begin, granule_starts.empty() ? order.size() : granule_starts.front());
         writer.write(values, order[begin], order[end - 1] + 1);
     }
 }
@@ -151,7 +156,7 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
     }
     assert_invariant((order != nullptr ? window.order.size() : values->size()) == window.rows,
                      "every column has as many rows as its window");
-    if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window.order))
+    if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window))
         write_runs(*writer_, *values, window.order, window.granule_starts);
     else if (!is_copied)
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);

@@ -44,6 +44,7 @@ void run_horizontal_stage(const RowMerge& merge, const PartOutput& output, const
     WindowMerge windows(merge.table, merge.rule, columns.merging, key, std::move(inputs));
     const auto place = [&](Window& window) {
         windows.conclude(window);
+        window.count_runs();
         place_granules(merge, output.granules, window);
         on_window(window);
     };

@@ -1,8 +1,11 @@
 #include "lib/rows/merge/row_selection.h"
 
+#include "lib/rows/sort/key_digits.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 // Must agree with ClickHouse's ReplacingSortedAlgorithm, CollapsingSortedAlgorithm and VersionedCollapsingAlgorithm.
 
@@ -34,32 +37,52 @@ std::span<const int8_t> flag_values(const Block& input, const std::string& name,
 }
 
 /// Keeps the row with the greatest version in each group, and of several such the last.
+/// For each row, a number that compares as its version does. There is at least one.
+Buffer<uint64_t> version_ranks(const Column* version, size_t rows) {
+    Buffer<uint64_t> ranks;
+    ranks.append_zeros(rows);
+    if (version == nullptr)
+        return ranks;
+    if (version->type->layout == Layout::fixed && version->type->width <= sizeof(uint64_t)) {
+        Buffer<uint32_t> all(rows);
+        std::iota(all.begin(), all.end(), 0U);
+        KeyDigits(Key{{version}}).read({}, all, ranks.data());
+        return ranks;
+    }
+    const KeyOrder order = order_by_key({{version}}, rows, true);
+    for (size_t i = 0, rank = 0; i < rows; ++i)
+        ranks[order.rows[i]] = rank += order.starts_group[i];
+    return ranks;
+}
+
 void select_replacing(const EngineDefinition& engine, bool cleanup, const Block& input, const KeyOrder& order,
                       Buffer<uint32_t>& kept) {
-    const ColumnPtr version = input.find(engine.version);
+    if (order.rows.empty())
+        return;
     std::span<const int8_t> deleted;
     if (!engine.is_deleted.empty())
         deleted = flag_values(input, engine.is_deleted, order, 0, 1);
-    for_each_group(order, [&](GroupRows group) {
-        uint32_t winner = group.back();
-        if (version)
-            for (size_t i = group.size() - 1; i-- > 0;)
-                if (compare_rows(*version, group[i], *version, winner) > 0)
-                    winner = group[i];
-        if (!cleanup || deleted.empty() || deleted[winner] == 0)
-            kept.push_back(winner);
-    });
+    const Buffer<uint64_t> ranks = version_ranks(input.find(engine.version).get(), input.rows);
+    // Groups have any length, so the winner so far is written for every row, with masks in place of branches.
+    kept.resize(order.rows.size());
+    uint32_t* const winners = kept.data();
+    size_t groups = 0;
+    uint64_t best = 0;
+    uint32_t winner = 0;
+    for (size_t i = 0; i < order.rows.size(); ++i) {
+        const uint32_t row = order.rows[i];
+        const uint64_t starts = order.starts_group[i];
+        groups += starts;
+        best &= starts - 1;
+        winner ^= (winner ^ row) & -static_cast<uint32_t>(ranks[row] >= best);
+        best = std::max(best, ranks[row]);
+        winners[groups - 1] = winner;
+    }
+    if (cleanup && !deleted.empty())
+        groups = std::remove_if(winners, winners + groups, [&](uint32_t row) { return deleted[row] != 0; }) - winners;
+    kept.resize(groups);
 }
 
-/// A row with sign 1 is a state, and one with sign -1 cancels a state. What is left of a group follows from the sum of
-/// its signs:
-///
-///   below 0                      the first cancel row, which is for a state in an older part
-///   above 0                      the last state row
-///   0, ending in a state row     both of those: the old state is cancelled, and a new one stands
-///   0, ending in a cancel row    nothing
-///
-/// `earlier_balance` is the sum for the rows of the group that earlier windows have dropped.
 void select_collapsing(std::span<const int8_t> signs, int64_t earlier_balance, const KeyOrder& order,
                        Buffer<uint32_t>& kept) {
     for_each_group(order, [&](GroupRows group) {
@@ -114,15 +137,19 @@ void hold_collapsing(std::span<const int8_t> signs, GroupRows rows, OpenGroup& g
 
 void drop_deleted(KeyOrder& order, const Column& exists) {
     const bool grouped = !order.starts_group.empty();
+    const char* const is_live = exists.data.data();
+    uint32_t* const rows = order.rows.data();
+    uint8_t* const starts_group = order.starts_group.data();
     size_t kept = 0;
     uint8_t starts = 0;
-    for (size_t i = 0; i < order.rows.size(); ++i) {
-        starts |= grouped ? order.starts_group[i] : 0;
-        if (exists.data[order.rows[i]] == 0)
-            continue;
-        if (grouped)
-            order.starts_group[kept] = std::exchange(starts, 0);
-        order.rows[kept++] = order.rows[i];
+    for (size_t i = 0, count = order.rows.size(); i < count; ++i) {
+        const uint8_t stays = is_live[rows[i]] != 0 ? 1 : 0;
+        if (grouped) {
+            starts_group[kept] = starts |= starts_group[i];
+            starts &= stays ^ 1;
+        }
+        rows[kept] = rows[i];
+        kept += stays;
     }
     order.rows.resize(kept);
     if (grouped)

@@ -1,6 +1,7 @@
 #include "lib/rows/merge/window.h"
 
 #include "formats/base/byte_reader.h"
+#include "formats/base/instructions.h"
 
 #include <algorithm>
 
@@ -32,6 +33,15 @@ uint64_t Window::slice_rows() const {
     return total;
 }
 
+void Window::count_runs() {
+    runs = with_best_instructions([taken = std::span(order).first(keeps_input ? 0 : order.size())] {
+        uint32_t count = 1;
+        for (size_t i = 1; i < taken.size(); ++i)
+            count += taken[i] != taken[i - 1] + 1 ? 1 : 0;
+        return count;
+    });
+}
+
 void save_order(const Window& window, Bytes& out) {
     save_items(window.slices, out);
     save_items(window.granule_starts, out);
@@ -39,6 +49,7 @@ void save_order(const Window& window, Bytes& out) {
     save_items(window.held, out);
     put(out, window.piece);
     put_varint(out, window.rows);
+    put_varint(out, window.runs);
     put(out, window.keeps_input);
     if (window.keeps_input)
         return;
@@ -60,6 +71,7 @@ void load_order(std::string_view saved, Window& window) {
     load_items(in, window.held);
     window.piece = in.read<GroupPiece>();
     window.rows = in.read_varint();
+    window.runs = in.read_varint();
     window.keeps_input = in.read<bool>();
     if (window.keeps_input)
         return;
@@ -71,8 +83,10 @@ void load_order(std::string_view saved, Window& window) {
     window.order.resize(rows);
     uint32_t* order = window.order.data();
     const char* narrow = in.buffered().data();
-    for (size_t i = 0; i < rows; ++i)
-        order[i] = load<uint16_t>(narrow + i * sizeof(uint16_t));
+    with_best_instructions([=] {
+        for (size_t i = 0; i < rows; ++i)
+            order[i] = load<uint16_t>(narrow + i * sizeof(uint16_t));
+    });
 }
 
 } // namespace parts

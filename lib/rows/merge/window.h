@@ -37,12 +37,14 @@ struct Window {
     Buffer<uint32_t> order;   ///< The input row of each result row, unless `keeps_input`.
     Buffer<uint32_t> held;    ///< The input rows that the next window keeps or drops.
     bool keeps_input = false; ///< The result is the input as it stands.
+    size_t runs = 0;          ///< The stretches of consecutive rows in `order`, once `count_runs` has run.
     size_t rows = 0;          ///< First of the slices, then of the result.
 
     std::vector<uint32_t> granule_starts; ///< The result rows that start a granule.
     std::optional<CopiedGranules> copied;
 
     [[nodiscard]] uint64_t slice_rows() const;
+    void count_runs();
 };
 
 /// The row order alone, without the merging columns, for the second stage of a vertical merge.

@@ -3,6 +3,7 @@
 #include "formats/base/vectorized.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace parts {
 namespace {
@@ -25,17 +26,31 @@ uint64_t float_digit(uint64_t bits, uint64_t infinity) {
     return (bits & sign_bit) != 0 ? sign_bit - magnitude : sign_bit + magnitude;
 }
 
+/// How many of the first `count` bytes are equal before one differs. Reads whole words, and calls nothing.
+uint64_t equal_bytes(const char* a, const char* b, uint64_t count) {
+    const auto difference = [&](uint64_t at) { return load<uint64_t>(a + at) ^ load<uint64_t>(b + at); };
+    uint64_t at = 0;
+    while (at + 32 <= count && (difference(at) | difference(at + 8) | difference(at + 16) | difference(at + 24)) == 0)
+        at += 32;
+    for (; at < count; at += 8)
+        if (const uint64_t bits = difference(at))
+            return std::min<uint64_t>(at + std::countr_zero(bits) / 8, count);
+    return count;
+}
+
 /// How many bytes, after the first `skipped`, all these strings have in common.
 uint64_t shared_bytes(const Column& column, std::span<const uint32_t> rows, uint64_t skipped) {
-    const auto rest_of = [&](size_t row) {
-        const uint64_t begin = std::min(column.offsets[row] + skipped, column.offsets[row + 1]);
-        return std::string_view(column.data.data() + begin, column.offsets[row + 1] - begin);
+    const auto rest_of = [data = column.data.data(), ends = column.offsets.data(), skipped](size_t row) {
+        const uint64_t begin = std::min(ends[row] + skipped, ends[row + 1]);
+        return std::string_view(data + begin, ends[row + 1] - begin);
     };
-    std::string_view shared = rest_of(rows.back());
-    for (auto row = rows.begin(); row != rows.end() && !shared.empty(); ++row)
-        if (const std::string_view value = rest_of(*row); !value.starts_with(shared))
-            shared = {shared.begin(), std::ranges::mismatch(shared, value).in1};
-    return shared.size();
+    const std::string_view last = rest_of(rows.back());
+    uint64_t shared = last.size();
+    for (auto row = rows.begin(); row != rows.end() && shared != 0; ++row) {
+        const std::string_view value = rest_of(*row);
+        shared = equal_bytes(last.data(), value.data(), std::min<uint64_t>(shared, value.size()));
+    }
+    return shared;
 }
 
 class DigitWriter {
@@ -176,6 +191,44 @@ KeyDigits::Digits KeyDigits::read(Place place, std::span<const uint32_t> rows, u
     }
     digits.next = more_words ? Place{place.leaf, next_word} : Place{place.leaf + 1, 0};
     return digits;
+}
+
+void KeyDigits::drop_equal(Place place, const uint32_t* rows, Buffer<uint32_t>& entries) const {
+    Buffer<uint8_t> may_differ;
+    may_differ.append_zeros(entries.size());
+    const auto mark = [&, marks = may_differ.data(), all = std::span(entries)](auto differ) {
+        for (size_t i = 0; i < all.size(); ++i)
+            marks[i] |= differ(size_t{rows[all[i] - 1]}, size_t{rows[all[i]]}) ? 1 : 0;
+    };
+    for (const Leaf& leaf : std::span(leaves_).subspan(place.leaf)) {
+        const Column& column = *leaf.values;
+        const char* const data = column.data.data();
+        const Layout layout = column.type->layout;
+        if (layout == Layout::array)
+            return;
+        if (layout == Layout::dictionary) {
+            mark([ranks = leaf.ranks.data(), keys = column.values<uint32_t>().data()](size_t a, size_t b) {
+                return ranks[keys[a]] != ranks[keys[b]];
+            });
+        } else if (layout == Layout::bytes) {
+            mark([data, ends = column.offsets.data()](size_t a, size_t b) {
+                const uint64_t size = ends[a + 1] - ends[a];
+                return size != ends[b + 1] - ends[b] || equal_bytes(data + ends[a], data + ends[b], size) != size;
+            });
+        } else if (const size_t width = layout == Layout::nullable ? 1 : column.type->width; width <= 8) {
+            mark([=](size_t a, size_t b) {
+                return (load<uint64_t>(data + a * width) ^ load<uint64_t>(data + b * width)) << (64 - 8 * width) != 0;
+            });
+        } else {
+            mark([=](size_t a, size_t b) { return equal_bytes(data + a * width, data + b * width, width) != width; });
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < entries.size(); ++i) {
+        entries[kept] = entries[i];
+        kept += may_differ[i];
+    }
+    entries.resize(kept);
 }
 
 } // namespace parts

@@ -30,6 +30,9 @@ public:
     }
     /// Writes one digit of each of these rows, which ascend and are at least one.
     Digits read(Place place, std::span<const uint32_t> rows, uint64_t* out) const;
+    /// `entries` are places in `rows`. Drops some of those whose row equals the one before from `place` on, and no
+    /// others.
+    void drop_equal(Place place, const uint32_t* rows, Buffer<uint32_t>& entries) const;
 
 private:
     struct Leaf {

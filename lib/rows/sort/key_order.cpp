@@ -14,15 +14,27 @@ namespace {
 /// Up to this many tied rows are compared, which costs less than packing them again.
 constexpr size_t max_compared_rows = 6;
 
-PARTS_VECTORIZED void append_bits(std::span<uint64_t> words, const uint64_t* digits, uint64_t least, unsigned dropped,
-                                  unsigned taken) {
+PARTS_VECTORIZED void insert_bits(std::span<uint64_t> words, const uint64_t* digits, uint64_t least, unsigned dropped,
+                                  unsigned low_bit) {
     for (size_t i = 0; i < words.size(); ++i)
-        words[i] = (words[i] << taken) | ((digits[i] - least) >> dropped);
+        words[i] |= (digits[i] - least) >> dropped << low_bit;
 }
 
-PARTS_VECTORIZED void append_row_numbers(uint64_t* words, std::span<const uint32_t> rows, unsigned bits) {
+PARTS_VECTORIZED void widen_rows(std::span<const uint32_t> rows, uint64_t* words) {
     for (size_t i = 0; i < rows.size(); ++i)
-        words[i] = (words[i] << bits) | rows[i];
+        words[i] = rows[i];
+}
+
+/// The entries whose word ties with the one before.
+void find_tied(std::span<const uint64_t> words, uint64_t row_mask, Buffer<uint32_t>& tied) {
+    tied.resize(words.size());
+    uint32_t* next = tied.data();
+#pragma GCC unroll 4
+    for (size_t i = 1; i < words.size(); ++i) {
+        *next = static_cast<uint32_t>(i);
+        next += (words[i] ^ words[i - 1]) <= row_mask ? 1 : 0;
+    }
+    tied.resize(next - tied.data());
 }
 
 /// `starts` may be null. Its first entry is left as it is.
@@ -78,11 +90,11 @@ private:
         }
     }
 
-    /// Fills `words_` with as many bits as fit above `index_bits`, and moves `place` past the digits that fit whole.
-    /// Returns the number of bits used.
+    /// Fills `words_` from the top with the bits that fit above `index_bits`, and moves `place` past the digits that
+    /// fit whole. Returns the number of bits used.
     unsigned pack(std::span<const uint32_t> rows, unsigned index_bits, KeyDigits::Place& place) {
-        words_.clear();
-        words_.append_zeros(rows.size());
+        words_.resize(rows.size());
+        widen_rows(rows, words_.data());
         scratch_.resize(rows.size());
         unsigned used = 0;
         while (!digits_.is_end(place) && digits_.has_digits(place) && used + index_bits < 64) {
@@ -90,12 +102,11 @@ private:
             const auto needed = static_cast<unsigned>(std::bit_width(digits.greatest - digits.least));
             const unsigned taken = std::min(needed, 64 - index_bits - used);
             if (taken != 0)
-                append_bits(words_, scratch_.data(), digits.least, needed - taken, taken);
+                insert_bits(words_, scratch_.data(), digits.least, needed - taken, 64 - used - taken);
             used += taken;
             if (taken == needed)
                 place = digits.next;
         }
-        append_row_numbers(words_.data(), rows, index_bits);
         return used;
     }
 
@@ -104,21 +115,31 @@ private:
         const auto index_bits = static_cast<unsigned>(std::bit_width(order_.rows.size() - 1));
         KeyDigits::Place place = tie.place;
         const unsigned key_bits = pack(rows, index_bits, place);
-        sort_words(words_, index_bits, index_bits + key_bits, scratch_);
+        sort_words(words_, 64 - key_bits, 64, scratch_);
 
         const uint64_t* words = words_.data();
         const uint64_t index_mask = (uint64_t{1} << index_bits) - 1;
         unpack_words(words, index_mask, rows, finds_groups() ? order_.starts_group.data() + tie.begin : nullptr);
         if (digits_.is_end(place))
             return;
-        for (size_t begin = 0, end = 1; begin < rows.size(); begin = end++) {
-            while (end < rows.size() && (words[end] ^ words[begin]) <= index_mask)
+        // Most short ties are between equal keys, which a loop for each column shows faster than comparing does.
+        find_tied(words_, index_mask, tied_);
+        if (tied_.size() < rows.size() - rows.size() / 8)
+            digits_.drop_equal(place, rows.data(), tied_);
+        const auto ties_with_previous = [&](size_t i) { return (words[i] ^ words[i - 1]) <= index_mask; };
+        for (const uint32_t* next = tied_.begin(); next != tied_.end();) {
+            size_t begin = *next - 1;
+            size_t end = *next + 1;
+            while (begin != 0 && ties_with_previous(begin))
+                --begin;
+            while (end < rows.size() && ties_with_previous(end))
                 ++end;
             const Tie inner{tie.begin + begin, tie.begin + end, place};
             if (end - begin > max_compared_rows && digits_.has_digits(place))
                 pending_.push_back(inner);
-            else if (end - begin > 1)
+            else
                 sort_by_comparing(inner);
+            next = std::lower_bound(next, std::min<const uint32_t*>(next + (end - *next), tied_.end()), end);
         }
     }
 
@@ -128,6 +149,7 @@ private:
     std::vector<Tie> pending_;
     Buffer<uint64_t> words_;
     Buffer<uint64_t> scratch_;
+    Buffer<uint32_t> tied_;
 };
 
 } // namespace

@@ -3,7 +3,7 @@
 #include "lib/index/kinds/terms/term_filter.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 
 // Must agree with ClickHouse's MergeTreeIndexBloomFilterText.
 
@@ -13,6 +13,12 @@ namespace {
 /// Short tokens that a filter got lately. Logs repeat most of their text, and a look here costs a fifth of hashing.
 class RecentTerms {
 public:
+    /// A filter has about a byte for each token that it is meant for.
+    explicit RecentTerms(size_t filter_bytes)
+        : keys_(std::clamp<size_t>(std::bit_ceil(filter_bytes), 2048, 32768)), mask_(keys_.size() - 1) {
+        clear();
+    }
+
     /// The bytes of a token, with its length above them. Reads eight bytes.
     static uint64_t key(const char* token, size_t length) {
         return (load<uint64_t>(token) & ((uint64_t{1} << 8 * length) - 1)) | uint64_t{length} << 56;
@@ -20,11 +26,14 @@ public:
     static constexpr size_t max_length = 7;
 
     /// 1 if the key is not among them, which it then is.
-    size_t note(uint64_t key) { return std::exchange(keys_[key * 0x9e3779b97f4a7c15 >> 53], key) != key ? 1 : 0; }
-    void clear() { keys_.fill(0); }
+    size_t note(uint64_t key) {
+        return std::exchange(keys_[key * 0x9e3779b97f4a7c15 >> 49 & mask_], key) != key ? 1 : 0;
+    }
+    void clear() { std::ranges::fill(keys_, 0); }
 
 private:
-    std::array<uint64_t, 2048> keys_{};
+    Buffer<uint64_t> keys_;
+    uint32_t mask_;
 };
 
 bool is_all_ascii(std::string_view text) {
@@ -40,7 +49,8 @@ bool is_all_ascii(std::string_view text) {
 /// Fills the filter of one expression.
 class TermCollector {
 public:
-    explicit TermCollector(const TermFilter& shape) : shape_(shape), ngram_length_(shape.tokenizer->ngram_length()) {
+    explicit TermCollector(const TermFilter& shape)
+        : shape_(shape), ngram_length_(shape.tokenizer->ngram_length()), recent_(shape.bytes) {
         filter_.append_zeros(shape.bytes);
     }
 

@@ -43,12 +43,12 @@ public:
         rows_ = rows;
         for (const auto& [name, cursor] : stored_)
             columns_[name] = read_from(*cursor);
-        for (const Step& step : steps_) {
+        for (Step& step : steps_) {
             const std::string& first = step.planned->columns[0];
             if (step.filler)
                 columns_[first] = read_from(*step.filler);
             else if (step.planned->patched)
-                columns_[first] = step.planned->patched->apply(part_, position_, columns_.at(first));
+                patch(step, columns_.at(first));
             else
                 assign(step);
         }
@@ -69,7 +69,14 @@ private:
         const ChangeStep* planned;
         std::vector<size_t> targets; ///< Those of its columns that are needed.
         std::unique_ptr<ColumnCursor> filler;
+        std::shared_ptr<const PatchedValues> patched;
     };
+
+    void patch(Step& step, ColumnPtr& column) const {
+        if (!step.patched)
+            step.patched = step.planned->patched->resolve(part_, column->type);
+        column = step.patched->apply(position_, column);
+    }
 
     static void note_inputs(const Step& step, std::set<std::string>& needed) {
         const ChangeStep& planned = *step.planned;

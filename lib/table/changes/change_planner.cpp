@@ -24,6 +24,12 @@ ExprPtr text_constant(std::string_view text) {
     return constant_expr(std::move(value));
 }
 
+/// Every part keeps a copy, for its messages.
+std::string shortened(const AlterCommand& command) {
+    constexpr size_t most_bytes = 1000;
+    return command.text.size() <= most_bytes ? command.text : command.text.substr(0, most_bytes) + "...";
+}
+
 Error cannot_apply(const ParsedMutation& mutation, const AlterCommand& command, const std::string& cause) {
     return Error::refused("the mutation " + command.text + " cannot be applied: " + cause,
                           "let a server finish it; if it cannot, parts check shows how to cancel it")
@@ -139,39 +145,45 @@ bool ChangePlanner::is_in(const std::optional<PartitionClause>& partition) const
     return true;
 }
 
-ExprPtr ChangePlanner::bind(const Ast& expression, int64_t version) const {
+ExprPtr ChangePlanner::bind(const Ast& expression, const ParsedMutation& mutation) const {
+    auto& [mutex, known] = *mutation.bound;
+    const std::scoped_lock lock(mutex);
+    for (const std::string& partition : {std::string(), part_.name.partition})
+        if (const auto found = known.find({&expression, partition}); found != known.end())
+            return found->second;
+    std::string asked_partition;
     Scope scope = planned_.table->scope();
     scope.find = [&, find = scope.find](const std::string& name) -> ExprPtr {
-        const std::optional<std::string> current = current_name(name, version);
+        const std::optional<std::string> current = current_name(name, mutation.number);
         if (ExprPtr column = current && name != part_offset_column ? find(*current) : nullptr)
             return column;
-        return name == "_partition_id" ? text_constant(part_.name.partition) : nullptr;
+        return name == "_partition_id" ? text_constant(asked_partition = part_.name.partition) : nullptr;
     };
     ExprPtr bound = bind_expression(expression, scope);
     static_cast<void>(type_of(*bound));
     if (!bound->deterministic)
         throw Error::refused(formatted_text(expression) + " is not deterministic");
-    return bound;
+    return known[{&expression, asked_partition}] = bound;
 }
 
-void ChangePlanner::add_update(const AlterCommand& command, int64_t version) {
-    ChangeStep step{.where = bind(*command.where, version), .origin = command.text};
-    const AstPtr zero = make_literal(LiteralKind::integer, "0");
+void ChangePlanner::add_update(const AlterCommand& command, const ParsedMutation& mutation) {
+    ChangeStep step{.where = bind(*command.where, mutation), .origin = shortened(command)};
+    static const AstPtr zero = make_literal(LiteralKind::integer, "0");
     for (const TtlAssignment& assignment :
          command.kind == AlterKind::delete_rows ? std::vector<TtlAssignment>{{mask_name, zero}} : command.assignments) {
-        const std::optional<std::string> name = current_name(assignment.column, version);
+        const std::optional<std::string> name = current_name(assignment.column, mutation.number);
         if (!name)
             continue;
         const ColumnDefinition* column = planned_.table->find_column(*name);
         if (column == nullptr && name != mask_name)
             throw Error::refused("the table has no column " + quote_name_if_needed(*name));
         step.columns.push_back(*name);
-        step.values.push_back(cast_expr(bind(*assignment.expression, version),
+        step.values.push_back(cast_expr(bind(*assignment.expression, mutation),
                                         column != nullptr ? column->type : hidden_column_type(mask_name), context_));
     }
     std::set<std::string> updated(step.columns.begin(), step.columns.end());
     add_step(std::move(step));
-    refresh_materialized(std::move(updated), command.text);
+    refresh_materialized(std::move(updated), shortened(command));
 }
 
 void ChangePlanner::refresh_materialized(std::set<std::string> updated, const std::string& origin) {
@@ -192,9 +204,10 @@ void ChangePlanner::refresh_materialized(std::set<std::string> updated, const st
         add_step(std::move(step));
 }
 
-void ChangePlanner::add_command(const AlterCommand& command, int64_t version) {
+void ChangePlanner::add_command(const AlterCommand& command, const ParsedMutation& mutation) {
+    const int64_t version = mutation.number;
     if (command.kind == AlterKind::update || command.kind == AlterKind::delete_rows) {
-        add_update(command, version);
+        add_update(command, mutation);
     } else if (command.kind == AlterKind::clear_column) {
         const std::string name = current_name(command.name, version).value_or("");
         for (const ColumnDefinition& column : planned_.table->columns)
@@ -225,7 +238,7 @@ void ChangePlanner::add_mutation(const ParsedMutation& mutation, bool computes) 
         flush_patches();
         try {
             if (is_in(command.partition))
-                add_command(command, mutation.number);
+                add_command(command, mutation);
         } catch (const Error& error) {
             if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
                 throw;

@@ -25,13 +25,13 @@ private:
     /// What has become of the column that had this name at that version. Nothing if it was dropped.
     [[nodiscard]] std::optional<std::string> current_name(std::string name, int64_t version) const;
     [[nodiscard]] bool is_in(const std::optional<PartitionClause>& partition) const;
-    [[nodiscard]] ExprPtr bind(const Ast& expression, int64_t version) const;
+    [[nodiscard]] ExprPtr bind(const Ast& expression, const ParsedMutation& mutation) const;
     void flush_patches();
     /// Adds the steps that give a column its present values, if neither the part nor an earlier step has.
     void provide(const std::string& column, size_t depth = 0);
     void add_step(ChangeStep step);
-    void add_command(const AlterCommand& command, int64_t version);
-    void add_update(const AlterCommand& command, int64_t version);
+    void add_command(const AlterCommand& command, const ParsedMutation& mutation);
+    void add_update(const AlterCommand& command, const ParsedMutation& mutation);
     void refresh_materialized(std::set<std::string> updated, const std::string& origin);
 
     const Part& part_;

@@ -1,6 +1,7 @@
 #include "lib/table/changes/patch_part.h"
 
 #include "formats/base/byte_reader.h"
+#include "formats/base/workers.h"
 #include "formats/part/column_reader.h"
 #include "lib/expr/cast.h"
 #include "lib/table/changes/pending_changes.h"
@@ -56,7 +57,39 @@ private:
 
 } // namespace
 
-PatchPart::PatchPart(const PartPlace& place, uint64_t index_granularity) : part_(load_part(place, index_granularity)) {
+void RecentPatches::keep(const std::string& partition, std::shared_ptr<const void> value) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = std::ranges::find(partitions_, partition, [](const auto& kept) { return kept.first; });
+        known != partitions_.end())
+        partitions_.splice(partitions_.begin(), partitions_, known);
+    else
+        partitions_.emplace_front().first = partition;
+    partitions_.front().second.insert(std::move(value));
+    if (partitions_.size() > thread_count())
+        partitions_.pop_back();
+}
+
+/// What has been read of a patch.
+class PatchPart::Rows {
+public:
+    explicit Rows(const Part& patch) : part_(patch) {}
+
+    const std::vector<Match>& matches(const Part& part);
+    const Column& values(const std::string& column);
+
+private:
+    std::span<const uint64_t> numbers(const std::string& column);
+    const std::map<PartName, std::vector<uint32_t>>& rows_by_target();
+    void match_by_block(const Part& part, const std::vector<uint32_t>& rows, std::vector<Match>& found);
+
+    const Part& part_;
+    std::map<std::string, Column> columns_;
+    std::map<PartName, std::vector<uint32_t>> rows_by_target_;
+    std::map<PartName, std::vector<Match>> matches_;
+};
+
+PatchPart::PatchPart(const PartPlace& place, uint64_t index_granularity, std::shared_ptr<RecentPatches> recent)
+    : part_(load_part(place, index_granularity)), recent_(std::move(recent)) {
     if (part_.rows > UINT32_MAX)
         throw Error::refused("a patch part of more than 4,294,967,295 rows is not supported").in(place.directory);
     try {
@@ -102,8 +135,17 @@ bool PatchPart::is_pending_on(const PartName& part) const {
                        is_behind);
 }
 
-const Column& PatchPart::values(const std::string& column) const {
+std::pair<std::vector<PatchPart::Match>, Column> PatchPart::changes(const Part& part, const std::string& column) const {
     const std::scoped_lock lock(mutex_);
+    const std::shared_ptr<Rows> rows =
+        recent_->get(part.name.partition, rows_, [&] { return std::make_shared<Rows>(part_); });
+    const std::vector<Match>& matches = rows->matches(part);
+    std::vector<uint32_t> patch_rows(matches.size());
+    std::ranges::transform(matches, patch_rows.begin(), &Match::patch_row);
+    return {matches, take(rows->values(column), patch_rows)};
+}
+
+const Column& PatchPart::Rows::values(const std::string& column) {
     if (const auto known = columns_.find(column); known != columns_.end())
         return known->second;
     const std::optional<size_t> position = part_.columns->find(column);
@@ -113,16 +155,17 @@ const Column& PatchPart::values(const std::string& column) const {
     const std::unique_ptr<ColumnReader> reader = ColumnReader::open(part_, *position);
     reader->read(part_.rows, read);
     reader->verify_end();
+    part_.drop_cache();
     return columns_[column] = std::move(read);
 }
 
-std::span<const uint64_t> PatchPart::numbers(const std::string& column) const {
+std::span<const uint64_t> PatchPart::Rows::numbers(const std::string& column) {
     const Column& read = values(column);
     require_uint64(part_, read, column);
     return read.values<uint64_t>();
 }
 
-const std::map<PartName, std::vector<uint32_t>>& PatchPart::rows_by_target() const {
+const std::map<PartName, std::vector<uint32_t>>& PatchPart::Rows::rows_by_target() {
     if (!rows_by_target_.empty())
         return rows_by_target_;
     const Column& names = values(target_column);
@@ -143,8 +186,7 @@ const std::map<PartName, std::vector<uint32_t>>& PatchPart::rows_by_target() con
     return rows_by_target_ = std::move(grouped);
 }
 
-const std::vector<PatchPart::Match>& PatchPart::matches(const Part& part) const {
-    const std::scoped_lock lock(mutex_);
+const std::vector<PatchPart::Match>& PatchPart::Rows::matches(const Part& part) {
     if (const auto known = matches_.find(part.name); known != matches_.end())
         return known->second;
     const std::span<const uint64_t> versions = numbers(version_column);
@@ -174,7 +216,7 @@ const std::vector<PatchPart::Match>& PatchPart::matches(const Part& part) const 
     return matches_[part.name] = std::move(found);
 }
 
-void PatchPart::match_by_block(const Part& part, const std::vector<uint32_t>& rows, std::vector<Match>& found) const {
+void PatchPart::Rows::match_by_block(const Part& part, const std::vector<uint32_t>& rows, std::vector<Match>& found) {
     using Address = std::pair<uint64_t, uint64_t>;
     const std::span<const uint64_t> versions = numbers(version_column);
     const std::span<const uint64_t> block_numbers = numbers(std::string(block_number_column));
@@ -195,19 +237,20 @@ void PatchPart::match_by_block(const Part& part, const std::vector<uint32_t>& ro
     }
 }
 
-void PatchedRows::resolve(const Part& part, const TypePtr& type) const {
+std::shared_ptr<const PatchedValues> PatchedRows::resolve(const Part& part, const TypePtr& type) const {
     const std::scoped_lock lock(mutex_);
-    if (values_.type)
-        return;
+    return sources_.front().patch->recent().get(part.name.partition, resolved_, [&] {
+        return std::make_shared<const PatchedValues>(newest_values(part, type));
+    });
+}
+
+PatchedValues PatchedRows::newest_values(const Part& part, const TypePtr& type) const {
     Column candidates(type);
     std::vector<PatchPart::Match> all; // Here `patch_row` is a row of `candidates`.
     for (const auto& [patch, column] : sources_) {
-        std::vector<uint32_t> patch_rows;
-        for (const PatchPart::Match& match : patch->matches(part)) {
-            patch_rows.push_back(match.patch_row);
+        const auto [matches, values] = patch->changes(part, column);
+        for (const PatchPart::Match& match : matches)
             all.push_back({match.row, match.version, static_cast<uint32_t>(all.size())});
-        }
-        const Column values = take(patch->values(column), patch_rows);
         if (values.type->name == type->name)
             candidates.append(values);
         else
@@ -215,27 +258,25 @@ void PatchedRows::resolve(const Part& part, const TypePtr& type) const {
     }
     std::ranges::sort(all, {}, [](const PatchPart::Match& match) { return std::pair(match.row, match.version); });
     std::vector<uint32_t> newest;
-    rows_.clear();
+    std::vector<uint64_t> rows;
     for (size_t i = 0; i < all.size(); ++i) {
         if (i + 1 < all.size() && all[i + 1].row == all[i].row)
             continue;
-        rows_.push_back(all[i].row);
+        rows.push_back(all[i].row);
         newest.push_back(all[i].patch_row);
     }
-    values_ = take(candidates, newest);
+    return {std::move(rows), take(candidates, newest)};
 }
 
-ColumnPtr PatchedRows::apply(const Part& part, uint64_t first_row, ColumnPtr rows) const {
-    resolve(part, rows->type);
-    const size_t count = rows->size();
-    const size_t begin = std::ranges::lower_bound(rows_, first_row) - rows_.begin();
-    const size_t end = std::ranges::lower_bound(rows_, first_row + count) - rows_.begin();
+ColumnPtr PatchedValues::apply(uint64_t first_row, ColumnPtr batch) const {
+    const size_t begin = std::ranges::lower_bound(rows, first_row) - rows.begin();
+    const size_t end = std::ranges::lower_bound(rows, first_row + batch->size()) - rows.begin();
     if (begin == end)
-        return rows;
+        return batch;
     std::vector<uint32_t> places(end - begin);
     for (size_t i = begin; i < end; ++i)
-        places[i - begin] = static_cast<uint32_t>(rows_[i] - first_row);
-    return std::make_shared<const Column>(with_rows_replaced(*rows, places, slice(values_, begin, end)));
+        places[i - begin] = static_cast<uint32_t>(rows[i] - first_row);
+    return std::make_shared<const Column>(with_rows_replaced(*batch, places, slice(values, begin, end)));
 }
 
 Column with_rows_replaced(const Column& column, std::span<const uint32_t> rows, const Column& values) {

@@ -3,13 +3,35 @@
 #include "formats/part/part.h"
 #include "lib/expr/context.h"
 
+#include <list>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace parts {
 
-/// The changes of a lightweight UPDATE or DELETE. Its rows are read when first needed, and then kept in memory.
-/// Threads may share one.
+/// Keeps what has been read of a table's patches, but only for the partitions that were last at work: one for each
+/// thread. Threads may share it.
+class RecentPatches {
+public:
+    /// Returns what `slot` still points to, or else what `make` gives. The caller holds a lock on `slot`.
+    template <class T>
+    std::shared_ptr<T> get(const std::string& partition, std::weak_ptr<T>& slot, auto make) {
+        std::shared_ptr<T> value = slot.lock();
+        if (!value)
+            slot = value = make();
+        keep(partition, value);
+        return value;
+    }
+
+private:
+    void keep(const std::string& partition, std::shared_ptr<const void> value);
+
+    std::mutex mutex_;
+    std::list<std::pair<std::string, std::set<std::shared_ptr<const void>>>> partitions_; ///< The latest first.
+};
+
+/// The changes of a lightweight UPDATE or DELETE. Its rows are read when they are needed. Threads may share one.
 class PatchPart {
 public:
     /// A row of the patch, and the row of a data part that it is for.
@@ -20,16 +42,17 @@ public:
     };
 
     /// Reads the metadata. Refuses a patch of a format that is not known.
-    PatchPart(const PartPlace& place, uint64_t index_granularity);
+    PatchPart(const PartPlace& place, uint64_t index_granularity, std::shared_ptr<RecentPatches> recent);
 
     [[nodiscard]] const PartName& name() const { return part_.name; }
     [[nodiscard]] std::vector<std::string> updated_columns() const;
     /// Whether it was written for this part or for one that went into it, and the part does not hold it yet.
     [[nodiscard]] bool is_pending_on(const PartName& part) const;
 
-    /// In no order. By position while the patched part exists, and by block number and offset after it has merged.
-    [[nodiscard]] const std::vector<Match>& matches(const Part& part) const;
-    [[nodiscard]] const Column& values(const std::string& column) const;
+    /// The matches with `part`, in no order, and the value of `column` for each. They go by position while the patched
+    /// part exists, and by block number and offset after it has merged.
+    [[nodiscard]] std::pair<std::vector<Match>, Column> changes(const Part& part, const std::string& column) const;
+    [[nodiscard]] RecentPatches& recent() const { return *recent_; }
 
 private:
     struct Target {
@@ -37,17 +60,24 @@ private:
         uint64_t last_version = 0;
     };
 
+    class Rows;
+
     void read_targets();
-    [[nodiscard]] std::span<const uint64_t> numbers(const std::string& column) const;
-    [[nodiscard]] const std::map<PartName, std::vector<uint32_t>>& rows_by_target() const;
-    void match_by_block(const Part& part, const std::vector<uint32_t>& rows, std::vector<Match>& found) const;
 
     Part part_;
     std::vector<Target> targets_; ///< In name order.
-    mutable std::recursive_mutex mutex_;
-    mutable std::map<std::string, Column> columns_;
-    mutable std::map<PartName, std::vector<uint32_t>> rows_by_target_;
-    mutable std::map<PartName, std::vector<Match>> matches_;
+    std::shared_ptr<RecentPatches> recent_;
+    mutable std::mutex mutex_;
+    mutable std::weak_ptr<Rows> rows_;
+};
+
+/// The new values of one column of one part.
+struct PatchedValues {
+    std::vector<uint64_t> rows; ///< Ascending.
+    Column values;              ///< One for each of `rows`.
+
+    /// `batch` has the column's values from `first_row` on.
+    [[nodiscard]] ColumnPtr apply(uint64_t first_row, ColumnPtr batch) const;
 };
 
 /// What some patches make of one column of one part, the newest winning. Threads may share one.
@@ -61,17 +91,16 @@ public:
     PatchedRows(std::vector<Source> sources, ExprContext context)
         : sources_(std::move(sources)), context_(std::move(context)) {}
 
-    /// `rows` are the column's values in `part` from `first_row` on.
-    [[nodiscard]] ColumnPtr apply(const Part& part, uint64_t first_row, ColumnPtr rows) const;
+    /// Hold the result for as long as the part is read.
+    [[nodiscard]] std::shared_ptr<const PatchedValues> resolve(const Part& part, const TypePtr& type) const;
 
 private:
-    void resolve(const Part& part, const TypePtr& type) const;
+    [[nodiscard]] PatchedValues newest_values(const Part& part, const TypePtr& type) const;
 
     std::vector<Source> sources_;
     ExprContext context_;
     mutable std::mutex mutex_;
-    mutable std::vector<uint64_t> rows_; ///< Ascending.
-    mutable Column values_;              ///< One for each of `rows_`. It has no type until they are resolved.
+    mutable std::weak_ptr<const PatchedValues> resolved_;
 };
 
 /// `column`, with `values` in the given rows.

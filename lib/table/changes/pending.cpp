@@ -76,13 +76,15 @@ TableChanges::TableChanges(const TableSnapshot& table) : table_(table) {
     for (const Mutation& mutation : table.mutations)
         if (mutation.number > oldest)
             mutations_.push_back(parse_mutation(mutation));
+    const auto recent = std::make_shared<RecentPatches>();
     for (const FoundPart& part : table.parts) {
         const PartName& name = part.place.name;
         if (part.state != PartState::active || !name.is_patch() || name.data_version() <= oldest)
             continue;
         KnownPatch& known = patches_[std::string(name.patched_partition())].emplace_back(KnownPatch{name});
         try {
-            known.patch = std::make_shared<const PatchPart>(part.place, granularity_if_known(table.definition.get()));
+            known.patch =
+                std::make_shared<const PatchPart>(part.place, granularity_if_known(table.definition.get()), recent);
         } catch (const Error& error) {
             known.obstacle = error;
         }

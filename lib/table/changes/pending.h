@@ -4,6 +4,8 @@
 #include "lib/table/changes/pending_changes.h"
 #include "lib/table/snapshot.h"
 
+#include <mutex>
+
 namespace parts {
 
 class PatchPart;
@@ -15,6 +17,13 @@ enum class Reach : uint8_t {
     mutations, ///< All of them, in order.
 };
 
+/// The expressions of a mutation, bound once for all parts: a list after IN can be megabytes.
+struct BoundExpressions {
+    std::mutex mutex;
+    /// By the partition too, if they ask for its ID.
+    std::map<std::pair<const Ast*, std::string>, ExprPtr> known;
+};
+
 /// A mutation's file, read.
 struct ParsedMutation {
     int64_t number = 0;
@@ -22,6 +31,7 @@ struct ParsedMutation {
     std::string text;
     std::vector<AlterCommand> commands;
     std::optional<Error> obstacle; ///< Why the commands are not known.
+    std::shared_ptr<BoundExpressions> bound = std::make_shared<BoundExpressions>();
 
     /// As system.mutations names it.
     [[nodiscard]] std::string id() const { return "mutation_" + std::to_string(number) + ".txt"; }

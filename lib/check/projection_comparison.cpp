@@ -3,7 +3,6 @@
 #include "formats/base/memory.h"
 #include "formats/base/quoting.h"
 #include "formats/base/workers.h"
-#include "lib/rows/part_sizes.h"
 #include "lib/rows/projection_rows.h"
 #include "lib/wording/wording.h"
 
@@ -72,12 +71,10 @@ bool can_compare_column(const Part& parent, const Part& stored, const ComparedCo
            stores_as_declared(parent, required_columns(inputs));
 }
 
-/// The groups of an aggregate projection are held in memory, with the states of both sides.
-uint64_t passes_needed(const Part& stored, size_t projections) {
-    constexpr uint64_t bytes_per_group = 32;
-    constexpr uint64_t copies_of_a_state = 4;
-    const uint64_t bytes = stored.rows * bytes_per_group + copies_of_a_state * plain_bytes(stored);
-    return 1 + bytes / std::max<uint64_t>(memory_budget().most_bytes() / thread_count() / projections, 1 << 20);
+/// Each thread may be checking a part, with all its projections at once.
+uint64_t tally_bytes(const TableDefinition& table) {
+    return std::clamp<uint64_t>(memory_budget().most_bytes() / thread_count() / table.projections.size(), 2 << 20,
+                                48 << 20);
 }
 
 } // namespace
@@ -99,9 +96,7 @@ ProjectionComparison::ProjectionComparison(const DefinedPart& parent, const Proj
             (projection.obstacle ? projection.obstacle->cause : "a column was added or changed since"));
         return;
     }
-    if (projection.is_aggregate)
-        passes_ = std::min(passes_needed(stored, parent.table.projections.size()), std::max<uint64_t>(stored.rows, 1));
-    tally_ = ProjectionTally::create(columns_, 0, passes_);
+    tally_ = ProjectionTally::create(columns_, stored, tally_bytes(parent.table));
 }
 
 void ProjectionComparison::watch_projection(RowChecks& checks) {
@@ -119,9 +114,7 @@ void ProjectionComparison::conclude() {
     if (parent_side_ == nullptr || !parent_side_->has_passed)
         return;
     parent_.log.attempt(FindingKind::projection_mismatch, [&] {
-        std::string cause = std::exchange(tally_, nullptr)->disagreement(undecided_);
-        if (cause.empty())
-            cause = read_again(columns_, DeletedRows::drop, 1);
+        const std::string cause = std::exchange(tally_, nullptr)->disagreement(undecided_);
         if (!cause.empty())
             explain(cause);
     });
@@ -129,25 +122,20 @@ void ProjectionComparison::conclude() {
         parent_.log.not_checked(subject_ + " in " + join_first({undecided_.begin(), undecided_.end()}));
 }
 
-std::string ProjectionComparison::read_again(const ComparedColumns& columns, DeletedRows deleted, uint64_t first_pass) {
-    std::string cause;
-    for (uint64_t pass = first_pass; pass < passes_ && cause.empty(); ++pass) {
-        const auto tally = ProjectionTally::create(columns, pass, passes_);
-        StoredSide stored(stored_, columns, *tally);
-        rescan_part(stored_, nullptr, stored);
-        ParentSide parent(parent_.part, columns, deleted, *tally);
-        rescan_part(parent_.part, &parent_.table, parent);
-        cause = tally->disagreement(undecided_);
-    }
-    return cause;
+bool ProjectionComparison::agrees_on_rereading(const ComparedColumns& columns, DeletedRows deleted) {
+    const auto tally = ProjectionTally::create(columns, stored_, tally_bytes(parent_.table));
+    StoredSide stored(stored_, columns, *tally);
+    rescan_part(stored_, nullptr, stored);
+    ParentSide parent(parent_.part, columns, deleted, *tally);
+    rescan_part(parent_.part, &parent_.table, parent);
+    return tally->disagreement(undecided_).empty();
 }
 
 void ProjectionComparison::explain(const std::string& cause) {
     const auto mismatch = [](std::string what) {
         return Error::damaged(std::move(what), "queries that use it give wrong results; rebuild it");
     };
-    if (parent_.part.columns->find(std::string(row_exists_column)) &&
-        read_again(columns_, DeletedRows::keep, 0).empty())
+    if (parent_.part.columns->find(std::string(row_exists_column)) && agrees_on_rereading(columns_, DeletedRows::keep))
         throw mismatch("the projection still holds the rows that a DELETE removed from its parent");
 
     // The difference is certain if it remains in the columns that no time zone changes.
@@ -158,7 +146,7 @@ void ProjectionComparison::explain(const std::string& cause) {
     const size_t doubted = std::erase_if(certain.values, is_doubted) + std::erase_if(certain.aggregates, is_doubted);
     const ExprPtr& where = columns_.projection.where;
     if ((where && parent_.circumstances.doubts(*where)) ||
-        (doubted != 0 && read_again(certain, DeletedRows::drop, 0).empty()))
+        (doubted != 0 && agrees_on_rereading(certain, DeletedRows::drop)))
         throw zone_doubt("projection " + quote_name_if_needed(columns_.projection.name));
     throw mismatch("the projection disagrees with its parent: " + cause);
 }

@@ -15,19 +15,17 @@ public:
     // The checks must live until `conclude`.
     void watch_projection(RowChecks& checks);
     void watch_parent(RowChecks& checks);
-    /// Records the outcome. Reads the two again only for a very large aggregate, or to explain a difference.
+    /// Records the outcome. Reads the two again only to explain a difference.
     void conclude();
 
 private:
-    /// Tallies passes from `first_pass` on by reading both sides again. Empty if they agree.
-    std::string read_again(const ComparedColumns& columns, DeletedRows deleted, uint64_t first_pass);
+    bool agrees_on_rereading(const ComparedColumns& columns, DeletedRows deleted);
     void explain(const std::string& cause);
 
     DefinedPart parent_;
     const Part& stored_;
     ComparedColumns columns_;
     std::string subject_;
-    uint64_t passes_ = 1;
     std::set<std::string> undecided_;
     std::unique_ptr<ProjectionTally> tally_; ///< Null if the two cannot be compared.
     const RowCheck* stored_side_ = nullptr;

@@ -20,8 +20,9 @@ struct ComparedColumns {
 /// Sums up the rows of a projection and then those of its parent, each in any order.
 class ProjectionTally {
 public:
-    /// An aggregate projection is tallied over share `pass` of `passes` of its keys.
-    static std::unique_ptr<ProjectionTally> create(const ComparedColumns& columns, uint64_t pass, uint64_t passes);
+    /// An aggregate projection whose groups need more than `memory_bytes` is sorted through TMPDIR.
+    static std::unique_ptr<ProjectionTally> create(const ComparedColumns& columns, const Part& stored,
+                                                   uint64_t memory_bytes);
     virtual ~ProjectionTally() = default;
 
     /// `block` has the values and then the states.

@@ -42,11 +42,7 @@ Block project_rows(const ProjectionDefinition& projection, Block parent_rows) {
     const Block keyed = key.add_to(block);
     const KeyOrder order = order_by_key(key_of(keyed, key.key()), input.rows, true);
     block = take(block, first_rows(order));
-    Buffer<uint32_t> in_key_order;
-    number_groups(order.starts_group, in_key_order);
-    Buffer<uint32_t> groups(input.rows);
-    for (size_t i = 0; i < input.rows; ++i)
-        groups[order.rows[i]] = in_key_order[i];
+    const Buffer<uint32_t> groups = group_of_each_row(order);
     for (const AggregateCall& call : projection.aggregates) {
         const std::unique_ptr<AggregateStates> states = call.function->create_states();
         states->resize(block.rows);

@@ -5,11 +5,6 @@
 #include "lib/rows/sort/key_columns.h"
 #include "lib/rows/sort/row_sorter.h"
 
-#include <fmt/core.h>
-#include <unistd.h>
-
-#include <filesystem>
-
 namespace parts {
 namespace {
 
@@ -21,7 +16,7 @@ public:
     SortedParts(const TableDefinition& table, const Sources& parts, const std::vector<std::string>& names)
         : key_(table.sorting_key, names), sorter_({.key = key_.key(),
                                                    .memory_bytes = memory_budget().working_bytes() / 2,
-                                                   .scratch_file = scratch_file()}) {
+                                                   .scratch_file = temporary_scratch_file()}) {
         for_each_stored_batch(&table, parts, names,
                               [this](Block block) { sorter_.add(key_.add_to(std::move(block))); });
     }
@@ -32,11 +27,6 @@ public:
     }
 
 private:
-    [[nodiscard]] std::string scratch_file() const {
-        return std::filesystem::temp_directory_path() /
-               fmt::format("parts-sort-{}-{:x}", getpid(), reinterpret_cast<uintptr_t>(this));
-    }
-
     KeyColumns key_;
     RowSorter sorter_;
 };

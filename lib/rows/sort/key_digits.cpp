@@ -146,11 +146,7 @@ void KeyDigits::add_leaves(const Column& column, bool descending, const char* nu
         leaves_.push_back({.values = &column, .descending = descending, .nulls = nulls});
     if (layout == Layout::dictionary) {
         const KeyOrder keys = order_by_key({{&column.children[0]}}, column.children[0].size(), true);
-        Buffer<uint32_t> groups;
-        number_groups(keys.starts_group, groups);
-        leaves_.back().ranks.resize(groups.size());
-        for (size_t i = 0; i < groups.size(); ++i)
-            leaves_.back().ranks[keys.rows[i]] = groups[i];
+        leaves_.back().ranks = group_of_each_row(keys);
     } else if (layout == Layout::tuple || layout == Layout::nullable) {
         for (const Column& child : column.children)
             add_leaves(child, descending, layout == Layout::nullable ? column.data.data() : nulls);

@@ -192,6 +192,16 @@ size_t number_groups(std::span<const uint8_t> starts_group, Buffer<uint32_t>& gr
     return count;
 }
 
+Buffer<uint32_t> group_of_each_row(const KeyOrder& order) {
+    Buffer<uint32_t> groups(order.rows.size());
+    uint32_t count = 0;
+    for (size_t i = 0; i < groups.size(); ++i) {
+        count += order.starts_group[i];
+        groups[order.rows[i]] = count - 1;
+    }
+    return groups;
+}
+
 Buffer<uint32_t> first_rows(const KeyOrder& order) {
     Buffer<uint32_t> firsts;
     for (size_t i = 0; i < order.rows.size(); ++i)

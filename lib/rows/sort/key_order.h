@@ -37,6 +37,8 @@ KeyOrder order_by_key(const Key& key, size_t rows, bool find_groups);
 
 /// The number of each entry's group, from 0. Returns how many groups there are.
 size_t number_groups(std::span<const uint8_t> starts_group, Buffer<uint32_t>& groups);
+/// The same by row, for an order that has every row.
+Buffer<uint32_t> group_of_each_row(const KeyOrder& order);
 /// The first row of each group.
 Buffer<uint32_t> first_rows(const KeyOrder& order);
 

@@ -6,6 +6,9 @@
 #include "lib/rows/merge/window_cutter.h"
 #include "lib/rows/sort/spilled_block.h"
 
+#include <fmt/core.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <deque>
 #include <list>
@@ -231,6 +234,13 @@ private:
     std::unique_ptr<RowSource> merge_;
     std::list<SideTask> sorting_; ///< One for each run on its way to the file.
 };
+
+std::string temporary_scratch_file() {
+    static std::atomic<uint64_t> count = 0;
+    const char* const directory = std::getenv("TMPDIR");
+    return fmt::format("{}/parts-sort-{}-{}", directory != nullptr && *directory != 0 ? directory : "/tmp", getpid(),
+                       count++);
+}
 
 Block first_of_each_group(const Block& block, const KeyOrder& order) {
     return take(block, first_rows(order));

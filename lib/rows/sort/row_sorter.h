@@ -19,6 +19,9 @@ struct SortOptions {
     std::function<Block(const Block&, const KeyOrder&)> reduce;
 };
 
+/// A `scratch_file` in TMPDIR, for a command that has no directory of its own. No two calls give the same.
+std::string temporary_scratch_file();
+
 /// A `reduce` that keeps the first row of each group.
 Block first_of_each_group(const Block& block, const KeyOrder& order);
 

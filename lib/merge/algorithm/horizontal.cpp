@@ -41,7 +41,8 @@ void run_horizontal_stage(const RowMerge& merge, const PartOutput& output, const
     MergeInputs inputs;
     for (const Part* source : merge.sources)
         inputs.push_back(part_input(*source, merge.table, columns, key, merge.may_copy));
-    WindowMerge windows(merge.table, merge.rule, columns.merging, key, std::move(inputs));
+    WindowMerge windows(merge.table, merge.rule, columns.merging, key, std::move(inputs),
+                        output.directory + "/distinct.spill");
     const auto place = [&](Window& window) {
         windows.conclude(window);
         window.count_runs();

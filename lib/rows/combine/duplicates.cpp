@@ -5,7 +5,6 @@
 #include "lib/rows/sort/key_order.h"
 
 #include <algorithm>
-#include <list>
 
 // Must agree with ClickHouse's DistinctSortedTransform.
 
@@ -24,18 +23,25 @@ bool compares_bits(const TableDefinition& table, const std::string& column, cons
 
 } // namespace
 
+Block compared_values(const TableDefinition& table, const Block& block, const std::vector<std::string>& columns) {
+    Block values{.rows = block.rows};
+    for (const std::string& name : columns) {
+        const ColumnPtr column = block.find(name);
+        if (column && compares_bits(table, name, *column->type, columns.size()))
+            values.add(name,
+                       generate_strings(block.rows, [&](size_t row, Bytes& out) { write_value(*column, row, out); }));
+        else if (column)
+            values.add(name, column);
+    }
+    return values;
+}
+
 Buffer<uint8_t> first_of_duplicates(const TableDefinition& table, const Block& block,
                                     const std::vector<std::string>& columns) {
+    const Block values = compared_values(table, block, columns);
     Key key;
-    std::list<Column> encoded;
-    for (const std::string& name : columns) {
-        const Column* column = block.find(name).get();
-        if (column != nullptr && compares_bits(table, name, *column->type, columns.size()))
-            column = &encoded.emplace_back(
-                generate_strings(block.rows, [&](size_t row, Bytes& out) { write_value(*column, row, out); }));
-        if (column != nullptr)
-            key.push_back({column});
-    }
+    for (const ColumnPtr& column : values.columns)
+        key.push_back({column.get()});
     const KeyOrder order = order_by_key(key, block.rows, true);
     Buffer<uint8_t> keep(block.rows);
     for (size_t i = 0; i < block.rows; ++i)

@@ -19,7 +19,7 @@ public:
 
     std::optional<Block> next() override {
         if (!merge_)
-            merge_.emplace(table_, rule_, columns_.merging, key_, std::move(inputs_));
+            merge_.emplace(table_, rule_, columns_.merging, key_, std::move(inputs_), temporary_scratch_file());
         const std::unique_ptr<Window> window = merge_->cut();
         if (!window)
             return std::nullopt;

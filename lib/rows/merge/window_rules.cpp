@@ -7,9 +7,7 @@
 #include <algorithm>
 
 namespace parts {
-namespace {
 
-/// Keeps the result rows whose byte is not zero.
 void narrow_window(Window& window, std::span<const uint8_t> keep) {
     if (std::ranges::count(keep, 0) == 0)
         return;
@@ -28,22 +26,21 @@ void narrow_window(Window& window, std::span<const uint8_t> keep) {
     window.keeps_input = false;
 }
 
-} // namespace
-
 WindowRules::WindowRules(const TableDefinition& table, const RowRule& rule, const std::vector<std::string>& columns)
     : table_(table), rule_(rule) {
     if (rule.combines_rows())
         combiner_.emplace(table, rule.engine, columns);
 }
 
-EqualKeys WindowRules::equal_keys() const {
-    const bool sees_groups = rule_.works_by_key() && !(combiner_ && table_.sorting_key.empty());
-    if (!rule_.deduplicate_by.empty())
-        return EqualKeys::stay_together;
-    return sees_groups ? EqualKeys::come_in_pieces : EqualKeys::may_split;
+bool WindowRules::sees_groups() const {
+    return rule_.works_by_key() && !(combiner_ && table_.sorting_key.empty());
 }
 
-void WindowRules::apply(Window& window, KeyOrder order) const {
+EqualKeys WindowRules::equal_keys() const {
+    return sees_groups() || !rule_.deduplicate_by.empty() ? EqualKeys::come_in_pieces : EqualKeys::may_split;
+}
+
+void WindowRules::apply_engine(Window& window, KeyOrder order) const {
     const RowRule& rule = rule_;
     // Without a key, the combining engines take each row for a group of its own.
     if (combiner_ && table_.sorting_key.empty())
@@ -62,14 +59,29 @@ void WindowRules::apply(Window& window, KeyOrder order) const {
                 column = std::make_shared<const Column>(take(*column, window.order));
     }
     window.rows = window.merging.rows;
+}
 
-    if (!rule.deduplicate_by.empty())
-        narrow_window(window, first_of_duplicates(table_, window.merging, rule.deduplicate_by));
-    if (rule.expire_at && rule.engine != Engine::graphite)
-        expire(window, *rule.expire_at);
+void WindowRules::deduplicate(Window& window) const {
+    if (!rule_.deduplicate_by.empty())
+        narrow_window(window, first_of_duplicates(table_, window.merging, rule_.deduplicate_by));
+}
+
+void WindowRules::apply(Window& window, KeyOrder order) const {
+    apply_engine(window, std::move(order));
+    deduplicate(window);
+    if (rule_.expire_at && rule_.engine != Engine::graphite)
+        expire(window, *rule_.expire_at);
 }
 
 void WindowRules::fold(Window& window) {
+    if (sees_groups())
+        fold_engine(window);
+    else
+        apply_engine(window, order_by_key({}, window.rows, combiner_.has_value()));
+    deduplicate(window);
+}
+
+void WindowRules::fold_engine(Window& window) {
     const bool is_last = window.piece == GroupPiece::last;
     Block input = std::move(window.merging);
     if (const size_t held = held_.rows; held != 0)
@@ -90,8 +102,6 @@ void WindowRules::fold(Window& window) {
         window.merging = take(input, window.order);
     }
     window.rows = window.merging.rows;
-    if (rule_.expire_at)
-        expire(window, *rule_.expire_at);
 }
 
 void WindowRules::expire(Window& window, int64_t now) const {

@@ -6,6 +6,9 @@
 
 namespace parts {
 
+/// Keeps the result rows whose byte is not zero.
+void narrow_window(Window& window, std::span<const uint8_t> keep);
+
 /// Turns a window's input into its result: the order, deletes, the engine's rule, deduplication and TTL.
 /// Threads may share it.
 class WindowRules {
@@ -17,11 +20,17 @@ public:
     /// Leaves a Graphite rollup, a GROUP BY TTL and the rules that follow them to the caller: they span windows.
     void apply(Window& window, KeyOrder order) const;
     /// The same for the pieces of a large group, which are in order as they come. One at a time, in turn.
+    /// It leaves the duplicates between pieces to the caller, and so also `expire`, which must come after those.
     void fold(Window& window);
     /// The rules that delete rows, and those of columns unless a GROUP BY rule comes first.
     void expire(Window& window, int64_t now) const;
 
 private:
+    [[nodiscard]] bool sees_groups() const;
+    void apply_engine(Window& window, KeyOrder order) const;
+    void fold_engine(Window& window);
+    void deduplicate(Window& window) const;
+
     const TableDefinition& table_;
     const RowRule& rule_;
     std::optional<RowCombiner> combiner_;

@@ -48,7 +48,7 @@ void StreamWriter::collect(size_t leave) {
 }
 
 void StreamWriter::note_strings(std::span<const uint64_t> offsets) {
-    if (!lz4_ || open_.size() > UINT32_MAX)
+    if (!lz4_ || !lz4_->wants_value_ends() || open_.size() > UINT32_MAX)
         return;
     const uint64_t shift = open_.size() - offsets.back();
     uint32_t* end = string_ends_.extend(offsets.size());

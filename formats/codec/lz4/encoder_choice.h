@@ -27,6 +27,8 @@ public:
     bool wants_to_judge(size_t plain_bytes);
     /// Appends an LZ4 block, and may choose anew.
     void judge(const PlainBlock& block, Bytes& out);
+    /// Whether the next blocks may have use for their `value_ends`.
+    [[nodiscard]] bool wants_value_ends() const { return has_own_encoder_ || blocks_ + 2 >= next_trial_; }
     /// For all other blocks.
     [[nodiscard]] const ProvenEncoder& chosen() const { return chosen_; }
 

@@ -46,6 +46,7 @@ EncodedStream encode_stream(size_t item_bytes, size_t blocks, const AppendValue&
 TEST_CASE("each kind of column gets its own LZ4 encoder, and is no larger for it") {
     const auto check = [](auto expected, size_t item_bytes, const AppendValue& append) {
         const EncodedStream stream = encode_stream(item_bytes, 4, append);
+        CAPTURE(stream.by_library);
         CHECK((stream.last_choice.function == expected));
         CHECK(stream.bytes <= stream.by_library * 101 / 100);
     };
@@ -58,10 +59,10 @@ TEST_CASE("each kind of column gets its own LZ4 encoder, and is no larger for it
     check(encode_strings, 0, [](uint64_t, uint64_t noise, Bytes& out) {
         put_bytes(out, "/var/spool/incoming/" + std::to_string(noise % 900000));
     });
-    check(encode_long_matches, 1, [](uint64_t, uint64_t noise, Bytes& out) {
+    check(encode_long_matches, 1, [](uint64_t row, uint64_t, Bytes& out) {
         for (uint64_t word = 1; word < 24; ++word)
             put(out, word * 0x9E3779B97F4A7C15);
-        put(out, noise);
+        put(out, row);
     });
     check(encode_with_library, 8, [](uint64_t, uint64_t noise, Bytes& out) { put(out, noise); });
 }
@@ -73,6 +74,8 @@ TEST_CASE("a stream whose data changes is no larger than liblz4 makes it") {
         [](uint64_t, uint64_t noise) { return noise % 40 * 0x9E3779B97F4A7C15; }};
     for (const auto& first : kinds) {
         for (const auto& then : kinds) {
+            CAPTURE(&first - kinds.data());
+            CAPTURE(&then - kinds.data());
             const EncodedStream stream = encode_stream(8, 10, [&](uint64_t row, uint64_t noise, Bytes& out) {
                 put(out, (row < 20000 ? first : then)(row, noise));
             });

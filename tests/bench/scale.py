@@ -8,14 +8,14 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from engine import Engine
 from fixtures import CACHE, link_tree
-from speed import Cost, build, in_new_process, run_parts
+from speed import Cost, build, clickhouse, in_new_process, ratios, run_parts
 
 WORKLOADS = Path(__file__).parent / "workloads"
 Figures = dict[str, Any]
@@ -51,8 +51,8 @@ def repeated(table: Path, count: int) -> Iterator[Path]:
 
 
 def growth(small: Cost, large: Cost) -> Figures:
-    ratios = {"time_ratio": round(large.wall / small.wall, 1), "memory_ratio": round(large.mib / small.mib, 2)}
-    return {"small": brief(small), "large": brief(large)} | ratios
+    factors = {"time_ratio": round(large.wall / small.wall, 1), "memory_ratio": round(large.mib / small.mib, 2)}
+    return {"small": brief(small), "large": brief(large)} | factors
 
 
 def rows(binary: Path) -> Figures:
@@ -97,6 +97,34 @@ def algorithms(binary: Path) -> Figures:
     return {a: brief(run_parts(binary, "merge", table, "--algorithm", a)[0]) for a in ("vertical", "horizontal")}
 
 
+def drop_from_page_cache(root: Path) -> None:
+    os.sync()
+    for file in root.rglob("*"):
+        if file.is_file():
+            with file.open("rb") as opened:
+                os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def sustained(binary: Path, copies: int = 32) -> Figures:
+    """16 parts that each hold the text of `english` 32 times, under ZSTD, read from the disk and synced to it."""
+    script = (WORKLOADS / "field/english.sql").read_text().replace("String\n", "String CODEC(ZSTD(1))\n")
+    script = script[: script.index("INSERT")] + "SET min_insert_block_size_rows = 100000000;\n"
+    for part in range(16):
+        script += f"""INSERT INTO t SELECT cityHash64(place, {part}, copy), paragraph
+            FROM paragraphs ARRAY JOIN range({copies}) AS copy;\n"""
+    table = table_from("sustained", script)
+    root = table.parents[2]
+    try:
+        drop_from_page_cache(root)
+        ours = run_parts(binary, "merge", table, syncs=True)[0]
+        drop_from_page_cache(root)
+        theirs = in_new_process(clickhouse, root, "min_rows_to_fsync_after_merge = 1, fsync_part_directory = 1")
+    finally:
+        shutil.rmtree(root)
+    written = {"written_gib": round(ours.written / 2**30, 1)}
+    return {"parts": brief(ours), "clickhouse": brief(theirs)} | written | ratios(ours, theirs)
+
+
 def open_and_query(root: Path, sql: str) -> float:
     with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
         link_tree(root, Path(scratch, "db"))
@@ -132,4 +160,6 @@ def check(binary: Path) -> Figures:
     return brief(run_parts(binary, "check", workload("narrow"))[0])
 
 
-EXPERIMENTS = {f.__name__: f for f in (rows, columns, parts, algorithms, opening, check)}
+EXPERIMENTS: dict[str, Callable[[Path], Figures]] = {
+    f.__name__: f for f in (rows, columns, parts, algorithms, opening, check, sustained)
+}

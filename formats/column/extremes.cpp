@@ -28,28 +28,29 @@ void append_number_extremes(const Column& column, size_t begin, size_t end, Colu
     const T* const values = column.values<T>().data();
     T least = values[begin];
     T greatest = least;
-    // Each comparison waits for the last one of its chain.
-    constexpr size_t chains = 4;
-    Lanes lows[chains];
-    Lanes highs[chains];
-    for (size_t i = 0; i < chains * lanes; ++i)
-        lows[i / lanes][i % lanes] = highs[i / lanes][i % lanes] = least;
-    const bool uses_lanes = begin + chains * lanes <= end;
-    while (begin + chains * lanes <= end) {
-#pragma GCC unroll 4
-        for (size_t chain = 0; chain < chains; ++chain, begin += lanes) {
-            Lanes next;
-            std::memcpy(&next, values + begin, sizeof next);
-            lows[chain] = next < lows[chain] ? next : lows[chain];
-            highs[chain] = next > highs[chain] ? next : highs[chain];
-        }
+    // Each comparison waits for the last one of its chain, so there are two chains for each bound.
+    Lanes lows = least - Lanes{};
+    Lanes highs = lows;
+    Lanes other_lows = lows;
+    Lanes other_highs = lows;
+    const auto widen = [](Lanes& low, Lanes& high, const T* from) {
+        Lanes next;
+        std::memcpy(&next, from, sizeof next);
+        low = next < low ? next : low;
+        high = next > high ? next : high;
+    };
+    for (; begin + 2 * lanes <= end; begin += 2 * lanes) {
+        widen(lows, highs, values + begin);
+        widen(other_lows, other_highs, values + begin + lanes);
     }
+    lows = other_lows < lows ? other_lows : lows;
+    highs = other_highs > highs ? other_highs : highs;
     const auto note = [&](T low, T high) {
         least = low < least ? low : least;
         greatest = high > greatest ? high : greatest;
     };
-    for (size_t i = 0; uses_lanes && i < chains * lanes; ++i)
-        note(lows[i / lanes][i % lanes], highs[i / lanes][i % lanes]);
+    for (size_t lane = 0; lane < lanes; ++lane)
+        note(lows[lane], highs[lane]);
     for (; begin < end; ++begin)
         note(values[begin], values[begin]);
     put(out.data, least);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/column/column.h"
+#include "formats/column/streams/serialization.h"
 
 namespace parts {
 
@@ -18,6 +18,8 @@ public:
     /// Appends the next `rows` rows. `out` may always be of one split type of the stored one. After an Error, only
     /// `seek` may follow.
     virtual void read(size_t rows, Column& out) = 0;
+    /// For an Array of fixed items in a wide part: the streams, from which the next rows may be taken instead.
+    virtual std::optional<FlatArrayStreams> flat_array() { return std::nullopt; }
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;
     /// At the first row of `granule`, reached by reading: throws unless every stream stands where its mark says.

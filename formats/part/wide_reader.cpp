@@ -148,6 +148,10 @@ public:
         throw error.in(part_.path_of(streams_.empty() ? "columns.txt" : streams_.begin()->first + ".bin"));
     }
 
+    std::optional<FlatArrayStreams> flat_array() override {
+        return serialization_ ? serialization_->flat_array() : std::nullopt;
+    }
+
     void seek(size_t granule) override {
         serialization_.reset();
         place_ = {.epoch = place_.epoch + 1, .granule = granule};

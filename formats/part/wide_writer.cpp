@@ -119,9 +119,14 @@ public:
         serialization_->write(column, begin, end);
         if (path_group_.index == 0)
             count_defaults(column, begin, end, column_.form);
-        granule_rows_.back() += end - begin;
-        for (auto& [name, stream] : streams_)
-            stream.flush();
+        extend_granule(end - begin);
+    }
+
+    [[nodiscard]] std::optional<FlatArrayStreams> flat_array() const override { return serialization_->flat_array(); }
+
+    void add_appended(size_t rows) override {
+        column_.form.rows += rows;
+        extend_granule(rows);
     }
 
     [[nodiscard]] bool can_copy(const Part& source, size_t column) const override {
@@ -219,6 +224,12 @@ private:
             throw Error::refused("the arrays of column " + quote_name_if_needed(column_.name) +
                                      " differ in length from those of the columns that share its sizes",
                                  "give the table's own definition, with its share_nested_offsets setting");
+    }
+
+    void extend_granule(size_t rows) {
+        granule_rows_.back() += rows;
+        for (auto& [name, stream] : streams_)
+            stream.flush();
     }
 
     void mark_all() {

@@ -34,6 +34,10 @@ public:
             stream_.out().append(column.data.data() + begin * width_, (end - begin) * width_);
     }
 
+    [[nodiscard]] std::optional<FlatArrayStreams> as_items_of(Stream& sizes) const {
+        return valueless_ ? std::nullopt : std::optional(FlatArrayStreams{&sizes, &stream_, width_});
+    }
+
 private:
     size_t width_;
     bool valueless_;
@@ -122,8 +126,13 @@ public:
           place_(structures_ != nullptr ? path.place : "") {
         StreamPath items = path.nested();
         items.array_depth = path.array_depth + 1;
-        add(make_serialization(type->inner(), items, streams));
+        SerializationPtr child = make_serialization(type->inner(), items, streams);
+        if (const auto* fixed = dynamic_cast<const FixedSerialization*>(child.get()))
+            flat_ = fixed->as_items_of(sizes_);
+        add(std::move(child));
     }
+
+    [[nodiscard]] std::optional<FlatArrayStreams> flat_array() const override { return flat_; }
 
     void read(size_t rows, Column& out) override {
         const uint64_t items = read_lengths(sizes_.in(), rows, out.offsets);
@@ -149,6 +158,7 @@ private:
     Stream& sizes_;
     DynamicStructures* structures_; ///< Where a Map reports its sizes; may be null.
     std::string place_;
+    std::optional<FlatArrayStreams> flat_;
 };
 
 SerializationPtr make_tuple_serialization(const Type& type, const StreamPath& path, Streams& streams,

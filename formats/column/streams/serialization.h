@@ -4,6 +4,7 @@
 #include "formats/column/column.h"
 
 #include <functional>
+#include <optional>
 
 namespace parts {
 
@@ -110,6 +111,13 @@ struct StreamPath {
 /// The path of a whole column. Arrays whose names agree up to the first dot may share one stream of sizes.
 StreamPath column_path(const std::string& name, const SerializationVersions& versions, bool shares_nested_sizes);
 
+/// The streams of an Array whose items have a fixed size. A row is its size in one, and its items' bytes in the other.
+struct FlatArrayStreams {
+    Stream* sizes;
+    Stream* items;
+    size_t item_bytes;
+};
+
 /// One type's way through its streams, for reading or for writing. It keeps state between calls.
 /// A wide part has one prefix, then any number of reads or writes. A compact part has a prefix
 /// and exactly one read or write for each granule. After a seek, reading goes on with a new object.
@@ -130,6 +138,9 @@ public:
     virtual void write(const Column& column, size_t begin, size_t end) = 0;
     /// Called once in a wide part, after the last write.
     virtual void write_suffix() {}
+
+    /// For such an Array: rows may also be read or written straight through these, between other calls.
+    [[nodiscard]] virtual std::optional<FlatArrayStreams> flat_array() const { return std::nullopt; }
 };
 
 using SerializationPtr = std::unique_ptr<Serialization>;

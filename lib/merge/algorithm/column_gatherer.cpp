@@ -3,9 +3,11 @@
 #include "formats/base/invariant.h"
 #include "formats/column/reorder.h"
 #include "lib/build/write_granules.h"
+#include "lib/merge/algorithm/move_arrays.h"
 #include "lib/merge/algorithm/split_cursor.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace parts {
 namespace {
@@ -107,11 +109,36 @@ void ColumnGatherer::read(const Slice& slice, Column& out) {
     if (source.position != slice.begin)
         source.cursor->seek(std::ranges::lower_bound(part.granule_starts, slice.begin) - part.granule_starts.begin());
     source.cursor->read(slice.rows, out);
+    advance(slice);
+}
+
+void ColumnGatherer::advance(const Slice& slice) {
+    Reading& source = sources_[slice.source];
     source.position = slice.begin + slice.rows;
-    if (source.position == part.rows) {
+    if (source.position == merge_.sources[slice.source]->rows) {
         source.cursor->verify_end();
         source.cursor.reset();
     }
+}
+
+/// Returns false, and has done nothing, unless the arrays are long and every source is being read straight on.
+bool ColumnGatherer::move_long_arrays(const Window& window) {
+    constexpr double long_array_bytes = 256;
+    if (merging_ || feeds_sink() || window.keeps_input || window.piece != GroupPiece::none || !writer_->flat_array() ||
+        std::reduce(row_items_.begin(), row_items_.end()) < long_array_bytes)
+        return false;
+    std::vector<FlatArrayStreams> streams;
+    for (const Slice& slice : window.slices) {
+        const Reading& source = sources_[slice.source];
+        const auto flat = source.cursor && source.position == slice.begin ? source.cursor->flat_array() : std::nullopt;
+        if (!flat)
+            return false;
+        streams.push_back(*flat);
+    }
+    if (!move_arrays(window, streams, *writer_))
+        return false;
+    std::ranges::for_each(window.slices, [this](const Slice& slice) { advance(slice); });
+    return true;
 }
 
 Column ColumnGatherer::read_input(const Window& window) {
@@ -144,6 +171,8 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
         return nullptr;
     if (!is_copied)
         copy_pending();
+    if (move_long_arrays(window))
+        return nullptr;
     ColumnPtr values = merging_ ? window.merging.columns[*merging_] : nullptr;
     const uint32_t* order = nullptr;
     if (!merging_) {
@@ -154,7 +183,7 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
             order = window.order.data();
         values = std::make_shared<const Column>(std::move(input));
     }
-    assert_invariant((order != nullptr ? window.order.size() : values->size()) == window.rows,
+    assert_invariant(window.rows == 0 || (order != nullptr ? window.order.size() : values->size()) == window.rows,
                      "every column has as many rows as its window");
     if (order != nullptr && has_seamless_writes(column_) && has_large_runs(*values, window))
         write_runs(*writer_, *values, window.order, window.granule_starts);

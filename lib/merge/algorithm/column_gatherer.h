@@ -38,6 +38,8 @@ private:
     [[nodiscard]] bool is_split() const { return held_.type != column_.type; }
     void copy_pending();
     void read(const Slice& slice, Column& out);
+    void advance(const Slice& slice);
+    bool move_long_arrays(const Window& window);
     Column read_input(const Window& window);
 
     const RowMerge& merge_;

@@ -27,7 +27,7 @@ uint64_t float_digit(uint64_t bits, uint64_t infinity) {
 }
 
 /// How many of the first `count` bytes are equal before one differs. Reads whole words, and calls nothing.
-uint64_t equal_bytes(const char* a, const char* b, uint64_t count) {
+[[gnu::always_inline]] inline uint64_t equal_bytes(const char* a, const char* b, uint64_t count) {
     const auto difference = [&](uint64_t at) { return load<uint64_t>(a + at) ^ load<uint64_t>(b + at); };
     uint64_t at = 0;
     while (at + 32 <= count && (difference(at) | difference(at + 8) | difference(at + 16) | difference(at + 24)) == 0)

@@ -22,6 +22,7 @@ public:
         : ColumnCursor((*part.columns)[column].type), reader_(ColumnReader::open(part, column)) {}
 
     void read(size_t rows, Column& out) override { reader_->read(rows, out); }
+    std::optional<FlatArrayStreams> flat_array() override { return reader_->flat_array(); }
     void seek(size_t granule) override { reader_->seek(granule); }
     void verify_end() override { reader_->verify_end(); }
 

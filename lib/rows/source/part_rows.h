@@ -18,6 +18,8 @@ public:
     [[nodiscard]] const TypePtr& type() const { return type_; }
     /// Appends the next `rows` rows to a column of `type()`.
     virtual void read(size_t rows, Column& out) = 0;
+    /// As for ColumnReader, where the stored rows need no change.
+    virtual std::optional<FlatArrayStreams> flat_array() { return std::nullopt; }
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;
     /// After the last row: throws if a stream holds more, or if a file read whole has the wrong hash.

@@ -26,18 +26,22 @@ def run_within(server: Server, mib: int, *command: object) -> None:
     expect(int(report.read_text()) <= mib * 1024, f"{command[0]} took {report.read_text().strip()} KiB")
 
 
-def merges_as_the_engine(server: Server, mib: int, *options: object) -> None:
-    """Our part takes the place of the engine's own merge, and must have its rows."""
-    run_within(server, mib, "merge", server.table, "--output", server.out, "--no-fsync", *options)
-    with server.running("OPTIMIZE TABLE t FINAL") as engine:
-        expected = engine.raw(DIGEST)
+def expect_as_after(server: Server, statement: str, rows: str = DIGEST) -> None:
+    """The parts in `server.out` take the place of what the engine's statement leaves, and must have its rows."""
+    with server.running(statement) as engine:
+        expected = engine.raw(rows)
         engine.raw("TRUNCATE TABLE t")
         for part in written_parts(server.out):
             shutil.move(part, server.table / "detached")
             engine.raw(f"ALTER TABLE t ATTACH PART '{part.name}'")
-        expect_equal("rows", engine.raw(DIGEST), expected)
-        expect(b"0" not in engine.raw("CHECK TABLE t SETTINGS check_query_single_value_result = 1"), "CHECK TABLE")
+        expect_equal("rows", engine.raw(rows), expected)
+        expect_equal("CHECK TABLE", engine.raw("CHECK TABLE t SETTINGS check_query_single_value_result = 1"), b"1\n")
         engine.raw("DROP TABLE t SYNC")
+
+
+def merges_as_the_engine(server: Server, mib: int, *options: object) -> None:
+    run_within(server, mib, "merge", server.table, "--output", server.out, "--no-fsync", *options)
+    expect_as_after(server, "OPTIMIZE TABLE t FINAL")
 
 
 def groups_of_many_windows(server: Server) -> None:

@@ -80,4 +80,22 @@ TEST_CASE("packed keys order rows as a stable sort by comparison does") {
     }
 }
 
+TEST_CASE("sorted runs of any lengths and overlaps merge into the stable order") {
+    for (unsigned seed = 0; seed < 300; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 chance(seed);
+        Column column(parse_type("UInt32"));
+        for (size_t runs = 2 + chance() % 9; runs != 0; --runs) {
+            auto value = static_cast<uint32_t>(chance() % 200);
+            const size_t step = 1 + chance() % 8;
+            for (size_t rows = 1 + chance() % (seed % 2 == 0 ? 9 : 150); rows != 0; --rows)
+                put(column.data, value += chance() % step);
+        }
+        std::vector<uint32_t> expected(column.size());
+        std::iota(expected.begin(), expected.end(), 0U);
+        std::ranges::stable_sort(expected, {}, [&](uint32_t row) { return column.values<uint32_t>()[row]; });
+        CHECK(std::ranges::equal(order_by_key({{&column}}, column.size(), false).rows, expected));
+    }
+}
+
 } // namespace parts

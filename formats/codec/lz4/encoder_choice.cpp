@@ -46,8 +46,8 @@ bool is_expected(const ProvenEncoder& proven, size_t size, const PlainBlock& blo
 }
 
 void expect_also(ProvenEncoder& proven, size_t size, size_t by_library, const PlainBlock& block) {
-    // The further an encoder is ahead, the more the data must change for liblz4 to overtake it.
-    const double lead = std::min(1.0, static_cast<double>(size) / static_cast<double>(by_library));
+    // Where an encoder is well ahead, the data must change more for liblz4 to overtake it.
+    const double lead = std::min(1.0, 1.1 * static_cast<double>(size) / static_cast<double>(by_library));
     proven.least_share = std::min(proven.least_share, share_of(size, block) * 0.97 * lead);
     proven.most_share = std::max({proven.most_share, share_of(size, block) * 1.03, share_of(by_library, block)});
 }

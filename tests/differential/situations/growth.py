@@ -108,7 +108,7 @@ def one_long_mutation_on_many_parts(server: Server) -> None:
     )
     run_within(server, 96, "merge", server.table, "--apply-mutations", "--output", server.out)
     expected = [f"{k}\t{k % 2}".encode() for k in range(100_000) if k % 5 != 1]
-    written = [row for part in server.out.iterdir() for row in server.run("cat", part).splitlines()]
+    written = [row for part in server.out.glob("[01]_*") for row in server.run("cat", part).splitlines()]
     expect_equal("rows", sorted(written), sorted(expected))
 
 

@@ -73,7 +73,7 @@ int run_inspect(const Invocation& invocation) {
                                    overview.table.why_unknown(Fact::definition)->message()));
         print_unknowns(overview.table);
         if (!why_partial)
-            why_partial = why_parts_may_be_missing(overview.table);
+            why_partial = unless_partial_is_allowed(overview.table, why_parts_may_be_missing(overview.table));
         if (i != 0 && drafts && !invocation.wants_json())
             print_line();
         if (!drafts) {

@@ -80,7 +80,7 @@ int run_rewrite(const Invocation& invocation) {
     RewriteResult result;
     run_writing(invocation, options, [&] { result = rewrite_table(source, target, options); });
 
-    report_unknowns(source);
+    print_unknowns(source);
     for (const std::string& notice : result.notices)
         print_notice(printable(notice));
     if (invocation.wants_json()) {

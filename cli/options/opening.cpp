@@ -124,7 +124,7 @@ Option partial_option() {
 }
 
 void report_unknowns(const TableSnapshot& table) {
-    if (const std::optional<Error> why = why_rows_may_be_wrong(table))
+    if (const std::optional<Error> why = unless_partial_is_allowed(table, why_rows_may_be_wrong(table)))
         throw Error(*why);
     print_unknowns(table);
 }

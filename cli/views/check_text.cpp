@@ -64,7 +64,9 @@ std::string likeness_of(const Entry& entry) {
         if (finding.part.empty())
             text += finding.cause;
         else if (finding.kind == FindingKind::broken_part || finding.kind == FindingKind::detached_part)
-            text += finding.rows_at_risk == true || finding.duplicates_rows == true ? "1" : "0";
+            text += finding.kind == FindingKind::detached_part ? finding.remedy
+                    : finding.rows_at_risk == true             ? "1"
+                                                               : "0";
         else
             text += words_of(finding.cause);
     }
@@ -99,7 +101,7 @@ public:
 
     void print_tables(const std::vector<TableReport>& reports) {
         const auto is_sound = [](const TableReport& report) {
-            return report.count(Severity::damage) == 0 && !report.has_unreadable_files() &&
+            return report.count(Severity::damage) == 0 && !report.has_unreadable_files() && !report.doubt &&
                    std::ranges::none_of(report.findings, [](const Finding& note) { return note.rows_at_risk == true; });
         };
         const size_t sound = std::ranges::count_if(reports, is_sound);
@@ -132,11 +134,13 @@ public:
             details +=
                 "; " + counted(unchecked, "table") + (unreadable != 0 ? " not fully read" : " not fully checked");
         const std::string tables = counted(reports.size(), "table");
+        const bool has_doubt = verdict_on(reports).doubt.has_value();
         if (!ends_with_gap_)
             print_line();
         print_line(damaged != 0      ? styled("Damage in " + format_count(damaged) + " of " + tables, Style::red)
                    : unreadable != 0 ? styled("No damage seen, but some files could not be read", Style::yellow)
-                                     : styled("No damage in " + tables, Style::green));
+                   : has_doubt ? styled("No verdict, since some things could not be seen or understood", Style::yellow)
+                               : styled("No damage in " + tables, Style::green));
         print_line(wrap(details + '.', 0));
         if (has_left_out_)
             print_line("--all lists everything.");

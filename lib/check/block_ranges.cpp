@@ -11,19 +11,6 @@ std::string block_range_text(int64_t first, int64_t last) {
     return first == last ? std::to_string(first) : std::to_string(first) + " to " + std::to_string(last);
 }
 
-/// Of these parts, some that do not overlap and together hold the most blocks.
-std::vector<size_t> widest_parts(const CheckedTable& table, const std::vector<size_t>& candidates) {
-    const std::vector<size_t> covering = find_covering(table.names_of(candidates));
-    std::vector<size_t> uncovered;
-    for (size_t i = 0; i < candidates.size(); ++i)
-        if (covering[i] == i)
-            uncovered.push_back(candidates[i]);
-    std::vector<size_t> best = widest_disjoint_set(table.names_of(uncovered));
-    for (size_t& position : best)
-        position = uncovered[position];
-    return best;
-}
-
 /// A part that bears another partition's name has nothing to do with that partition's parts.
 std::vector<size_t> without_misnamed(const CheckedTable& table, std::vector<size_t> positions) {
     std::erase_if(positions, [&](size_t i) { return table.verdicts[i] && table.verdicts[i]->placement.is_misnamed; });
@@ -52,6 +39,18 @@ std::string remedy_for_rows_at_risk(const PartVerdict& verdict) {
 }
 
 } // namespace
+
+std::vector<size_t> widest_parts(const CheckedTable& table, const std::vector<size_t>& candidates) {
+    const std::vector<size_t> covering = find_covering(table.names_of(candidates));
+    std::vector<size_t> uncovered;
+    for (size_t i = 0; i < candidates.size(); ++i)
+        if (covering[i] == i)
+            uncovered.push_back(candidates[i]);
+    std::vector<size_t> best = widest_disjoint_set(table.names_of(uncovered));
+    for (size_t& position : best)
+        position = uncovered[position];
+    return best;
+}
 
 BlockLedger::BlockLedger(const CheckedTable& table) : table_(table) {
     std::ranges::merge(table.in_state(PartState::active), table.in_state(PartState::covered),

@@ -118,11 +118,16 @@ void check_hashes(const Part& part, const std::vector<DecodedColumn>& decoded, b
             log.attempt(FindingKind::broken_file, [&] { read_packed_index(*part.open(file.name).file); });
 }
 
-/// Each release adds small files beside checksums.txt, and names them alike.
+/// Releases add files beside checksums.txt, and one of them marks deleted rows. So only a name that is known, or that
+/// no server would choose, is certain to be a stray.
 bool may_be_newer_record(std::string_view name) {
-    const size_t dot = name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_");
-    const std::string_view extension = name.substr(std::min(dot, name.size()));
-    return dot != 0 && (extension == ".txt" || extension == ".json" || extension == ".packed") && !is_known_file(name);
+    constexpr std::string_view of_copies[] = {".bak", ".orig", ".old", ".swp", ".tmp"};
+    const size_t dot = name.find('.');
+    const auto is_plain = [](char c) {
+        return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '.' || c == '%';
+    };
+    return dot != 0 && dot != std::string_view::npos && std::ranges::all_of(name, is_plain) && !is_known_file(name) &&
+           std::ranges::none_of(of_copies, [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
 } // namespace

@@ -173,9 +173,13 @@ PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, C
     if (has_only_empty_files(part))
         throw Error::damaged("the file is empty, and so are all the data files of the part")
             .in(part.path_of("checksums.txt"));
-    check_metadata(loaded, log);
-
     PartVerdict verdict{.bytes = part.bytes_on_disk()};
+    if (table != nullptr && !check_column_types({part, *table, circumstances, log})) {
+        verdict.rows = part.rows;
+        return verdict;
+    }
+    check_metadata(loaded, log);
+    verdict.is_readable = loaded.readable;
     // Where the part could not be opened at all, nothing is known of its projections either.
     if (part.projection.empty() && !part.checksums.files().empty())
         verdict.projections = projections_present(part, log);

@@ -20,6 +20,7 @@ struct PartVerdict {
     bool has_row_mask = false;
     bool has_undeclared_columns = false;
     Prospect prospect = Prospect::nothing;
+    bool is_readable = false;            ///< Its metadata loads as far as is needed to read rows.
     bool reads_whole = false;            ///< Every column was decoded to its end.
     std::optional<bool> marks_have_rows; ///< Whether its granularity is adaptive.
     std::optional<uint64_t> rows;

@@ -1,5 +1,11 @@
 #include "lib/check/checked_table.h"
 
+#include "formats/base/quoting.h"
+#include "lib/table/probe.h"
+
+#include <algorithm>
+#include <filesystem>
+
 #include "lib/install/live_table.h"
 
 namespace parts {
@@ -50,12 +56,25 @@ uint64_t CheckedTable::rows_in(const std::vector<size_t>& positions) const {
     return rows;
 }
 
-uint64_t space_held(const PartPlace& place) try {
-    return place.storage.directory_size(place.directory);
-} catch (const Error& error) {
-    if (error.kind == ErrorKind::usage || error.kind == ErrorKind::output)
-        throw;
-    return 0;
+uint64_t space_held(const PartPlace& place) {
+    return probe([&] { return place.storage.directory_size(place.directory); }, uint64_t{0});
+}
+
+std::string first_damage_text(const PartVerdict& verdict) {
+    const auto found = std::ranges::find(verdict.findings, Severity::damage, &Finding::severity);
+    return found->file.empty() ? found->cause : found->file + ": " + found->cause;
+}
+
+std::vector<std::string> rewriting_command(const CheckedTable& table, const FoundPart& part, bool needs_sorting) {
+    if (!needs_sorting)
+        return {"salvage", part.place.directory};
+    return {"rewrite",   part.place.directory,
+            "--to",      table.found.definition_file.path,
+            "--setting", "insert_allow_materialized_columns=1"};
+}
+
+std::string suggested_output(const std::string& area, const std::string& name) {
+    return std::filesystem::absolute(area).string() + '/' + escape_for_file_name(name);
 }
 
 } // namespace parts

@@ -37,6 +37,15 @@ struct CheckedTable {
 /// 0 for a part that has just been removed, or is out of reach.
 uint64_t space_held(const PartPlace& place);
 
+/// The file and the cause. The part has some damage.
+std::string first_damage_text(const PartVerdict& verdict);
+/// Of these parts, some that do not overlap and together hold the most blocks.
+std::vector<size_t> widest_parts(const CheckedTable& table, const std::vector<size_t>& candidates);
+/// The arguments of `parts` that write a part's rows again, but for the output.
+std::vector<std::string> rewriting_command(const CheckedTable& table, const FoundPart& part, bool needs_sorting);
+/// A directory for such output: `area`, in the working directory, and in it one for `name`.
+std::string suggested_output(const std::string& area, const std::string& name);
+
 TableReport report_on(const CheckedTable& table, const StorageAudit& audit);
 
 /// Compares block ranges, to tell whether the rows of a part are also in others.
@@ -78,6 +87,11 @@ Conflict settle_intersections(const CheckedTable& table, const std::vector<size_
 /// Whether other parts on disk hold the rows of a broken one, and what to do.
 Finding judge_broken_part(const CheckedTable& table, const BlockLedger& ledger, size_t part);
 void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& findings);
+/// Mutations and patch parts that wait. Computes the former, to find those that can never finish.
+void note_pending_changes(const CheckedTable& table, std::vector<Finding>& findings);
+void note_detached_parts(const CheckedTable& table, std::vector<Finding>& findings);
+/// Covered parts that hold rows which their cover lacks. Returns their positions.
+std::set<size_t> note_rows_of_covered_parts(const CheckedTable& table, std::vector<Finding>& findings);
 /// Covered, temporary and detached parts, pending changes, and projections that are not yet backfilled.
 void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings);
 

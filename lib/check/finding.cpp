@@ -27,6 +27,7 @@ constexpr auto kind_traits = std::to_array<KindTraits>({
     {"invalid_sign", Severity::damage},
     {"inconvertible_value", Severity::damage},
     {"undeclared_column", Severity::damage},
+    {"wrong_column_type", Severity::damage},
     {"wrong_owner", Severity::damage},
     {"undeclared_projection", Severity::damage},
     {"projection_mismatch", Severity::damage, true},
@@ -39,6 +40,7 @@ constexpr auto kind_traits = std::to_array<KindTraits>({
     {"unfinished_install", Severity::damage},
     {"parts_to_keep", Severity::note},
     {"covered_parts", Severity::note},
+    {"covered_rows", Severity::note},
     {"broken_covered_part", Severity::note},
     {"temporary_parts", Severity::note},
     {"only_copy", Severity::note},
@@ -86,9 +88,13 @@ void FindingLog::add(FindingKind kind, const Error& error) {
     }
 }
 
-void FindingLog::not_checked(std::string what, std::string remedy) {
+void FindingLog::add(Finding finding) {
     const std::scoped_lock lock(mutex_);
-    findings_.push_back({.kind = FindingKind::not_checked, .cause = std::move(what), .remedy = std::move(remedy)});
+    findings_.push_back(std::move(finding));
+}
+
+void FindingLog::not_checked(std::string what, std::string remedy) {
+    add({.kind = FindingKind::not_checked, .cause = std::move(what), .remedy = std::move(remedy)});
 }
 
 bool FindingLog::has_damage() const {

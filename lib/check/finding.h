@@ -21,6 +21,7 @@ enum class FindingKind : uint8_t {
     invalid_sign,
     inconvertible_value,
     undeclared_column,
+    wrong_column_type,
     wrong_owner,
     undeclared_projection,
     projection_mismatch,
@@ -33,6 +34,7 @@ enum class FindingKind : uint8_t {
     unfinished_install,
     parts_to_keep,
     covered_parts,
+    covered_rows,
     broken_covered_part,
     temporary_parts,
     only_copy,
@@ -76,6 +78,8 @@ struct Finding {
     bool is_repaired = false;                       ///< By its own commands or by another finding's.
     /// not_checked: the bytes were out of reach, rather than beyond this program.
     bool is_unreadable = false;
+    /// not_checked: something looks wrong that only a server can tell from damage, so the table is not called sound.
+    bool is_undecided = false;
 
     std::vector<std::string> parts; ///< The other parts that `cause` speaks of.
     std::optional<uint64_t> bytes;
@@ -93,6 +97,7 @@ public:
 
     /// Only a damaged Error gives a finding of `kind`. Any other is recorded as not checked.
     void add(FindingKind kind, const Error& error);
+    void add(Finding finding);
     void not_checked(std::string what, std::string remedy = {});
 
     /// Whether `action` ran without an Error.

@@ -33,6 +33,9 @@ struct Placement {
 
 /// The part's name against its partition.dat.
 void check_partition_name(const DefinedPart& subject, Placement& placement);
+/// The types in columns.txt against the declared ones. False if the file has a flipped bit that it can name, which
+/// would only lead other checks astray.
+bool check_column_types(const DefinedPart& subject);
 /// Returns whether the part stores columns that the definition lacks.
 bool check_column_names(const DefinedPart& subject);
 

@@ -17,7 +17,7 @@ bool Circumstances::doubts(const std::vector<ExprPtr>& expressions) const {
 
 Error zone_doubt(const std::string& subject) {
     return Error::refused(subject + " does not fit the rows in this machine's time zone, which may not be the server's",
-                          "name the server's time zone, or give its configuration");
+                          "name the server's time zone with --timezone, or give its configuration with --config");
 }
 
 bool stores_as_declared(const Part& part, const std::vector<NameAndType>& columns) {

@@ -45,6 +45,7 @@ struct Circumstances {
     bool zone_is_assumed = false;
     /// A mutation may be about to rename or drop stored columns, which are then not the table's of the same name.
     bool columns_may_change = false;
+    bool types_may_change = false; ///< The same, or a mutation may be about to convert them.
     /// Told from any thread of each further share of the part that has been read. May be empty.
     std::function<void(double)> advance;
 

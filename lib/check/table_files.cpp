@@ -10,8 +10,16 @@
 namespace parts {
 namespace {
 
-bool is_cut_short(const std::string& definition) {
-    return definition.find('\0') != std::string::npos || definition.find("ENGINE") == std::string::npos;
+/// As MergeTreeMutationEntry reads the file. A backup's has other lines before the commands.
+bool has_layout_of_mutation(const StoredFile& file) {
+    const std::string text = file.read();
+    if (!text.ends_with('\n') || text.find("\ncommands: ") == std::string::npos ||
+        text.find('\0') != std::string::npos || text.find("\n\n") != std::string::npos)
+        return false;
+    constexpr std::string_view start = "format version: 1\ncreate time: ";
+    constexpr size_t time_bytes = std::string_view("2000-01-01 00:00:00").size();
+    return !base_name(file.path).starts_with("mutation_") ||
+           (text.starts_with(start) && text.find('\n', start.size()) == start.size() + time_bytes);
 }
 
 /// Whether the owner of `table` may read a file, or enter a directory. Its other groups are not known.
@@ -40,8 +48,6 @@ public:
         : table_(table), found_(table.found), findings_(findings) {}
 
     void run() {
-        attempt([&] { verify_database(); });
-        attempt([&] { verify_definition(); });
         for (const TableHome& home : found_.homes) {
             attempt([&] { verify_format_version(home); });
             attempt([&] { verify_entries(home); });
@@ -74,28 +80,6 @@ private:
                                   content.value_or("")};
     }
 
-    void verify_database() {
-        // Either name may have dots.
-        for (size_t dot = 0;
-             !found_.data_root.empty() && (dot = found_.name.find('.', dot + 1)) != std::string::npos;) {
-            const std::string path =
-                found_.data_root + "/metadata/" + escape_for_file_name(found_.name.substr(0, dot)) + ".sql";
-            if (Storage().exists(path) && is_cut_short(read_stored_file(path)))
-                report(FindingKind::broken_table_file, path,
-                       "the database's definition is blank or cut short, so the server does not start",
-                       "restore it from a replica or a backup");
-        }
-    }
-
-    /// Any other definition that does not bind may be one that only a server understands.
-    void verify_definition() {
-        const StoredFile& file = found_.definition_file;
-        if (!found_.definition && !file.path.empty() && is_cut_short(file.read()))
-            report(FindingKind::broken_table_file, file.path,
-                   "the table's definition is blank or cut short, so the server does not start",
-                   "restore it from a replica or a backup, or start from the draft that parts inspect makes");
-    }
-
     void verify_format_version(const TableHome& home) {
         const StoredFile file{home.directory + "/format_version.txt", home.storage};
         if (!file.storage.exists(file.path))
@@ -123,9 +107,19 @@ private:
                 blame_file(report(FindingKind::broken_table_file, path,
                                   "a file has the name of a part, so the table does not load", "move it away"),
                            {path, home.storage});
+            else if (is_stray_mutation(entry.name, path))
+                blame_file(report(FindingKind::broken_table_file, path,
+                                  "a server takes this for a mutation's file, so the table does not load",
+                                  "move it away"),
+                           {path, home.storage});
             else if (has_owner)
                 verify_owner(owner, path, entry.name == "detached" ? 0 : 2);
         }
+    }
+
+    [[nodiscard]] bool is_stray_mutation(const std::string& name, const std::string& path) const {
+        return name.starts_with("mutation_") && !(found_.definition && found_.definition->engine.replicated) &&
+               std::ranges::none_of(found_.mutations, [&](const Mutation& one) { return one.file.path == path; });
     }
 
     void verify_owner(const struct stat& owner, const std::string& path, int depth) try {
@@ -142,10 +136,8 @@ private:
     }
 
     void verify_mutation(const Mutation& mutation) {
-        const std::string text = mutation.file.read();
-        if (text.ends_with('\n') && text.find("\ncommands: ") != std::string::npos &&
-            text.find('\0') == std::string::npos)
-            return;
+        if (has_layout_of_mutation(mutation.file))
+            return verify_commands(mutation);
         bool is_pending = false;
         bool may_rename = false;
         for (const size_t i : table_.in_state(PartState::active)) {
@@ -156,12 +148,24 @@ private:
         }
         Finding& finding =
             report(FindingKind::broken_table_file, mutation.file.path,
-                   "the mutation's commands are lost or cut short, so the table does not load",
+                   "the mutation's file is damaged or cut short, so the table does not load",
                    may_rename   ? "restore the file; it may rename a column, whose values would be lost without it"
                    : is_pending ? "restore the file, or move it away and run the statement again"
                                 : "every part has been through it, so move the file away");
         if (!may_rename)
             blame_file(finding, mutation.file);
+    }
+
+    /// A server parses the commands of finished mutations too. Those that do not parse here may be a newer server's.
+    void verify_commands(const Mutation& mutation) {
+        if (const std::optional<Error> fault = syntax_error_in(mutation))
+            findings_.push_back({.kind = FindingKind::not_checked,
+                                 .cause = base_name(mutation.file.path) +
+                                          ": its commands are not understood here, so a " +
+                                          "server may not load the table either: " + fault->cause,
+                                 .remedy = "if the file is damaged, correct it; once every part has been through the "
+                                           "mutation, it can also be moved away",
+                                 .is_undecided = true});
     }
 
     void verify_granularities() {

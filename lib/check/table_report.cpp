@@ -2,6 +2,7 @@
 #include "lib/check/checked_table.h"
 #include "lib/install/live_table.h"
 #include "lib/table/audit.h"
+#include "lib/table/completeness.h"
 
 #include <algorithm>
 
@@ -54,13 +55,14 @@ void add_part(const CheckedTable& table, const BlockLedger& ledger, size_t part,
     report.rows += verdict.rows.value_or(0);
     report.bytes += verdict.bytes;
     report.broken_parts += verdict.is_broken ? 1 : 0;
-    report.closed_parts += !verdict.is_broken && !verdict.content ? 1 : 0;
     const size_t first = report.findings.size();
-    for (const Finding& finding : verdict.findings) {
+    const bool is_closed = !verdict.is_broken && !verdict.is_readable;
+    for (Finding finding : verdict.findings) {
+        finding.is_undecided = is_closed || finding.remedy == zone_doubt({}).remedy;
         if (finding.kind == FindingKind::not_checked)
             unchecked.add(finding, entry);
         else
-            report.findings.push_back(finding);
+            report.findings.push_back(std::move(finding));
     }
     if (verdict.is_broken)
         report.findings.push_back(judge_broken_part(table, ledger, part));
@@ -100,10 +102,28 @@ void add_storage_findings(const CheckedTable& table, const StorageAudit& audit, 
         log.add(FindingKind::not_checked, error);
     };
     std::ranges::for_each(audit.not_checked, not_checked);
+    for (const Error& error : audit.undecided)
+        log.add(
+            {.kind = FindingKind::not_checked, .cause = error.message(), .remedy = error.remedy, .is_undecided = true});
+    const auto is_damage = [&](const Error& why) {
+        return std::ranges::count(audit.damage, why.cause, &Error::cause) != 0;
+    };
     for (const Unknown& unknown : table.found.unknowns)
-        if (unknown.fact == Fact::all_parts || (unknown.fact == Fact::pending_changes && !asks_keeper(table)))
+        if ((unknown.fact == Fact::all_parts && !is_damage(unknown.why)) ||
+            (unknown.fact == Fact::pending_changes && !asks_keeper(table)))
             not_checked(unknown.why);
     std::ranges::move(log.take(), std::back_inserter(findings));
+}
+
+std::optional<Error> reason_to_doubt(const TableSnapshot& table, const std::vector<Finding>& findings) {
+    if (std::optional<Error> why = why_parts_may_be_missing(table))
+        return why;
+    const auto undecided = std::ranges::find_if(findings, [](const Finding& finding) {
+        return finding.is_undecided && finding.kind == FindingKind::not_checked;
+    });
+    if (undecided == findings.end())
+        return std::nullopt;
+    return Error::refused(undecided->cause, undecided->remedy);
 }
 
 } // namespace
@@ -121,11 +141,6 @@ TableReport report_on(const CheckedTable& table, const StorageAudit& audit) {
     TableReport report{.name = found.name,
                        .directory = found.directory,
                        .live_directory = table.is_live() ? live_directory(found) : ""};
-    try {
-        table.found.require_reach();
-    } catch (const Error& error) {
-        report.out_of_reach = error;
-    }
     const BlockLedger ledger(table);
     CommonFindings unchecked;
     for (size_t i = 0; i < found.parts.size(); ++i)
@@ -142,6 +157,7 @@ TableReport report_on(const CheckedTable& table, const StorageAudit& audit) {
         add_limits_of_the_run(table, report.findings);
     add_storage_findings(table, audit, report.findings);
     unchecked.move_to(report.findings);
+    report.doubt = unless_partial_is_allowed(found, reason_to_doubt(found, report.findings));
     return report;
 }
 

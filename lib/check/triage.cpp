@@ -29,10 +29,12 @@ Circumstances circumstances_of(const CheckedTable& table, const FoundPart& part)
     const TableSnapshot& found = table.found;
     // Mutations pass over the parts that are not active, and so leave old names in them.
     const bool is_behind = part.state != PartState::active || found.is_detached;
+    const std::span<const ParsedMutation> pending = table.changes.mutations_on(part.place.name);
+    const bool may_have_changed = is_behind || found.why_unknown(Fact::pending_changes) != nullptr ||
+                                  (found.definition && found.definition->engine.replicated);
     return {.zone_is_assumed = found.zone_source == ZoneSource::this_machine,
-            .columns_may_change = is_behind || found.why_unknown(Fact::pending_changes) != nullptr ||
-                                  (found.definition && found.definition->engine.replicated) ||
-                                  std::ranges::any_of(table.changes.mutations_on(part.place.name), may_remove_names)};
+            .columns_may_change = may_have_changed || std::ranges::any_of(pending, may_remove_names),
+            .types_may_change = may_have_changed || !pending.empty() || found.has_given_definition};
 }
 
 /// `depth_of(part)` gives nothing for a part to leave alone.
@@ -43,7 +45,7 @@ void add_jobs(CheckedTable& table, std::vector<PartJob>& jobs, DepthOf depth_of)
             jobs.push_back({&table, i, *depth, circumstances_of(table, table.found.parts[i])});
 }
 
-/// The parts asked about get the full check. Of the others, the notes need only the metadata.
+/// The parts asked about get the full check, and so do detached ones, since a note may offer their rows.
 void add_first_jobs(CheckedTable& table, std::vector<PartJob>& jobs) {
     const bool has_work_in_flight = table.found.server_is_running();
     add_jobs(table, jobs, [&](size_t i) -> std::optional<CheckDepth> {
@@ -51,7 +53,8 @@ void add_first_jobs(CheckedTable& table, std::vector<PartJob>& jobs) {
             return only.empty() || only.contains(table.found.parts[i].entry) ? table.options.depth : CheckDepth::sizes;
         if (!table.found.is_whole || (table.found.parts[i].state == PartState::temporary && has_work_in_flight))
             return std::nullopt;
-        return CheckDepth::sizes;
+        const bool is_detached = table.found.parts[i].state == PartState::detached;
+        return is_detached && table.options.only.empty() ? table.options.depth : CheckDepth::sizes;
     });
 }
 
@@ -105,20 +108,12 @@ void run_part_jobs(std::vector<PartJob> jobs, const CheckOptions& options) {
 }
 
 std::optional<Error> reason_for_doubt(const std::vector<TableReport>& reports) {
-    for (const TableReport& report : reports)
-        if (report.out_of_reach)
-            return report.out_of_reach;
     if (std::ranges::any_of(reports, &TableReport::has_unreadable_files))
         return Error::unreadable("some files could not be read, and so were not checked",
                                  "run as the user that owns the data, and look at the disk");
-    uint64_t parts = 0;
-    uint64_t closed = 0;
-    for (const TableReport& report : reports) {
-        parts += report.parts;
-        closed += report.closed_parts;
-    }
-    if (closed != 0 && closed == parts)
-        return Error::refused("no part could be opened, so nothing was checked", "see what is listed as not checked");
+    for (const TableReport& report : reports)
+        if (report.doubt)
+            return report.doubt;
     return std::nullopt;
 }
 

@@ -30,8 +30,8 @@ struct TableReport {
     std::string live_directory;              ///< Empty unless the table is a server's own.
     uint64_t parts = 0, rows = 0, bytes = 0; ///< Of the parts that were checked.
     uint64_t broken_parts = 0;
-    uint64_t closed_parts = 0;         ///< Those of them that could not even be opened, for no fault of theirs.
-    std::optional<Error> out_of_reach; ///< A disk that is known to hold parts of the table.
+    /// Why finding no damage does not show the table sound: parts that were not seen, or an undecided finding.
+    std::optional<Error> doubt;
     /// Part by part, then those about several parts.
     std::vector<Finding> findings;
 

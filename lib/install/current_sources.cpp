@@ -11,18 +11,6 @@
 namespace parts {
 namespace {
 
-/// A part that a transaction wrote counts only once that has committed, and no longer once one has removed it.
-void require_committed(const Part& source) {
-    const std::optional<std::string> record = source.read_unlisted("txn_version.txt");
-    const auto says = [&](std::string_view text) { return record && record->find(text) != std::string::npos; };
-    const bool committed =
-        says("creation_tid: (1, 1,") || (says("creation_csn: ") && !says("creation_csn: 18446744073709551615"));
-    if (record && (!committed || says("removal_csn: ")))
-        throw Error::refused("this part belongs to a transaction that did not commit, or one has removed it",
-                             "start a server on this table once, so that it settles its transactions")
-            .in(source.path_of("txn_version.txt"));
-}
-
 void require_declared_columns(const TableSnapshot& table, const Part& source, const WriteOptions& options) {
     std::vector<std::string> lost = undeclared_columns(source, table.require_definition());
     std::erase_if(lost, [&](const std::string& name) { return options.drops(name); });
@@ -79,7 +67,6 @@ std::vector<std::string> require_current(const TableSnapshot& table, const Table
     const TableDefinition& definition = table.require_definition();
     parallel_for(sources.size(), [&](size_t i) {
         const Part& source = *sources[i];
-        require_committed(source);
         if (source.pending && source.pending->obstacle)
             throw Error(*source.pending->obstacle);
         require_declared_columns(table, source, options);

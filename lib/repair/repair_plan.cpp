@@ -1,12 +1,10 @@
 #include "lib/repair/repair_plan.h"
 
-#include "formats/base/quoting.h"
 #include "lib/check/row_comparison.h"
 #include "lib/table/coverage.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
-#include <filesystem>
 
 namespace parts {
 namespace {
@@ -16,7 +14,8 @@ using Arguments = std::vector<std::string>;
 /// Whether writing the part again, from its own rows, takes this fault away.
 bool is_mended_by_writing(const Finding& finding) {
     return finding.severity() == Severity::damage && finding.kind != FindingKind::invalid_sign &&
-           finding.kind != FindingKind::inconvertible_value && finding.kind != FindingKind::undeclared_column;
+           finding.kind != FindingKind::inconvertible_value && finding.kind != FindingKind::undeclared_column &&
+           finding.kind != FindingKind::wrong_column_type;
 }
 
 /// Whether a part is better off without the file.
@@ -226,20 +225,13 @@ private:
             outcomes_[part] = Outcome::replaced;
             return &add_repair(action, part, reason);
         }
-        Arguments command{"salvage", found.place.directory};
-        if (action == RepairAction::materialize)
-            command = {"materialize", found.place.directory, "--repair"};
-        else if (action == RepairAction::rewrite)
-            command = {"rewrite",   found.place.directory,
-                       "--to",      table_.found.definition_file.path,
-                       "--setting", "insert_allow_materialized_columns=1"};
-        command.insert(command.end(), {"--output", output_path("repaired", table_.found.name) + '/' + found.entry});
+        Arguments command = action == RepairAction::materialize
+                                ? Arguments{"materialize", found.place.directory, "--repair"}
+                                : rewriting_command(table_, found, action == RepairAction::rewrite);
+        command.insert(command.end(),
+                       {"--output", suggested_output("repaired", table_.found.name) + '/' + found.entry});
         writing_commands_[subject_of(part)].push_back(std::move(command));
         return nullptr;
-    }
-
-    static std::string output_path(const std::string& area, const std::string& name) {
-        return std::filesystem::absolute(area).string() + '/' + escape_for_file_name(name);
     }
 
     void add_intersection_commands(Finding& advice) {
@@ -264,7 +256,7 @@ private:
             finding.is_repaired = !finding.commands.empty();
         if (finding.kind == FindingKind::missing_projection)
             finding.commands = {{"materialize", table_.found.directory, "--projection", finding.projection, "--output",
-                                 output_path("materialized", table_.found.name + '.' + finding.projection)}};
+                                 suggested_output("materialized", table_.found.name + '.' + finding.projection)}};
         const auto position = positions_.find(finding.part);
         if (position == positions_.end() || finding.file_fault)
             return;

@@ -9,6 +9,7 @@
 #include "lib/rows/merge/merged_rows.h"
 #include "lib/scan/plain_sized.h"
 #include "lib/scan/table_scan.h"
+#include "lib/table/completeness.h"
 
 #include <algorithm>
 
@@ -142,8 +143,8 @@ private:
 RewriteResult rewrite_table(const TableSnapshot& source, const TableSnapshot& target, const RewriteOptions& options) {
     require_writable(target.require_definition());
     WriteJob job(source, options, &target);
-    if (source.is_whole)
-        source.require(Fact::all_parts);
+    if (const std::optional<Error> why = why_rows_may_be_wrong(source))
+        throw Error(*why);
     return Rewrite(source, *target.definition, options, job).run();
 }
 

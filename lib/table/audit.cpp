@@ -202,8 +202,6 @@ std::vector<StorageAudit> audit_storage(std::span<const TableSnapshot> tables, b
     for (const auto& [root, members] : backups)
         BackupAudit(tables, members, reads_content).run(audits);
     check_metadata(tables, audits);
-    for (StorageAudit& audit : audits)
-        std::ranges::copy(audit.undecided, std::back_inserter(audit.not_checked));
     return audits;
 }
 

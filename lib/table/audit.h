@@ -9,7 +9,7 @@ struct StorageAudit {
     std::vector<Error> damage;
     std::vector<Error> notes;
     std::vector<Error> not_checked;
-    /// Those not checked that only a server can tell from damage. With any, the table cannot be called sound.
+    /// What only a server can tell from damage. With any of these, the table cannot be called sound.
     std::vector<Error> undecided;
 };
 

@@ -96,7 +96,7 @@ private:
                        ", so the server does not start; copying with cp -L or rsync -L does that",
                    database.directory == link ? "move it to " + root_ + '/' + database.store_path
                                               : "move it out of metadata/, and the server makes the link again");
-        if (!Storage().is_directory(database.directory))
+        if (!Storage().is_directory(database.directory) || !directories_.insert(database.directory).second)
             return;
         for (const DirectoryEntry& entry : list_directory(database.directory)) {
             const std::string path = database.directory + '/' + entry.name;
@@ -116,15 +116,13 @@ private:
         if (text.find('\0') != std::string::npos || text.find_first_not_of(" \t\r\n") == std::string::npos ||
             (needs_engine && text.find("ENGINE") == std::string::npos)) {
             cut_short_.insert(path);
-            if (needs_engine)
-                return; // The check of the table's own files reports it.
             return report(path, "the " + kind + "'s definition is blank or cut short, so the server does not start",
                           std::string("restore it from a replica or a backup") +
                               (by_file_.contains(path) ? ", or start from the draft that parts inspect makes" : ""));
         }
         const std::string stored = store_path_of(text);
         if (const auto [first, is_new] = by_uuid_.try_emplace(stored, path); !is_new && !stored.empty()) {
-            const bool is_in_use = by_file_.contains(path);
+            const bool is_in_use = by_file_.contains(path) || is_directory(path.substr(0, path.rfind('.')));
             report(is_in_use ? first->second : path,
                    "it has the same UUID as " + base_name(is_in_use ? path : first->second) +
                        ", so the server does not start",
@@ -181,7 +179,7 @@ private:
     size_t current_ = 0; ///< The table that gets the faults of the database being checked.
     std::map<std::string, size_t> by_file_, by_directory_;
     std::map<std::string, std::string> by_uuid_;
-    std::set<std::string> cut_short_;
+    std::set<std::string> directories_, cut_short_;
 };
 
 } // namespace

@@ -99,7 +99,8 @@ class Check(PartsTest):
         self.assertEqual(verdicts, {"detached/all_2_2_0": False, "detached/ignored_all_7_7_0": True})
         size = sum(file.stat().st_size for file in (cities / "all_1_1_0").iterdir())
         self.assertEqual(self.of_kind(report, "temporary_parts")[0]["bytes"], size)
-        self.assertTrue(self.of_kind(self.report(table("orders"), exits=0), "covered_parts"))
+        self.assertIn("1 row", self.of_kind(self.report(table("orders"), exits=0), "covered_rows")[0]["cause"])
+        self.assertTrue(self.of_kind(self.json("check", table("orders"), "--quick")["tables"][0], "covered_parts"))
         self.assertTrue(self.of_kind(self.report(table("visits"), exits=0), "missing_projection"))
 
     def test_files_that_belong_to_other_rows(self):
@@ -137,7 +138,7 @@ class Check(PartsTest):
     def test_the_files_beside_the_parts(self):
         orders = self.copy_table("orders")
         definition = orders.parents[2] / "metadata/shop/orders.sql"
-        files = [definition, orders / "format_version.txt", orders / "mutation_2.txt"]
+        files = [orders / "format_version.txt", orders / "mutation_2.txt", definition]
         for file in files:
             file.write_bytes(b"")
         found = [item["file"].split("/")[-1] for item in self.of_kind(self.report(orders), "broken_table_file")]

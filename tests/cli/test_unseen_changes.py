@@ -15,6 +15,12 @@ class UnseenChanges(PartsTest):
         record.write_text(tid + "\ncreation_csn: 6")
         self.assertEqual(self.parts("cat", record.parents[1]).stdout, self.parts("cat", table("cities")).stdout)
 
+    def test_parts_that_intersect(self):
+        copy = self.copy_table("cities")
+        (copy / "all_1_1_0").rename(copy / "all_1_2_1")
+        (copy / "all_2_2_0").rename(copy / "all_2_3_1")
+        self.assertIn("intersect", self.parts("cat", copy, exits=4).stderr)
+
     def test_a_delete_bitmap(self):
         part = shutil.copytree(table("cities") / "all_1_1_0", self.scratch / "all_1_1_0")
         (part / "delete_bitmap_1.rbm").write_text("")

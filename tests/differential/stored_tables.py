@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import shlex
 import shutil
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
-from fixtures import expect_equal
+from fixtures import expect, expect_equal
 from server import Server
 
 
@@ -28,6 +30,15 @@ def reads_and_merges(server: Server, path: Path, rows: bytes, *flags: object) ->
 
 def reported(server: Server, path: Path, section: str, *flags: object, exits: tuple[int, ...] = (0,)) -> str:
     return json.dumps([table[section] for table in server.json("check", path, *flags, exits=exits)["tables"]])
+
+
+def follow(server: Server, finding: Any) -> None:
+    """Runs the commands of a finding of `check` as they are printed."""
+    expect(bool(finding["commands"]), f"there is no command for: {finding['cause']}")
+    for command in finding["commands"]:
+        program, *arguments = shlex.split(command)
+        expect_equal("the program", program, "parts")
+        server.run(*arguments, exits=(0, 1) if arguments[0] == "salvage" else (0,))
 
 
 def only(directory: Path, pattern: str) -> Path:

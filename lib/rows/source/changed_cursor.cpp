@@ -123,8 +123,9 @@ private:
             Error stuck = with_failing_row(
                 error, inputs, [&](const Block& some) { evaluate(expression, some); },
                 [&](size_t row) { return position_ + rows[row]; }, part_.pending->table->context);
-            if (!step.origin.empty()) {
-                stuck.cause = "the mutation " + step.origin + " is stuck: " + stuck.cause;
+            // What is only refused here, a server may well compute.
+            if (!step.origin.empty() && error.kind != ErrorKind::refused) {
+                stuck.cause = stuck_mutation_cause(step.origin) + stuck.cause;
                 stuck.remedy = "merge without applying mutations, or cancel this one with KILL MUTATION";
             }
             throw stuck.in(part_.directory);

@@ -65,6 +65,13 @@ std::vector<std::string> invalidated_columns(const Part& part) {
 
 } // namespace
 
+std::optional<Error> syntax_error_in(const Mutation& mutation) try {
+    parse_alter_commands(without_escapes(mutation.read_commands()));
+    return std::nullopt;
+} catch (const Error& error) {
+    return error.kind == ErrorKind::usage ? std::optional(error) : std::nullopt;
+}
+
 TableChanges::TableChanges(const TableSnapshot& table) : table_(table) {
     int64_t oldest = INT64_MAX;
     for (const FoundPart& part : table.parts) {
@@ -163,7 +170,7 @@ void TableChanges::attach(Part& part, Reach reach) const {
     if (pending.obstacle || !pending.changed.empty() || (reach != Reach::select && pending.version != 0))
         part.pending = std::make_shared<const PendingChanges>(std::move(pending));
     if (!part.pending || !part.pending->obstacle)
-        if (std::optional<Error> why = why_rows_are_not_as_stored(table_, part))
+        if (std::optional<Error> why = why_rows_are_not_as_stored(table_, part, reach == Reach::select))
             part.pending = std::make_shared<const PendingChanges>(PendingChanges{.obstacle = std::move(why)});
 }
 

@@ -37,6 +37,9 @@ struct ParsedMutation {
     [[nodiscard]] std::string id() const { return "mutation_" + std::to_string(number) + ".txt"; }
 };
 
+/// Nothing if its commands parse, or use what is known to be unsupported.
+std::optional<Error> syntax_error_in(const Mutation& mutation);
+
 /// The mutations and patch parts of a table that some part may still lack. Throws for none of their faults: those
 /// become the obstacles of the parts concerned.
 class TableChanges {

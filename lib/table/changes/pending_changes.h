@@ -24,6 +24,11 @@ struct ChangeStep {
     std::string origin; ///< For messages: the mutation's command.
 };
 
+/// How the cause of an Error begins, where this command of a mutation fails on a row.
+inline std::string stuck_mutation_cause(const std::string& command) {
+    return "the mutation " + command + " is stuck: ";
+}
+
 /// What stands between a part's stored bytes and its rows.
 struct PendingChanges {
     TableDefinitionPtr table; ///< May be null.

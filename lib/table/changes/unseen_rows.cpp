@@ -9,6 +9,7 @@
 namespace parts {
 namespace {
 
+/// A part that a transaction wrote counts only once that has committed, and no longer once one has removed it.
 void require_committed(const Part& part) {
     const std::optional<std::string> record = part.read_unlisted("txn_version.txt");
     const auto says = [&](std::string_view text) { return record && record->find(text) != std::string::npos; };
@@ -37,21 +38,22 @@ void require_no_unseen_rename(const TableDefinition& table, const Part& part, co
                 throw Error::refused("the part stores " + quote_name_if_needed(stored.name) + " and lacks " +
                                          quote_name_if_needed(column.name) + ", as if a RENAME COLUMN were pending; " +
                                          why_unknown.cause,
-                                     "let the server finish its mutations; cat --allow-partial reads the part as it is")
+                                     "let the server finish its mutations; --allow-partial reads the part as it is")
                     .in(part.directory);
     }
 }
 
 } // namespace
 
-std::optional<Error> why_rows_are_not_as_stored(const TableSnapshot& table, const Part& part) try {
+std::optional<Error> why_rows_are_not_as_stored(const TableSnapshot& table, const Part& part, bool is_for_select) try {
     if (table.origin && table.origin->allows_partial)
         return std::nullopt;
     require_committed(part);
     // A definition with a UNIQUE KEY is refused, so only without one can such a part get here.
     if (!table.definition || table.has_given_definition)
         require_no_delete_bitmap(part);
-    if (const Error* why = table.why_unknown(Fact::pending_changes); why && table.definition && !table.is_detached)
+    if (const Error* why = table.why_unknown(Fact::pending_changes);
+        why && is_for_select && table.definition && !table.is_detached)
         require_no_unseen_rename(*table.definition, part, *why);
     return std::nullopt;
 } catch (const Error& error) {

@@ -52,7 +52,7 @@ def two_disks_out_of_sight(server: Server) -> None:
         server.run(*command, server.table, exits=(4,))
         expect("tiered" in said(server, *command, server.table, "--allow-partial"), "the unseen disks go unsaid")
     expect_equal("rows in sight", len(server.run("cat", server.table, "--allow-partial").splitlines()), 2000)
-    expect("tiered" in reported(server, server.root, "not_checked"), "check takes one disk for the table")
+    expect("tiered" in reported(server, server.root, "not_checked", exits=(4,)), "check takes one disk for the table")
 
 
 def second_disk_of_a_running_server(server: Server) -> None:

@@ -68,7 +68,7 @@ def newer_files_are_not_damage(server: Server) -> None:
     packed.mkdir()
     (packed / "data.packed").write_bytes(b"\2" + bytes(99))
     (server.table / "all_3_3_0/checksums.txt").write_text("checksums format version: 9\n")
-    unchecked = report(server, exits=0)["not_checked"]
+    unchecked = report(server, exits=4)["not_checked"]
     named = sorted(part for item in unchecked for part in item["parts"])
     expect_equal("parts", named, [f"all_{i}_{i}_0" for i in (1, 2, 3)])
 
@@ -102,7 +102,7 @@ def an_assumed_zone_is_no_ground(server: Server) -> None:
     keys = "PARTITION BY toDate(ts) ORDER BY (toDate(ts), ts) SETTINGS index_granularity = 8"
     rows = "INSERT INTO t SELECT 1772323200 + number * 600 FROM numbers(200)"
     server.sql(f"CREATE TABLE t (ts DateTime, {derived}) ENGINE = MergeTree {keys}", rows)
-    unchecked = report(server, exits=0, zone="Asia/Tokyo")["not_checked"]
+    unchecked = report(server, exits=4, zone="Asia/Tokyo")["not_checked"]
     doubts = sorted(item["cause"].split(" does not fit")[0] for item in unchecked)
     expect_equal("doubts", doubts, ["index i", "projection p", "the partition", "the primary index"])
     found = kinds(report(server, "--timezone", "Asia/Tokyo", exits=1)["findings"])

@@ -60,6 +60,11 @@ void choose_compared_rows(const TableDefinition* a, const TableDefinition* b, co
                           ComparisonPlan& plan) {
     if (a == nullptr || b == nullptr) {
         plan.notices.emplace_back("without a definition the engine is not known, so rows are compared as stored");
+        const TableDefinition* known = a != nullptr ? a : b;
+        if (known != nullptr && known->engine.kind != Engine::ordinary && !options.as_stored)
+            plan.why_not_merged =
+                Error::refused("one table is a " + known->engine.name + ", and the other has no definition",
+                               "give it with --schema, or add --as-stored");
         return;
     }
     plan.by_partition = is_same_key(a->partition_key, b->partition_key);
@@ -72,7 +77,8 @@ void choose_compared_rows(const TableDefinition* a, const TableDefinition* b, co
     if (!has_same_rule(*a, *b))
         plan.notices.emplace_back("the engines or keys differ, so rows are compared as stored");
     else if (a->engine.kind == Engine::graphite)
-        plan.why_not_merged = Error::refused("what a Graphite rollup leaves depends on when the earlier ones ran");
+        plan.why_not_merged = Error::refused("what a Graphite rollup leaves depends on when the earlier ones ran",
+                                             "compare the results of SELECT ... FINAL on the servers");
     else
         plan.merged = true;
 }

@@ -175,7 +175,7 @@ private:
         if (why_not_merged && !is_mismatched)
             result.why_unknown =
                 Error::refused("the stored rows differ, and may or may not merge to the same: " + why_not_merged->cause,
-                               "compare the results of SELECT ... FINAL on the servers");
+                               why_not_merged->remedy);
         else if (!is_certain)
             result.why_unknown =
                 Error::refused("only sums of floats or aggregate states differ, as they can after the same rows were "

@@ -78,13 +78,7 @@ std::vector<std::string> require_current(const TableSnapshot& table, const Table
     });
     std::vector<std::string> notices;
     if (const ParsedMutation* pending = changes.left_pending(sources.front()->name, options.reach()))
-        notices.push_back("the mutation " + pending->text + " stays pending" +
-                          (options.output.empty() ? "" : ", and the install script stops while it does") +
-                          "; --apply-mutations does it first");
-    const auto is_patched = [](const Part* source) { return source->pending && !source->pending->patches.empty(); };
-    if (!options.output.empty() && std::ranges::any_of(sources, is_patched))
-        notices.emplace_back("the new parts hold the pending patches, but a running server detaches no patched part; "
-                             "to replace the sources there, first run ALTER TABLE ... APPLY PATCHES");
+        notices.push_back("the mutation " + pending->text + " stays pending; --apply-mutations does it first");
     return notices;
 }
 

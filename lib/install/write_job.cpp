@@ -11,6 +11,8 @@
 #include "lib/scan/definition_fit.h"
 #include "lib/scan/zone_fit.h"
 #include "lib/schema/setting_classes.h"
+#include "lib/table/completeness.h"
+#include "lib/table/origin.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -93,8 +95,14 @@ WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, cons
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");
     table.require_reach();
-    if (target == nullptr)
+    if (const std::optional<Error>& why = table.origin->unseen_column_change)
+        throw Error(*why);
+    if (target == nullptr) {
         require_same_as_server(table, Reliance::on_everything());
+    } else if (why_rows_may_be_wrong(table)) {
+        // No install into another table could find what is missing.
+        table.require(Fact::all_parts);
+    }
     require_known_settings(table.require_definition(), options);
     require_known_settings(target_.require_definition(), options);
     if (!is_in_place()) {

@@ -64,6 +64,20 @@ std::optional<Block> TableScan::next() {
     }
 }
 
+void TableScan::require_confirmed_values(SourceSpan parts) const {
+    const TableDefinition& definition = *table_.definition;
+    if (request_.is_for_all_columns())
+        for (const Part* part : parts)
+            require_no_column_left_out(definition, *part);
+    ZoneUses uses;
+    if (request_.final)
+        uses.add_merging(definition);
+    // Whoever computes from the rows has more uses, and tests all parts at once.
+    if (request_.computed.empty())
+        uses.add_reading(definition, parts, request_.columns);
+    require_fitting_zone(table_, parts, uses);
+}
+
 void TableScan::open_final() {
     const TableDefinition& definition = *table_.definition;
     const bool by_partition =
@@ -82,12 +96,8 @@ void TableScan::open_final() {
     }
     if (sources.empty())
         return;
-    for (const Part* source : request_.is_for_all_columns() ? sources : Sources())
-        require_no_column_left_out(definition, *source);
     require_signs_of_folding(table_, sources);
-    ZoneUses uses;
-    uses.add_merging(definition);
-    require_fitting_zone(table_, sources, uses);
+    require_confirmed_values(sources);
     rows_ = bound_->open_final(sources);
 }
 
@@ -98,8 +108,8 @@ void TableScan::open(const PartPlace& place) {
     changes_.attach(part_, request_.changes);
     if (part_.rows == 0)
         return;
-    if (!as_stored_ && request_.is_for_all_columns())
-        require_no_column_left_out(*table_.definition, part_);
+    if (!as_stored_)
+        require_confirmed_values(std::array{&part_});
     if (table_.projection.empty() && !request_.projection.empty())
         part_ = open_projection(part_, request_.projection, table_.definition.get());
     if (as_stored_ && part_.columns != bound_columns_)

@@ -20,6 +20,7 @@ public:
 private:
     void open(const PartPlace& place);
     void open_final();
+    void require_confirmed_values(std::span<const Part* const> parts) const;
     void bind_to_stored_columns();
 
     const TableSnapshot& table_;

@@ -10,6 +10,20 @@
 
 namespace parts {
 
+namespace {
+
+/// False for a default such as now() or toDateTime(0), which is the same moment in every zone.
+bool default_may_depend_on_zone(const TableDefinition& table, const ColumnDefinition& column) {
+    const ExprPtr& value = column.default_expression;
+    if (!value || !value->deterministic)
+        return false;
+    const auto clause = std::ranges::find(table.syntax.columns, column.name, &ColumnClause::name);
+    return value->kind != ExprKind::constant || clause == table.syntax.columns.end() ||
+           formatted_text(*clause->default_expression).find('\'') != std::string::npos;
+}
+
+} // namespace
+
 void ZoneUses::add(Use use) {
     if (use.value && use.value->type && depends_on_server_zone(*use.value) &&
         known_.emplace(use.source, use.value->name).second)
@@ -39,7 +53,7 @@ void ZoneUses::add_reading(const TableDefinition& table, SourceSpan sources, con
                     source->columns->refusal(*position) == nullptr)
                     add({"the new type of " + quote_name_if_needed(column.name),
                          cast_expr(column_expr(name, type), column.type, table.context), source, true});
-            } else if (column.default_expression && column.default_expression->deterministic) {
+            } else if (default_may_depend_on_zone(table, column)) {
                 add({"the default of " + quote_name_if_needed(column.name), column.default_expression, source});
             }
         }

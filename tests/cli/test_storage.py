@@ -238,6 +238,7 @@ class BackupTool(StorageTest):
             shadow = self.backup(name, {"default": self.listed(self.names)}, mutations=[{"command": command}])
             self.copy_parts(self.names, shadow / "default")
             self.parts("cat", shadow, exits=exits)
+            self.parts("merge", shadow, "--dry-run", "--setting", "materialize_projections_on_merge=1", exits=exits)
 
     def test_a_name_that_leads_outside_is_damage(self):
         self.backup("b", {"default": self.listed(["../../all_1_1_0"])})

@@ -80,7 +80,7 @@ def rewrite(parts: Program, seed: int, home: Path) -> None:
         command += ["--where", where] if where else []
         # As INSERT SELECT does, leave the other columns out, and let a new type change values.
         for column in engine.rows("DESCRIBE t"):
-            if column["name"] not in copied and column["name"].split(".")[0] not in copied:
+            if column["name"] not in (name.strip("`") for name in copied):
                 command += ["--drop-column", column["name"]]
             elif column["type"] in OTHER_TYPES:
                 command += ["--set", "{0}={0}".format(quoted(column["name"]))]

@@ -68,6 +68,9 @@ def the_true_folding_engine(server: Server) -> None:
     rows = server.sql(table, *INSERTS, "SELECT * FROM t FINAL")
     server.run("merge", copy_of(server), *given(server, table=table), "--output", server.out)
     server.expect_rows(server.out, rows)
+    server.run("diff", server.table, server.out, exits=(4,))
+    server.run("diff", server.table, server.out, "--as-stored", exits=(1,))
+    server.run("diff", server.table, server.out, *given(server, table=table))
 
 
 def a_narrower_type(server: Server) -> None:

@@ -120,11 +120,12 @@ def a_column_that_the_new_table_computes(server: Server) -> None:
 
 
 def json_under_other_limits(server: Server) -> None:
-    value = """'{"a":[{"b":', toString(number), ',"c":[{"d":2}]}],"m":[1,"x",{"z":1}],"id":3,"p', toString(number % 9)"""
+    value = """'{"a":[{"b":', toString(n), ',"c":[{"d":2}]}],"m":[1,"x",{"z":1}],"id":3,"p', toString(n % 9)"""
     old = "CREATE TABLE t (k UInt32, j JSON(id UInt8)) ENGINE = MergeTree ORDER BY k"
     new = old.replace(" t ", " n ").replace("(id", "(max_dynamic_paths = 8, max_dynamic_types = 4, id")
-    query = "SELECT j, j.a[].b, j.a[].c[].d, JSONAllPathsWithTypes(j), length(JSONDynamicPaths(j)) <= 8 FROM {} ORDER BY k"
-    insert = f"""INSERT INTO t SELECT number, concat({value}, '":"v"}}') FROM numbers(50)"""
+    shown = "j, j.a[].b, j.a[].c[].d, JSONAllPathsWithTypes(j), length(JSONDynamicPaths(j)) <= 8"
+    query = f"SELECT {shown} FROM {{}} ORDER BY k"
+    insert = f"""INSERT INTO t SELECT number AS n, concat({value}, '":"v"}}') FROM numbers(50)"""
     theirs = server.sql(old, insert, new, "CREATE TABLE e AS n", "INSERT INTO e SELECT * FROM t", query.format("e"))
     server.run(*rewrite_command(server))
     expect_equal("rows", attached(server, "n", query.format("n")), theirs)
@@ -142,7 +143,8 @@ def a_ttl_that_has_changed(server: Server) -> None:
             f"ALTER TABLE {name} MODIFY TTL {rule}",
         ]
     server.sql(*setup)
-    parts = server.json("merge", server.root, "--in-place", "--apply-ttl", "--now", int(time.time()) + 2 * 86400)["parts"]
+    in_two_days = int(time.time()) + 2 * 86400
+    parts = server.json("merge", server.root, "--in-place", "--apply-ttl", "--now", in_two_days)["parts"]
     expect_equal("rows", {part["table"]: part["rows"] for part in parts}, {"d.t": 200, "d.never": 200, "d.shorter": 0})
     late = "SELECT min(delete_ttl_info_min) > now() + INTERVAL 9 YEAR FROM system.parts WHERE table = 't' AND active"
     expect_equal("the new ttl.txt is of the new rule", server.sql(late), b"1\n")
@@ -156,7 +158,8 @@ def a_ttl_that_merges_states(server: Server) -> None:
         "total = sumMergeState(total), users = uniqMergeState(users), ms = quantilesExactMergeState(0.5, 0.9)(ms)"
     )
     states = "sumState(number), uniqState(intDiv(number, 7)), quantilesExactState(0.5, 0.9)(number)"
-    insert = f"INSERT INTO t SELECT toDate('2020-01-05') + number % 5, number % 24, {states} FROM numbers(999) GROUP BY 1, 2"
+    keys = "toDate('2020-01-05') + number % 5, number % 24"
+    insert = f"INSERT INTO t SELECT {keys}, {states} FROM numbers(999) GROUP BY 1, 2"
     query = "SELECT day, hour, * EXCEPT (day, hour) APPLY finalizeAggregation FROM t ORDER BY day"
     server.sql(table, "SYSTEM STOP MERGES t", insert, insert)
     server.run("merge", server.table, "--apply-ttl", "--output", server.out / "t")

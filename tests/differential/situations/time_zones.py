@@ -33,7 +33,10 @@ def merges_unasked(server: Server, *setup: str, zone: str = "UTC") -> None:
 
 
 def a_default(server: Server) -> None:
-    merges_only_when_told(server, table("ORDER BY ts"), *SPREAD, DAY)
+    server.sql(table("ORDER BY ts"), *SPREAD, DAY, "ALTER TABLE t ADD COLUMN never DateTime DEFAULT toDateTime(0)")
+    server.run("cat", server.table, zone=NEARBY, exits=(4,))
+    server.run("cat", server.table, "--columns", "ts,never", zone=NEARBY)
+    merges_only_when_told(server)
 
 
 def a_default_beside_a_partition_that_shows_little(server: Server) -> None:

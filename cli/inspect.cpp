@@ -8,6 +8,7 @@
 #include "lib/table/completeness.h"
 #include "lib/wording/wording.h"
 
+#include <algorithm>
 #include <ctime>
 
 namespace parts::cli {
@@ -40,9 +41,7 @@ void show_draft(JsonWriter* json, const TableOverview& overview, const ExprConte
 
 RepeatedOptions repeated_options(const Invocation& invocation, const ExprContext& server) {
     RepeatedOptions repeated{.now = given_now(invocation, server)};
-    for (const Option& option : opening_options())
-        for (const std::string& value : invocation.values(option.name))
-            repeated.opening.push_back(option.name + ' ' + shell_quote(value));
+    std::ranges::transform(opening_arguments(invocation), std::back_inserter(repeated.opening), shell_quote);
     return repeated;
 }
 

@@ -32,6 +32,7 @@ MergeOptions merge_options(const Invocation& invocation) {
     options.deduplicate_by = invocation.values("--deduplicate-by");
     options.deduplicate = invocation.has("--deduplicate") || !options.deduplicate_by.empty();
     options.max_part_size = invocation.size("--max-part-size");
+    options.counts_rows = invocation.has("--dry-run");
     options.trusts_key = invocation.has("--trust-key");
     return options;
 }
@@ -53,13 +54,6 @@ MergeResult sum_of(const Outcomes& outcomes, bool names_tables) {
     return sum;
 }
 
-uint64_t source_plain_bytes(const MergeResult& result) {
-    uint64_t bytes = 0;
-    for (const MergedPart& part : result.parts)
-        bytes += part.source_plain_bytes;
-    return bytes;
-}
-
 uint64_t bytes_needed(const MergeResult& result) {
     uint64_t bytes = 0;
     for (const auto& [directory, needed] : result.space_needed)
@@ -74,6 +68,8 @@ void write_merged_part(JsonWriter& json, const std::string& table, const MergedP
     json.field("part_type", part.compact ? "Compact" : "Wide");
     json.field("rows", part.rows).field("bytes_on_disk", part.bytes_on_disk);
     json.field("source_rows", part.source_rows).field("source_bytes_on_disk", part.source_bytes);
+    if (part.expected && !part.rows)
+        json.field("expected_rows", part.expected->rows).field("expected_bytes_on_disk", part.expected->bytes);
     json.field("seconds", part.seconds).key("projections").begin_array();
     for (const MergedProjection& projection : part.projections)
         json.begin_object().field("name", projection.name).field("action", action_name(projection.action)).end();
@@ -95,8 +91,10 @@ void print_merge_json(const Outcomes& outcomes, const MergeResult& sum, bool dry
                 .field("remedy", failure->remedy)
                 .end();
     json.end().field("skipped_partitions", sum.skipped_partitions).field("notices", sum.notices);
+    if (dry_run)
+        json.field("rows_removed", sum.expected_removal().rows).field("bytes_removed", sum.expected_removal().bytes);
     json.field("dry_run", dry_run).field("bytes_needed", bytes_needed(sum));
-    json.field("bytes_per_second", dry_run ? 0.0 : static_cast<double>(source_plain_bytes(sum)) / effort.seconds());
+    json.field("bytes_per_second", dry_run ? 0.0 : static_cast<double>(sum.source_plain_bytes()) / effort.seconds());
     effort.add_to(json);
     json.end();
 }
@@ -108,6 +106,9 @@ void print_merged_part(const MergedPart& part) {
     if (part.rows && part.bytes_on_disk)
         print_line(fmt::format("  wrote        {}, {}, {}", counted(*part.rows, "row"),
                                format_bytes(*part.bytes_on_disk), part.compact ? "compact" : "wide"));
+    else if (part.expected && part.expected->rows != part.source_rows)
+        print_line(fmt::format("  would leave  {}, about {}", counted(part.expected->rows, "row"),
+                               format_bytes(part.expected->bytes)));
     print_line(fmt::format("  algorithm    {}: {}", algorithm_name(part), part.reason));
     std::vector<std::string> projections;
     projections.reserve(part.projections.size());
@@ -138,6 +139,8 @@ void print_table_lines(const Outcomes& outcomes) {
 void print_merge_verdict(const MergeResult& sum, bool dry_run, const Effort& effort) {
     if (!sum.skipped_partitions.empty())
         print_line(counted(sum.skipped_partitions.size(), "partition needs", "partitions need") + " no work.");
+    if (const ResultSize removed = sum.expected_removal(); dry_run && removed.rows != 0)
+        print_line(counted(removed.rows, "row") + " and about " + format_bytes(removed.bytes) + " would go.");
     if (sum.parts.empty())
         print_line("Nothing to merge.");
     else if (dry_run)
@@ -145,7 +148,7 @@ void print_merge_verdict(const MergeResult& sum, bool dry_run, const Effort& eff
     else
         print_line(fmt::format(
             "Took {:.2f} s at {}/s uncompressed, with {} of memory at most.", effort.seconds(),
-            format_bytes(static_cast<uint64_t>(static_cast<double>(source_plain_bytes(sum)) / effort.seconds())),
+            format_bytes(static_cast<uint64_t>(static_cast<double>(sum.source_plain_bytes()) / effort.seconds())),
             format_bytes(peak_memory_bytes())));
 }
 
@@ -182,7 +185,7 @@ int run_merge(const Invocation& invocation) {
         tables = open_tables(invocation.paths, opening);
     options.apply_ttl_at = ttl_time(invocation, tables);
     Outcomes outcomes;
-    run_writing(invocation, options, [&] { outcomes = merge_tables(tables, options); });
+    run_writing(invocation, options, [&] { outcomes = merge_tables(tables, options); }, ProgressUnit::bytes);
 
     const MergeResult sum = sum_of(outcomes, tables.size() > 1);
     std::ranges::for_each(sum.notices, print_notice);

@@ -1,6 +1,5 @@
 #include "cli/writing.h"
 
-#include "cli/views/progress.h"
 #include "cli/views/terminal.h"
 #include "formats/base/context.h"
 #include "formats/base/machine.h"
@@ -72,7 +71,8 @@ void read_write_options(const Invocation& invocation, WriteOptions& options) {
     Context::current().will_sync = options.sync;
 }
 
-void run_writing(const Invocation& invocation, WriteOptions& options, const std::function<void()>& work) {
+void run_writing(const Invocation& invocation, WriteOptions& options, const std::function<void()>& work,
+                 ProgressUnit unit) {
     read_write_options(invocation, options);
     options.output = invocation.value("--output");
     if (options.dry_run && options.output.empty() && !invocation.has("--in-place"))
@@ -83,7 +83,7 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
     options.on_installed = [&](const std::string& table, const PartName& part) { installed.add(table, part); };
     try {
         const StopSignals signals(StopSignals::Repeated::ends);
-        ProgressBar bar;
+        ProgressBar bar(unit);
         options.progress = [&bar](std::string_view part, uint64_t done, uint64_t total) {
             if (StopSignals::received() != 0)
                 throw Stopped();

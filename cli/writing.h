@@ -3,6 +3,7 @@
 #include "cli/options/command.h"
 #include "cli/options/opening.h"
 #include "cli/views/json_writer.h"
+#include "cli/views/progress.h"
 #include "lib/install/write_options.h"
 
 #include <chrono>
@@ -21,7 +22,8 @@ void read_write_options(const Invocation& invocation, WriteOptions& options);
 
 /// Fills `options` from the command line and runs `work` under a progress bar. SIGINT and SIGTERM stop the work,
 /// let it clean up, say what it has changed, and then end the process as they would have.
-void run_writing(const Invocation& invocation, WriteOptions& options, const std::function<void()>& work);
+void run_writing(const Invocation& invocation, WriteOptions& options, const std::function<void()>& work,
+                 ProgressUnit unit = ProgressUnit::steps);
 /// For the end of the text output of a run that has written parts.
 void print_next_step(const Invocation& invocation);
 

@@ -15,7 +15,6 @@ namespace {
 
 constexpr std::chrono::milliseconds redraw_interval{100};
 constexpr size_t bar_cells = 20;
-constexpr size_t bar_label_cells = 22;
 
 std::atomic<bool> bar_is_shown = false;
 
@@ -42,12 +41,8 @@ std::string ProgressBar::pace_text(uint64_t done, Clock::time_point now) const {
         return {};
     const double rate =
         static_cast<double>(done - started_with_) / std::chrono::duration<double>(now - started_at_).count();
-    const auto whole_rate = static_cast<uint64_t>(rate);
-    const std::string speed = unit_ == ProgressUnit::bytes ? format_bytes(whole_rate)
-                              : unit_ == ProgressUnit::rows
-                                  ? counted(whole_rate, "row")
-                                  : fmt::format("{:.1f}%", rate * 100 / static_cast<double>(total_));
-    return fmt::format("{}/s, {} left ", speed, duration_text(static_cast<double>(total_ - done) / rate));
+    const std::string speed = unit_ == ProgressUnit::bytes ? format_bytes(static_cast<uint64_t>(rate)) + "/s, " : "";
+    return fmt::format("{}{} left  ", speed, duration_text(static_cast<double>(total_ - done) / rate));
 }
 
 void ProgressBar::update(std::string_view label, uint64_t done, uint64_t total) {
@@ -68,9 +63,10 @@ void ProgressBar::update(std::string_view label, uint64_t done, uint64_t total) 
 
     const double fraction = static_cast<double>(done) / static_cast<double>(total);
     const std::string filled(static_cast<size_t>(fraction * bar_cells), '#');
-    const std::string line = fmt::format("\r[{:.<{}}] {:3.0f}% {}{:.{}}\x1b[K", filled, bar_cells, fraction * 100,
-                                         pace_text(done, now), printable(label), bar_label_cells);
-    std::fputs(line.c_str(), stderr);
+    const std::string line = fmt::format("[{:.<{}}] {:3.0f}% {}{}", filled, bar_cells, fraction * 100,
+                                         pace_text(done, now), printable(label));
+    // A line that wrapped could not be erased.
+    std::fputs(fmt::format("\r{:.{}}\x1b[K", line, terminal_width(STDERR_FILENO) - 1).c_str(), stderr);
     bar_is_shown = true;
 }
 

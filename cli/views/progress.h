@@ -8,8 +8,7 @@
 namespace parts::cli {
 
 enum class ProgressUnit : uint8_t {
-    steps, ///< Of no meaning to the user, so the rate is a fraction of the whole.
-    rows,
+    steps, ///< Of no meaning to the user, so no rate is shown.
     bytes,
 };
 

@@ -98,9 +98,9 @@ size_t display_width(std::string_view text) {
     return width;
 }
 
-size_t terminal_width() {
+size_t terminal_width(int descriptor) {
     winsize size{};
-    return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
+    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col != 0 ? size.ws_col : 80;
 }
 
 std::string wrap(std::string_view text, size_t indent, size_t width) {

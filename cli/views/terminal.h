@@ -29,8 +29,8 @@ Character first_character(std::string_view text);
 std::string printable(std::string_view text);
 /// Terminal cells, not counting colour codes.
 size_t display_width(std::string_view text);
-/// The width of stdout's terminal, or 80.
-size_t terminal_width();
+/// The width of the terminal at a descriptor, by default stdout's, or 80.
+size_t terminal_width(int descriptor = 1);
 /// Breaks at spaces to fit `width`, and starts every line but the first with `indent` spaces, which it assumes
 /// to stand before the first too.
 std::string wrap(std::string_view text, size_t indent, size_t width = terminal_width());

@@ -74,9 +74,21 @@ std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, co
             remove_abandoned_stagings(outcome.output, Destination::output);
         require_space(needed);
     }
-    for (TableOutcome& outcome : outcomes)
+    uint64_t all_bytes = 0;
+    for (const TableOutcome& outcome : outcomes)
+        all_bytes += outcome.result.source_plain_bytes();
+    uint64_t earlier_bytes = 0;
+    MergeOptions in_turn = options;
+    if (options.progress)
+        in_turn.progress = [&](std::string_view stage, uint64_t done, uint64_t) {
+            options.progress(stage, earlier_bytes + done, all_bytes);
+        };
+    for (TableOutcome& outcome : outcomes) {
+        const uint64_t bytes = outcome.result.source_plain_bytes();
         if (!outcome.result.parts.empty())
-            attempt(outcome, options, false);
+            attempt(outcome, in_turn, false);
+        earlier_bytes += bytes;
+    }
     return outcomes;
 }
 

@@ -7,13 +7,13 @@
 #include "lib/merge/projection_merge.h"
 #include "lib/rows/merge/graphite_rollup.h"
 #include "lib/rows/merge/merged_rows.h"
+#include "lib/rows/old_codecs.h"
 #include "lib/rows/part_sizes.h"
 #include "lib/rows/row_hashes.h"
 #include "lib/rows/source/part_rows.h"
 #include "lib/scan/bound_scan.h"
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <set>
 
@@ -73,6 +73,11 @@ PartitionMerge::PartitionMerge(const FoundTable& found, const TableDefinition& t
     if (rule_.cleanup)
         require_whole_partition(found, sources_);
     note_what_is_left_out();
+    if (sources_.size() == 1)
+        old_codec_columns_ = columns_in_old_codec(*sources_.front(), table, CodecSearch::all);
+    for (const std::string& name : old_codec_columns_)
+        notices_.push_back("column " + quote_name_if_needed(name) + " is in an old codec, and gets " +
+                           table.find_column(name)->codec.to_string());
 }
 
 ZoneUses PartitionMerge::zone_uses() const {
@@ -162,7 +167,7 @@ bool PartitionMerge::changes_anything() const {
                                    return !plan.definition->where &&
                                           !first.load_projection_if_whole(plan.definition->name);
                                }) ||
-           (rule_.engine == Engine::graphite && is_due_for_rollup(table_, first));
+           !old_codec_columns_.empty() || (rule_.engine == Engine::graphite && is_due_for_rollup(table_, first));
 }
 
 MergedPart PartitionMerge::summary() const {
@@ -194,34 +199,33 @@ ProjectionWriter PartitionMerge::projection_writer(Advance advance) const {
     return {table_, sources_, recipe_.projection_codec, name_.level, std::move(advance)};
 }
 
-uint64_t PartitionMerge::values_to_merge() const {
-    const uint64_t rows = bulk_of(sources_, 0).rows;
-    uint64_t values = rows * names_.size();
+MergeProgress::Work PartitionMerge::work() const {
+    const PartBulk bulk = bulk_of(sources_, 0);
+    MergeProgress::Work work{
+        .part = name_.to_string(), .rows = bulk.rows, .columns = names_.size(), .bytes = bulk.bytes};
+    work.merging_columns = strategy_.vertical ? merging_columns(table_, {}, rule_, names_).size() : work.columns;
     for (const ProjectionPlan& plan : projections_)
-        values += plan.definition->table->columns.size() *
-                  (plan.action == ProjectionAction::rebuilt ? rows : bulk_of(plan.sources(), 0).rows);
-    return values;
+        work.projection_values +=
+            plan.definition->table->columns.size() *
+            (plan.action == ProjectionAction::rebuilt ? bulk.rows : bulk_of(plan.sources(), 0).rows);
+    return work;
 }
 
-void PartitionMerge::write(const std::string& directory, MergedPart& summary) const {
+void PartitionMerge::write(const std::string& directory, MergedPart& summary, const OnProgress& on_progress) const {
     const auto started = std::chrono::steady_clock::now();
-    const std::string label = name_.to_string();
-    const uint64_t total = values_to_merge();
-    std::atomic<uint64_t> done = 0;
-    const Advance advance = [&](uint64_t values) {
-        if (options_.progress)
-            options_.progress(label, std::min(done += values, total), total);
-    };
+    MergeProgress progress(work(), on_progress);
+    const Advance advance_columns = [&](uint64_t values) { progress.advance_columns(values); };
+    const Advance advance_projections = [&](uint64_t values) { progress.advance_projections(values); };
 
     PartRecipe recipe = recipe_;
-    recipe.advance = advance;
+    recipe.advance = advance_projections;
     std::mutex noting;
     recipe.notify = [&](const std::string& notice) {
         const std::lock_guard lock(noting);
         summary.notices.insert(std::ranges::upper_bound(summary.notices, notice), notice);
     };
     PartBuilder builder(std::move(recipe), directory);
-    const ProjectionWriter writer = projection_writer(advance);
+    const ProjectionWriter writer = projection_writer(advance_projections);
     std::vector<const ProjectionPlan*> merged;
     std::vector<uint64_t> bytes{parent_memory_bytes()};
     for (const ProjectionPlan& plan : projections_) {
@@ -232,7 +236,7 @@ void PartitionMerge::write(const std::string& directory, MergedPart& summary) co
     }
     const auto write_job = [&](size_t job) {
         if (job == 0)
-            merge_in_passes(row_merge(advance), strategy_, builder);
+            merge_in_passes(row_merge(advance_columns), strategy_, builder);
         else
             ProjectionMerge(writer, *merged[job - 1]->definition, merged[job - 1]->sources()).write(builder.files());
     };
@@ -246,6 +250,7 @@ void PartitionMerge::write(const std::string& directory, MergedPart& summary) co
         parallel_within_budget(bytes, write_job);
     }
     const Part part = builder.finish();
+    progress.finish();
     summary.rows = part.rows;
     summary.bytes_on_disk = part.bytes_on_disk();
     summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();

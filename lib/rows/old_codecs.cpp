@@ -2,6 +2,7 @@
 
 #include "formats/codec/stored_block.h"
 #include "lib/rows/column_sizes.h"
+#include "lib/rows/part_sizes.h"
 #include "lib/table/changes/pending_changes.h"
 
 #include <algorithm>
@@ -38,7 +39,7 @@ FirstBlocks compact_first_blocks(const Part& part, size_t column) {
         const Position end = slot + 1 < marks.slots() ? marks.position(0, slot + 1)
                              : marks.size() > 1       ? marks.position(1, 0)
                                                       : Position{compact->data.end};
-        if (begin.block == end.block && begin.offset == end.offset)
+        if (plain_distance(compact->data, begin, end) == 0)
             blocks.shows_values = false;
         else if (begin.offset == 0)
             blocks.starts.push_back(read_block_start(compact->data, begin.block));

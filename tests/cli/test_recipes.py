@@ -11,6 +11,7 @@ SHELL_BLOCK = re.compile(r"(?s)```sh\n(.*?)```")
 EXPECTED = {
     "Too many parts": "202601_2_5_1",
     "What fills the disk": "FREEZE copy forgotten",
+    "Deleted and expired rows on a full disk": "1 table, 1 part, 3 rows",
     "Smaller columns": "MODIFY COLUMN user_id CODEC(Delta",
     "Rows for a spreadsheet": '"id","status"\n1,"paid"\n3,"new"\n4,"new"\n',
     "Another key": "Rewrote 5,000 rows of 2 parts as 5,000 rows in 8 parts",

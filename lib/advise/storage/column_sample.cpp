@@ -59,15 +59,12 @@ ColumnSample sample_column(const TableDefinition& table, const std::vector<Sampl
             places[chosen[end].part].push_back(static_cast<uint32_t>(end));
         Column values(table.find_column(name)->type);
         Buffer<uint32_t> order(end - begin);
-        for (auto& [part, own] : places) {
-            const auto row_at = [&](uint32_t place) { return chosen[place].row; };
-            if (!std::ranges::is_sorted(own, {}, row_at))
-                std::ranges::sort(own, {}, row_at);
+        for (const auto& [part, own] : places) {
             std::vector<uint64_t> wanted;
             const size_t earlier = values.size();
             for (const uint32_t place : own) {
                 order[place - begin] = static_cast<uint32_t>(earlier + wanted.size());
-                wanted.push_back(row_at(place));
+                wanted.push_back(chosen[place].row);
             }
             PartBatches batches(*part, &table, {name});
             read_sampled_rows(batches, *part, wanted, values);

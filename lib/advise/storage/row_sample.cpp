@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_map>
 
 namespace parts {
 namespace {
@@ -45,13 +46,31 @@ public:
         return in_key_order(ranges);
     }
 
-    /// The rows that follow, in the merged part, the granule with this row of the parts laid end to end.
+    /// Comes before `stretch_at`.
+    void read_indexes() {
+        if (!granules_.empty())
+            return;
+        for (size_t i = 0; i < parts_.size(); ++i) {
+            const Part& part = *parts_[i];
+            indexes_.push_back(table_.primary_key.empty() ? std::vector<Column>()
+                                                          : part.read_primary_index(table_.primary_key.types()));
+            for (size_t granule = 0; granule < part.granule_count(); ++granule)
+                granules_.emplace_back(i, granule);
+        }
+        std::ranges::transform(indexes_, std::back_inserter(keys_),
+                               [&](const auto& index) { return index_key(index); });
+        std::ranges::stable_sort(granules_, [&](const auto& a, const auto& b) {
+            return compare_keys(keys_[a.first], a.second, keys_[b.first], b.second) < 0;
+        });
+    }
+
+    /// The rows of the merged part from a granule that starts near this row.
     [[nodiscard]] std::vector<SampledRow> stretch_at(uint64_t row) const {
-        size_t anchor = 0;
-        for (; parts_[anchor]->rows <= row; ++anchor)
-            row -= parts_[anchor]->rows;
+        auto start = granules_.begin();
+        for (; parts_[start->first]->granule_rows(start->second) <= row; ++start)
+            row -= parts_[start->first]->granule_rows(start->second);
+        const auto [anchor, granule] = *start;
         const Part& part = *parts_[anchor];
-        const size_t granule = std::ranges::upper_bound(part.granule_starts, row) - part.granule_starts.begin() - 1;
         const GranuleRange own = granules_from(part, granule, stretch_rows);
         const std::vector<GranuleRange> ranges = ranges_beside(own, anchor);
         const std::vector<SampledRow> sorted = in_key_order(ranges);
@@ -79,14 +98,11 @@ private:
         std::vector<GranuleRange> ranges{own};
         if (table_.primary_key.empty())
             return ranges;
-        const std::vector<TypePtr> types = table_.primary_key.types();
-        const std::vector<Column> own_index = own.part->read_primary_index(types);
-        const Key own_key = index_key(own_index);
+        const Key& own_key = keys_[anchor];
         uint64_t rows = own.rows();
         for (size_t step = 1; step < parts_.size() && rows < most_rows_for_stretch; ++step) {
             const Part& other = *parts_[(anchor + step) % parts_.size()];
-            const std::vector<Column> index = other.read_primary_index(types);
-            const Key key = index_key(index);
+            const Key& key = keys_[(anchor + step) % parts_.size()];
             const auto marks = std::views::iota(size_t{0}, other.mark_count());
             const size_t before =
                 std::ranges::partition_point(
@@ -135,6 +151,9 @@ private:
     std::vector<std::string> names_;
     KeyColumns key_;
     uint64_t rows_;
+    std::vector<std::vector<Column>> indexes_; ///< For each part.
+    std::vector<Key> keys_;
+    std::vector<std::pair<size_t, size_t>> granules_; ///< A part and a granule of it, by their first keys.
 };
 
 } // namespace
@@ -147,23 +166,34 @@ std::vector<SampledRow> sample_rows(const TableDefinition& table, const Sources&
         partitions.emplace_back(table, Sources(first, last));
     }
     const uint64_t rows = bulk_of(parts, 0).rows;
-    const bool takes_all = rows <= sampled_stretches * stretch_rows;
-    std::vector<std::vector<SampledRow>> stretches(takes_all ? partitions.size() : sampled_stretches);
-    parallel_for(stretches.size(), [&](size_t i) {
-        if (takes_all) {
-            stretches[i] = partitions[i].all_rows();
-            return;
-        }
-        const uint64_t step = rows / sampled_stretches;
+    std::vector<SampledRow> sample;
+    if (rows <= sampled_stretches * stretch_rows) {
+        for (const PartitionSampler& partition : partitions)
+            std::ranges::copy(partition.all_rows(), std::back_inserter(sample));
+        return sample;
+    }
+    std::vector<std::pair<const PartitionSampler*, uint64_t>> starts;
+    const uint64_t step = rows / sampled_stretches;
+    for (size_t i = 0; i < sampled_stretches; ++i) {
         uint64_t row = i * step + (step - stretch_rows) / 2;
         auto partition = partitions.begin();
         for (; partition->rows() <= row; ++partition)
             row -= partition->rows();
-        stretches[i] = partition->stretch_at(row);
-    });
-    std::vector<SampledRow> sample;
-    for (const std::vector<SampledRow>& stretch : stretches)
-        sample.insert(sample.end(), stretch.begin(), stretch.end());
+        partition->read_indexes();
+        starts.emplace_back(&*partition, row);
+    }
+    std::vector<std::vector<SampledRow>> stretches(starts.size());
+    parallel_for(starts.size(), [&](size_t i) { stretches[i] = starts[i].first->stretch_at(starts[i].second); });
+    // Stretches can overlap, and a row that came twice would compress too well.
+    std::unordered_map<const Part*, uint64_t> first_new_row;
+    for (const std::vector<SampledRow>& stretch : stretches) {
+        for (const SampledRow& each : stretch) {
+            if (uint64_t& first = first_new_row[each.part]; each.row >= first) {
+                sample.push_back(each);
+                first = each.row + 1;
+            }
+        }
+    }
     return sample;
 }
 

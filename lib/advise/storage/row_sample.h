@@ -15,7 +15,7 @@ struct SampledRow {
 constexpr size_t sampled_stretches = 32;
 
 /// Up to a million rows, in stretches at even steps through the table; all the rows of a smaller one.
-/// `parts` have rows, and are in name order.
+/// A part's rows ascend. `parts` have rows, and are in name order.
 std::vector<SampledRow> sample_rows(const TableDefinition& table, const Sources& parts);
 
 } // namespace parts

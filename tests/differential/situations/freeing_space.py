@@ -63,7 +63,8 @@ def each_line_frees_what_it_says(server: Server) -> None:
     expect_equal("kinds", {item["kind"] for item in first["reclaimable"]}, kinds)
     expect(first["reclaimable_bytes"] > sum(item["bytes_freed"] for item in first["reclaimable"]), "nothing is shared")
     while items := space(server)["reclaimable"]:
-        expect_equal("order", items, sorted(items, key=lambda item: -item["bytes_freed"]))
+        sizes = [item["bytes_freed"] for item in items]
+        expect_equal("order", sizes, sorted(sizes, reverse=True))
         used = du(server)
         (command,) = items[0]["commands"]
         run_in_shell(server, command)
@@ -151,6 +152,7 @@ def no_directory_is_ownerless_while_a_definition_is_out_of_sight(server: Server)
 
 CASES = [
     each_line_frees_what_it_says,
+    merges_free_about_what_they_say,
     the_sources_that_an_install_keeps,
     a_running_server_is_asked_in_sql,
     a_system_log,

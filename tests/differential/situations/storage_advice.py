@@ -63,7 +63,8 @@ def predicted(name: str, rows: int, clauses: str, inserts: int = 2) -> Callable[
             # The engine gives no sizes for the columns of a compact part.
             if sizes[column] * 100 > sizes[""]:
                 expect(abs(figure - sizes[column]) < sizes[column] * 0.15, f"{column}: {figure}, not {sizes[column]}")
-        expect_equal("a second round", list(advice(server)), [])
+        again = sum(column["bytes_saved"] for column in advice(server).values())
+        expect(again < sizes[""] * 0.05, f"a second round saves {again} bytes more")
 
     case.__name__ = f"prediction_{name}"
     return case

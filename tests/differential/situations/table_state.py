@@ -99,6 +99,7 @@ TROUBLES = [
     ("deleted_rows", [TABLE, FILL, DELETE], "60%", "0"),
     ("expired_rows", [f"{TABLE} TTL ts", "SYSTEM STOP MERGES t", HALF_EXPIRED], "33%", "k % 3 = 1"),
     ("missing_projection", [TABLE, FILL, ADD_PROJECTION, TINY_INSERTS[0]], "missing from 3 of 4 parts", "0"),
+    ("old_codec", [f"{TABLE} {WIDE}", FILL, "ALTER TABLE t MODIFY COLUMN v CODEC(Delta, LZ4)"], "Column v is", "0"),
 ]
 
 
@@ -132,6 +133,8 @@ def only_a_changed_codec_is_old(server: Server) -> None:
         server.sql(f"{table} ENGINE = MergeTree ORDER BY () {settings}", fill, *changes)
         (found,) = server.json("inspect", server.table.parent / name)["tables"]
         expect_equal(name, found["parts"][0]["old_codec_columns"], [f"b{i}" for i in range(len(types))])
+        runs = [server.json("merge", server.table.parent / name, "--in-place")["parts"] for _ in range(2)]
+        expect_equal("new parts in two runs", [len(parts) for parts in runs], [1, 0])
 
 
 def what_no_logged_query_uses(server: Server) -> None:

@@ -132,7 +132,8 @@ void add_structures(RandomData& random, DynamicStructures& structures) {
                           .json = generation,
                           .shared_kind = static_cast<SharedKind>(random.below(3)),
                           .wide_buckets = 3,
-                          .compact_buckets = 2});
+                          .compact_buckets = 2,
+                          .map_order = true});
     for (const char* path : round_trip_paths)
         structures.add_counts("c.object_structure", {{path, random.below(9)}});
     for (const std::string place : {"c", "c.a"})

@@ -34,8 +34,8 @@ public:
 
     void operator()(const TableSnapshot& table) {
         invocation_.opened_tables.emplace(table.directory, table.name);
-        for (const TableHome& home : table.homes)
-            invocation_.opened_tables.emplace(home.directory, table.name);
+        for (const DataPath& data_path : table.data_paths)
+            invocation_.opened_tables.emplace(data_path.directory, table.name);
         std::vector<std::string> news;
         for (const std::string& phrase : table.configured)
             if (said_.insert(table.config_file + '\0' + phrase).second)

@@ -10,7 +10,7 @@ namespace parts {
 enum class ErrorKind : uint8_t {
     usage,      ///< Wrong arguments, or SQL that does not parse or bind.
     damaged,    ///< An input is missing or damaged.
-    unreadable, ///< An input is out of reach, and may well be sound.
+    unreadable, ///< An input is unavailable, and may well be sound.
     output,     ///< The output cannot be written.
     refused,    ///< The request is valid, but cannot be done exactly.
 };

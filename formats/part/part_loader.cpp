@@ -322,7 +322,7 @@ private:
     uint64_t index_granularity_;
     std::vector<Error>* faults_;
     bool has_count_ = false;
-    /// What is out of reach or unknown is not made up for: the later steps would take the gap for damage.
+    /// What is unavailable or unknown is not made up for: the later steps would take the gap for damage.
     bool is_stopped_ = false;
 };
 

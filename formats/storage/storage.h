@@ -18,7 +18,7 @@ struct StorageTraits {
 
 /// The files below a directory as their owner sees them: on the local file system, in a backup or an archive, in a
 /// bucket, or encrypted. Paths are absolute, and go on below an archive as if it were a directory.
-/// What is out of reach is an unreadable or refused Error, and never taken for missing.
+/// What is unavailable is an unreadable or refused Error, and never taken for missing.
 /// Cheap to copy; threads may share one.
 class Storage {
 public:

@@ -30,9 +30,9 @@ Finding judge_covered_part(const CheckedTable& table, const FoundPart& found) {
 
 std::string remedy_for_rows_at_risk(const PartVerdict& verdict) {
     const std::string restore = "restore the part from a replica or a backup; failing that, with the server stopped, ";
-    if (verdict.prospect == Prospect::sorting)
+    if (verdict.recovery == Recovery::sorting)
         return restore + "write its rows again in order, and put the result in its place";
-    if (verdict.prospect == Prospect::salvage)
+    if (verdict.recovery == Recovery::salvage)
         return restore + (verdict.reads_whole ? "salvage it, which saves every row" : "salvage what can be read") +
                ", and put the result in its place";
     return restore + "move it away";
@@ -52,7 +52,7 @@ std::vector<size_t> widest_parts(const CheckedTable& table, const std::vector<si
     return best;
 }
 
-BlockLedger::BlockLedger(const CheckedTable& table) : table_(table) {
+BlockCoverage::BlockCoverage(const CheckedTable& table) : table_(table) {
     std::ranges::merge(table.in_state(PartState::active), table.in_state(PartState::covered),
                        std::back_inserter(attached_));
     if (!table.definition || table.definition->engine.replicated)
@@ -69,13 +69,13 @@ BlockLedger::BlockLedger(const CheckedTable& table) : table_(table) {
         add(mutation.number, {});
 }
 
-std::span<const size_t> BlockLedger::partition_of(const PartName& name) const {
+std::span<const size_t> BlockCoverage::partition_of(const PartName& name) const {
     const auto partition = [&](size_t i) -> const std::string& { return table_.found.parts[i].place.name.partition; };
     return {std::ranges::lower_bound(attached_, name.partition, {}, partition),
             std::ranges::upper_bound(attached_, name.partition, {}, partition)};
 }
 
-bool BlockLedger::are_foreign(int64_t first, int64_t last, std::string_view partition) const {
+bool BlockCoverage::are_foreign(int64_t first, int64_t last, std::string_view partition) const {
     auto owner = owners_.lower_bound(first);
     for (int64_t block = first; is_one_counter_ && owner != owners_.end(); ++block, ++owner) {
         if (owner->first != block || owner->second == partition)
@@ -86,7 +86,7 @@ bool BlockLedger::are_foreign(int64_t first, int64_t last, std::string_view part
     return false;
 }
 
-std::vector<std::string> BlockLedger::blocks_left_out(const PartName& outer, const std::vector<size_t>& inner) const {
+std::vector<std::string> BlockCoverage::blocks_left_out(const PartName& outer, const std::vector<size_t>& inner) const {
     std::vector<std::string> gaps;
     int64_t next = outer.min_block;
     for (const PartName& name : table_.names_of(inner)) {
@@ -100,7 +100,7 @@ std::vector<std::string> BlockLedger::blocks_left_out(const PartName& outer, con
     return gaps;
 }
 
-BlockLedger::Cover BlockLedger::cover_of(size_t part) const {
+BlockCoverage::Cover BlockCoverage::cover_of(size_t part) const {
     const PartName& name = table_.found.parts[part].place.name;
     const PartVerdict& verdict = table_.verdicts[part].value();
     const auto min_block = [&](size_t i) { return table_.found.parts[i].place.name.min_block; };
@@ -122,7 +122,7 @@ BlockLedger::Cover BlockLedger::cover_of(size_t part) const {
     return cover;
 }
 
-bool BlockLedger::holds_only_copy(size_t part) const {
+bool BlockCoverage::holds_only_copy(size_t part) const {
     const FoundPart& found = table_.found.parts[part];
     if (!found.has_name || !table_.is_healthy(part) || table_.verdicts[part]->rows.value_or(0) == 0)
         return false;
@@ -142,12 +142,12 @@ bool BlockLedger::holds_only_copy(size_t part) const {
     return !blocks_left_out(name, overlapping).empty() && table_.rows_in(overlapping) != table_.verdicts[part]->rows;
 }
 
-Finding judge_broken_part(const CheckedTable& table, const BlockLedger& ledger, size_t part) {
+Finding judge_broken_part(const CheckedTable& table, const BlockCoverage& coverage, size_t part) {
     const FoundPart& found = table.found.parts[part];
     if (found.state == PartState::covered)
         return judge_covered_part(table, found);
     const PartVerdict& verdict = table.verdicts[part].value();
-    const auto [covered, sources, gaps] = ledger.cover_of(part);
+    const auto [covered, sources, gaps] = coverage.cover_of(part);
     Finding finding{
         .kind = FindingKind::broken_part, .parts = table.entries_of(sources), .rows_at_risk = !gaps.empty()};
     if (gaps.empty()) {

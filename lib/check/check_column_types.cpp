@@ -1,7 +1,7 @@
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "lib/check/part_checks.h"
 #include "lib/expr/time_zone.h"
-#include "lib/table/probe.h"
 
 #include <algorithm>
 #include <bit>
@@ -59,7 +59,7 @@ void report_flip(const DefinedPart& subject, std::string cause, std::string text
 bool check_column_types(const DefinedPart& subject) {
     constexpr std::string_view header = "columns format version: 1\n";
     const std::string text =
-        probe([&] { return subject.part.read_unlisted("columns.txt").value_or(""); }, std::string());
+        try_or([&] { return subject.part.read_unlisted("columns.txt").value_or(""); }, std::string());
     if (const std::optional<size_t> at = flipped_byte(text.substr(0, header.size()), header)) {
         report_flip(subject, "one bit of its first line is flipped, so a server does not load the part", text, *at,
                     header[*at], true);
@@ -91,7 +91,7 @@ bool check_column_types(const DefinedPart& subject) {
         else if (is_unwritable) {
             report_flip(subject, cause + ", and no server writes the former", text, line + *at, right[*at], true);
             return false;
-        } else if (!subject.circumstances.types_may_change && !is_within_quotes(right, *at))
+        } else if (!subject.check_context.types_may_change && !is_within_quotes(right, *at))
             report_flip(subject, cause + ", so queries convert its values or fail", text, line + *at, right[*at],
                         false);
     }

@@ -31,7 +31,7 @@ std::vector<std::string> projections_present(const Part& part, FindingLog& log) 
 struct CheckedParent {
     const Part& part;
     const TableDefinition* table;
-    const Circumstances& circumstances;
+    const CheckContext& check_context;
     CheckDepth depth;
     bool is_readable;
 };
@@ -89,7 +89,7 @@ private:
         const std::string cause = "the table does not declare this projection";
         log_.add(
             FindingKind::undeclared_projection,
-            parent_.circumstances.columns_may_change
+            parent_.check_context.columns_may_change
                 ? Error::refused("projection " + name_ + " is not declared, but a mutation may be about to drop it")
                 : Error::damaged(cause + ", so CHECK TABLE fails",
                                  "declare it again with ALTER TABLE ... ADD PROJECTION, or write the part "
@@ -107,11 +107,11 @@ private:
         const Part& part = loaded_.part;
         definition_ = projection_table(declared, {part.columns->begin(), part.columns->end()});
         if (part.rows != 0) {
-            add_sorting_checks({part, *definition_, parent_.circumstances, log_}, checks_);
-            add_skip_index_checks({part, *definition_, parent_.circumstances, log_}, checks_);
+            add_sorting_checks({part, *definition_, parent_.check_context, log_}, checks_);
+            add_skip_index_checks({part, *definition_, parent_.check_context, log_}, checks_);
         }
         if (parent_.is_readable)
-            comparison_.emplace(DefinedPart{parent_.part, *parent_.table, parent_.circumstances, log_}, declared, part)
+            comparison_.emplace(DefinedPart{parent_.part, *parent_.table, parent_.check_context, log_}, declared, part)
                 .watch_projection(checks_);
     }
 
@@ -154,27 +154,27 @@ RowChecks hold_against_definition(const DefinedPart& subject, CheckDepth depth, 
     return checks;
 }
 
-Prospect prospect_of(const LenientPart& loaded, const PartVerdict& verdict, CheckDepth depth) {
+Recovery recovery_of(const LenientPart& loaded, const PartVerdict& verdict, CheckDepth depth) {
     const bool is_refused =
         std::ranges::any_of(loaded.faults, [](const Error& fault) { return fault.kind != ErrorKind::damaged; });
     if (!loaded.readable || is_refused || loaded.part.name.is_patch() || !loaded.part.projection.empty())
-        return Prospect::nothing;
+        return Recovery::nothing;
     if (verdict.placement.is_scattered || verdict.has(FindingKind::unsorted_rows))
-        return verdict.reads_whole && loaded.faults.empty() ? Prospect::sorting : Prospect::nothing;
+        return verdict.reads_whole && loaded.faults.empty() ? Recovery::sorting : Recovery::nothing;
     const bool assumptions_fail =
         reason_for_assuming(loaded) != nullptr && depth == CheckDepth::full && !verdict.reads_whole;
-    return assumptions_fail ? Prospect::nothing : Prospect::salvage;
+    return assumptions_fail ? Recovery::nothing : Recovery::salvage;
 }
 
 PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth,
-                         const Circumstances& circumstances, FindingLog& log) {
+                         const CheckContext& check_context, FindingLog& log) {
     const LenientPart loaded = load_damaged_part(place, table);
     const Part& part = loaded.part;
     if (has_only_empty_files(part))
         throw Error::damaged("the file is empty, and so are all the data files of the part")
             .in(part.path_of("checksums.txt"));
     PartVerdict verdict{.bytes = part.bytes_on_disk()};
-    if (table != nullptr && !check_column_types({part, *table, circumstances, log})) {
+    if (table != nullptr && !check_column_types({part, *table, check_context, log})) {
         verdict.rows = part.rows;
         return verdict;
     }
@@ -183,7 +183,7 @@ PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, C
     // Where the part could not be opened at all, nothing is known of its projections either.
     if (part.projection.empty() && !part.checksums.files().empty())
         verdict.projections = projections_present(part, log);
-    const CheckedParent parent{part, table, circumstances, depth, loaded.readable};
+    const CheckedParent parent{part, table, check_context, depth, loaded.readable};
     std::vector<std::unique_ptr<ProjectionCheck>> projections;
     for (const std::string& name : verdict.projections)
         projections.push_back(std::make_unique<ProjectionCheck>(parent, name));
@@ -191,11 +191,11 @@ PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, C
 
     RowChecks checks;
     if (table != nullptr && loaded.readable)
-        checks = hold_against_definition({part, *table, circumstances, log}, depth, verdict);
+        checks = hold_against_definition({part, *table, check_context, log}, depth, verdict);
     for (const auto& projection : projections)
         projection->watch_parent(checks);
     if (depth == CheckDepth::full)
-        verdict.reads_whole = check_content(part, loaded.readable, table, checks, log, circumstances.advance);
+        verdict.reads_whole = check_content(part, loaded.readable, table, checks, log, check_context.advance);
 
     if (loaded.readable || (part.rows != 0 && !log.is_damaged("count.txt")))
         verdict.rows = part.rows;
@@ -205,7 +205,7 @@ PartVerdict examine_part(const PartPlace& place, const TableDefinition* table, C
     if (part.has_hashes)
         verdict.content = part.checksums.as_projection_entry({}).hash;
     verdict.findings = log.take();
-    verdict.prospect = prospect_of(loaded, verdict, depth);
+    verdict.recovery = recovery_of(loaded, verdict, depth);
     for (const auto& projection : projections)
         projection->conclude(verdict);
     return verdict;
@@ -253,12 +253,12 @@ const Error* reason_for_assuming(const LenientPart& loaded) {
 }
 
 PartVerdict check_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth,
-                       const Circumstances& circumstances) {
+                       const CheckContext& check_context) {
     FindingLog log(place.directory);
     PartVerdict verdict;
     log.attempt(FindingKind::broken_file, [&] {
         // A patch part has its own columns and its own order.
-        verdict = examine_part(place, place.name.is_patch() ? nullptr : table, depth, circumstances, log);
+        verdict = examine_part(place, place.name.is_patch() ? nullptr : table, depth, check_context, log);
     });
     bool is_gone = false;
     if (!place.storage.traits().is_backup && !place.directory.ends_with(projection_suffix))

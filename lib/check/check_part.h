@@ -5,7 +5,7 @@
 namespace parts {
 
 /// What can be made of a broken part.
-enum class Prospect : uint8_t {
+enum class Recovery : uint8_t {
     nothing,
     salvage,
     sorting, ///< Every row reads, but they are out of order or of several partitions.
@@ -19,7 +19,7 @@ struct PartVerdict {
     Placement placement;
     bool has_row_mask = false;
     bool has_undeclared_columns = false;
-    Prospect prospect = Prospect::nothing;
+    Recovery recovery = Recovery::nothing;
     bool is_readable = false;            ///< Its metadata loads as far as is needed to read rows.
     bool reads_whole = false;            ///< Every column was decoded to its end.
     std::optional<bool> marks_have_rows; ///< Whether its granularity is adaptive.
@@ -32,7 +32,7 @@ struct PartVerdict {
 
     /// Counts the projections' findings too.
     [[nodiscard]] bool has(FindingKind kind) const;
-    /// Whether some of its files were out of reach, so that nothing may be concluded from them.
+    /// Whether some of its files were unavailable, so that nothing may be concluded from them.
     [[nodiscard]] bool is_partly_unreadable() const;
 };
 
@@ -43,7 +43,7 @@ enum class CheckDepth : uint8_t {
 
 /// `table` is null if the definition is unknown. Never throws for what it finds.
 PartVerdict check_part(const PartPlace& place, const TableDefinition* table, CheckDepth depth,
-                       const Circumstances& circumstances = {});
+                       const CheckContext& check_context = {});
 
 /// Loads what it can. Where columns.txt is lost, the columns are taken from `table`, unless that is null.
 LenientPart load_damaged_part(const PartPlace& place, const TableDefinition* table);

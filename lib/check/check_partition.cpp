@@ -75,7 +75,7 @@ public:
         for (const ColumnPtr& element : first_.columns)
             value.push_back(*element);
         placement_.is_misnamed = partition_id(value) != subject_.part.name.partition &&
-                                 (placement_.is_misnamed || !subject_.circumstances.doubts(key_.expressions));
+                                 (placement_.is_misnamed || !subject_.check_context.doubts(key_.expressions));
         const std::vector<Column> stored = subject_.part.read_partition(key_.types());
         for (size_t i = 0; i < stored.size(); ++i)
             if (compare_rows(stored[i], 0, *first_.columns[i], 0) != 0 && !is_doubted(i))
@@ -90,7 +90,7 @@ private:
 
     /// Asked of an element that disagrees.
     bool is_doubted(size_t element) {
-        const bool doubted = subject_.circumstances.doubts(*key_.expressions[element]);
+        const bool doubted = subject_.check_context.doubts(*key_.expressions[element]);
         has_doubt_ |= doubted;
         return doubted;
     }

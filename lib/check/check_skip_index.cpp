@@ -25,7 +25,7 @@ private:
     void explained(Action action) const try {
         action();
     } catch (const Error& error) {
-        if (error.kind == ErrorKind::damaged && subject_.circumstances.doubts(index_.key.expressions))
+        if (error.kind == ErrorKind::damaged && subject_.check_context.doubts(index_.key.expressions))
             throw zone_doubt("index " + quote_name_if_needed(index_.name));
         throw explained_index_error(error, subject_.part, index_);
     }

@@ -97,7 +97,7 @@ private:
                      uint64_t part_row) const {
         bool is_doubted = false;
         for (size_t i = 0; i < key_.size(); ++i) {
-            is_doubted = is_doubted || subject_.circumstances.doubts(*key_.expressions[i]);
+            is_doubted = is_doubted || subject_.check_context.doubts(*key_.expressions[i]);
             const int order = compare_rows(*before.columns[i], row_before, *after.columns[i], row);
             if (order == 0)
                 continue;
@@ -146,7 +146,7 @@ private:
         for (size_t i = 0; i < keys.columns.size(); ++i) {
             if (compare_rows(*index_.columns[i], mark, *keys.columns[i], 0) == 0)
                 continue;
-            if (!subject_.circumstances.doubts(*table.primary_key.expressions[i]))
+            if (!subject_.check_context.doubts(*table.primary_key.expressions[i]))
                 throw key_disagreement(subject_.part, subject_.part.primary_index_file(),
                                        fmt::format("the primary index has {} at mark {}, where the row has {}",
                                                    index_.text(mark, table.context), mark,

@@ -60,7 +60,7 @@ public:
             fmt::format("column {} is stored as {} and declared as {}", name, stored, declared_->name);
         if (error.kind != ErrorKind::usage)
             throw Error::refused(subject + ": " + error.cause);
-        if (subject_.circumstances.columns_may_change)
+        if (subject_.check_context.columns_may_change)
             throw change_doubt(subject);
         throw Error::damaged(
             subject + ", and queries that read it fail: " + error.cause,
@@ -102,7 +102,7 @@ bool check_column_names(const DefinedPart& subject) {
         const auto twin = std::ranges::find_if(subject.table.columns, [&](const ColumnDefinition& column) {
             return column.type->name == stored.type->name && !column.ttl && !part.columns->find(column.name);
         });
-        if (subject.circumstances.columns_may_change)
+        if (subject.check_context.columns_may_change)
             subject.log.add(FindingKind::not_checked, change_doubt(cause));
         else if (twin == subject.table.columns.end())
             subject.log.add(FindingKind::harmless_fault, Error::damaged(cause, remedy));

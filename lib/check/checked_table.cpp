@@ -1,7 +1,7 @@
 #include "lib/check/checked_table.h"
 
 #include "formats/base/quoting.h"
-#include "lib/table/probe.h"
+#include "formats/base/try_or.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -57,7 +57,7 @@ uint64_t CheckedTable::rows_in(const std::vector<size_t>& positions) const {
 }
 
 uint64_t space_held(const PartPlace& place) {
-    return probe([&] { return place.storage.directory_size(place.directory); }, uint64_t{0});
+    return try_or([&] { return place.storage.directory_size(place.directory); }, uint64_t{0});
 }
 
 std::string first_damage_text(const PartVerdict& verdict) {

@@ -9,7 +9,7 @@
 
 namespace parts {
 
-struct StorageAudit;
+struct StorageFindings;
 
 struct CheckedTable {
     const TableSnapshot& found;
@@ -34,7 +34,7 @@ struct CheckedTable {
     [[nodiscard]] uint64_t rows_in(const std::vector<size_t>& positions) const;
 };
 
-/// 0 for a part that has just been removed, or is out of reach.
+/// 0 for a part that has just been removed, or is unavailable.
 uint64_t space_held(const PartPlace& place);
 
 /// The file and the cause. The part has some damage.
@@ -46,12 +46,12 @@ std::vector<std::string> rewriting_command(const CheckedTable& table, const Foun
 /// A directory for such output: `area`, in the working directory, and in it one for `name`.
 std::string suggested_output(const std::string& area, const std::string& name);
 
-TableReport report_on(const CheckedTable& table, const StorageAudit& audit);
+TableReport report_on(const CheckedTable& table, const StorageFindings& outcome);
 
 /// Compares block ranges, to tell whether the rows of a part are also in others.
-class BlockLedger {
+class BlockCoverage {
 public:
-    explicit BlockLedger(const CheckedTable& table);
+    explicit BlockCoverage(const CheckedTable& table);
 
     /// What other parts hold of one part's rows.
     struct Cover {
@@ -85,7 +85,7 @@ struct Conflict {
 Conflict settle_intersections(const CheckedTable& table, const std::vector<size_t>& active);
 
 /// Whether other parts on disk hold the rows of a broken one, and what to do.
-Finding judge_broken_part(const CheckedTable& table, const BlockLedger& ledger, size_t part);
+Finding judge_broken_part(const CheckedTable& table, const BlockCoverage& coverage, size_t part);
 void find_intersecting_parts(const CheckedTable& table, std::vector<Finding>& findings);
 /// Mutations and patch parts that wait. Computes the former, to find those that can never finish.
 void note_pending_changes(const CheckedTable& table, std::vector<Finding>& findings);
@@ -93,7 +93,7 @@ void note_detached_parts(const CheckedTable& table, std::vector<Finding>& findin
 /// Covered parts that hold rows which their cover lacks. Returns their positions.
 std::set<size_t> note_rows_of_covered_parts(const CheckedTable& table, std::vector<Finding>& findings);
 /// Covered, temporary and detached parts, pending changes, and projections that are not yet backfilled.
-void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings);
+void add_table_notes(const CheckedTable& table, const BlockCoverage& coverage, std::vector<Finding>& findings);
 
 /// What else a server must read to load the table: the files beside the parts, and the parts' owners.
 void check_table_files(const CheckedTable& table, std::vector<Finding>& findings);

@@ -76,7 +76,7 @@ struct Finding {
     // For lib/repair to fill in.
     std::vector<std::vector<std::string>> commands; ///< The remedy, as the arguments of `parts`.
     bool is_repaired = false;                       ///< By its own commands or by another finding's.
-    /// not_checked: the bytes were out of reach, rather than beyond this program.
+    /// not_checked: the bytes were unavailable, rather than beyond this program.
     bool is_unreadable = false;
     /// not_checked: something looks wrong that only a server can tell from damage, so the table is not called sound.
     bool is_undecided = false;

@@ -23,7 +23,7 @@ std::vector<RowComparison> compare_with_active(const CheckedTable& table, const 
         if (table.is_broken(i))
             throw Error::refused(table.found.parts[i].entry + " is broken", "repair the table, and check again");
         theirs.push_back(load_part(table.found.parts[i].place, granularity_if_known(table.definition)));
-        table.changes.attach(theirs.back(), Reach::select);
+        table.changes.attach(theirs.back(), ChangeScope::select);
     }
     return compare_rows_with(table.definition, ours, theirs);
 }
@@ -36,7 +36,7 @@ bool folds_rows(const CheckedTable& table) {
 std::vector<std::string> copying_command(const CheckedTable& table, size_t part) {
     const FoundPart& found = table.found.parts[part];
     std::vector<std::string> command =
-        rewriting_command(table, found, table.verdicts[part].value().prospect == Prospect::sorting);
+        rewriting_command(table, found, table.verdicts[part].value().recovery == Recovery::sorting);
     command.insert(command.end(), {"--output", suggested_output("recovered", table.found.name) + '/' + found.entry});
     return command;
 }
@@ -188,7 +188,7 @@ private:
             return "its directory does not have the name of a part";
         if (verdict.has_undeclared_columns)
             return "it stores columns that the table lacks";
-        if (verdict.prospect == Prospect::nothing || (verdict.prospect == Prospect::sorting && folds_rows(table_)))
+        if (verdict.recovery == Recovery::nothing || (verdict.recovery == Recovery::sorting && folds_rows(table_)))
             return "it cannot be made into a part of this table as it is";
         return {};
     }

@@ -21,7 +21,7 @@ Error weigh_decoding_failure(const Part& part, size_t column, const Error& failu
 struct DefinedPart {
     const Part& part;
     const TableDefinition& table;
-    const Circumstances& circumstances;
+    const CheckContext& check_context;
     FindingLog& log;
 };
 

@@ -1,11 +1,11 @@
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/base/workers.h"
 #include "lib/check/checked_table.h"
 #include "lib/rows/part_batches.h"
 #include "lib/sql/lexer.h"
 #include "lib/table/catalog.h"
 #include "lib/table/changes/pending_work.h"
-#include "lib/table/probe.h"
 #include "lib/table/table_name.h"
 #include "lib/wording/wording.h"
 
@@ -53,7 +53,7 @@ std::string dropped_table_in(const std::string& commands, const std::string& dat
 /// The failure that computing the mutations of a part ends in, if any.
 std::optional<Error> try_mutations(const CheckedTable& table, const PartPlace& place) try {
     Part part = load_part(place, granularity_if_known(table.definition));
-    table.changes.attach(part, Reach::mutations);
+    table.changes.attach(part, ChangeScope::mutations);
     std::set<std::string> assigned;
     for (const ChangeStep& step : part.pending ? part.pending->steps : std::vector<ChangeStep>())
         if (!step.origin.empty())
@@ -91,7 +91,7 @@ std::map<int64_t, std::string> find_failing_mutations(const CheckedTable& table)
 Finding pending_mutation_note(const CheckedTable& table, const PendingWork& mutation, std::string why_stuck) {
     if (why_stuck.empty() && table.is_live() && !table.found.data_root.empty())
         if (const std::string dropped =
-                probe([&] { return dropped_table_in(mutation.commands, table.found.data_root); }, std::string());
+                try_or([&] { return dropped_table_in(mutation.commands, table.found.data_root); }, std::string());
             !dropped.empty())
             why_stuck = "it reads the table " + dropped + ", which does not exist";
     const TableName name =

@@ -140,12 +140,12 @@ void ProjectionComparison::explain(const std::string& cause) {
 
     // The difference is certain if it remains in the columns that no time zone changes.
     const auto is_doubted = [&](size_t position) {
-        return parent_.circumstances.doubts(inputs_of(columns_, position));
+        return parent_.check_context.doubts(inputs_of(columns_, position));
     };
     ComparedColumns certain = columns_;
     const size_t doubted = std::erase_if(certain.values, is_doubted) + std::erase_if(certain.aggregates, is_doubted);
     const ExprPtr& where = columns_.projection.where;
-    if ((where && parent_.circumstances.doubts(*where)) ||
+    if ((where && parent_.check_context.doubts(*where)) ||
         (doubted != 0 && agrees_on_rereading(certain, DeletedRows::drop)))
         throw zone_doubt("projection " + quote_name_if_needed(columns_.projection.name));
     throw mismatch("the projection disagrees with its parent: " + cause);

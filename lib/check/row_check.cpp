@@ -7,11 +7,11 @@
 
 namespace parts {
 
-bool Circumstances::doubts(const Expr& expr) const {
+bool CheckContext::doubts(const Expr& expr) const {
     return zone_is_assumed && depends_on_server_zone(expr);
 }
 
-bool Circumstances::doubts(const std::vector<ExprPtr>& expressions) const {
+bool CheckContext::doubts(const std::vector<ExprPtr>& expressions) const {
     return std::ranges::any_of(expressions, [&](const ExprPtr& expr) { return doubts(*expr); });
 }
 

@@ -40,7 +40,7 @@ public:
 using RowChecks = std::vector<std::unique_ptr<RowCheck>>;
 
 /// What is known of a part's table besides its definition.
-struct Circumstances {
+struct CheckContext {
     /// Nothing has confirmed that the definition's time zone is the server's.
     bool zone_is_assumed = false;
     /// A mutation may be about to rename or drop stored columns, which are then not the table's of the same name.

@@ -48,9 +48,9 @@ public:
         : table_(table), found_(table.found), findings_(findings) {}
 
     void run() {
-        for (const TableHome& home : found_.homes) {
-            attempt([&] { verify_format_version(home); });
-            attempt([&] { verify_entries(home); });
+        for (const DataPath& data_path : found_.data_paths) {
+            attempt([&] { verify_format_version(data_path); });
+            attempt([&] { verify_entries(data_path); });
         }
         for (const Mutation& mutation : found_.mutations)
             attempt([&] { verify_mutation(mutation); });
@@ -80,8 +80,8 @@ private:
                                   content.value_or("")};
     }
 
-    void verify_format_version(const TableHome& home) {
-        const StoredFile file{home.directory + "/format_version.txt", home.storage};
+    void verify_format_version(const DataPath& data_path) {
+        const StoredFile file{data_path.directory + "/format_version.txt", data_path.storage};
         if (!file.storage.exists(file.path))
             return;
         const bool has_dates =
@@ -97,21 +97,21 @@ private:
                    file, version);
     }
 
-    void verify_entries(const TableHome& home) {
+    void verify_entries(const DataPath& data_path) {
         struct stat owner{};
-        const bool has_owner = table_.is_live() && !found_.data_root.empty() && home.storage.is_local() &&
-                               stat(home.directory.c_str(), &owner) == 0 && owner.st_uid != 0;
-        for (const DirectoryEntry& entry : home.storage.list(home.directory)) {
-            const std::string path = home.directory + '/' + entry.name;
-            if (!entry.is_directory && PartName::parse(entry.name) && home.storage.exists(path))
+        const bool has_owner = table_.is_live() && !found_.data_root.empty() && data_path.storage.is_local() &&
+                               stat(data_path.directory.c_str(), &owner) == 0 && owner.st_uid != 0;
+        for (const DirectoryEntry& entry : data_path.storage.list(data_path.directory)) {
+            const std::string path = data_path.directory + '/' + entry.name;
+            if (!entry.is_directory && PartName::parse(entry.name) && data_path.storage.exists(path))
                 blame_file(report(FindingKind::broken_table_file, path,
                                   "a file has the name of a part, so the table does not load", "move it away"),
-                           {path, home.storage});
+                           {path, data_path.storage});
             else if (is_stray_mutation(entry.name, path))
                 blame_file(report(FindingKind::broken_table_file, path,
                                   "a server takes this for a mutation's file, so the table does not load",
                                   "move it away"),
-                           {path, home.storage});
+                           {path, data_path.storage});
             else if (has_owner)
                 verify_owner(owner, path, entry.name == "detached" ? 0 : 2);
         }

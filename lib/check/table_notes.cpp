@@ -31,20 +31,21 @@ void note_leftover_parts(const CheckedTable& table, PartState state, const std::
     findings.push_back(std::move(note));
 }
 
-void note_broken_covered_parts(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
+void note_broken_covered_parts(const CheckedTable& table, const BlockCoverage& coverage,
+                               std::vector<Finding>& findings) {
     for (const size_t i : table.in_state(PartState::covered)) {
         if (!table.is_broken(i))
             continue;
-        Finding& note = findings.emplace_back(judge_broken_part(table, ledger, i));
+        Finding& note = findings.emplace_back(judge_broken_part(table, coverage, i));
         note.kind = FindingKind::broken_covered_part;
         note.part = table.found.parts[i].entry;
         note.cause += " (" + first_damage_text(table.verdicts[i].value()) + ')';
     }
 }
 
-void note_only_copies(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
+void note_only_copies(const CheckedTable& table, const BlockCoverage& coverage, std::vector<Finding>& findings) {
     for (const size_t i : table.in_state(PartState::temporary))
-        if (ledger.holds_only_copy(i))
+        if (coverage.holds_only_copy(i))
             findings.push_back({.kind = FindingKind::only_copy,
                                 .part = table.found.parts[i].entry,
                                 .cause = "this temporary part is whole and holds the only copy of some of its " +
@@ -86,15 +87,15 @@ void note_missing_projections(const CheckedTable& table, std::vector<Finding>& f
 
 } // namespace
 
-void add_table_notes(const CheckedTable& table, const BlockLedger& ledger, std::vector<Finding>& findings) {
+void add_table_notes(const CheckedTable& table, const BlockCoverage& coverage, std::vector<Finding>& findings) {
     if (table.found.projection.empty())
         note_missing_projections(table, findings);
     if (!table.found.is_whole || table.found.is_detached)
         return;
     note_leftover_parts(table, PartState::covered, note_rows_of_covered_parts(table, findings), findings);
-    note_broken_covered_parts(table, ledger, findings);
+    note_broken_covered_parts(table, coverage, findings);
     note_leftover_parts(table, PartState::temporary, {}, findings);
-    note_only_copies(table, ledger, findings);
+    note_only_copies(table, coverage, findings);
     note_pending_changes(table, findings);
     note_detached_parts(table, findings);
 }

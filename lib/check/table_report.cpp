@@ -1,8 +1,8 @@
 #include "formats/base/quoting.h"
 #include "lib/check/checked_table.h"
 #include "lib/install/live_table.h"
-#include "lib/table/audit.h"
 #include "lib/table/completeness.h"
+#include "lib/table/storage_check.h"
 
 #include <algorithm>
 
@@ -42,7 +42,7 @@ private:
     std::map<std::string, Finding> by_cause_;
 };
 
-void add_part(const CheckedTable& table, const BlockLedger& ledger, size_t part, CommonFindings& unchecked,
+void add_part(const CheckedTable& table, const BlockCoverage& coverage, size_t part, CommonFindings& unchecked,
               TableReport& report) {
     const std::string& entry = table.found.parts[part].entry;
     if (!table.verdicts[part])
@@ -65,7 +65,7 @@ void add_part(const CheckedTable& table, const BlockLedger& ledger, size_t part,
             report.findings.push_back(std::move(finding));
     }
     if (verdict.is_broken)
-        report.findings.push_back(judge_broken_part(table, ledger, part));
+        report.findings.push_back(judge_broken_part(table, coverage, part));
     else
         for (const std::string& projection : verdict.broken_projections)
             report.findings.push_back(broken_projection_finding(table, verdict, projection));
@@ -91,22 +91,22 @@ void add_limits_of_the_run(const CheckedTable& table, std::vector<Finding>& find
         add("whether the projection agrees with its parent", "check the parent part");
 }
 
-void add_storage_findings(const CheckedTable& table, const StorageAudit& audit, std::vector<Finding>& findings) {
+void add_storage_findings(const CheckedTable& table, const StorageFindings& outcome, std::vector<Finding>& findings) {
     FindingLog log(table.found.directory);
-    for (const Error& error : audit.damage)
+    for (const Error& error : outcome.damage)
         log.add(FindingKind::broken_table_file, error);
-    for (const Error& error : audit.notes)
+    for (const Error& error : outcome.notes)
         log.add(FindingKind::harmless_fault, Error::damaged(error.cause, error.remedy).in(error.file));
     const auto not_checked = [&](Error error) {
         error.kind = error.kind == ErrorKind::unreadable ? error.kind : ErrorKind::refused;
         log.add(FindingKind::not_checked, error);
     };
-    std::ranges::for_each(audit.not_checked, not_checked);
-    for (const Error& error : audit.undecided)
+    std::ranges::for_each(outcome.not_checked, not_checked);
+    for (const Error& error : outcome.undecided)
         log.add(
             {.kind = FindingKind::not_checked, .cause = error.message(), .remedy = error.remedy, .is_undecided = true});
     const auto is_damage = [&](const Error& why) {
-        return std::ranges::count(audit.damage, why.cause, &Error::cause) != 0;
+        return std::ranges::count(outcome.damage, why.cause, &Error::cause) != 0;
     };
     for (const Unknown& unknown : table.found.unknowns)
         if ((unknown.fact == Fact::all_parts && !is_damage(unknown.why)) ||
@@ -136,26 +136,26 @@ bool TableReport::has_unreadable_files() const {
     return std::ranges::any_of(findings, &Finding::is_unreadable);
 }
 
-TableReport report_on(const CheckedTable& table, const StorageAudit& audit) {
+TableReport report_on(const CheckedTable& table, const StorageFindings& outcome) {
     const TableSnapshot& found = table.found;
     TableReport report{.name = found.name,
                        .directory = found.directory,
                        .live_directory = table.is_live() ? live_directory(found) : ""};
-    const BlockLedger ledger(table);
+    const BlockCoverage coverage(table);
     CommonFindings unchecked;
     for (size_t i = 0; i < found.parts.size(); ++i)
         if (table.is_subject(i))
-            add_part(table, ledger, i, unchecked, report);
+            add_part(table, coverage, i, unchecked, report);
     if (found.is_whole && !found.is_detached) {
         find_intersecting_parts(table, report.findings);
         check_table_files(table, report.findings);
     }
-    add_table_notes(table, ledger, report.findings);
+    add_table_notes(table, coverage, report.findings);
     check_installs(table, report.findings);
     check_against_keeper(table, report.findings);
     if (report.parts != 0)
         add_limits_of_the_run(table, report.findings);
-    add_storage_findings(table, audit, report.findings);
+    add_storage_findings(table, outcome, report.findings);
     unchecked.move_to(report.findings);
     report.doubt = unless_partial_is_allowed(found, reason_to_doubt(found, report.findings));
     return report;

@@ -1,7 +1,7 @@
 #include "formats/base/workers.h"
 #include "lib/check/checked_table.h"
 #include "lib/scan/definition_fit.h"
-#include "lib/table/audit.h"
+#include "lib/table/storage_check.h"
 
 #include <algorithm>
 #include <atomic>
@@ -14,7 +14,7 @@ struct PartJob {
     CheckedTable* table;
     size_t part;
     CheckDepth depth;
-    Circumstances circumstances;
+    CheckContext check_context;
 };
 
 /// A mutation that cannot be read may do anything.
@@ -25,7 +25,7 @@ bool may_remove_names(const ParsedMutation& mutation) {
            });
 }
 
-Circumstances circumstances_of(const CheckedTable& table, const FoundPart& part) {
+CheckContext check_context_of(const CheckedTable& table, const FoundPart& part) {
     const TableSnapshot& found = table.found;
     // Mutations pass over the parts that are not active, and so leave old names in them.
     const bool is_behind = part.state != PartState::active || found.is_detached;
@@ -42,7 +42,7 @@ template <class DepthOf>
 void add_jobs(CheckedTable& table, std::vector<PartJob>& jobs, DepthOf depth_of) {
     for (size_t i = 0; i < table.found.parts.size(); ++i)
         if (const std::optional<CheckDepth> depth = depth_of(i))
-            jobs.push_back({&table, i, *depth, circumstances_of(table, table.found.parts[i])});
+            jobs.push_back({&table, i, *depth, check_context_of(table, table.found.parts[i])});
 }
 
 /// The parts asked about get the full check, and so do detached ones, since a note may offer their rows.
@@ -88,15 +88,15 @@ void run_part_jobs(std::vector<PartJob> jobs, const CheckOptions& options) {
     std::atomic<uint64_t> done = 0;
     std::vector<PartVerdict> verdicts(jobs.size());
     parallel_for(jobs.size(), [&](size_t i) {
-        auto& [table, part, depth, circumstances] = jobs[i];
+        auto& [table, part, depth, check_context] = jobs[i];
         std::atomic<uint64_t> told = 0;
         if (options.progress)
-            circumstances.advance = [&](double share) {
+            check_context.advance = [&](double share) {
                 const auto bytes = static_cast<uint64_t>(share * static_cast<double>(weights[i]));
                 told += bytes;
                 options.progress(done += bytes, total);
             };
-        verdicts[i] = check_part(table->found.parts[part].place, table->definition, depth, circumstances);
+        verdicts[i] = check_part(table->found.parts[part].place, table->definition, depth, check_context);
         if (options.progress)
             options.progress(done += weights[i] - std::min<uint64_t>(told, weights[i]), total);
     });
@@ -138,11 +138,11 @@ std::vector<TableReport> check_tables(const std::vector<TableSnapshot>& tables, 
             add_round(table, jobs);
         run_part_jobs(std::move(jobs), options);
     }
-    const std::vector<StorageAudit> audits = audit_storage(tables, options.depth == CheckDepth::full);
+    const std::vector<StorageFindings> per_table = check_storage(tables, options.depth == CheckDepth::full);
     std::vector<TableReport> reports;
     reports.reserve(checked.size());
     for (size_t i = 0; i < checked.size(); ++i) {
-        reports.push_back(report_on(checked[i], audits[i]));
+        reports.push_back(report_on(checked[i], per_table[i]));
         if (options.on_checked)
             options.on_checked(checked[i], reports.back());
     }

@@ -1,8 +1,8 @@
 #include "lib/inspect/details.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "lib/expr/value_text.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -25,7 +25,7 @@ std::string ttl_action_text(const TtlClause& rule) {
 
 std::vector<ColumnSize> column_sizes(const SeenPart& seen) {
     const std::vector<ColumnSize> empty = empty_column_sizes(seen.part);
-    return seen.has_shape ? probe([&] { return column_sizes(seen.part); }, empty) : empty;
+    return seen.has_shape ? try_or([&] { return column_sizes(seen.part); }, empty) : empty;
 }
 
 std::vector<ColumnSize> column_sizes(const TableOverview& overview) {
@@ -73,14 +73,14 @@ std::vector<FileChecksum> files_of(const Part& part) {
                     {.name = entry.name, .size = part.storage.file_size(part.path_of(entry.name)).value_or(0)});
         return files;
     };
-    return probe(with_unlisted, part.checksums.files());
+    return try_or(with_unlisted, part.checksums.files());
 }
 
 std::vector<std::vector<std::string>> mark_keys(const SeenPart& seen, const TableDefinition* table) {
     if (table == nullptr || table->primary_key.empty() || !seen.has_shape || seen.part.name.is_patch())
         return {};
     const std::vector<Column> index =
-        probe([&] { return seen.part.read_primary_index(table->primary_key.types()); }, std::vector<Column>());
+        try_or([&] { return seen.part.read_primary_index(table->primary_key.types()); }, std::vector<Column>());
     std::vector<std::vector<std::string>> keys(index.empty() ? 0 : seen.part.mark_count());
     for (const Column& element : index) {
         const Column texts = column_texts(element, TextStyle::quoted, table->context);

@@ -268,7 +268,7 @@ private:
     size_t guesses_ = 0;
 };
 
-/// A part that is damaged, or of an unknown form, gives no guess. One that is out of reach is an Error.
+/// A part that is damaged, or of an unknown form, gives no guess. One that is unavailable is an Error.
 template <class Guess>
 std::optional<std::vector<std::string>> unless_illegible(Guess guess) try {
     return guess();

@@ -1,11 +1,11 @@
 #include "lib/inspect/overview.h"
 
+#include "formats/base/try_or.h"
 #include "formats/base/workers.h"
 #include "lib/expr/value_text.h"
 #include "lib/inspect/row_counts.h"
 #include "lib/rows/old_codecs.h"
 #include "lib/table/coverage.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -143,11 +143,11 @@ void measure_indexes_and_codecs(TableOverview& overview) {
             return bytes;
         };
         if (!is_in_archive || part.checksums.find("skp_idx.packed") == nullptr)
-            listed.index_bytes = probe(index_bytes, listed.index_bytes);
+            listed.index_bytes = try_or(index_bytes, listed.index_bytes);
         // In a bucket, each block header would be a request.
         if (!is_in_archive && !part.storage.traits().is_in_bucket)
-            listed.old_codec_columns = probe([&] { return columns_in_old_codec(part, *table, CodecSearch::declared); },
-                                             listed.old_codec_columns);
+            listed.old_codec_columns = try_or([&] { return columns_in_old_codec(part, *table, CodecSearch::declared); },
+                                              listed.old_codec_columns);
     });
     for (const ListedPart& listed : overview.parts) {
         for (size_t i = 0; i < listed.index_bytes.size(); ++i) {

@@ -1,7 +1,7 @@
 #include "lib/inspect/ownerless.h"
 
+#include "formats/base/try_or.h"
 #include "formats/storage/file.h"
-#include "lib/table/probe.h"
 
 #include <re2/re2.h>
 
@@ -115,7 +115,7 @@ std::vector<std::string> find_ownerless(const std::string& data_root, const std:
 
 std::vector<std::string> ownerless_directories(const std::string& data_root,
                                                const std::vector<std::string>& disk_roots) {
-    return probe([&] { return find_ownerless(data_root, disk_roots); }, std::vector<std::string>());
+    return try_or([&] { return find_ownerless(data_root, disk_roots); }, std::vector<std::string>());
 }
 
 } // namespace parts

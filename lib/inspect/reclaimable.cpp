@@ -1,12 +1,12 @@
 #include "lib/inspect/reclaimable.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/storage/file_system.h"
 #include "lib/inspect/ownerless.h"
 #include "lib/install/journal.h"
 #include "lib/install/live_table.h"
 #include "lib/table/origin.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <re2/re2.h>
@@ -28,7 +28,7 @@ ShellWords removal_of(const std::vector<std::string>& paths) {
 
 std::vector<std::string> subdirectory_names(const std::string& directory) {
     std::vector<std::string> names;
-    for (const DirectoryEntry& entry : probe([&] { return list_directory(directory); }, std::vector<DirectoryEntry>()))
+    for (const DirectoryEntry& entry : try_or([&] { return list_directory(directory); }, std::vector<DirectoryEntry>()))
         if (entry.is_directory)
             names.push_back(entry.name);
     return names;
@@ -46,7 +46,7 @@ bool may_need_covered_parts(const TableOverview& overview) {
            std::ranges::any_of(overview.parts, [](const ListedPart& listed) {
                const Part& part = listed.seen.part;
                return listed.active &&
-                      probe([&] { return part.storage.exists(part.path_of("txn_version.txt")); }, true);
+                      try_or([&] { return part.storage.exists(part.path_of("txn_version.txt")); }, true);
            });
 }
 
@@ -118,7 +118,7 @@ void ReclaimableSearch::find_disks(const TableSnapshot& first) {
     ServerView& server = *first.origin->server;
     for (const std::string& name : server.disk_names()) {
         const Disk& disk = server.disk(name);
-        if (disk.out_of_reach || disk.is_of_original || disk.storage.traits().is_in_bucket)
+        if (disk.why_unavailable || disk.is_of_original || disk.storage.traits().is_in_bucket)
             space_.unmeasured.push_back("disk " + name);
         else
             roots.insert(resolved_path(disk.root));
@@ -171,7 +171,7 @@ void ReclaimableSearch::add(const TableOverview& overview) {
         add_system_log(overview, remedies);
     else
         add_active_parts(overview, remedies);
-    const std::vector<PastInstall> installs = probe([&] { return past_installs(table); }, std::vector<PastInstall>());
+    const std::vector<PastInstall> installs = try_or([&] { return past_installs(table); }, std::vector<PastInstall>());
     // An install that is half done may need any of the others. parts check says how to finish it.
     if (std::ranges::any_of(installs, [](const PastInstall& install) {
             return install.fault || install.state.value_or(InstallState::installed) != InstallState::installed;
@@ -313,8 +313,9 @@ void ReclaimableSearch::add_detached_parts(const TableOverview& overview, const 
 
 void ReclaimableSearch::add_kept_sources(const TableOverview& overview, const PastInstall& install) {
     std::vector<std::string> directories;
-    for (const std::string& home : local_directories(overview.table))
-        if (std::string own = InstallDirectory(overview.table, base_name(install.path)).on(home); is_directory(own))
+    for (const std::string& data_path : local_directories(overview.table))
+        if (std::string own = InstallDirectory(overview.table, base_name(install.path)).on(data_path);
+            is_directory(own))
             directories.push_back(std::move(own));
     ShellWords clean{"parts", "install", path_word(install.path), "--clean"};
     std::ranges::copy(options_.opening, std::back_inserter(clean));
@@ -329,10 +330,10 @@ void ReclaimableSearch::add_kept_sources(const TableOverview& overview, const Pa
 void ReclaimableSearch::add_dropped_table(const TableOverview& overview) {
     std::vector<std::string> paths;
     bool is_local = true;
-    for (const TableHome& home : overview.table.homes) {
-        is_local = is_local && !home.storage.traits().is_in_bucket;
-        if (!home.storage.traits().is_in_bucket)
-            paths.push_back(home.directory);
+    for (const DataPath& data_path : overview.table.data_paths) {
+        is_local = is_local && !data_path.storage.traits().is_in_bucket;
+        if (!data_path.storage.traits().is_in_bucket)
+            paths.push_back(data_path.directory);
     }
     paths.push_back(overview.table.definition_file.path);
     Reclaimable item{.kind = "dropped_table",

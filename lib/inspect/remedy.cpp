@@ -1,10 +1,10 @@
 #include "lib/inspect/remedy.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/storage/file_system.h"
 #include "lib/install/live_table.h"
 #include "lib/install/write_job.h"
-#include "lib/table/probe.h"
 #include "lib/table/server/server.h"
 #include "lib/wording/wording.h"
 
@@ -34,10 +34,10 @@ TableRemedies::TableRemedies(const TableOverview& overview, const RepeatedOption
         if (projection.is_incomplete())
             lacking_projections_.push_back(projection.name);
     const bool is_local =
-        std::ranges::all_of(table.homes, [](const TableHome& home) { return home.storage.is_local(); });
+        std::ranges::all_of(table.data_paths, [](const DataPath& data_path) { return data_path.storage.is_local(); });
     const WriteOptions in_place{.dry_run = true};
     can_work_in_place_ = table.definition && table.projection.empty() && is_local &&
-                         probe([&] { return WriteJob(table, in_place).is_in_place(); }, false);
+                         try_or([&] { return WriteJob(table, in_place).is_in_place(); }, false);
 }
 
 ShellWords TableRemedies::command(const std::string& verb, const ShellWords& arguments) const {

@@ -1,10 +1,10 @@
 #include "lib/inspect/row_counts.h"
 
+#include "formats/base/try_or.h"
 #include "formats/base/workers.h"
 #include "lib/build/ttl_ranges.h"
 #include "lib/rows/merge/ttl.h"
 #include "lib/rows/part_batches.h"
-#include "lib/table/probe.h"
 
 #include <algorithm>
 #include <cmath>
@@ -63,7 +63,7 @@ private:
         parallel_for(parts_.size(), [&](size_t i) {
             CountedPart& part = parts_[i];
             part.is_counted =
-                part.is_counted && !part.listed->seen.fault && probe([&] { return (this->*step)(part); }, false);
+                part.is_counted && !part.listed->seen.fault && try_or([&] { return (this->*step)(part); }, false);
         });
     }
 
@@ -71,7 +71,7 @@ private:
     [[nodiscard]] Part with_changes(const CountedPart& counted) const {
         Part part = counted.listed->seen.part;
         if (overview_.table.projection.empty())
-            changes_.attach(part, Reach::select);
+            changes_.attach(part, ChangeScope::select);
         return part;
     }
 

@@ -77,7 +77,7 @@ std::vector<std::string> require_current(const TableSnapshot& table, const Table
         require_addresses(definition, changes, source);
     });
     std::vector<std::string> notices;
-    if (const ParsedMutation* pending = changes.left_pending(sources.front()->name, options.reach()))
+    if (const ParsedMutation* pending = changes.left_pending(sources.front()->name, options.change_scope()))
         notices.push_back("the mutation " + pending->text + " stays pending; --apply-mutations does it first");
     return notices;
 }

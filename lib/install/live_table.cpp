@@ -21,7 +21,8 @@ std::string path_in(const std::string& area, const TableName& name) {
 }
 
 bool is_in_backup(const FoundTable& table) {
-    return std::ranges::any_of(table.homes, [](const TableHome& home) { return home.storage.traits().is_backup; });
+    return std::ranges::any_of(table.data_paths,
+                               [](const DataPath& data_path) { return data_path.storage.traits().is_backup; });
 }
 
 } // namespace
@@ -77,17 +78,17 @@ TableSnapshot list_again(TableSnapshot table) {
 
 std::vector<std::string> local_directories(const FoundTable& table) {
     std::vector<std::string> directories;
-    for (const TableHome& home : table.homes)
-        if (home.storage.is_local())
-            directories.push_back(home.directory);
+    for (const DataPath& data_path : table.data_paths)
+        if (data_path.storage.is_local())
+            directories.push_back(data_path.directory);
     return directories;
 }
 
 std::vector<std::string> mounted_directories(const FoundTable& table) {
     std::vector<std::string> directories = local_directories(table);
-    for (const TableHome& home : table.homes)
-        if (!home.storage.is_local() && home.storage.traits().has_local_directories)
-            directories.push_back(home.directory);
+    for (const DataPath& data_path : table.data_paths)
+        if (!data_path.storage.is_local() && data_path.storage.traits().has_local_directories)
+            directories.push_back(data_path.directory);
     return directories;
 }
 
@@ -98,10 +99,12 @@ std::string choose_directory(const FoundTable& table, std::span<const PartPlace>
         if (source.storage.traits().is_encrypted)
             throw Error::refused("the part is encrypted, and the new one would be in the clear", move_first)
                 .in(source.directory);
-    std::vector<TableHome> candidates = table.homes;
-    std::erase_if(candidates, [&](const TableHome& home) {
-        const auto lies_here = [&](const PartPlace& source) { return is_within(source.directory, home.directory); };
-        return !home.storage.is_local() || (!sources.empty() && std::ranges::none_of(sources, lies_here));
+    std::vector<DataPath> candidates = table.data_paths;
+    std::erase_if(candidates, [&](const DataPath& data_path) {
+        const auto lies_here = [&](const PartPlace& source) {
+            return is_within(source.directory, data_path.directory);
+        };
+        return !data_path.storage.is_local() || (!sources.empty() && std::ranges::none_of(sources, lies_here));
     });
     if (candidates.empty())
         throw Error::refused("the sources are on object storage, which parts does not write to", move_first)
@@ -109,11 +112,11 @@ std::string choose_directory(const FoundTable& table, std::span<const PartPlace>
     if (!sources.empty())
         std::ranges::reverse(candidates);
     uint64_t room = 0;
-    for (const TableHome& home : candidates) {
-        const uint64_t available = free_space(home.directory).value_or(UINT64_MAX);
-        room = available - std::min(available, home.reserved_bytes);
-        if (room >= bytes_on(home.directory))
-            return home.directory;
+    for (const DataPath& data_path : candidates) {
+        const uint64_t available = free_space(data_path.directory).value_or(UINT64_MAX);
+        room = available - std::min(available, data_path.reserved_bytes);
+        if (room >= bytes_on(data_path.directory))
+            return data_path.directory;
     }
     const std::string& last = candidates.back().directory;
     throw Error::output(

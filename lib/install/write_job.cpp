@@ -36,8 +36,8 @@ void require_known_settings(const TableDefinition& table, const WriteOptions& op
 void require_apart_from_inputs(const TableSnapshot& table, const std::string& output) {
     const std::string existing = nearest_existing(output);
     std::vector<std::string> directories{table.directory};
-    for (const TableHome& home : table.homes)
-        directories.push_back(home.directory);
+    for (const DataPath& data_path : table.data_paths)
+        directories.push_back(data_path.directory);
     std::erase_if(directories, [](const std::string& directory) { return !path_exists(directory); });
     for (const std::string& directory : directories) {
         const std::string real = real_path(directory);
@@ -94,7 +94,7 @@ WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, cons
     if (!table.projection.empty())
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");
-    table.require_reach();
+    table.require_available();
     if (const std::optional<Error>& why = table.origin->unseen_column_change)
         throw Error(*why);
     if (target == nullptr) {
@@ -122,7 +122,7 @@ WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, cons
 
 std::vector<Part> WriteJob::load(std::span<const PartPlace> places) const {
     std::vector<Part> parts = load_parts(places, table_.definition->settings.index_granularity);
-    parallel_for(parts.size(), [&](size_t i) { changes_.attach(parts[i], options_.reach()); });
+    parallel_for(parts.size(), [&](size_t i) { changes_.attach(parts[i], options_.change_scope()); });
     return parts;
 }
 

@@ -25,7 +25,9 @@ struct WriteOptions {
     [[nodiscard]] bool drops(const std::string& column) const {
         return std::ranges::count(dropped_columns, column) != 0;
     }
-    [[nodiscard]] Reach reach() const { return apply_mutations ? Reach::mutations : Reach::merge; }
+    [[nodiscard]] ChangeScope change_scope() const {
+        return apply_mutations ? ChangeScope::mutations : ChangeScope::merge;
+    }
 };
 
 /// What a part made of these may take on disk while it is written.

@@ -200,7 +200,7 @@ MaterializeResult materialize_projections(const TableSnapshot& found, const Proj
         const uint64_t bytes = plan.missing.empty() && !part.pending ? 0 : space_needed({&part});
         const std::string output = job.reserve({&part}, bytes);
         PartName name =
-            in_place ? covering_name(part, job.changes().left_pending(part.name, options.reach())) : part.name;
+            in_place ? covering_name(part, job.changes().left_pending(part.name, options.change_scope())) : part.name;
         name.mutation = std::max(name.mutation, part.pending ? part.pending->version : 0);
         result.parts.push_back(describe(plan, name, output));
         plans.push_back(std::move(plan));

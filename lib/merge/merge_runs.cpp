@@ -9,7 +9,7 @@ std::vector<Sources> cut_into_runs(const Sources& partition, const TableChanges&
     uint64_t room = 0;
     for (const Part* part : partition) {
         const uint64_t bytes = part->bytes_on_disk();
-        const ParsedMutation* next = changes.left_pending(part->name, options.reach());
+        const ParsedMutation* next = changes.left_pending(part->name, options.change_scope());
         if (bytes > limit) {
             room = 0;
             continue;

@@ -31,10 +31,12 @@ std::vector<Sources> by_partition(const std::vector<Part>& parts) {
 /// On each disk that may get a new part, less what the server keeps free.
 std::vector<uint64_t> free_bytes_by_disk(const TableSnapshot& table, const MergeOptions& options) {
     std::vector<uint64_t> rooms;
-    for (const TableHome& home :
-         options.output.empty() ? table.homes : std::vector{TableHome{.directory = nearest_existing(options.output)}})
-        if (const std::optional<uint64_t> free = home.storage.is_local() ? free_space(home.directory) : std::nullopt)
-            rooms.push_back(*free - std::min(*free, home.reserved_bytes));
+    for (const DataPath& data_path : options.output.empty()
+                                         ? table.data_paths
+                                         : std::vector{DataPath{.directory = nearest_existing(options.output)}})
+        if (const std::optional<uint64_t> free =
+                data_path.storage.is_local() ? free_space(data_path.directory) : std::nullopt)
+            rooms.push_back(*free - std::min(*free, data_path.reserved_bytes));
     return rooms;
 }
 

@@ -26,7 +26,7 @@ public:
 
     /// `database` is empty for the default one.
     virtual NamedSource resolve(const std::string& database, const std::string& name) = 0;
-    /// Feeds these columns of every row that may pass the query's filter. Refuses if the rows are out of reach.
+    /// Feeds these columns of every row that may pass the query's filter. Refuses if the rows are unavailable.
     virtual void scan(const TableDefinition& table, const Query& query, const std::vector<std::string>& columns,
                       const RowSink& sink) = 0;
 };

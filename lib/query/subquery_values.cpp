@@ -44,7 +44,7 @@ Block generated_rows(const TableSource& source) {
         bounds.push_back(constant_number(bind_expression(*argument, scope_of({}))).value_or(-1));
     if (bounds.empty() || bounds.size() > 2 || std::ranges::min(bounds) < 0 || bounds.back() > most_generated_rows ||
         bounds.front() > 0x1p53)
-        throw Error::refused("the rows of " + source.name + " are out of reach");
+        throw Error::refused("the rows of " + source.name + " are unavailable");
     Column numbers(simple_type(TypeId::UInt64));
     const std::span<uint64_t> values = numbers.extend<uint64_t>(block.rows = static_cast<size_t>(bounds.back()));
     std::iota(values.begin(), values.end(), static_cast<uint64_t>(bounds.size() == 2 ? bounds.front() : 0));

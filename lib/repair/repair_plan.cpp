@@ -28,7 +28,7 @@ bool is_stray_file(const Finding& finding) {
 class RepairPlanner {
 public:
     RepairPlanner(const CheckedTable& table, TableReport& report, bool detaches_healthy)
-        : table_(table), report_(report), ledger_(table), parts_(table.found.parts), outcomes_(parts_.size()),
+        : table_(table), report_(report), coverage_(table), parts_(table.found.parts), outcomes_(parts_.size()),
           is_live_(!report.live_directory.empty()), detaches_healthy_(detaches_healthy) {
         for (size_t i = 0; i < parts_.size(); ++i)
             if (parts_[i].state != PartState::detached || table_.found.is_detached)
@@ -162,7 +162,7 @@ private:
 
     void repair_broken_part(size_t part) {
         const PartVerdict& verdict = *table_.verdicts[part];
-        const BlockLedger::Cover cover = ledger_.cover_of(part);
+        const BlockCoverage::Cover cover = coverage_.cover_of(part);
         if (verdict.rows == 0) {
             // An empty part stands for rows that were dropped, which must not come back.
             for (const size_t i : cover.covered)
@@ -171,13 +171,13 @@ private:
         }
         if (cover.gaps.empty())
             return detach(part, "broken", "it is broken, and older parts hold its rows");
-        if (verdict.prospect == Prospect::nothing)
+        if (verdict.recovery == Recovery::nothing)
             return detach(part, "broken", "it is broken, and no row of it can be saved");
         if (table_.definition == nullptr)
             return;
         if (is_live_ && table_.definition->engine.replicated)
             return detach(part, "broken", "it is broken, and this replica fetches a part that it lacks");
-        const bool needs_sorting = verdict.prospect == Prospect::sorting;
+        const bool needs_sorting = verdict.recovery == Recovery::sorting;
         Repair* repair =
             write_again(needs_sorting ? RepairAction::rewrite : RepairAction::salvage, part, "it is broken");
         if (repair == nullptr)
@@ -196,7 +196,7 @@ private:
         const PartVerdict& verdict = *table_.verdicts[part];
         const bool needs_index =
             (verdict.has(FindingKind::wrong_skip_index) || verdict.has(FindingKind::wrong_statistics)) &&
-            verdict.prospect == Prospect::salvage;
+            verdict.recovery == Recovery::salvage;
         const bool needs_projections =
             !verdict.broken_projections.empty() || verdict.has(FindingKind::undeclared_projection);
         if (table_.definition == nullptr || !table_.found.projection.empty() || (!needs_index && !needs_projections))
@@ -281,7 +281,7 @@ private:
 
     const CheckedTable& table_;
     TableReport& report_;
-    BlockLedger ledger_;
+    BlockCoverage coverage_;
     const std::vector<FoundPart>& parts_;
     std::map<std::string, size_t> positions_;
     std::vector<Outcome> outcomes_;

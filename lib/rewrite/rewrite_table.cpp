@@ -85,7 +85,7 @@ private:
         ScanRequest request{.computed = conversion_.inputs(),
                             .where = options_.where,
                             .partitions = options_.partitions,
-                            .changes = options_.reach()};
+                            .changes = options_.change_scope()};
         request.apply(options_.query_settings);
         return request;
     }

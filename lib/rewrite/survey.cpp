@@ -12,7 +12,7 @@ namespace {
 
 /// The new table would never get it: a pending DELETE, say, would be undone.
 void require_no_mutation(const TableChanges& changes, const Part& source) {
-    if (const ParsedMutation* pending = changes.left_pending(source.name, Reach::merge))
+    if (const ParsedMutation* pending = changes.left_pending(source.name, ChangeScope::merge))
         throw Error::refused("the mutation " + pending->text + " is still pending on part " + source.name.to_string(),
                              "add --apply-mutations, let a server finish it, or cancel it with KILL MUTATION")
             .in(pending->path);
@@ -28,7 +28,7 @@ Survey::Survey(const TableSnapshot& source, const TableDefinition& target, const
     for (Part& part : loaded) {
         if (part.rows == 0)
             continue;
-        changes.attach(part, options.reach());
+        changes.attach(part, options.change_scope());
         if (!options.apply_mutations)
             require_no_mutation(changes, part);
         filled.push_back(&part);

@@ -132,7 +132,7 @@ PartName salvaged_name(const TableSnapshot& found, const Part& part, const std::
     // Unless partition.dat agrees, another zone or another definition may be what makes the name look wrong.
     bool is_certain =
         found.require_definition().is_confirmed &&
-        !Circumstances{.zone_is_assumed = found.zone_source == ZoneSource::this_machine}.doubts(key.expressions);
+        !CheckContext{.zone_is_assumed = found.zone_source == ZoneSource::this_machine}.doubts(key.expressions);
     unless_damaged([&] { is_certain |= partition_id(part.read_partition(key.types())) == partition_id(value); });
     if (is_certain)
         name.partition = partition_id(value);
@@ -172,7 +172,7 @@ SalvageResult salvage_part(const TableSnapshot& found, bool fill_defaults, const
     WriteJob job(found, options);
     const FoundPart& source = the_selected_part(found);
     Part part = load_for_salvage(source.place, table, job.changes());
-    job.changes().attach(part, options.reach());
+    job.changes().attach(part, options.change_scope());
     SalvageResult result{.source = source.entry, .source_rows = part.rows};
     job.note(job.vet_run({&part}));
     job.vet_definition({&part}, uses_of_assumed_zone(found, part));

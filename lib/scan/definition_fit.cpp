@@ -1,12 +1,12 @@
 #include "lib/scan/definition_fit.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/base/workers.h"
 #include "lib/expr/zone_use.h"
 #include "lib/rows/part_batches.h"
 #include "lib/rows/sort/key_order.h"
 #include "lib/scan/definition_difference.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
@@ -37,7 +37,7 @@ bool index_is_in_order(const TableDefinition& table, const Part& part) {
 /// Whether a sound partition.dat holds values of the key's types.
 bool partition_parses(const TableDefinition& table, const Part& part) {
     static_cast<void>(part.read("partition.dat"));
-    return probe([&] { return !part.read_partition(table.partition_key.types()).empty(); }, false);
+    return try_or([&] { return !part.read_partition(table.partition_key.types()).empty(); }, false);
 }
 
 void require_files_fit(const TableDefinition& table, const Part& part) try {
@@ -79,7 +79,7 @@ std::vector<Part> load_sample(const TableSnapshot& table) {
     if (!table.definition || table.definition->is_confirmed || !table.projection.empty())
         return sample;
     for (const PartPlace& place : spread_sample(table.selected_places()))
-        for (Part& part : probe([&] { return table.load({&place, 1}); }, std::vector<Part>()))
+        for (Part& part : try_or([&] { return table.load({&place, 1}); }, std::vector<Part>()))
             if (part.rows != 0 && !part.name.is_patch())
                 sample.push_back(std::move(part));
     return sample;
@@ -154,7 +154,7 @@ void require_fit_with_parts(const TableSnapshot& table, SourceSpan parts) {
     require_fit(definition, sample, knows_zone);
     for (const ProjectionDefinition& projection : definition.projections) {
         const TableDefinition& own = *projection.table;
-        const std::optional<Part> stored = probe(
+        const std::optional<Part> stored = try_or(
             [&] { return sample.back()->load_projection_if_whole(projection.name, own.settings.index_granularity); },
             std::optional<Part>());
         if (stored && stored->rows != 0 && !projection.obstacle &&

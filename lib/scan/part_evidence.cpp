@@ -1,12 +1,12 @@
 #include "lib/scan/part_evidence.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "lib/expr/value_text.h"
 #include "lib/expr/zone_use.h"
 #include "lib/index/skip_index.h"
 #include "lib/rows/merge/ttl.h"
 #include "lib/rows/part_batches.h"
-#include "lib/table/probe.h"
 
 #include <fmt/core.h>
 
@@ -76,8 +76,8 @@ PartEvidence::PartEvidence(const TableDefinition& table, SourceSpan parts,
                          [](const Part* part) { return part->rows != 0 && part->has_hashes; });
     sample_ = spread_sample(sample_);
     for (const Part* part : sample_) {
-        probe([&] { return add_key_entries(*part, sampled_granules / sample_.size()), true; }, false);
-        probe([&] { return add_ttl_bounds(*part), true; }, false);
+        try_or([&] { return add_key_entries(*part, sampled_granules / sample_.size()), true; }, false);
+        try_or([&] { return add_ttl_bounds(*part), true; }, false);
         part->drop_cache();
     }
 }
@@ -171,7 +171,7 @@ std::optional<Contradiction> PartEvidence::against_skip_indexes(const std::strin
             const auto verify = [&] {
                 return skip_index_fault(*part, table_, index, sampled_index_rows / sample_.size());
             };
-            if (const std::optional<std::string> fault = probe(verify, std::optional<std::string>()))
+            if (const std::optional<std::string> fault = try_or(verify, std::optional<std::string>()))
                 return Contradiction{part, "its index " + quote_name_if_needed(index.name) + ' ' + *fault};
         }
     }

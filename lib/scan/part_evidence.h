@@ -15,7 +15,7 @@ struct Contradiction {
     std::string what; ///< "its primary index has 1 where k gives 2"
 };
 
-/// What a sample of some parts records. A file that is damaged or out of reach shows nothing.
+/// What a sample of some parts records. A file that is damaged or unavailable shows nothing.
 class PartEvidence {
 public:
     /// Keeps to the expressions that pass `is_in_doubt`. The table and the parts outlive this object.

@@ -27,7 +27,7 @@ struct ScanRequest {
     std::vector<std::string> partitions; ///< Ids. Empty for all.
     std::string projection;              ///< Read this projection's rows, as they are stored.
     DeletedRows deleted = DeletedRows::drop;
-    Reach changes = Reach::select;
+    ChangeScope changes = ChangeScope::select;
     IndexUse indexes;
     bool final = false; ///< As SELECT ... FINAL. The condition applies to what that leaves.
     bool do_not_merge_across_partitions_select_final = false;

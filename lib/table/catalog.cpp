@@ -2,7 +2,7 @@
 
 #include "formats/base/error.h"
 #include "formats/base/quoting.h"
-#include "lib/table/probe.h"
+#include "formats/base/try_or.h"
 
 #include <algorithm>
 
@@ -13,7 +13,7 @@ constexpr size_t uuid_length = 36;
 constexpr std::string_view sql_suffix = ".sql";
 
 std::string text_if_readable(const StoredFile& file) {
-    return probe([&] { return file.read(); }, std::string());
+    return try_or([&] { return file.read(); }, std::string());
 }
 
 /// A server writes the engine at the start of a line. A column's comment may have the same words.
@@ -26,7 +26,7 @@ bool declares_merge_tree(const std::string& text) {
 }
 
 std::vector<DirectoryEntry> entries_if_readable(const std::string& directory, const Storage& storage) {
-    return probe([&] { return storage.list(directory); }, std::vector<DirectoryEntry>());
+    return try_or([&] { return storage.list(directory); }, std::vector<DirectoryEntry>());
 }
 
 std::vector<std::string> sql_file_stems(const std::string& directory, const Storage& storage) {
@@ -114,7 +114,7 @@ const std::map<std::string, DeclaredTable>& Catalog::tables_of(const std::string
                 database.escaped_name, stem, {database.directory + '/' + stem + std::string(sql_suffix), storage});
             const std::string link = "data/" + database.escaped_name + '/' + stem;
             // A copy of a definition has the same UUID, but no link in data/.
-            if (tables.contains(table.path) && !probe([&] { return storage.exists(root + '/' + link); }, false))
+            if (tables.contains(table.path) && !try_or([&] { return storage.exists(root + '/' + link); }, false))
                 continue;
             tables[table.path] = tables[link] = table;
         }

@@ -1,8 +1,8 @@
 #include "lib/table/completeness.h"
 
+#include "formats/base/try_or.h"
 #include "lib/table/coverage.h"
 #include "lib/table/origin.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -64,7 +64,7 @@ std::vector<std::string> parts_beside_table(const TableSnapshot& table) {
 std::vector<std::string> frozen_copies(const std::string& data_root) {
     std::vector<std::string> names;
     for (DirectoryEntry& entry :
-         probe([&] { return list_directory(data_root + "/shadow"); }, std::vector<DirectoryEntry>()))
+         try_or([&] { return list_directory(data_root + "/shadow"); }, std::vector<DirectoryEntry>()))
         if (entry.is_directory)
             names.push_back(std::move(entry.name));
     return names;

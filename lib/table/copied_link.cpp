@@ -1,7 +1,7 @@
 #include "lib/table/copied_link.h"
 
+#include "formats/base/try_or.h"
 #include "lib/table/coverage.h"
-#include "lib/table/probe.h"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@ namespace {
 
 std::vector<PartName> part_names_in(const std::string& directory) {
     std::vector<PartName> names;
-    for (const DirectoryEntry& entry : probe([&] { return list_directory(directory); }, std::vector<DirectoryEntry>()))
+    for (const DirectoryEntry& entry : try_or([&] { return list_directory(directory); }, std::vector<DirectoryEntry>()))
         if (std::optional<PartName> name = PartName::parse(entry.name))
             names.push_back(std::move(*name));
     return names;

@@ -40,14 +40,15 @@ bool FoundTable::server_is_running() const {
 }
 
 bool FoundTable::is_encrypted() const {
-    return std::ranges::any_of(homes, [](const TableHome& home) { return home.storage.traits().is_encrypted; });
+    return std::ranges::any_of(data_paths,
+                               [](const DataPath& data_path) { return data_path.storage.traits().is_encrypted; });
 }
 
 std::vector<std::pair<const FoundPart*, const FoundPart*>> FoundTable::parts_on_two_disks() const {
     std::vector<std::pair<const FoundPart*, const FoundPart*>> twins;
     std::map<std::string_view, const FoundPart*> active;
     for (const FoundPart& part : parts)
-        if (homes.size() > 1 && part.state == PartState::active)
+        if (data_paths.size() > 1 && part.state == PartState::active)
             active[part.entry] = &part;
     for (const FoundPart& part : parts)
         if (const auto twin = active.find(part.entry); twin != active.end() && part.state == PartState::covered)

@@ -35,7 +35,7 @@ struct Mutation {
 /// What a command may need to know of a table, and one directory does not always show.
 enum class Fact : uint8_t {
     definition,
-    all_parts,       ///< None lies on a disk or in a backup that is out of reach.
+    all_parts,       ///< None lies on a disk or in a backup that is unavailable.
     pending_changes, ///< Its mutations and patch parts.
     server_state,    ///< Whether a server is running on it.
 };
@@ -45,8 +45,8 @@ struct Unknown {
     Error why; ///< To throw where the fact is needed, and to print where it is not.
 };
 
-/// A table's directory on one of its disks.
-struct TableHome {
+/// A table's directory on one of its disks, as in `data_paths` of system.tables.
+struct DataPath {
     std::string disk; ///< Empty if not known.
     std::string directory;
     Storage storage;
@@ -56,7 +56,7 @@ struct TableHome {
 /// The parts of one table that the user's paths lead to, and everything that lies beside them.
 struct FoundTable {
     std::string name;      ///< "database.table" where that is known, else the directory's name.
-    std::string directory; ///< The table's directory that the paths led to, or its detached/. See `homes`.
+    std::string directory; ///< The table's directory that the paths led to, or its detached/. See `data_paths`.
     std::string data_root; ///< The server's data directory, if the table lies in one.
     /// The --schema file, else the table's file in metadata/. Empty if there is neither.
     StoredFile definition_file;
@@ -70,10 +70,10 @@ struct FoundTable {
     /// Set if the user named .proj directories: the selected places are then those of this projection.
     std::string projection;
 
-    /// Those in reach, in the order of the storage policy.
-    std::vector<TableHome> homes;
+    /// Those that are available, in the order of the storage policy.
+    std::vector<DataPath> data_paths;
 
-    /// Everything in the `homes`, selected or not, and for a whole table also in their detached/. In name order.
+    /// Everything in the `data_paths`, selected or not, and for a whole table also in their detached/. In name order.
     /// A FREEZE copy also has the patch parts and mutations of its live table, which FREEZE leaves out.
     /// Of a whole table the active parts are selected, except patch parts.
     std::vector<FoundPart> parts;

@@ -23,10 +23,10 @@ bool is_tolerated_in_metadata(std::string_view name) {
 }
 
 /// A setting that is not known here may be a newer server's, and so is no damage.
-void check_setting_names(const std::vector<Setting>& settings, const std::string& file, StorageAudit& audit) {
+void check_setting_names(const std::vector<Setting>& settings, const std::string& file, StorageFindings& outcome) {
     for (const Setting& setting : settings)
         if (setting.name != "flatten_nested" && class_of_table_setting(setting.name) == TableSettingClass::unknown)
-            audit.undecided.push_back(
+            outcome.undecided.push_back(
                 Error::refused("the setting " + setting.name + " is not known here, and a server that does not know " +
                                    "it either does not load the table",
                                "look for it in the server's system.merge_tree_settings, and take it out of this file "
@@ -37,8 +37,9 @@ void check_setting_names(const std::vector<Setting>& settings, const std::string
 class RootCheck {
 public:
     /// `members` are the positions of the root's own tables.
-    RootCheck(std::span<const TableSnapshot> tables, std::span<StorageAudit> audits, const std::vector<size_t>& members)
-        : tables_(tables), audits_(audits), members_(members), root_(tables[members.front()].data_root),
+    RootCheck(std::span<const TableSnapshot> tables, std::span<StorageFindings> per_table,
+              const std::vector<size_t>& members)
+        : tables_(tables), per_table_(per_table), members_(members), root_(tables[members.front()].data_root),
           has_store_(is_directory(root_ + "/store")) {
         for (const size_t i : members) {
             is_whole_root_ |= tables[i].origin->is_whole_server;
@@ -58,12 +59,12 @@ public:
             try {
                 check_database(database);
             } catch (const Error& error) {
-                audits_[current_].not_checked.push_back(error);
+                per_table_[current_].not_checked.push_back(error);
                 has_read_all = false;
             }
         }
         for (const size_t i : members_)
-            check_definition(tables_[i], audits_[i]);
+            check_definition(tables_[i], per_table_[i]);
         if (is_whole_root_)
             check_rest_of_root(has_read_all && !databases.empty());
     }
@@ -71,7 +72,7 @@ public:
 private:
     void report(const std::string& path, std::string cause, std::string remedy) {
         const auto table = by_file_.find(path);
-        audits_[table != by_file_.end() ? table->second : current_].damage.push_back(
+        per_table_[table != by_file_.end() ? table->second : current_].damage.push_back(
             Error::damaged(std::move(cause), std::move(remedy)).in(path));
     }
 
@@ -130,15 +131,15 @@ private:
         }
     }
 
-    void check_definition(const TableSnapshot& table, StorageAudit& audit) const {
+    void check_definition(const TableSnapshot& table, StorageFindings& outcome) const {
         const std::string& file = table.definition_file.path;
         if (table.has_given_definition || table.is_dropped || file.empty() || cut_short_.contains(file))
             return;
         if (table.definition)
-            return check_setting_names(table.definition->syntax.settings, file, audit);
+            return check_setting_names(table.definition->syntax.settings, file, outcome);
         const Error& why = *table.why_unknown(Fact::definition);
         if (why.kind == ErrorKind::usage || (is_whole_root_ && why.kind != ErrorKind::unreadable))
-            audit.undecided.push_back(
+            outcome.undecided.push_back(
                 Error::refused("the definition is not understood here, so a server may not load it either: " +
                                    why.cause,
                                "compare it with a replica's or a backup's")
@@ -147,7 +148,7 @@ private:
 
     void check_rest_of_root(bool has_all_definitions) {
         const ServerView& server = *tables_[members_.front()].origin->server;
-        StorageAudit& first = audits_[members_.front()];
+        StorageFindings& first = per_table_[members_.front()];
         check_setting_names(server.config().merge_tree, server.config_file(), first);
         check_setting_names(server.config().replicated_merge_tree, server.config_file(), first);
         if (const std::vector<std::string> names = frozen_copies(root_); !names.empty())
@@ -165,13 +166,13 @@ private:
                                               "parts inspect makes; if it was dropped, move the directory away")
                                    .in(table.directory);
             // A running server writes the parts of a new or temporary table before any definition.
-            (has_all_definitions && !table.server_is_running() ? audits_[i].damage : audits_[i].undecided)
+            (has_all_definitions && !table.server_is_running() ? per_table_[i].damage : per_table_[i].undecided)
                 .push_back(lost);
         }
     }
 
     std::span<const TableSnapshot> tables_;
-    std::span<StorageAudit> audits_;
+    std::span<StorageFindings> per_table_;
     const std::vector<size_t>& members_;
     std::string root_;
     bool has_store_;
@@ -184,14 +185,14 @@ private:
 
 } // namespace
 
-void check_metadata(std::span<const TableSnapshot> tables, std::span<StorageAudit> audits) {
+void check_metadata(std::span<const TableSnapshot> tables, std::span<StorageFindings> per_table) {
     std::map<std::string, std::vector<size_t>> roots;
     for (size_t i = 0; i < tables.size(); ++i)
         if (const TableSnapshot& table = tables[i];
             table.is_whole && !table.is_detached && !table.is_snapshot && !table.data_root.empty())
             roots[table.data_root].push_back(i);
     for (const auto& [root, members] : roots)
-        RootCheck(tables, audits, members).run();
+        RootCheck(tables, per_table, members).run();
 }
 
 } // namespace parts

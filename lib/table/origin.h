@@ -21,9 +21,9 @@ struct TableOrigin {
     std::shared_ptr<const Backup> backup; ///< Null unless BACKUP wrote it.
     bool is_whole_backup = false;
 
-    std::vector<const Disk*> disks;    ///< Of the server, where they are known.
-    std::vector<Error> damage;         ///< Met on the way to the table, and outside its parts.
-    std::optional<Error> out_of_reach; ///< It certainly has a directory that could not be listed.
+    std::vector<const Disk*> disks;       ///< Of the server, where they are known.
+    std::vector<Error> damage;            ///< Met on the way to the table, and outside its parts.
+    std::optional<Error> why_unavailable; ///< It certainly has a directory that could not be listed.
     /// An unfinished mutation renames, drops or clears a column, and nothing says in which parts it has yet to.
     std::optional<Error> unseen_column_change;
 };

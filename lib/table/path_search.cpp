@@ -1,9 +1,9 @@
 #include "lib/table/path_search.h"
 
+#include "formats/base/try_or.h"
 #include "formats/storage/archive/archive.h"
 #include "formats/storage/object/plain.h"
 #include "lib/table/copied_link.h"
-#include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 #include "lib/table/table_register.h"
 
@@ -40,7 +40,7 @@ bool is_table_directory(const ResolvedPath& path, const std::vector<DirectoryEnt
 bool holds_tables(const ResolvedPath& path, const std::vector<DirectoryEntry>& entries) {
     const auto first = std::ranges::find_if(
         entries, [](const DirectoryEntry& entry) { return entry.is_directory && DetachedName::parse(entry.name); });
-    return first != entries.end() && probe([&] { return path.holds(first->name + "/format_version.txt"); }, false);
+    return first != entries.end() && try_or([&] { return path.holds(first->name + "/format_version.txt"); }, false);
 }
 
 bool is_part_directory(const ResolvedPath& path) {
@@ -60,25 +60,25 @@ Error holds_no_table(const std::string& argument) {
 }
 
 /// A server makes a table's directory along with its definition. Finding none, it starts with an empty table.
-void note_missing_directory(LocatedTable& located, const ResolvedPath& home) {
+void note_missing_directory(LocatedTable& located, const ResolvedPath& data_path) {
     std::error_code no_link;
-    const std::string link = std::filesystem::read_symlink(home.as_given, no_link).string();
+    const std::string link = std::filesystem::read_symlink(data_path.as_given, no_link).string();
     const ServerView& server = *located.origin.server;
     const bool may_be_on_other_disk =
         server.config_fault() ||
         (server.config_file().empty() && !no_link &&
-         resolved_path(link.starts_with('/') ? link : parent_path(home.as_given) + '/' + link) != home.real);
+         resolved_path(link.starts_with('/') ? link : parent_path(data_path.as_given) + '/' + link) != data_path.real);
     const Error why =
         may_be_on_other_disk
             ? Error::refused("the table has no directory in the data root, and may lie on another disk",
                              "give the server's configuration with --config")
-                  .in(home.real)
+                  .in(data_path.real)
             : Error::damaged("the table has a definition, but its directory is missing, and with it all its rows",
                              "restore the directory before the server starts, or else it makes an empty one")
-                  .in(home.real);
-    located.table.homes.clear();
+                  .in(data_path.real);
+    located.table.data_paths.clear();
     located.table.unknowns.push_back({Fact::all_parts, why});
-    located.origin.out_of_reach = why;
+    located.origin.why_unavailable = why;
     if (!may_be_on_other_disk)
         located.origin.damage.push_back(why);
 }
@@ -87,7 +87,7 @@ class PathSearch {
 public:
     explicit PathSearch(const OpenOptions& options)
         : options_(options), tables_(options),
-          shelf_(std::make_shared<BackupShelf>(options.base_backups, tables_.server()->config().keys)) {}
+          opener_(std::make_shared<BackupOpener>(options.base_backups, tables_.server()->config().keys)) {}
 
     void add(const std::string& argument) {
         const size_t first = tables_.size();
@@ -160,10 +160,10 @@ private:
                 is_directory(root) ? tables_.catalog().find(root, split->table, {}) : nullptr;
             if (declared == nullptr || !declared->is_merge_tree)
                 return false;
-            const std::string home = root + '/' + declared->path;
-            if (!is_directory(home) && (path_exists(link) || !may_lie_elsewhere(root, *declared)))
+            const std::string data_path = root + '/' + declared->path;
+            if (!is_directory(data_path) && (path_exists(link) || !may_lie_elsewhere(root, *declared)))
                 return false;
-            path.real = resolved_path(home + path.as_given.substr(link.size()));
+            path.real = resolved_path(data_path + path.as_given.substr(link.size()));
             return may_lie_elsewhere(root, *declared);
         }
         return false;
@@ -185,7 +185,7 @@ private:
         while (!Storage().exists(existing))
             existing = parent_path(existing);
         if (Storage().file_size(existing) && looks_like_archive(existing))
-            path.storage = shelf_->archive_at(existing);
+            path.storage = opener_->archive_at(existing);
         else if (is_rewritable_disk(existing))
             path.storage = Storage(open_rewritable({{}, existing, {}}));
     }
@@ -212,7 +212,7 @@ private:
     }
 
     void enter_backup(ResolvedPath& path, const std::string& root) {
-        path.backup = shelf_->backup_at(root, path.storage);
+        path.backup = opener_->backup_at(root, path.storage);
         path.storage = Storage(path.backup);
     }
 
@@ -220,7 +220,7 @@ private:
     bool add_tool_backup(const std::string& root, const ResolvedPath& path) {
         auto [backup, is_new] = tool_backups_.try_emplace(root);
         if (is_new)
-            backup->second = open_tool_backup(root, path.storage, options_.disks, shelf_);
+            backup->second = open_tool_backup(root, path.storage, options_.disks, opener_);
         bool found = false;
         for (const ToolBackupTable& listed : backup->second) {
             const std::string projection = projection_of(path.real);
@@ -324,15 +324,15 @@ private:
                                                   : name.starts_with("data/") || declared.is_dropped;
             if (!is_asked_for || !declared.is_merge_tree || Storage().exists(root + '/' + name))
                 continue;
-            const ResolvedPath home{root + '/' + declared.path, root + '/' + name};
-            const bool may_exist = may_lie_elsewhere(root, declared) || Storage().exists(home.real);
+            const ResolvedPath data_path{root + '/' + declared.path, root + '/' + name};
+            const bool may_exist = may_lie_elsewhere(root, declared) || Storage().exists(data_path.real);
             // A copy of data/ and metadata/ alone is no server's root, and may leave tables out.
             if (!may_exist && (declared.is_dropped || (declared.path != name && !is_directory(root + "/store"))))
                 continue;
-            LocatedTable& located = tables_.at(home);
+            LocatedTable& located = tables_.at(data_path);
             found = located.table.is_whole = true;
             if (!may_exist)
-                note_missing_directory(located, home);
+                note_missing_directory(located, data_path);
         }
         return found;
     }
@@ -346,7 +346,7 @@ private:
         bool found = false;
         for (const std::string& name : server.disk_names()) {
             const std::string frozen = server.disk(name).root + "/shadow/" + base_name(path.real);
-            if (!server.disk(name).out_of_reach && is_directory(frozen))
+            if (!server.disk(name).why_unavailable && is_directory(frozen))
                 found |= search({frozen, frozen}, table_search_depth);
         }
         return found;
@@ -361,7 +361,7 @@ private:
 
     const OpenOptions& options_;
     TableRegister tables_;
-    std::shared_ptr<BackupShelf> shelf_;
+    std::shared_ptr<BackupOpener> opener_;
     std::map<std::string, std::vector<ToolBackupTable>> tool_backups_;
     std::set<std::string> visited_;
 };

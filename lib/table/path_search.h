@@ -5,7 +5,7 @@
 
 namespace parts {
 
-/// A table with the homes that the paths led to, and none of its parts yet.
+/// A table with the data paths that the paths led to, and none of its parts yet.
 struct LocatedTable {
     FoundTable table;
     TableOrigin origin;

@@ -1,7 +1,7 @@
 #include "lib/table/server_defaults.h"
 
+#include "formats/base/try_or.h"
 #include "lib/table/load_definition.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -40,7 +40,7 @@ uint64_t active_bytes(const FoundTable& table) {
     uint64_t bytes = 0;
     for (const FoundPart& part : table.parts)
         if (part.state == PartState::active)
-            bytes += probe([&] { return part.place.storage.directory_size(part.place.directory); }, uint64_t{0});
+            bytes += try_or([&] { return part.place.storage.directory_size(part.place.directory); }, uint64_t{0});
     return bytes;
 }
 

@@ -2,7 +2,7 @@
 
 #include "lib/table/catalog.h"
 #include "lib/table/changes/pending.h"
-#include "lib/table/homes.h"
+#include "lib/table/data_paths.h"
 #include "lib/table/path_search.h"
 #include "lib/table/server_defaults.h"
 #include "lib/table/table_directory.h"
@@ -21,7 +21,7 @@ StoredFile read_given_definition(const std::string& file) {
     return stored_text(file, read_file(file, max_definition_bytes));
 }
 
-/// A table whose parts have been listed in the homes that the paths led to.
+/// A table whose parts have been listed in the data paths that the paths led to.
 struct ListedTable : LocatedTable {
     std::optional<Error> listing_failure;
 };
@@ -29,24 +29,24 @@ struct ListedTable : LocatedTable {
 /// Parts that were named one by one, lie in no known table and share a --schema file are parts of one table.
 void join_loose_parts(std::vector<ListedTable>& tables) {
     std::vector<ListedTable> kept;
-    std::optional<size_t> home;
+    std::optional<size_t> data_path;
     for (ListedTable& listed : tables) {
         FoundTable& table = listed.table;
         const bool is_loose = !table.is_whole && table.definition_file.path.empty() && table.projection.empty();
-        if (is_loose && home) {
-            FoundTable& joined = kept[*home].table;
+        if (is_loose && data_path) {
+            FoundTable& joined = kept[*data_path].table;
             std::ranges::move(table.parts, std::back_inserter(joined.parts));
             std::ranges::move(table.mutations, std::back_inserter(joined.mutations));
-            kept[*home].origin.table_path.clear();
+            kept[*data_path].origin.table_path.clear();
             continue;
         }
         if (is_loose)
-            home = kept.size();
+            data_path = kept.size();
         kept.push_back(std::move(listed));
     }
-    if (home && kept.size() < tables.size()) {
-        sort_parts(kept[*home].table.parts);
-        std::ranges::sort(kept[*home].table.mutations, {}, &Mutation::number);
+    if (data_path && kept.size() < tables.size()) {
+        sort_parts(kept[*data_path].table.parts);
+        std::ranges::sort(kept[*data_path].table.mutations, {}, &Mutation::number);
     }
     tables = std::move(kept);
 }
@@ -54,7 +54,7 @@ void join_loose_parts(std::vector<ListedTable>& tables) {
 std::vector<ListedTable> list_tables(const std::vector<std::string>& paths, const OpenOptions& options) {
     std::vector<ListedTable> tables;
     for (LocatedTable& located : locate_tables(paths, options)) {
-        guess_storage_of_homes(located.table, located.origin);
+        guess_storage_of_data_paths(located.table, located.origin);
         std::optional<Error> failure = list_table(located.table, located.origin.named_parts);
         tables.push_back({std::move(located), std::move(failure)});
     }
@@ -106,7 +106,7 @@ TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
     origin.allows_partial = options.allows_partial;
     TableSnapshot table{std::move(listed.table)};
     bind_with_server_defaults(table, *origin.server, options);
-    if (find_homes_on_disks(table, origin)) {
+    if (find_data_paths_on_disks(table, origin)) {
         const bool had_no_parts = table.selected_places().empty();
         listed.listing_failure = list_table(table, origin.named_parts);
         // Binding looks at the parts.
@@ -114,7 +114,7 @@ TableSnapshot take_snapshot(ListedTable listed, const OpenOptions& options) {
             bind_with_server_defaults(table, *origin.server, options);
     }
     if (listed.listing_failure) {
-        origin.out_of_reach = listed.listing_failure;
+        origin.why_unavailable = listed.listing_failure;
         Error why = *listed.listing_failure;
         why.cause = "the table's parts cannot be listed: " + why.cause;
         table.unknowns.push_back({Fact::all_parts, why});
@@ -159,9 +159,9 @@ void TableSnapshot::require(Fact fact) const {
         throw Error(*why);
 }
 
-void TableSnapshot::require_reach() const {
-    if (origin && origin->out_of_reach && !origin->allows_partial && (is_whole || homes.empty()))
-        throw Error(*origin->out_of_reach);
+void TableSnapshot::require_available() const {
+    if (origin && origin->why_unavailable && !origin->allows_partial && (is_whole || data_paths.empty()))
+        throw Error(*origin->why_unavailable);
 }
 
 const TableDefinition& TableSnapshot::require_definition() const {
@@ -209,7 +209,7 @@ TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOption
     if (tables.size() == 1) {
         TableSnapshot table = take_snapshot(std::move(tables.front()), options);
         require_real_disk_names({&table, 1}, options);
-        table.require_reach();
+        table.require_available();
         return table;
     }
     std::vector<std::string> shown;

@@ -20,7 +20,7 @@ struct OpenOptions {
     std::vector<std::string> base_backups;    ///< Where the bases of incremental backups have moved to.
     /// If any, the only ones whose data will be read: a compressed archive then unpacks no other.
     std::vector<std::string> partitions;
-    /// A backup that cannot be opened gives a table with no parts, which `audit_storage` reports, and not an Error.
+    /// A backup that cannot be opened gives a table with no parts, which `check_storage` reports, and not an Error.
     bool keeps_broken_backups = false;
     /// The user is content with the parts that can be seen. Only for commands that write no part.
     bool allows_partial = false;
@@ -42,15 +42,15 @@ struct TableSnapshot : FoundTable {
     std::string config_file;             ///< The server's configuration; empty if it is out of sight.
     std::vector<std::string> configured; ///< What came from that, a phrase each. No secret is among them.
     std::optional<Error> config_fault;   ///< Why the one in the data root is not used.
-    /// For `audit_storage`.
+    /// For `check_storage`.
     std::shared_ptr<const struct TableOrigin> origin;
 
     /// Null if the fact is known.
     [[nodiscard]] const Error* why_unknown(Fact fact) const;
     /// Throws unless the fact is known. This and the next let missing parts pass under `allows_partial`.
     void require(Fact fact) const;
-    /// Throws if the whole table was asked for, and one of its directories is known to be out of reach.
-    void require_reach() const;
+    /// Throws if the whole table was asked for, and one of its directories is known to be unavailable.
+    void require_available() const;
     [[nodiscard]] const TableDefinition& require_definition() const;
     /// That of the selected places: the projection's own, if the user named .proj directories. Null if unknown.
     [[nodiscard]] const TableDefinition* definition_of_places() const;
@@ -63,7 +63,7 @@ struct TableSnapshot : FoundTable {
 /// cannot be used is an Error, since the user asked for it; any other definition is then merely unknown.
 std::vector<TableSnapshot> open_tables(const std::vector<std::string>& paths, const OpenOptions& options = {});
 /// For commands that work on one table: throws a usage Error that lists them if there are several.
-/// Calls `require_reach`.
+/// Calls `require_available`.
 TableSnapshot open_table(const std::vector<std::string>& paths, const OpenOptions& options = {});
 
 /// The table that `file` defines, with no parts, on the server of `neighbour`. It has a name only if the file lies in

@@ -1,8 +1,8 @@
 #include "lib/table/table_directory.h"
 
 #include "formats/base/text_scanner.h"
+#include "formats/base/try_or.h"
 #include "lib/table/coverage.h"
-#include "lib/table/probe.h"
 
 #include <algorithm>
 #include <filesystem>
@@ -15,7 +15,7 @@ namespace {
 /// Names are in the clear even where files are not, and are tried in both versions.
 int stated_format_version(const std::string& directory, const Storage& storage) {
     const std::string path = directory + "/format_version.txt";
-    return probe([&] { return storage.exists(path) && storage.read(path).starts_with('0'); }, false) ? 0 : 1;
+    return try_or([&] { return storage.exists(path) && storage.read(path).starts_with('0'); }, false) ? 0 : 1;
 }
 
 /// In detached/, a part with a prefix may be damaged or unfinished, so it covers nothing.
@@ -50,24 +50,24 @@ void add_mutation(std::string_view name, const std::string& path, const Storage&
         table.mutations.push_back({*number, {path, storage}});
 }
 
-void add_detached_parts(FoundTable& table, const TableHome& home, int format_version) {
-    const std::string directory = home.directory + '/' + std::string(detached_directory);
-    if (!home.storage.is_directory(directory))
+void add_detached_parts(FoundTable& table, const DataPath& data_path, int format_version) {
+    const std::string directory = data_path.directory + '/' + std::string(detached_directory);
+    if (!data_path.storage.is_directory(directory))
         return;
-    for (DirectoryEntry& entry : home.storage.list(directory))
+    for (DirectoryEntry& entry : data_path.storage.list(directory))
         if (entry.is_directory)
-            table.parts.emplace_back(name_part(directory, std::move(entry.name), home.storage, format_version)).state =
-                PartState::detached;
+            table.parts.emplace_back(name_part(directory, std::move(entry.name), data_path.storage, format_version))
+                .state = PartState::detached;
 }
 
-void list_home(FoundTable& table, const TableHome& home) {
+void list_data_path(FoundTable& table, const DataPath& data_path) {
     constexpr std::string_view mutation_prefix = "mutation_";
-    const Storage& storage = home.storage;
+    const Storage& storage = data_path.storage;
     const int version =
-        stated_format_version(table.is_detached ? parent_path(home.directory) : home.directory, storage);
+        stated_format_version(table.is_detached ? parent_path(data_path.directory) : data_path.directory, storage);
     std::string dangling_part;
-    for (const DirectoryEntry& entry : storage.list(home.directory)) {
-        const std::string path = home.directory + '/' + entry.name;
+    for (const DirectoryEntry& entry : storage.list(data_path.directory)) {
+        const std::string path = data_path.directory + '/' + entry.name;
         if (!entry.is_directory) {
             if (entry.name.starts_with(mutation_prefix))
                 add_mutation(std::string_view(entry.name).substr(mutation_prefix.size()), path, storage, table);
@@ -77,7 +77,7 @@ void list_home(FoundTable& table, const TableHome& home) {
             for (const DirectoryEntry& file : storage.list(path))
                 add_mutation(file.name, path + '/' + file.name, storage, table);
         } else {
-            FoundPart part = name_part(home.directory, entry.name, storage, version);
+            FoundPart part = name_part(data_path.directory, entry.name, storage, version);
             if (!table.is_detached && is_temporary_part_name(entry.name))
                 part.state = PartState::temporary;
             else if (!part.has_name || (!table.is_detached && entry.name != part.place.name.to_string()))
@@ -86,7 +86,7 @@ void list_home(FoundTable& table, const TableHome& home) {
         }
     }
     if (table.is_whole && !table.is_detached)
-        add_detached_parts(table, home, version);
+        add_detached_parts(table, data_path, version);
     if (!dangling_part.empty())
         throw Error::unreadable("a part is a link that leads to no directory", "mount the disk that it leads to")
             .in(dangling_part);
@@ -103,8 +103,8 @@ void select_named(FoundTable& table, const std::set<std::string>& named) {
     }
     std::vector<FoundPart> unlisted;
     for (const std::string& directory : named) {
-        const auto home = std::ranges::find(table.homes, parent_path(directory), &TableHome::directory);
-        const Storage storage = home != table.homes.end() ? home->storage : Storage();
+        const auto data_path = std::ranges::find(table.data_paths, parent_path(directory), &DataPath::directory);
+        const Storage storage = data_path != table.data_paths.end() ? data_path->storage : Storage();
         auto part = listed.find(directory);
         if (part == listed.end() && !storage.exists(directory))
             part = listed.find(base_name(directory));
@@ -142,15 +142,15 @@ std::optional<Error> list_table(FoundTable& table, const std::set<std::string>& 
     table.parts.clear();
     table.mutations.clear();
     std::optional<Error> failure;
-    for (const TableHome& home : table.homes) {
+    for (const DataPath& data_path : table.data_paths) {
         const size_t first = table.parts.size();
         try {
-            list_home(table, home);
+            list_data_path(table, data_path);
         } catch (const Error& error) {
             failure = error;
         }
         for (FoundPart& part : std::span(table.parts).subspan(first))
-            part.disk = home.disk;
+            part.disk = data_path.disk;
     }
     mark_covered(table.parts);
     for (FoundPart& part : table.parts)

@@ -67,37 +67,37 @@ std::vector<std::string> TableRegister::possible_roots(const TablePath& path, co
     return roots;
 }
 
-LocatedTable TableRegister::identify_in_backup(const ResolvedPath& home) {
-    LocatedTable located{.table = {.name = base_name(home.real), .is_snapshot = true},
-                         .origin = {.server = server(), .is_backup = true, .backup = home.backup}};
-    if (const std::optional<TablePath> path = TablePath::split(home.real, home.storage)) {
+LocatedTable TableRegister::identify_in_backup(const ResolvedPath& data_path) {
+    LocatedTable located{.table = {.name = base_name(data_path.real), .is_snapshot = true},
+                         .origin = {.server = server(), .is_backup = true, .backup = data_path.backup}};
+    if (const std::optional<TablePath> path = TablePath::split(data_path.real, data_path.storage)) {
         located.table.name = path->table_name();
         // A backup of a cluster may keep what its replicas or shards share further up.
         const std::string file = "/metadata" + path->table.substr(path->table.find('/')) + ".sql";
         for (std::string root = path->disk_root;
-             is_within(root, home.backup->root()) && located.table.definition_file.path.empty();
+             is_within(root, data_path.backup->root()) && located.table.definition_file.path.empty();
              root = parent_path(root))
-            if (home.storage.exists(root + file))
-                located.table.definition_file = {root + file, home.storage};
+            if (data_path.storage.exists(root + file))
+                located.table.definition_file = {root + file, data_path.storage};
     }
     return located;
 }
 
-LocatedTable TableRegister::identify(const ResolvedPath& home) {
-    if (home.backup)
-        return identify_in_backup(home);
-    const bool is_archived = home.storage.traits().is_backup;
-    const Storage metadata = is_archived ? home.storage : Storage();
-    const std::optional<TablePath> real = TablePath::split(home.real, home.storage);
-    const std::optional<TablePath> given = is_archived ? std::nullopt : TablePath::split(home.as_given, {});
-    LocatedTable located{.table = {.name = base_name(home.real), .is_snapshot = is_archived}};
+LocatedTable TableRegister::identify(const ResolvedPath& data_path) {
+    if (data_path.backup)
+        return identify_in_backup(data_path);
+    const bool is_archived = data_path.storage.traits().is_backup;
+    const Storage metadata = is_archived ? data_path.storage : Storage();
+    const std::optional<TablePath> real = TablePath::split(data_path.real, data_path.storage);
+    const std::optional<TablePath> given = is_archived ? std::nullopt : TablePath::split(data_path.as_given, {});
+    LocatedTable located{.table = {.name = base_name(data_path.real), .is_snapshot = is_archived}};
     const auto place = [&](const TablePath& path, const std::string& root, const DeclaredTable* declared) {
         located.table.name = path.table_name();
         located.table.is_snapshot |= !path.freeze.empty();
         located.origin.freeze = path.freeze;
         if (declared != nullptr)
             declare(located.table, *declared);
-        if (declared != nullptr && declared->is_from_backup && !home.holds("format_version.txt") &&
+        if (declared != nullptr && declared->is_from_backup && !data_path.holds("format_version.txt") &&
             !metadata.exists(root + "/store"))
             note_lost_backup_index(located, root);
         else if (!is_archived && (is_directory(root + "/metadata") || path_exists(root + "/status")))
@@ -105,13 +105,13 @@ LocatedTable TableRegister::identify(const ResolvedPath& home) {
         if (real && !located.table.data_root.empty() && (declared == nullptr || declared->path == real->table))
             located.origin.table_path = real->table;
         if (real && declared != nullptr && !located.table.data_root.empty())
-            if (const std::optional<CopiedLink> copy = CopiedLink::at(home.real, *declared))
+            if (const std::optional<CopiedLink> copy = CopiedLink::at(data_path.real, *declared))
                 copy->mark(located);
         located.origin.server = server(located.table.data_root);
         return located;
     };
     for (const std::optional<TablePath>& path : {real, given})
-        for (const std::string& root : path ? possible_roots(*path, home.storage) : std::vector<std::string>())
+        for (const std::string& root : path ? possible_roots(*path, data_path.storage) : std::vector<std::string>())
             if (const DeclaredTable* declared = catalog_.find(root, path->table, metadata))
                 return place(*path, root, declared);
     for (const std::optional<TablePath>& path : {given, real})
@@ -127,7 +127,7 @@ LocatedTable& TableRegister::at(const ResolvedPath& path, const std::string& pro
     located.table.directory = path.real;
     located.table.is_detached = is_detached;
     located.table.projection = projection;
-    located.table.homes = {{.directory = path.real, .storage = path.storage}};
+    located.table.data_paths = {{.directory = path.real, .storage = path.storage}};
     return add(std::move(located));
 }
 
@@ -137,9 +137,9 @@ LocatedTable& TableRegister::at(const ToolBackupTable& listed, const std::string
                                    .definition_file = listed.definition,
                                    .is_snapshot = true,
                                    .projection = projection},
-                         .origin = {.server = server(), .is_backup = true, .out_of_reach = listed.fault}};
+                         .origin = {.server = server(), .is_backup = true, .why_unavailable = listed.fault}};
     for (const ToolBackupTable::Disk& disk : listed.disks)
-        located.table.homes.push_back({disk.name, disk.directory, disk.storage});
+        located.table.data_paths.push_back({disk.name, disk.directory, disk.storage});
     if (listed.fault && listed.fault->kind == ErrorKind::damaged)
         located.origin.damage.push_back(*listed.fault);
     if (listed.fault)
@@ -171,10 +171,10 @@ LocatedTable& TableRegister::add(LocatedTable located) {
     const auto [known, is_new] = positions_.try_emplace(key_of(located), tables_.size());
     if (is_new)
         return tables_.emplace_back(std::move(located));
-    std::vector<TableHome>& homes = tables_[known->second].table.homes;
-    for (TableHome& home : located.table.homes)
-        if (std::ranges::find(homes, home.directory, &TableHome::directory) == homes.end())
-            homes.push_back(std::move(home));
+    std::vector<DataPath>& data_paths = tables_[known->second].table.data_paths;
+    for (DataPath& data_path : located.table.data_paths)
+        if (std::ranges::find(data_paths, data_path.directory, &DataPath::directory) == data_paths.end())
+            data_paths.push_back(std::move(data_path));
     return tables_[known->second];
 }
 

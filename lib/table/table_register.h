@@ -41,8 +41,8 @@ public:
     std::vector<LocatedTable> take() { return std::move(tables_); }
 
 private:
-    [[nodiscard]] LocatedTable identify(const ResolvedPath& home);
-    [[nodiscard]] LocatedTable identify_in_backup(const ResolvedPath& home);
+    [[nodiscard]] LocatedTable identify(const ResolvedPath& data_path);
+    [[nodiscard]] LocatedTable identify_in_backup(const ResolvedPath& data_path);
     [[nodiscard]] std::vector<std::string> possible_roots(const TablePath& path, const Storage& storage);
     LocatedTable& add(LocatedTable located);
     [[nodiscard]] static std::string key_of(const LocatedTable& located);

@@ -1,7 +1,7 @@
 #include "lib/table/unseen_changes.h"
 
+#include "formats/base/try_or.h"
 #include "lib/table/catalog.h"
-#include "lib/table/probe.h"
 #include "lib/table/table_directory.h"
 
 #include <algorithm>
@@ -23,28 +23,29 @@ std::filesystem::file_time_type written_at(const std::string& path) {
 
 bool may_change_column_names(const Mutation& mutation) {
     const std::optional<std::string> commands =
-        probe([&] { return mutation.read_commands(); }, std::optional<std::string>());
+        try_or([&] { return mutation.read_commands(); }, std::optional<std::string>());
     return !commands || commands->find("RENAME COLUMN ") != std::string::npos ||
            commands->find("DROP COLUMN ") != std::string::npos;
 }
 
-/// The table that a FREEZE copy came from, on the disks in reach.
+/// The table that a FREEZE copy came from, on the available disks.
 FoundTable live_table(const FoundTable& frozen, const TableOrigin& origin) {
     FoundTable live;
-    const auto add_home = [&](const std::string& disk, const std::string& disk_root, const Storage& storage) {
+    const auto add_data_path = [&](const std::string& disk, const std::string& disk_root, const Storage& storage) {
         const std::string directory = resolved_path(disk_root + '/' + origin.table_path);
-        if (is_directory(directory) && std::ranges::count(live.homes, directory, &TableHome::directory) == 0)
-            live.homes.push_back({disk, directory, storage});
+        if (is_directory(directory) && std::ranges::count(live.data_paths, directory, &DataPath::directory) == 0)
+            live.data_paths.push_back({disk, directory, storage});
     };
     for (const std::string& name : origin.server->disk_names())
-        if (const Disk& disk = origin.server->disk(name); !disk.out_of_reach)
-            add_home(name, disk.root, disk.storage);
+        if (const Disk& disk = origin.server->disk(name); !disk.why_unavailable)
+            add_data_path(name, disk.root, disk.storage);
     // A disk that no configuration names shows itself by the copy that lies on it.
-    for (const TableHome& home : frozen.homes)
-        if (const std::optional<TablePath> path = TablePath::split(home.directory, {}); path && !path->freeze.empty())
-            add_home(home.disk, path->disk_root, home.storage);
+    for (const DataPath& data_path : frozen.data_paths)
+        if (const std::optional<TablePath> path = TablePath::split(data_path.directory, {});
+            path && !path->freeze.empty())
+            add_data_path(data_path.disk, path->disk_root, data_path.storage);
     if (list_table(live, {}).has_value())
-        live.homes.clear();
+        live.data_paths.clear();
     return live;
 }
 
@@ -52,8 +53,8 @@ FoundTable live_table(const FoundTable& frozen, const TableOrigin& origin) {
 /// parts and today's definition.
 void adopt_live_changes(TableSnapshot& table, FoundTable live) {
     auto frozen_at = std::filesystem::file_time_type::min();
-    for (const TableHome& home : table.homes)
-        frozen_at = std::max(frozen_at, written_at(home.directory));
+    for (const DataPath& data_path : table.data_paths)
+        frozen_at = std::max(frozen_at, written_at(data_path.directory));
     int64_t last_frozen = 0;
     for (const FoundPart& part : table.parts)
         last_frozen = std::max({last_frozen, part.place.name.max_block, part.place.name.mutation});
@@ -94,7 +95,7 @@ void account_for_changes_elsewhere(TableSnapshot& table, TableOrigin& origin) {
         if (is_replicated && !table.mutations.empty()) {
             // Their files are numbered by Keeper, and not by block.
             for (const Mutation& mutation : table.mutations)
-                note_unfinished_mutation(origin, probe([&] { return mutation.read_commands(); }, std::string()),
+                note_unfinished_mutation(origin, try_or([&] { return mutation.read_commands(); }, std::string()),
                                          mutation.file.path);
             table.mutations.clear();
             record_unseen_changes(table, "mutations of this replicated table were unfinished when the backup was made",
@@ -119,7 +120,7 @@ void account_for_changes_elsewhere(TableSnapshot& table, TableOrigin& origin) {
     FoundTable live = origin.table_path.empty() ? FoundTable() : live_table(table, origin);
     if (is_replicated)
         live.mutations.clear();
-    if (!live.homes.empty())
+    if (!live.data_paths.empty())
         adopt_live_changes(table, std::move(live));
     else if (!is_replicated)
         record_unseen_changes(table, "FREEZE leaves out mutations and patch parts, and the live table is out of sight",

@@ -40,9 +40,9 @@ public:
     using TableName = std::pair<std::string, std::string>;
 
     ToolBackup(std::string root, Storage container, std::map<std::string, std::string> disk_places,
-               std::shared_ptr<BackupShelf> shelf)
+               std::shared_ptr<BackupOpener> opener)
         : root_(std::move(root)), container_(std::move(container)), disk_places_(std::move(disk_places)),
-          shelf_(std::move(shelf)), index_(read_tool_index<ToolBackupIndex>(root_ + "/metadata.json", container_)) {
+          opener_(std::move(opener)), index_(read_tool_index<ToolBackupIndex>(root_ + "/metadata.json", container_)) {
         // The tool's versions escape different characters.
         const std::string metadata = root_ + "/metadata";
         for (const DirectoryEntry& database : entries_of(metadata))
@@ -59,7 +59,7 @@ public:
     };
 
     [[nodiscard]] const ToolBackupIndex& index() const { return index_; }
-    [[nodiscard]] BackupShelf& shelf() const { return *shelf_; }
+    [[nodiscard]] BackupOpener& opener() const { return *opener_; }
     [[nodiscard]] std::string index_path(const Table& table) const {
         return root_ + "/metadata/" + table.stem + ".json";
     }
@@ -165,10 +165,10 @@ private:
     ToolBackup& base() {
         if (base_)
             return *base_;
-        for (const std::string& place : shelf_->places_of_base(root_, index_.required_backup)) {
+        for (const std::string& place : opener_->places_of_base(root_, index_.required_backup)) {
             if (!is_tool_backup(place, {}))
                 continue;
-            auto candidate = std::make_unique<ToolBackup>(place, Storage(), disk_places_, shelf_);
+            auto candidate = std::make_unique<ToolBackup>(place, Storage(), disk_places_, opener_);
             if (base_name(place) == index_.required_backup || candidate->index_.name == index_.required_backup)
                 return *(base_ = std::move(candidate));
         }
@@ -181,7 +181,7 @@ private:
     std::string root_;
     Storage container_;
     std::map<std::string, std::string> disk_places_;
-    std::shared_ptr<BackupShelf> shelf_;
+    std::shared_ptr<BackupOpener> opener_;
     ToolBackupIndex index_;
     std::map<TableName, Table> tables_;
     std::unique_ptr<ToolBackup> base_;
@@ -247,7 +247,7 @@ private:
     }
 
     [[nodiscard]] Storage archive_at(const std::string& path, const std::string& part) const {
-        const Storage archive = backup_->shelf().archive_at(path);
+        const Storage archive = backup_->opener().archive_at(path);
         const std::lock_guard lock(mutex_);
         if (archives_told_.insert(path).second)
             for (const DirectoryEntry& entry : archive.list(path))
@@ -309,8 +309,8 @@ bool is_tool_backup(const std::string& directory, const Storage& container) {
 
 std::vector<ToolBackupTable> open_tool_backup(const std::string& root, const Storage& container,
                                               const std::map<std::string, std::string>& disk_places,
-                                              const std::shared_ptr<BackupShelf>& shelf) {
-    const auto backup = std::make_shared<SharedToolBackup>(root, container, disk_places, shelf);
+                                              const std::shared_ptr<BackupOpener>& opener) {
+    const auto backup = std::make_shared<SharedToolBackup>(root, container, disk_places, opener);
     if (backup->index().is_embedded && !container.is_directory(root + "/shadow"))
         throw Error::refused("this backup is embedded: BACKUP wrote its data to another place",
                              "give the directory of the same name below the tool's object_disk_path")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/storage/backup/shelf.h"
+#include "formats/storage/backup/backup_opener.h"
 
 // A backup of Altinity's clickhouse-backup, as it lies on the server or in the remote storage.
 
@@ -29,6 +29,6 @@ bool is_tool_backup(const std::string& directory, const Storage& container);
 /// The tables that have parts, or a fault. `disk_places` has the directories of disks that have moved, by name.
 std::vector<ToolBackupTable> open_tool_backup(const std::string& root, const Storage& container,
                                               const std::map<std::string, std::string>& disk_places,
-                                              const std::shared_ptr<BackupShelf>& shelf);
+                                              const std::shared_ptr<BackupOpener>& opener);
 
 } // namespace parts

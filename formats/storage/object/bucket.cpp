@@ -57,10 +57,10 @@ std::optional<std::string> Bucket::find(std::string_view key) const {
     return std::nullopt;
 }
 
-Error Bucket::out_of_reach() const {
+Error Bucket::why_unavailable() const {
     const std::string disk = disk_.empty() ? "an object storage disk" : "the object storage disk " + quote(disk_);
     return Error::refused(
-        disk + " is out of reach: " +
+        disk + " is unavailable: " +
             (place_.empty() ? "nothing says where its bucket is" : "none of its objects is in " + place_),
         "mount or sync the bucket, and give its directory with --disk " + (disk_.empty() ? "NAME" : disk_) + "=PATH");
 }

@@ -16,7 +16,7 @@ public:
     /// The file of the object with this key, which may be whole or relative to the prefix.
     [[nodiscard]] std::optional<std::string> find(std::string_view key) const;
     /// The refusal for when none of the disk's objects can be seen.
-    [[nodiscard]] Error out_of_reach() const;
+    [[nodiscard]] Error why_unavailable() const;
 
 private:
     std::string disk_;

@@ -116,13 +116,13 @@ private:
 
 std::shared_ptr<const ObjectFiles> open_plain(Bucket bucket) {
     if (!is_directory(bucket.directory()))
-        throw bucket.out_of_reach();
+        throw bucket.why_unavailable();
     return std::make_shared<const PlainFiles>(std::move(bucket));
 }
 
 std::shared_ptr<const ObjectFiles> open_rewritable(Bucket bucket) {
     if (bucket.directory().empty() || !is_rewritable_disk(bucket.directory()))
-        throw bucket.out_of_reach();
+        throw bucket.why_unavailable();
     return std::make_shared<const RewritableFiles>(std::move(bucket));
 }
 

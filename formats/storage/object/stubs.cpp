@@ -114,7 +114,7 @@ private:
                 });
         });
         if (!is_reached_)
-            throw bucket().out_of_reach().in(path);
+            throw bucket().why_unavailable().in(path);
     }
 
     Storage stubs_;

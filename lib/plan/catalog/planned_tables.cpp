@@ -171,7 +171,7 @@ void PlannedTables::scan(const TableDefinition& table, const Query& query, const
                          const RowSink& sink) {
     const TableIndexes& indexes = indexes_of(table);
     if (!indexes.has_data || !indexes.inexact.empty() || indexes.is_reordered)
-        throw Error::refused("the rows of " + indexes.name + " are out of reach, so a subquery on it is not computed");
+        throw Error::refused("the rows of " + indexes.name + " are unavailable, so a subquery on it is not computed");
     for (const std::string& name : columns)
         if (table.find_column(name) == nullptr && !hidden_column_type(name))
             throw Error::refused("a subquery that reads " + name + " is not computed");

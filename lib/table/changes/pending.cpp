@@ -122,15 +122,15 @@ std::vector<std::string> TableChanges::patches_on(const PartName& part) const {
     return names;
 }
 
-const ParsedMutation* TableChanges::left_pending(const PartName& part, Reach reach) const {
+const ParsedMutation* TableChanges::left_pending(const PartName& part, ChangeScope scope) const {
     const std::span<const ParsedMutation> pending = mutations_on(part);
     const auto first = std::ranges::find_if(pending, computes_rows);
-    return reach == Reach::mutations || first == pending.end() ? nullptr : &*first;
+    return scope == ChangeScope::mutations || first == pending.end() ? nullptr : &*first;
 }
 
-PendingChanges TableChanges::plan(const Part& part, Reach reach) const {
+PendingChanges TableChanges::plan(const Part& part, ChangeScope scope) const {
     const std::span<const ParsedMutation> mutations = mutations_on(part.name);
-    const ParsedMutation* stop = reach == Reach::merge ? left_pending(part.name, reach) : nullptr;
+    const ParsedMutation* stop = scope == ChangeScope::merge ? left_pending(part.name, scope) : nullptr;
     const int64_t end = stop != nullptr ? stop->number : INT64_MAX;
     ChangePlanner planner(part, table_.definition, table_.context, mutations, invalidated_columns(part));
     const std::vector<const KnownPatch*> patches = pending_patches(part.name);
@@ -148,13 +148,13 @@ PendingChanges TableChanges::plan(const Part& part, Reach reach) const {
             continue;
         }
         add_patches_before(mutation.number);
-        planner.add_mutation(mutation, reach == Reach::mutations);
+        planner.add_mutation(mutation, scope == ChangeScope::mutations);
     }
     add_patches_before(end);
     return planner.finish();
 }
 
-void TableChanges::attach(Part& part, Reach reach) const {
+void TableChanges::attach(Part& part, ChangeScope scope) const {
     part.pending = nullptr;
     if (!part.projection.empty() || part.name.is_patch())
         return;
@@ -162,22 +162,22 @@ void TableChanges::attach(Part& part, Reach reach) const {
     try {
         if (!mutations_on(part.name).empty() || !pending_patches(part.name).empty() ||
             !invalidated_columns(part).empty())
-            pending = plan(part, reach);
+            pending = plan(part, scope);
     } catch (const Error& error) {
         pending.obstacle = error;
     }
     // A merge has to name the changes that it holds, even those that left this part as it was.
-    if (pending.obstacle || !pending.changed.empty() || (reach != Reach::select && pending.version != 0))
+    if (pending.obstacle || !pending.changed.empty() || (scope != ChangeScope::select && pending.version != 0))
         part.pending = std::make_shared<const PendingChanges>(std::move(pending));
     if (!part.pending || !part.pending->obstacle)
-        if (std::optional<Error> why = why_rows_are_not_as_stored(table_, part, reach == Reach::select))
+        if (std::optional<Error> why = why_rows_are_not_as_stored(table_, part, scope == ChangeScope::select))
             part.pending = std::make_shared<const PendingChanges>(PendingChanges{.obstacle = std::move(why)});
 }
 
 void attach_pending_changes(const TableSnapshot& table, std::span<Part> parts) {
     const TableChanges changes(table);
     for (Part& part : parts)
-        changes.attach(part, Reach::select);
+        changes.attach(part, ChangeScope::select);
 }
 
 } // namespace parts

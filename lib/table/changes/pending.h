@@ -11,7 +11,7 @@ namespace parts {
 class PatchPart;
 
 /// How far the changes that wait on a part are followed.
-enum class Reach : uint8_t {
+enum class ChangeScope : uint8_t {
     select,    ///< As SELECT does: all patches, renames, drops and clears, but no other mutation.
     merge,     ///< Up to the first mutation that computes rows, which stays pending with all that came after it.
     mutations, ///< All of them, in order.
@@ -52,10 +52,10 @@ public:
     /// The patch parts that a part does not hold yet, by version.
     [[nodiscard]] std::vector<std::string> patches_on(const PartName& part) const;
     /// The first mutation that would still be pending on a merge of this part. Null if none.
-    [[nodiscard]] const ParsedMutation* left_pending(const PartName& part, Reach reach) const;
+    [[nodiscard]] const ParsedMutation* left_pending(const PartName& part, ChangeScope scope) const;
 
     /// Sets `Part::pending`, or clears it where nothing changes.
-    void attach(Part& part, Reach reach) const;
+    void attach(Part& part, ChangeScope scope) const;
 
 private:
     struct KnownPatch {
@@ -65,7 +65,7 @@ private:
     };
 
     [[nodiscard]] std::vector<const KnownPatch*> pending_patches(const PartName& part) const;
-    [[nodiscard]] PendingChanges plan(const Part& part, Reach reach) const;
+    [[nodiscard]] PendingChanges plan(const Part& part, ChangeScope scope) const;
 
     const TableSnapshot& table_;
     std::vector<ParsedMutation> mutations_;

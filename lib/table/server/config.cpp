@@ -110,7 +110,7 @@ ServerConfig ServerConfig::parse(const XmlElement& root) {
         throw Error::damaged("the file is not a ClickHouse server's configuration",
                              "give preprocessed_configs/config.xml from the server's data directory");
     ServerConfig config;
-    config.data_path = stated_text(stated(root)["path"]);
+    config.root_path = stated_text(stated(root)["path"]);
     config.timezone = stated_text(root["timezone"]);
     config.merge_tree = settings_in(root["merge_tree"]);
     config.replicated_merge_tree = settings_in(root["replicated_merge_tree"]);

@@ -32,7 +32,7 @@ struct CompressionCase {
 
 /// What a server's configuration says of its tables. Of its secrets, only the disks' keys are kept.
 struct ServerConfig {
-    std::string data_path;
+    std::string root_path; ///< The data root.
     std::string timezone;
     std::vector<Setting> merge_tree;
     std::vector<Setting> replicated_merge_tree; ///< Stand above `merge_tree`.

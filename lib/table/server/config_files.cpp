@@ -2,7 +2,7 @@
 
 #include "formats/base/error.h"
 #include "formats/base/quoting.h"
-#include "lib/table/probe.h"
+#include "formats/base/try_or.h"
 #include "lib/table/server/compatibility.h"
 
 #include <algorithm>
@@ -187,9 +187,10 @@ XmlElement read_whole_tree(const std::string& path) {
     return root;
 }
 
-/// Empty if the file is out of reach, as it often is for its passwords.
+/// Empty if the file is unavailable, as it often is for its passwords.
 XmlElement read_users(const XmlElement& root, const std::string& config_path) {
-    return probe([&] { return read_whole_tree(parent_path(config_path) + '/' + users_file_name(root)); }, XmlElement());
+    return try_or([&] { return read_whole_tree(parent_path(config_path) + '/' + users_file_name(root)); },
+                  XmlElement());
 }
 
 } // namespace

@@ -1,10 +1,10 @@
 #include "lib/table/server/server.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/storage/object/plain.h"
 #include "formats/storage/object/stubs.h"
 #include "lib/sql/parser.h"
-#include "lib/table/probe.h"
 #include "lib/table/server/config_files.h"
 
 #include <algorithm>
@@ -17,8 +17,8 @@ constexpr size_t max_wrapped_disks = 10;
 /// A server names a disk that a definition leaves unnamed by a hash of its text.
 constexpr std::string_view unnamed_disk_prefix = "__tmp_internal_";
 
-Error disk_out_of_reach(const std::string& name, const std::string& reason) {
-    return Error::refused("the disk " + quote(name) + " is out of reach: " + reason,
+Error unavailable_disk(const std::string& name, const std::string& reason) {
+    return Error::refused("the disk " + quote(name) + " is unavailable: " + reason,
                           "say where it is with --disk " + name + "=PATH, or give the server's --config");
 }
 
@@ -33,7 +33,7 @@ std::string start_of_file(const Storage& storage, const std::string& path) {
 
 FileLook look_of_file(const Storage& storage, const std::string& path) {
     const std::string start =
-        probe([&] { return storage.exists(path) ? start_of_file(storage, path) : ""; }, std::string());
+        try_or([&] { return storage.exists(path) ? start_of_file(storage, path) : ""; }, std::string());
     if (start == "0" || start == "1" || start.starts_with("checksums format"))
         return FileLook::plain;
     if (looks_like_stub(start))
@@ -74,7 +74,7 @@ ServerView::ServerView(std::string root, std::string config_file, DiskPlaces pla
     }
     const std::string around_config =
         config_file_.ends_with(preprocessed_config) ? parent_path(parent_path(resolved_path(config_file_))) : "";
-    for (const std::string& candidate : {place_of("default"), around_config, config_.data_path})
+    for (const std::string& candidate : {place_of("default"), around_config, config_.root_path})
         if (root_.empty() && !candidate.empty() && is_directory(candidate + "/metadata"))
             root_ = resolved_path(candidate);
 }
@@ -121,7 +121,7 @@ const Disk& ServerView::disk(const std::string& name) {
         if (is_new)
             found->second = open_disk(name, {}, 0);
     } catch (const Error& error) {
-        found->second.out_of_reach = error;
+        found->second.why_unavailable = error;
     }
     found->second.name = name;
     return found->second;
@@ -151,7 +151,7 @@ std::string ServerView::local_path(const std::string& stated) const {
         return stated.starts_with('/') ? resolved_path(stated) : "";
     if (!stated.starts_with('/'))
         return resolved_path(root_ + '/' + stated);
-    std::string old_root = config_.data_path;
+    std::string old_root = config_.root_path;
     while (old_root.ends_with('/'))
         old_root.pop_back();
     const bool is_in_root = !old_root.empty() && is_within(stated, old_root);
@@ -227,11 +227,11 @@ Disk ServerView::open_disk(const std::string& name, std::string place, size_t de
         disk.root = disk.objects->bucket().directory();
     }
     if (disk.root.empty())
-        throw disk_out_of_reach(name, "nothing says where it is");
+        throw unavailable_disk(name, "nothing says where it is");
     if (disk.objects)
         disk.storage = Storage(disk.objects);
-    disk.is_of_original = place.empty() && !is_within(disk.root, root_) && config_.data_path.starts_with('/') &&
-                          is_directory(config_.data_path) && resolved_path(config_.data_path) != root_;
+    disk.is_of_original = place.empty() && !is_within(disk.root, root_) && config_.root_path.starts_with('/') &&
+                          is_directory(config_.root_path) && resolved_path(config_.root_path) != root_;
     return disk;
 }
 

@@ -18,7 +18,7 @@ struct Disk {
     uint64_t reserved_bytes = 0;
     /// The data root is a copy whose original is on this machine too, and this is the original's disk.
     bool is_of_original = false;
-    std::optional<Error> out_of_reach;
+    std::optional<Error> why_unavailable;
 };
 
 /// What is known of the server that a table belongs to.

@@ -27,8 +27,8 @@ def follow_all_offers(server: Server) -> None:
 
 
 def add_chosen_rows(server: Server, part: object, condition: str) -> None:
-    definition = server.root / "metadata/d/t.sql"
-    server.run("rewrite", part, "--schema", definition, "--to", definition, "--where", condition, "--output", server.out)
+    schema = server.root / "metadata/d/t.sql"
+    server.run("rewrite", part, "--schema", schema, "--to", schema, "--where", condition, "--output", server.out)
     server.run("install", server.out, "--into", server.table, "--install-as", "newest")
 
 

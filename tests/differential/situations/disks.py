@@ -98,7 +98,7 @@ def moved_disks(server: Server) -> None:
     (copy / "data/d/t").symlink_to(server.root / "store/gone")
     (server.home / "cold").mkdir()
     for command in (["cat"], ["merge", f"--output={server.out}"], ["merge", "--in-place"]):
-        expect("'cold' is out of reach" in said(server, *command, copy / "data/d/t", exits=(4,)), "no disk is named")
+        expect("'cold' is unavailable" in said(server, *command, copy / "data/d/t", exits=(4,)), "no disk is named")
     expect("cold" in reported(server, copy, "not_checked", exits=(0, 3, 4)), "check does not name the disk")
     expect_equal("a named part", len(server.run("cat", copy / "data/d/t/all_1_1_0").splitlines()), 1000)
     server.run("cat", copy / "data/d/t", "--disk", f"cool={mounted}", exits=(2,))
@@ -194,7 +194,7 @@ def object_disk(server: Server) -> None:
     bucket = (server.home / "blobs").rename(server.home / "bucket")
     (server.home / "blobs").mkdir()
     expect_equal("findings", reported(server, server.root, "findings", exits=(0, 4)), "[[]]")
-    expect("'far' is out of reach" in said(server, "cat", server.table, exits=(4,)), "the disk is not named")
+    expect("'far' is unavailable" in said(server, "cat", server.table, exits=(4,)), "the disk is not named")
     reads_and_merges(server, server.table, rows, "--disk", f"far={bucket}")
 
 

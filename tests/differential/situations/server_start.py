@@ -1,4 +1,4 @@
-"""`check` does not pass a data root on which the engine fails to start, or has lost a table. Its remedies bring it back."""
+"""`check` does not pass a data root on which the engine fails to start or has lost a table, and its remedies work."""
 
 from __future__ import annotations
 

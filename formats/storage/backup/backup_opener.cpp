@@ -1,4 +1,4 @@
-#include "formats/storage/backup/shelf.h"
+#include "formats/storage/backup/backup_opener.h"
 
 #include "formats/base/quoting.h"
 #include "formats/storage/archive/archive.h"
@@ -14,28 +14,28 @@ constexpr size_t max_backup_chain = 1000;
 
 } // namespace
 
-BackupShelf::BackupShelf(std::vector<std::string> base_places, EncryptionKeys keys)
+BackupOpener::BackupOpener(std::vector<std::string> base_places, EncryptionKeys keys)
     : base_places_(std::move(base_places)), keys_(std::move(keys)), unpacked_(std::make_shared<UnpackedBytes>()) {
     for (std::string& place : base_places_)
         place = real_path(place);
 }
 
-Storage BackupShelf::archive_at(const std::string& path) {
+Storage BackupOpener::archive_at(const std::string& path) {
     std::unique_lock lock(archives_mutex_);
-    Shelved& shelved = archives_[path];
+    OpenedArchive& opened = archives_[path];
     lock.unlock();
-    const std::lock_guard opening(shelved.opening);
-    if (!shelved.storage)
-        shelved.storage = open_archive(path, unpacked_);
-    return *shelved.storage;
+    const std::lock_guard opening(opened.opening);
+    if (!opened.storage)
+        opened.storage = open_archive(path, unpacked_);
+    return *opened.storage;
 }
 
-std::shared_ptr<const Backup> BackupShelf::backup_at(const std::string& root, const Storage& container) {
+std::shared_ptr<const Backup> BackupOpener::backup_at(const std::string& root, const Storage& container) {
     const std::lock_guard lock(backups_mutex_);
     return open_chain(root, container, 1);
 }
 
-std::vector<std::string> BackupShelf::places_of_base(const std::string& root, const std::string& old_path) const {
+std::vector<std::string> BackupOpener::places_of_base(const std::string& root, const std::string& old_path) const {
     std::vector<std::string> places;
     const auto add = [&](const std::string& path) {
         if (path_exists(path) && real_path(path) != root && std::ranges::count(places, real_path(path)) == 0)
@@ -60,7 +60,7 @@ std::vector<std::string> BackupShelf::places_of_base(const std::string& root, co
     return places;
 }
 
-BackupShelf::Listed& BackupShelf::listed_at(const std::string& root, const Storage& container) {
+BackupOpener::Listed& BackupOpener::listed_at(const std::string& root, const Storage& container) {
     Listed& listed = backups_[root];
     const std::string path = root + '/' + std::string(backup_index_file);
     try {
@@ -72,8 +72,8 @@ BackupShelf::Listed& BackupShelf::listed_at(const std::string& root, const Stora
     return listed;
 }
 
-std::shared_ptr<const Backup> BackupShelf::open_chain(const std::string& root, const Storage& container,
-                                                      size_t length) {
+std::shared_ptr<const Backup> BackupOpener::open_chain(const std::string& root, const Storage& container,
+                                                       size_t length) {
     if (length > max_backup_chain)
         throw Error::refused("the chain of base backups is longer than " + std::to_string(max_backup_chain)).in(root);
     Listed& listed = listed_at(root, container);
@@ -87,7 +87,8 @@ std::shared_ptr<const Backup> BackupShelf::open_chain(const std::string& root, c
     return listed.backup;
 }
 
-std::shared_ptr<const Backup> BackupShelf::open_base(const std::string& root, const BackupIndex& index, size_t length) {
+std::shared_ptr<const Backup> BackupOpener::open_base(const std::string& root, const BackupIndex& index,
+                                                      size_t length) {
     std::string stranger;
     for (const std::string& place : places_of_base(root, index.base_path)) {
         const Storage container = is_directory(place) ? Storage() : archive_at(place);

@@ -5,9 +5,9 @@
 namespace parts {
 
 /// For a look ahead at an input that is read in earnest later, where its fault is reported: what `look` gives, or
-/// `otherwise` if the input is damaged, out of reach or unknown.
+/// `otherwise` if the input is damaged, unavailable or unknown.
 template <class Look, class Result>
-Result probe(Look look, Result otherwise) try {
+Result try_or(Look look, Result otherwise) try {
     return look();
 } catch (const Error& error) {
     if (error.kind == ErrorKind::usage || error.kind == ErrorKind::output)

@@ -1,10 +1,10 @@
-#include "lib/table/audit.h"
+#include "lib/table/storage_check.h"
 
 #include "formats/base/quoting.h"
+#include "formats/base/try_or.h"
 #include "formats/base/workers.h"
 #include "lib/table/metadata_check.h"
 #include "lib/table/origin.h"
-#include "lib/table/probe.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -13,15 +13,15 @@
 namespace parts {
 namespace {
 
-void add_by_kind(StorageAudit& audit, const Error& error) {
-    (error.kind == ErrorKind::damaged ? audit.damage : audit.not_checked).push_back(error);
+void add_by_kind(StorageFindings& outcome, const Error& error) {
+    (error.kind == ErrorKind::damaged ? outcome.damage : outcome.not_checked).push_back(error);
 }
 
 /// Verifies the entries of one backup's list.
-class BackupAudit {
+class BackupCheck {
 public:
     /// `members` are the positions of the backup's own tables.
-    BackupAudit(std::span<const TableSnapshot> tables, const std::vector<size_t>& members, bool reads_content)
+    BackupCheck(std::span<const TableSnapshot> tables, const std::vector<size_t>& members, bool reads_content)
         : backup_(*tables[members.front()].origin->backup), first_(members.front()), reads_content_(reads_content) {
         for (const size_t i : members) {
             is_whole_ |= tables[i].origin->is_whole_backup;
@@ -33,7 +33,7 @@ public:
         }
     }
 
-    void run(std::vector<StorageAudit>& audits) const {
+    void run(std::vector<StorageFindings>& per_table) const {
         struct Entry {
             std::string path;
             const BackupIndex::File* file;
@@ -56,9 +56,9 @@ public:
         });
         for (const Entry& entry : entries)
             if (entry.fault)
-                add_by_kind(audits[entry.table], *entry.fault);
+                add_by_kind(per_table[entry.table], *entry.fault);
         for (const Error& fault : backup_.index().nameless_entries)
-            audits[first_].damage.push_back(fault.in(backup_.root() + '/' + std::string(backup_index_file)));
+            per_table[first_].damage.push_back(fault.in(backup_.root() + '/' + std::string(backup_index_file)));
     }
 
 private:
@@ -78,7 +78,7 @@ private:
     /// cannot tell that a file is absent which it would not miss, so sizes are still compared.
     [[nodiscard]] bool is_left_to_part(const std::string& path) const {
         return is_in_checked_part(path) && !is_unlisted_by_design(base_name(path)) &&
-               probe([&] { return backup_.file_size(path).has_value(); }, false);
+               try_or([&] { return backup_.file_size(path).has_value(); }, false);
     }
 
     void verify(const BackupIndex::File& file, const std::string& path) const {
@@ -121,28 +121,29 @@ private:
     std::set<std::string> checked_parts_;
 };
 
-void audit_twins(const FoundTable& table, StorageAudit& audit) {
+void check_twins(const FoundTable& table, StorageFindings& outcome) {
     for (const auto& [first, second] : table.parts_on_two_disks()) {
         const std::string cause = fmt::format("the part {} lies on two disks, here and in {}", second->entry,
                                               parent_path(first->place.directory));
         try {
             if (have_equal_checksums(*first, *second))
-                audit.notes.push_back(Error::damaged(cause + ", with the same content",
-                                                     "none is needed: a server keeps one of them when it starts")
-                                          .in(second->place.directory));
+                outcome.notes.push_back(Error::damaged(cause + ", with the same content",
+                                                       "none is needed: a server keeps one of them when it starts")
+                                            .in(second->place.directory));
             else
-                audit.damage.push_back(Error::damaged(cause + ", with different content",
-                                                      "move the wrong one into its detached/ before the server starts")
-                                           .in(second->place.directory));
+                outcome.damage.push_back(
+                    Error::damaged(cause + ", with different content",
+                                   "move the wrong one into its detached/ before the server starts")
+                        .in(second->place.directory));
         } catch (const Error& error) {
-            audit.not_checked.push_back(
+            outcome.not_checked.push_back(
                 Error::refused(cause + ", and they cannot be compared: " + error.message(), {}));
         }
     }
 }
 
 /// A stub states its file's size, so only reading shows that the blob is there.
-void audit_blob_sizes(const FoundTable& table, StorageAudit& audit) {
+void check_blob_sizes(const FoundTable& table, StorageFindings& outcome) {
     std::vector<std::vector<Error>> faults(table.parts.size());
     parallel_for(table.parts.size(), [&](size_t i) {
         const PartPlace& place = table.parts[i].place;
@@ -164,45 +165,45 @@ void audit_blob_sizes(const FoundTable& table, StorageAudit& audit) {
     });
     for (const std::vector<Error>& of_part : faults)
         for (const Error& fault : of_part)
-            add_by_kind(audit, fault);
+            add_by_kind(outcome, fault);
 }
 
-void audit_unreferenced_blobs(const Disk& disk, StorageAudit& audit) try {
+void check_unreferenced_blobs(const Disk& disk, StorageFindings& outcome) try {
     const BlobCount count = disk.objects->unreferenced_blobs();
     if (count.blobs != 0)
-        audit.notes.push_back(
+        outcome.notes.push_back(
             Error::damaged(fmt::format("nothing on the disk {} refers to {} ({}) in its bucket", quote(disk.name),
                                        counted(count.blobs, "blob"), format_bytes(count.bytes)),
                            "remove none unless no other server, replica or backup uses this bucket")
                 .in(disk.objects->bucket().directory()));
 } catch (const Error& error) {
-    audit.not_checked.push_back(Error::refused("unreferenced blobs, since " + error.cause, error.remedy));
+    outcome.not_checked.push_back(Error::refused("unreferenced blobs, since " + error.cause, error.remedy));
 }
 
 } // namespace
 
-std::vector<StorageAudit> audit_storage(std::span<const TableSnapshot> tables, bool reads_content) {
-    std::vector<StorageAudit> audits(tables.size());
+std::vector<StorageFindings> check_storage(std::span<const TableSnapshot> tables, bool reads_content) {
+    std::vector<StorageFindings> per_table(tables.size());
     std::map<std::string, std::vector<size_t>> backups;
     std::set<std::string> counted_buckets;
     for (size_t i = 0; i < tables.size(); ++i) {
         const TableOrigin& origin = *tables[i].origin;
-        audits[i].damage = origin.damage;
-        audit_twins(tables[i], audits[i]);
+        per_table[i].damage = origin.damage;
+        check_twins(tables[i], per_table[i]);
         if (origin.backup)
             backups[origin.backup->root()].push_back(i);
         if (!reads_content)
-            audit_blob_sizes(tables[i], audits[i]);
+            check_blob_sizes(tables[i], per_table[i]);
         // Counting goes through the whole disk, so one table's check does not do it.
         for (const Disk* disk : origin.disks)
             if (origin.is_whole_server && disk->objects &&
                 counted_buckets.insert(disk->objects->bucket().directory()).second)
-                audit_unreferenced_blobs(*disk, audits[i]);
+                check_unreferenced_blobs(*disk, per_table[i]);
     }
     for (const auto& [root, members] : backups)
-        BackupAudit(tables, members, reads_content).run(audits);
-    check_metadata(tables, audits);
-    return audits;
+        BackupCheck(tables, members, reads_content).run(per_table);
+    check_metadata(tables, per_table);
+    return per_table;
 }
 
 } // namespace parts

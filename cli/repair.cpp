@@ -1,6 +1,6 @@
+#include "cli/options/writing.h"
 #include "cli/views/repair_views.h"
 #include "cli/views/terminal.h"
-#include "cli/writing.h"
 #include "lib/repair/repair_table.h"
 
 #include <algorithm>

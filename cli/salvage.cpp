@@ -1,7 +1,7 @@
 #include "lib/salvage/salvage.h"
+#include "cli/options/writing.h"
 #include "cli/views/salvage_views.h"
 #include "cli/views/terminal.h"
-#include "cli/writing.h"
 
 namespace parts::cli {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "formats/base/quoting.h"
 #include "lib/install/staging.h"
+#include "lib/wording/wording.h"
 
 #include <algorithm>
 
@@ -44,7 +45,7 @@ void attempt(TableOutcome& outcome, MergeOptions options, bool dry_run) {
 
 } // namespace
 
-std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, const MergeOptions& options) {
+TableOutcomes merge_tables(std::span<const TableSnapshot> tables, const MergeOptions& options) {
     if (tables.size() == 1)
         return {{tables.data(), options.output, merge_table(tables.front(), options)}};
     for (const std::string& partition : options.partitions)
@@ -52,7 +53,7 @@ std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, co
             throw Error::usage("no table has a partition with the id " + quote(partition),
                                "parts inspect lists the ids");
 
-    std::vector<TableOutcome> outcomes;
+    TableOutcomes outcomes;
     std::set<std::string> taken;
     std::map<std::string, uint64_t> needed;
     for (const TableSnapshot& table : tables) {
@@ -90,6 +91,39 @@ std::vector<TableOutcome> merge_tables(std::span<const TableSnapshot> tables, co
         earlier_bytes += bytes;
     }
     return outcomes;
+}
+
+MergeResult sum_of(const TableOutcomes& outcomes, bool names_tables) {
+    MergeResult sum;
+    for (const auto& [table, output, result, failure] : outcomes) {
+        const std::string prefix = names_tables ? table->name + ": " : "";
+        sum.parts.insert(sum.parts.end(), result.parts.begin(), result.parts.end());
+        for (const std::string& partition : result.skipped_partitions)
+            sum.skipped_partitions.push_back(prefix + partition);
+        for (const std::string& notice : result.notices)
+            sum.notices.push_back(prefix + notice);
+        sum.space_needed.insert(result.space_needed.begin(), result.space_needed.end());
+    }
+    return sum;
+}
+
+std::optional<Error> failure_of_run(const TableOutcomes& outcomes) {
+    std::vector<std::string> names;
+    ErrorKind gravest = ErrorKind::refused;
+    for (const auto& [table, output, result, failure] : outcomes) {
+        if (!failure)
+            continue;
+        names.push_back(table->name);
+        if (failure->kind != ErrorKind::usage && failure->kind != ErrorKind::refused)
+            gravest = failure->kind;
+    }
+    if (names.empty())
+        return std::nullopt;
+    Error error = Error::refused("not merged: " + format_count(names.size()) + " of " +
+                                     counted(outcomes.size(), "table") + ": " + join_first(names),
+                                 "");
+    error.kind = gravest;
+    return error;
 }
 
 } // namespace parts

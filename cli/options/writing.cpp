@@ -1,9 +1,7 @@
-#include "cli/writing.h"
+#include "cli/options/writing.h"
 
 #include "cli/views/terminal.h"
 #include "formats/base/context.h"
-#include "formats/base/machine.h"
-#include "formats/base/workers.h"
 #include "lib/install/install.h"
 #include "lib/install/stop_signals.h"
 #include "lib/wording/wording.h"
@@ -121,14 +119,6 @@ void print_next_step(const Invocation& invocation) {
             command += ' ' + shell_quote(word);
     }
     print_line("  " + printable(command));
-}
-
-double Effort::seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-}
-
-void Effort::add_to(JsonWriter& json) const {
-    json.field("seconds", seconds()).field("peak_memory_bytes", peak_memory_bytes());
 }
 
 } // namespace parts::cli

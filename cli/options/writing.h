@@ -2,11 +2,8 @@
 
 #include "cli/options/command.h"
 #include "cli/options/opening.h"
-#include "cli/views/json_writer.h"
 #include "cli/views/progress.h"
 #include "lib/install/write_options.h"
-
-#include <chrono>
 
 // What the commands that write parts have in common.
 
@@ -26,13 +23,5 @@ void run_writing(const Invocation& invocation, WriteOptions& options, const std:
                  ProgressUnit unit = ProgressUnit::steps);
 /// For the end of the text output of a run that has written parts.
 void print_next_step(const Invocation& invocation);
-
-/// What a run cost.
-struct Effort {
-    std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
-
-    [[nodiscard]] double seconds() const;
-    void add_to(JsonWriter& json) const;
-};
 
 } // namespace parts::cli

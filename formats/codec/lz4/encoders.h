@@ -58,8 +58,8 @@ size_t encode_words(const Lz4Encoder& how, const PlainBlock& block, char* out, I
 /// much of a frame as it can.
 size_t encode_frames(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
-/// For strings that follow a pattern, such as identifiers and paths. Looks up the last bytes of each, by both keys, and
-/// extends the match both ways.
+/// For strings that follow a pattern, such as identifiers and paths. Looks up the last bytes of each, by both keys (at
+/// most 4), and extends the match both ways.
 size_t encode_strings(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
 /// For long strings that are sorted or much alike. Tries the last match's offset again before it searches.

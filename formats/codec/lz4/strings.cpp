@@ -16,53 +16,82 @@ PARTS_INLINE void add_match_around(auto set, std::string_view plain, size_t at, 
         writer.add(set, begin, end, offset);
 }
 
+/// Like LastSeen, for a batch at once. Above its place, an entry has more bits of the hash, which show a false find.
+template <unsigned bits>
+class LastEndings {
+public:
+    PARTS_INLINE explicit LastEndings(size_t key_bytes) : dropped_bits_(32 - 8 * key_bytes) {
+        entries_.fill(compared_bytes);
+    }
+
+    /// Sets each offset for which the key is found, or with `takes_any` all.
+    PARTS_INLINE void search(const Batch<uint32_t>& endings, const Batch<uint32_t>& places, size_t count,
+                             bool takes_any, Batch<uint32_t>& offsets) {
+        Batch<uint32_t> slots; // NOLINT(*-member-init)
+        Batch<uint32_t> own;   // NOLINT(*-member-init)
+        Batch<uint32_t> found{};
+        for (size_t i = 0; i < lz4_batch; ++i) {
+            const uint32_t hash = (endings[i] >> dropped_bits_) * 0x9E3779B1;
+            slots[i] = hash >> (32 - bits);
+            own[i] = (hash << bits & ~place_mask) | (places[i] & place_mask);
+        }
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; ++i)
+            found[i] = std::exchange(entries_[slots[i]], own[i]);
+        // The entries of one key, near enough for LZ4, differ in their low 16 bits only.
+        const uint32_t checked = takes_any ? 0 : 0xFFFF0000;
+        for (size_t i = 0; i < lz4_batch; ++i) {
+            const uint32_t offset = std::max((own[i] - found[i]) & 0xFFFF, 1U);
+            const uint32_t known = offsets[i];
+            offsets[i] = ((own[i] - found[i]) & checked) == 0 ? offset : known;
+        }
+    }
+
+private:
+    static constexpr uint32_t place_mask = (1 << 20) - 1;
+
+    unsigned dropped_bits_;
+    std::array<uint32_t, size_t{1} << bits> entries_;
+};
+
 PARTS_INLINE size_t write_strings(auto set, const Lz4Encoder how, std::string_view plain,
                                   std::span<const uint32_t> ends, char* out) {
     const char* const data = plain.data();
-    const char* const keys = data - how.key;
-    const char* const short_keys = data - how.short_key;
-    const unsigned unused_bits = 64 - 8 * how.key;
-    LastSeen<12> by_key(how.key, compared_bytes);
-    LastSeen<10> by_short_key(std::max<size_t>(how.short_key, 1), compared_bytes);
+    LastEndings<12> by_key(how.key);
+    LastEndings<10> by_short_key(how.short_key);
     Batch<uint32_t> places{};
-    Batch<uint16_t> offsets{};
-    Batch<uint16_t> short_offsets{};
-    const auto search = [&](auto& seen, const char* from, size_t count, Batch<uint16_t>& found) {
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; ++i)
-            found[i] = seen.exchange(load<uint64_t>(from + places[i]), places[i]);
-        for (size_t i = 0; i < lz4_batch; ++i)
-            found[i] = offset_to(found[i], places[i]);
-    };
+    Batch<uint32_t> endings{};
+    Batch<uint32_t> offsets{};
+    Batch<uint32_t> equal_before{};
+    Batch<uint32_t> equal_after{};
     SequenceWriter writer(plain, out);
     while (!ends.empty()) {
         const size_t count = std::min(lz4_batch, ends.size());
-        std::ranges::copy(ends.first(count), places.begin());
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; ++i)
+            endings[i] = load<uint32_t>(data + (places[i] = ends[i]) - sizeof(uint32_t));
         ends = ends.subspan(count);
-        search(by_key, keys, count, offsets);
-        if (how.short_key != 0) {
-            search(by_short_key, short_keys, count, short_offsets);
-#pragma GCC unroll 4
-            for (size_t i = 0; i < count; ++i) {
-                const char* const key = keys + places[i];
-                const uint64_t difference = load<uint64_t>(key) ^ load<uint64_t>(key - offsets[i]);
-                offsets[i] = if_zero<size_t>(difference << unused_bits, offsets[i], short_offsets[i]);
-            }
+        if (how.short_key != 0)
+            by_short_key.search(endings, places, count, true, offsets);
+        by_key.search(endings, places, count, how.short_key == 0, offsets);
+#pragma GCC unroll 2
+        for (size_t i = 0; i < count; ++i) {
+            const char* const here = data + places[i];
+            const char* const earlier = here - offsets[i];
+            const uint32_t before = ~equal_bits(set, here - compared_bytes, earlier - compared_bytes);
+            equal_before[i] = std::countl_zero(before);
+            equal_after[i] = trailing_zeros(set, ~uint64_t{equal_bits(set, here, earlier)});
         }
         for (size_t i = 0; i < count; ++i) {
             const size_t at = places[i];
-            const size_t offset = offsets[i];
-            const char* const earlier = data - offset;
-            const uint32_t before = ~equal_bits(set, data + at - compared_bytes, earlier + at - compared_bytes);
-            const uint32_t after = ~equal_bits(set, data + at, earlier + at);
-            if (before != 0 && after != 0) [[likely]] {
-                const size_t begin = std::max(at - static_cast<unsigned>(std::countl_zero(before)), writer.covered());
-                const size_t end = at + static_cast<unsigned>(std::countr_zero(after));
-                if (end >= begin + lz4_min_match) [[likely]]
-                    writer.add(set, begin, end, offset);
-            } else {
-                add_match_around(set, plain, at, offset, writer);
+            if ((equal_before[i] | equal_after[i]) >= compared_bytes) [[unlikely]] {
+                add_match_around(set, plain, at, offsets[i], writer);
+                continue;
             }
+            const size_t begin = std::max(at - equal_before[i], writer.covered());
+            const size_t end = at + equal_after[i];
+            if (end >= begin + lz4_min_match) [[likely]]
+                writer.add(set, begin, end, offsets[i]);
         }
     }
     return writer.finish();

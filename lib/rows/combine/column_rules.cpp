@@ -122,6 +122,7 @@ private:
             if (member->is_among(protected_) || !(is_key ? can_be_map_key : is_summable)(member->type->inner()))
                 return std::nullopt;
             shape.several_keys |= is_key && !is_first;
+            shape.has_wide_values |= !is_key && bare_type(member->type->inner())->width > sizeof(uint64_t);
             if (member->place)
                 shape.is_key.push_back(is_key);
         }

@@ -33,8 +33,9 @@ FoldPtr summing_fold(const TypePtr& type);
 FoldPtr aggregating_fold(const TypePtr& type);
 
 struct SummedMapShape {
-    std::vector<bool> is_key;  ///< Of each member that the batches have.
-    bool several_keys = false; ///< Members that no source stores count too.
+    std::vector<bool> is_key;     ///< Of each member that the batches have.
+    bool several_keys = false;    ///< Members that no source stores count too.
+    bool has_wide_values = false; ///< Some that are summed take more than 8 bytes.
 };
 
 /// Sorts the entries of a Nested whose name ends in Map by key, sums them, and drops those whose sums are all zero.

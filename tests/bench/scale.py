@@ -8,7 +8,7 @@ import shutil
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -105,13 +105,13 @@ def drop_from_page_cache(root: Path) -> None:
                 os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
-def sustained(binary: Path, copies: int = 32) -> Figures:
+def sustained(binary: Path) -> Figures:
     """16 parts that each hold the text of `english` 32 times, under ZSTD, read from the disk and synced to it."""
     script = (WORKLOADS / "field/english.sql").read_text().replace("String\n", "String CODEC(ZSTD(1))\n")
     script = script[: script.index("INSERT")] + "SET min_insert_block_size_rows = 100000000;\n"
     for part in range(16):
         script += f"""INSERT INTO t SELECT cityHash64(place, {part}, copy), paragraph
-            FROM paragraphs ARRAY JOIN range({copies}) AS copy;\n"""
+            FROM paragraphs ARRAY JOIN range(32) AS copy;\n"""
     table = table_from("sustained", script)
     root = table.parents[2]
     try:
@@ -160,6 +160,4 @@ def check(binary: Path) -> Figures:
     return brief(run_parts(binary, "check", workload("narrow"))[0])
 
 
-EXPERIMENTS: dict[str, Callable[[Path], Figures]] = {
-    f.__name__: f for f in (rows, columns, parts, algorithms, opening, check, sustained)
-}
+EXPERIMENTS = {f.__name__: f for f in (rows, columns, parts, algorithms, opening, check, sustained)}

@@ -32,10 +32,10 @@ OpenDescriptors& open_descriptors() {
 
 } // namespace
 
-int open_descriptor(const std::string& path, int flags) {
+int open_descriptor(const std::string& path, int flags, unsigned mode) {
     const int descriptor =
-        open(path.c_str(), flags | O_CLOEXEC | ((flags & O_ACCMODE) == O_RDONLY ? O_NOATIME : 0), 0666);
-    return descriptor < 0 && errno == EPERM ? open(path.c_str(), flags | O_CLOEXEC, 0666) : descriptor;
+        open(path.c_str(), flags | O_CLOEXEC | ((flags & O_ACCMODE) == O_RDONLY ? O_NOATIME : 0), mode);
+    return descriptor < 0 && errno == EPERM ? open(path.c_str(), flags | O_CLOEXEC, mode) : descriptor;
 }
 
 PooledDescriptor::~PooledDescriptor() {
@@ -77,7 +77,7 @@ PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : 
         it = pool.by_last_use.erase(it);
     }
     lock.unlock();
-    descriptor_ = open_descriptor(path, pooled.flags_);
+    descriptor_ = open_descriptor(path, pooled.flags_, pooled.mode_);
     if (descriptor_ < 0)
         return;
     pooled.flags_ &= ~(O_CREAT | O_EXCL);

@@ -8,13 +8,13 @@ namespace parts {
 
 /// open(2) with O_CLOEXEC. Reading leaves the file's access time alone where the kernel lets this user ask for that:
 /// after a hard link is made or removed, as in every backup, each first read would otherwise write to the disk.
-int open_descriptor(const std::string& path, int flags);
+int open_descriptor(const std::string& path, int flags, unsigned mode = 0666);
 
 /// A descriptor that the process may close while nobody uses it, and that opens again on the next use.
 class PooledDescriptor {
 public:
-    /// `flags` are those of open(2). O_CREAT and O_EXCL apply to the first opening only.
-    explicit PooledDescriptor(int flags) : flags_(flags) {}
+    /// `flags` and `mode` are those of open(2). O_CREAT and O_EXCL apply to the first opening only.
+    explicit PooledDescriptor(int flags, unsigned mode = 0666) : flags_(flags), mode_(mode) {}
     PooledDescriptor(const PooledDescriptor&) = delete;
     PooledDescriptor& operator=(const PooledDescriptor&) = delete;
     ~PooledDescriptor();
@@ -39,6 +39,7 @@ public:
 
 private:
     int flags_;
+    unsigned mode_;
     int close_error_ = 0;
     int descriptor_ = -1;
     size_t users_ = 0;

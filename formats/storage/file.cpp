@@ -22,6 +22,9 @@ namespace {
 /// O_NONBLOCK keeps a FIFO that stands in a file's place from blocking forever.
 constexpr int stored_file_flags = O_RDONLY | O_NONBLOCK;
 
+/// A scratch file holds rows of a table, and may lie in a directory that all users share.
+constexpr unsigned owner_only = 0600;
+
 std::string last_system_error() {
     return std::generic_category().message(errno);
 }
@@ -144,7 +147,8 @@ void InputFile::read(uint64_t offset, char* out, size_t count) const {
 }
 
 OutputFile::OutputFile(std::string path, bool is_scratch)
-    : path_(std::move(path)), descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL)),
+    : path_(std::move(path)),
+      descriptor_(std::make_unique<PooledDescriptor>(O_WRONLY | O_CREAT | O_EXCL, is_scratch ? owner_only : 0666)),
       writes_behind_(!is_scratch && Context::current().will_sync) {
     append({});
 }

@@ -10,10 +10,8 @@
 #include "lib/sql/parser.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <fmt/core.h>
 #include <mutex>
-#include <unistd.h>
 
 namespace parts {
 namespace {
@@ -93,8 +91,7 @@ ProjectionPart hypothetical_part(const TableIndexes& table, size_t part, const P
         result.index.granule_starts.push_back(1);
     } else {
         SortOptions options{.memory_bytes = sorting_memory,
-                            .scratch_file = std::filesystem::temp_directory_path() /
-                                            fmt::format("parts-what-if-{}-{}", getpid(), part),
+                            .scratch_file = temporary_scratch_file(),
                             .reduce = projection.is_aggregate ? first_of_each_group : nullptr};
         std::vector<TypePtr> types;
         for (const ExprPtr& column : projection_key(projection)) {

@@ -71,7 +71,7 @@ def run_parts(binary: Path, *arguments: object, syncs: bool = False) -> tuple[Co
         start = time.monotonic()
         done = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE)
         wall, (user, system, kib) = time.monotonic() - start, map(float, report.read_text().split())
-        return Cost(wall, user + system, kib / 1024, size([out])), json.loads(done.stdout)
+        return Cost(wall, user + system, kib / 1024, size(list(out.glob("*/")))), json.loads(done.stdout)
 
 
 def build(file: Path) -> Path:

@@ -4,6 +4,7 @@
 #include "cli/views/progress.h"
 #include "cli/views/storage_advice.h"
 #include "cli/views/terminal.h"
+#include "cli/views/workload_views.h"
 #include "lib/advise/advice.h"
 #include "lib/wording/wording.h"
 
@@ -13,8 +14,7 @@ namespace parts::cli {
 namespace {
 
 struct AdviceReport {
-    const TableIndexes& table;
-    const Workload& workload;
+    const PlannedWorkload& workload;
     const std::vector<PlannedQuery>& queries;
     Advice advice;
 };
@@ -27,9 +27,10 @@ void write_change(JsonWriter& json, const AdvisedChange& change, const AdviceRep
     json.begin_object().field("name", change.name).field("statement", change.add_statement);
     json.field("materialize_statement", change.materialize_statement).field("bytes_saved", change.bytes_saved);
     json.field("marks_saved", change.marks_saved).field("bytes_added", change.bytes_added);
-    json.key("queries").begin_array();
+    json.field("needs", change.needs).key("queries").begin_array();
     for (const auto& [query, before, after] : change.queries) {
         json.begin_object()
+            .field("file", report.queries[query].query.file)
             .field("line", report.queries[query].query.line)
             .field("marks_before", before.marks.value_or(0));
         json.field("marks", after.marks.value_or(0));
@@ -42,7 +43,7 @@ void write_change(JsonWriter& json, const AdvisedChange& change, const AdviceRep
 void print_advice_json(const AdviceReport& report) {
     const Advice& advice = report.advice;
     JsonWriter json;
-    json.begin_object().field("table", report.table.name);
+    json.begin_object().field("table", advice.tables.front()).field("tables", advice.tables);
     for (const auto& [name, kind] :
          {std::pair("projections", ChangeKind::projection), std::pair("indexes", ChangeKind::index)}) {
         json.key(name).begin_array();
@@ -56,9 +57,11 @@ void print_advice_json(const AdviceReport& report) {
         statements.insert(statements.end(), {change.add_statement, change.materialize_statement});
     json.field("statements", statements).key("queries").begin_array();
     for (size_t i = 0; i < report.queries.size(); ++i) {
-        const auto& [query, statement, plan] = report.queries[i];
+        const WorkloadQuery& query = report.queries[i].query;
+        const QueryPlan& plan = report.queries[i].plan();
         const ReadCost& after = advice.after[i];
-        json.begin_object().field("query", query.text).field("line", query.line).field("count", query.count);
+        json.begin_object().field("query", query.text).field("file", query.file);
+        json.field("line", query.line).field("count", query.count);
         json.field("marks_before", advice.before[i].marks).field("chosen", after.chosen).field("marks", after.marks);
         json.field("bytes_before", whole_bytes(advice.before[i])).field("bytes", whole_bytes(after));
         json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).end();
@@ -74,12 +77,12 @@ void print_sql_comment(const std::string& text) {
 
 void print_change(const AdvisedChange& change, const AdviceReport& report) {
     constexpr size_t excerpt_width = 44;
-    print_sql_comment(fmt::format("{} saves reading about {} and adds about {}.", change.name,
-                                  format_bytes(change.bytes_saved), format_bytes(change.bytes_added)));
+    const std::string saving = change.needs.empty() ? "saves reading about " + format_bytes(change.bytes_saved)
+                                                    : "helps only together with " + join(change.needs) + ',';
+    print_sql_comment(fmt::format("{} {} and adds about {}.", change.name, saving, format_bytes(change.bytes_added)));
     for (const auto& [position, before, after] : change.queries) {
         const WorkloadQuery& query = report.queries[position].query;
-        print_sql_comment(fmt::format("  line {}{}: {} -> {}  {}", query.line,
-                                      query.count == 1 ? "" : ", " + counted(query.count, "time"),
+        print_sql_comment(fmt::format("  {}: {} -> {}  {}", label_of(query, report.workload),
                                       format_count(before.marks.value_or(0)), counted(after.marks.value_or(0), "mark"),
                                       query_excerpt(query.text, excerpt_width)));
     }
@@ -97,8 +100,9 @@ void print_advice_text(const AdviceReport& report) {
     for (const AdvisedChange& change : advice.changes)
         print_change(change, report);
     for (const PlannedQuery& planned : report.queries)
-        for (const std::string& cause : planned.plan.inexact)
-            print_sql_comment(fmt::format("Inexact, line {}: {}", planned.query.line, printable(cause)));
+        for (const std::string& cause : planned.plan().inexact)
+            print_sql_comment(
+                fmt::format("Inexact, {}: {}", label_of(planned.query, report.workload), printable(cause)));
     for (const std::string& line : describe_skipped(report.workload))
         print_sql_comment(line);
     for (const std::string& note : advice.notes)
@@ -124,11 +128,14 @@ int run_advise(const Invocation& invocation) {
     Workload workload = read_workload(invocation, {"--query-file", "--query-log"});
     workload.is_lenient = true;
     PlannedTables tables = open_planned_tables(invocation);
-    const std::vector<PlannedQuery> queries = plan_workload(tables, workload, plan_options(invocation, tables));
+    print_schema_faults(tables.schema(), false);
+    PlanOptions planning = plan_options(invocation, tables);
+    planning.finds_remedies = false;
+    const PlannedWorkload planned = plan_workload(tables, workload, planning);
     AdviceOptions options{what_if_memory(invocation)};
     options.most_projections = invocation.number("--max-projections").value_or(options.most_projections);
     options.most_indexes = invocation.number("--max-indexes").value_or(options.most_indexes);
-    const AdviceReport report{*tables.home(), workload, queries, advise(*tables.home(), queries, options)};
+    const AdviceReport report{planned, planned.queries, advise(tables, planned.queries, options)};
     if (invocation.wants_json())
         print_advice_json(report);
     else
@@ -145,7 +152,10 @@ Command advise_command() {
         .example = "parts advise /var/lib/clickhouse/data/shop/events --query-file dashboard.sql",
         .paths = PathCount::one,
         .options = with_planning_options({
-            {"--query-file", "FILE", "The SELECT statements to serve"},
+            {.name = "--query-file",
+             .value = "FILE",
+             .help = "The SELECT statements to serve, or a folder of them",
+             .repeatable = true},
             {"--storage", "", "Propose codecs and smaller types for the columns instead"},
             {"--max-projections", "N", "Propose at most this many projections (3)"},
             {"--max-indexes", "N", "Propose at most this many skip indexes (5)"},

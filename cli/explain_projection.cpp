@@ -1,65 +1,67 @@
 #include "cli/options/planning.h"
 #include "cli/views/explain_views.h"
 #include "cli/views/terminal.h"
-#include "lib/plan/hypothetical/hypothetical_table.h"
+
+#include <charconv>
 
 namespace parts::cli {
 namespace {
 
-void apply_what_if(const Invocation& invocation, PlannedTables& tables) {
-    if (!invocation.has("--what-if"))
-        return;
-    if (tables.home() == nullptr)
-        throw Error::usage("--what-if needs one table, and the schema has several",
-                           "add the change to the schema as an ALTER");
-    tables.replace_home(hypothetical_table(*tables.home(), invocation.values("--what-if"), what_if_memory(invocation)));
+GateOptions gate_options(const Invocation& invocation) {
+    GateOptions options{.strict = invocation.has("--strict")};
+    if (invocation.has("--expect"))
+        options.expected = invocation.value("--expect");
+    if (invocation.has("--baseline"))
+        options.baseline = read_baseline(invocation.value("--baseline"));
+    if (!invocation.has("--tolerance"))
+        return options;
+    const std::string text = invocation.value("--tolerance");
+    const char* const end = text.data() + text.size() - (text.ends_with('%') ? 1 : 0);
+    const auto parsed = std::from_chars(text.data(), end, options.tolerance_percent);
+    if (parsed.ec != std::errc() || parsed.ptr != end || !(options.tolerance_percent >= 0))
+        throw Error::usage("--tolerance takes a percentage such as 10, not '" + text + "'");
+    if (!options.baseline)
+        throw Error::usage("--tolerance needs --baseline");
+    return options;
+}
+
+void print_failures(const GateReport& report) {
+    for (size_t i = 0; i < report.verdicts.size(); ++i) {
+        const WorkloadQuery& query = report.workload.queries[i].query;
+        for (const std::string& why : report.verdicts[i].failures)
+            print_notice(printable((query.file.empty() ? "" : query.place() + ": ") + why));
+    }
+    for (const RejectedQuery& rejected : report.workload.rejected)
+        if (&rejected.error != report.usage_error())
+            print_notice(printable(rejected.error.message()));
 }
 
 int run_explain_projection(const Invocation& invocation) {
-    Explanation explanation{.workload = read_workload(invocation, {"--query", "--query-file", "--query-log"}),
-                            .verbose = invocation.has("--verbose"),
-                            .strict = invocation.has("--strict")};
-    for (WorkloadQuery& query : explanation.workload.queries)
-        if (!query.expected && invocation.has("--expect"))
-            query.expected = invocation.value("--expect");
+    const GateOptions gate = gate_options(invocation);
+    Workload workload = read_workload(invocation, {"--query", "--query-file", "--query-log"});
     PlannedTables tables = open_planned_tables(invocation);
-    apply_what_if(invocation, tables);
-    explanation.queries = plan_workload(tables, explanation.workload, plan_options(invocation, tables));
+    print_schema_faults(tables.schema(), gate.strict);
+    const std::string format = invocation.value("--format");
+    const bool verbose = invocation.has("--verbose");
+    PlanOptions planning = plan_options(invocation, tables);
+    planning.finds_remedies = format == "json" || (format == "text" && (verbose || workload.queries.size() == 1));
+    apply_what_if(tables, workload, planning, invocation.values("--what-if"), what_if_memory(invocation));
+    const GateReport report = run_gate(tables, std::move(workload), planning, gate);
 
-    if (invocation.wants_json())
-        print_plans_json(explanation);
-    else
-        print_plans_text(explanation);
+    if (format == "junit")
+        print_plans_junit(report);
+    else if (format == "markdown")
+        print_plans_markdown(report);
+    else if (!report.workload.queries.empty() || report.usage_error() == nullptr)
+        (format == "json" ? print_plans_json : print_plans_text)(report, verbose);
     flush_output();
-    int status = exit_yes;
-    const std::string& file = explanation.workload.file;
-    for (const PlannedQuery& planned : explanation.queries) {
-        if (const std::string why = explanation.dissatisfaction(planned); !why.empty()) {
-            print_notice(
-                printable((file.empty() ? "" : file + ", line " + std::to_string(planned.query.line) + ": ") + why));
-            status = exit_no;
-        }
-    }
-    return status;
+    print_failures(report);
+    if (const Error* error = report.usage_error())
+        throw Error(*error);
+    return report.passes() ? exit_yes : exit_no;
 }
 
 } // namespace
-
-std::string Explanation::dissatisfaction(const PlannedQuery& planned) const {
-    const QueryPlan& plan = planned.plan;
-    if (plan.failure)
-        return "ClickHouse would fail with " + plan.failure->code + ": " + plan.failure->cause;
-    if (!planned.query.is_satisfied_by(plan))
-        return "expected " + planned.query.expected.value_or("") + ", but the choice is " +
-               plan.chosen.value_or("none");
-    return (strict || planned.query.expected) && !plan.inexact.empty()
-               ? "the plan is not exact: " + plan.inexact.front()
-               : "";
-}
-
-std::string_view stage_name(ReadStage stage) {
-    return stage == ReadStage::main ? "main" : stage == ReadStage::set ? "set" : "advance";
-}
 
 Command explain_projection_command() {
     return {
@@ -68,16 +70,22 @@ Command explain_projection_command() {
         .example = "parts explain-projection /var/lib/clickhouse/data/shop/events "
                    "--query \"SELECT count() FROM events WHERE city = 'Oslo'\"",
         .paths = PathCount::at_most_one,
+        .formats = {"text", "json", "junit", "markdown"},
         .options = with_planning_options({
             {"--query", "SQL", "The SELECT to plan"},
-            {"--query-file", "FILE", "Statements to plan, each with an optional '-- expect: NAME' above it"},
+            {.name = "--query-file",
+             .value = "FILE",
+             .help = "Statements to plan, or a folder of them; '-- expect: NAME' sets an expectation",
+             .repeatable = true},
             {.name = "--what-if",
              .value = "DEFINITION",
              .help = "Plan as if every part had this PROJECTION, INDEX or ORDER BY",
              .repeatable = true},
             {"--expect", "NAME", "Exit 1 unless this projection is chosen; 'none' for the table itself"},
-            {"--strict", "", "Also exit 1 for a plan that is not exact, or that a default server may not follow"},
-            {"--verbose", "", "Show each pruning step and the mark ranges of each part"},
+            {"--strict", "", "Also exit 1 for an inexact plan, an unknown table or a faulty migration"},
+            {"--baseline", "FILE", "Exit 1 if a query has got worse than in this JSON of an earlier run"},
+            {"--tolerance", "PERCENT", "How many more marks than in the baseline still pass (10)"},
+            {"--verbose", "", "Show every plan in full, with its pruning steps and mark ranges"},
         }),
         .run = run_explain_projection,
     };

@@ -122,6 +122,7 @@ Command inspect_command() {
                          .help = "Exit 1 unless every active part has this projection whole",
                          .repeatable = true},
                         {"--query-log", "FILE", "Name the projections and indexes that no query of this log uses"},
+                        query_log_format_option(),
                         {"--now", "TIME", "The moment at which rows count as expired (default: the clock)"},
                         {"--draft-schema", "", "Print a CREATE TABLE statement guessed from the parts instead"}},
             .run = run_inspect};

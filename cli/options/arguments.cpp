@@ -4,6 +4,7 @@
 #include "cli/views/terminal.h"
 
 #include <CLI/CLI.hpp>
+#include <span>
 
 namespace parts::cli {
 namespace {
@@ -33,6 +34,22 @@ Invocation collect_invocation(const CLI::App& app, const Command& command, std::
     return invocation;
 }
 
+/// Lets a shell's `--schema migrations/*.sql` give all its files to that option. The result is in the reverse order
+/// that CLI11 takes.
+std::vector<std::string> with_file_lists_spread(const Command& command, std::span<const char* const> given) {
+    std::vector<std::string> words;
+    for (const std::string_view word : given) {
+        const auto option = words.size() < 2
+                                ? command.options.end()
+                                : std::ranges::find(command.options, words[words.size() - 2], &Option::name);
+        if (option != command.options.end() && option->repeatable && option->value == "FILE" &&
+            word.ends_with(".sql") && !word.starts_with('-'))
+            words.push_back(option->name);
+        words.emplace_back(word);
+    }
+    return {words.rbegin(), words.rend()};
+}
+
 Request parse_command(const Command& command, int argc, const char* const* argv) {
     CLI::App app;
     std::vector<std::string> paths;
@@ -44,7 +61,7 @@ Request parse_command(const Command& command, int argc, const char* const* argv)
     for (const Option& option : command.options)
         declare_option(app, option);
     try {
-        app.parse(argc, argv);
+        app.parse(with_file_lists_spread(command, {argv + 1, argv + argc}));
         return {&command, collect_invocation(app, command, std::move(paths))};
     } catch (const CLI::CallForHelp&) {
         print_command_help(command);

@@ -35,7 +35,11 @@ void add_common_options(Command& command) {
     const auto writes = [](const Option& option) { return option.name == "--output" || option.name == "--dry-run"; };
     if (std::ranges::none_of(command.options, writes))
         add_options(command.options, OptionGroup::table, {partial_option()});
-    add_options(command.options, OptionGroup::table, opening_options());
+    // A command may give one of these a wider meaning of its own.
+    std::vector<Option> opening = opening_options();
+    std::erase_if(opening,
+                  [&](const Option& one) { return std::ranges::count(command.options, one.name, &Option::name) != 0; });
+    add_options(command.options, OptionGroup::table, std::move(opening));
     add_options(command.options, OptionGroup::common,
                 {
                     {"--format", "FORMAT", "How to print the result", command.formats},
@@ -95,8 +99,8 @@ BindOptions Invocation::bind_options() const {
 std::vector<Command> all_commands() {
     std::vector<Command> commands;
     for (const auto describe : {inspect_command, check_command, cat_command, diff_command, explain_projection_command,
-                                advise_command, merge_command, rewrite_command, materialize_command, salvage_command,
-                                install_command, repair_command, completions_command}) {
+                                advise_command, snapshot_command, merge_command, rewrite_command, materialize_command,
+                                salvage_command, install_command, repair_command, completions_command}) {
         add_common_options(commands.emplace_back(describe()));
     }
     return commands;

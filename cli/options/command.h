@@ -69,6 +69,7 @@ Command cat_command();
 Command diff_command();
 Command explain_projection_command();
 Command advise_command();
+Command snapshot_command();
 Command merge_command();
 Command rewrite_command();
 Command materialize_command();

@@ -6,37 +6,57 @@
 #include "lib/plan/hypothetical/hypothetical_projection.h"
 #include "lib/plan/workload/query_log.h"
 #include "lib/sql/lexer.h"
+#include "lib/table/origin.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
-#include <cctype>
 #include <fmt/core.h>
 
 namespace parts::cli {
 namespace {
 
-QueryParameters query_parameters(const Invocation& invocation) {
-    QueryParameters parameters;
-    for (const std::string& text : invocation.values("--param")) {
+Variables named_values(const Invocation& invocation, const std::string& option) {
+    Variables values;
+    for (const std::string& text : invocation.values(option)) {
         const size_t equals = text.find('=');
         if (equals == std::string::npos)
-            throw Error::usage("--param takes NAME=VALUE, not '" + text + "'");
-        parameters[to_lower_ascii(text.substr(0, equals))] = text.substr(equals + 1);
+            throw Error::usage(fmt::format("{} takes NAME=VALUE, not '{}'", option, text));
+        values[text.substr(0, equals)] = text.substr(equals + 1);
     }
-    return parameters;
+    return values;
 }
 
-std::string input_path(const std::string& given) {
-    return given == "-" ? "/dev/stdin" : given;
+QueryParameters query_parameters(const Invocation& invocation) {
+    QueryParameters parameters;
+    for (const auto& [name, value] : named_values(invocation, "--param"))
+        parameters[to_lower_ascii(name)] = value;
+    return parameters;
 }
 
 } // namespace
 
+Option query_log_format_option() {
+    return {"--query-log-format",
+            "FORMAT",
+            "The log's format; auto goes by .tsv and .csv, and else takes JSON",
+            {"auto", "JSONEachRow", "TSVWithNames", "CSVWithNames"}};
+}
+
 std::vector<Option> with_planning_options(std::vector<Option> options) {
-    options.push_back({"--query-log", "FILE", "Rows of system.query_log, or that table's directory"});
+    options.push_back(
+        {"--query-log", "FILE", "Rows of system.query_log, which may be gzipped, or that table's directory"});
+    options.push_back(query_log_format_option());
+    options.push_back({.name = "--schema",
+                       .value = "FILE",
+                       .help = "CREATE statements or migrations, or a folder of them",
+                       .repeatable = true});
+    options.push_back({.name = "--var",
+                       .value = "NAME=VALUE",
+                       .help = "The value of ${NAME} in migrations and queries",
+                       .repeatable = true});
     options.push_back({.name = "--param",
                        .value = "NAME=VALUE",
-                       .help = "The value of {NAME:Type} in the queries",
+                       .help = "The value of {NAME:Type} in queries and migrations",
                        .repeatable = true});
     options.push_back({"--now", "TIME", "What now() and today() stand for (default: the clock)"});
     options.push_back({"--clickhouse-version", "VERSION", "The server's version, from 24.8 (default: 26.10)"});
@@ -58,66 +78,41 @@ uint64_t what_if_memory(const Invocation& invocation) {
 }
 
 PlannedTables open_planned_tables(const Invocation& invocation) {
-    const OpenOptions options = open_options(invocation);
-    if (invocation.paths.empty() && options.schema_file.empty())
+    if (invocation.paths.empty() && !invocation.has("--schema"))
         throw Error::usage("there is no table to plan for", "give its directory, or its definition with --schema");
-    if (invocation.paths.empty())
-        return {nullptr, options};
-    const TableSnapshot found = open_table(invocation.paths, options);
-    if (!found.projection.empty())
-        throw Error::usage("a query is planned for a table, not for a projection", "give the table's directory");
-    report_unknowns(found);
-    return {&found, options};
+    if (!invocation.paths.empty() && invocation.paths.front().empty())
+        throw Error::usage("the path is empty", "give a table's directory, a data root or a snapshot");
+    OpenOptions options = open_options(invocation);
+    options.on_open = [announce = options.on_open](const TableSnapshot& table) {
+        announce(table);
+        if (!table.origin->is_whole_server)
+            report_unknowns(table);
+    };
+    return {invocation.paths.empty() ? "" : invocation.paths.front(),
+            {invocation.values("--schema"), named_values(invocation, "--var"), query_parameters(invocation)},
+            std::move(options)};
+}
+
+void print_schema_faults(const Schema& schema, bool are_failures) {
+    for (const SchemaFault& fault : schema.faults)
+        print_notice((are_failures ? "" : "warning: ") + printable(fault.error.message()) +
+                     (fault.error.remedy.empty() ? "" : "\n  remedy: " + printable(fault.error.remedy)));
 }
 
 Workload read_workload(const Invocation& invocation, const std::vector<std::string>& sources) {
     if (std::ranges::count_if(sources, [&](std::string_view option) { return invocation.has(option); }) != 1)
         throw Error::usage("exactly one of " + join(sources) + " is needed", "give the queries in one of them");
-    if (invocation.has("--query-log"))
-        return read_query_log(input_path(invocation.value("--query-log")), open_options(invocation));
-    const std::string file = invocation.value("--query-file");
-    return parse_workload(invocation.has("--query") ? invocation.value("--query") : read_file(input_path(file)), file,
-                          query_parameters(invocation));
-}
-
-void write_skipped(JsonWriter& json, const Workload& workload) {
-    json.key("skipped").begin_array();
-    for (const SkippedStatement& skipped : workload.skipped)
-        json.begin_object()
-            .field("line", skipped.line)
-            .field("count", skipped.count)
-            .field("reason", skipped.reason)
-            .end();
-    json.end();
-}
-
-std::vector<std::string> describe_skipped(const Workload& workload) {
-    constexpr size_t most_shown = 20;
-    std::vector<std::string> lines;
-    uint64_t total = 0;
-    for (const SkippedStatement& skipped : workload.skipped) {
-        total += skipped.count;
-        const std::string times = skipped.count == 1 ? "" : " (" + counted(skipped.count, "time") + ')';
-        if (lines.size() < most_shown)
-            lines.push_back(fmt::format("  line {}{}: {}", skipped.line, times, printable(skipped.reason)));
+    if (invocation.has("--query-log")) {
+        const std::string format = invocation.value("--query-log-format");
+        return read_query_log(invocation.value("--query-log"), format == "auto" ? "" : format,
+                              open_options(invocation));
     }
-    if (total != 0)
-        lines.insert(lines.begin(), "Skipped " + counted(total, "statement") +
-                                        (workload.skipped.size() > most_shown ? "; --format json lists all:" : ":"));
-    return lines;
-}
-
-std::string query_excerpt(std::string_view text, size_t width) {
-    std::string line;
-    for (const char c : text) {
-        const bool starts_character = (static_cast<unsigned char>(c) & 0xC0U) != 0x80U;
-        const bool blank = std::isspace(static_cast<unsigned char>(c)) != 0;
-        if (line.size() + 3 >= width && starts_character && !blank)
-            return printable(line) + "...";
-        if (!blank || !line.ends_with(' '))
-            line += blank ? ' ' : c;
-    }
-    return printable(line.substr(0, line.find_last_not_of(' ') + 1));
+    const Variables variables = named_values(invocation, "--var");
+    if (invocation.has("--query-file"))
+        return read_query_files(invocation.values("--query-file"), variables, query_parameters(invocation));
+    Workload workload;
+    workload.add_script(with_variables(invocation.value("--query"), variables), "", query_parameters(invocation));
+    return workload;
 }
 
 } // namespace parts::cli

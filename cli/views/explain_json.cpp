@@ -1,5 +1,5 @@
-#include "cli/options/planning.h"
 #include "cli/views/explain_views.h"
+#include "cli/views/workload_views.h"
 
 namespace parts::cli {
 namespace {
@@ -8,8 +8,8 @@ std::string_view role_name(ProjectionRole role) {
     return role == ProjectionRole::read ? "read" : role == ProjectionRole::filter ? "filter" : "unused";
 }
 
-std::optional<std::string> unless_empty(const std::string& text) {
-    return text.empty() ? std::nullopt : std::optional(text);
+std::string_view stage_name(ReadStage stage) {
+    return stage == ReadStage::main ? "main" : stage == ReadStage::set ? "set" : "advance";
 }
 
 void write_cost_fields(JsonWriter& json, const TableIndexes& table, const ProjectionCost& cost) {
@@ -55,9 +55,12 @@ void write_plan_read(JsonWriter& json, const TableIndexes& table, const PlanRead
 void write_scan_details(JsonWriter& json, const Scan& scan, bool verbose) {
     const TableIndexes& table = *scan.table;
     const Plan& plan = scan.plan;
-    json.field("total_marks", table.has_data ? std::optional(plan.total_marks) : std::nullopt)
-        .key("candidates")
-        .begin_array();
+    const UsedIndexes& uses = plan.uses;
+    json.field("total_marks", plan.has_data ? std::optional(plan.total_marks) : std::nullopt);
+    json.field("scans_table", plan.scans_table()).key("uses").begin_object().field("metadata", plan.is_from_metadata);
+    json.field("partition_key", uses.partition_key).field("key_columns", uses.key_columns);
+    json.field("projection_key_columns", uses.projection_key_columns).field("skip_indexes", uses.skip_indexes);
+    json.field("projection_indexes", uses.projection_indexes).end().key("candidates").begin_array();
     for (const Candidate& candidate : plan.candidates)
         write_candidate(json, table, candidate);
     json.end().key("reads").begin_array();
@@ -73,53 +76,77 @@ void write_scan(JsonWriter& json, const Scan& scan, bool verbose) {
     const Plan& plan = scan.plan;
     json.begin_object().field("table", scan.table->name).field("stage", stage_name(scan.stage));
     json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
+    json.field("marks_read", plan.marks_read);
     write_scan_details(json, scan, verbose);
     json.field("exact", plan.inexact.empty()).end();
 }
 
-void write_plan_fields(JsonWriter& json, const Explanation& explanation, const PlannedQuery& planned) {
-    const QueryPlan& plan = planned.plan;
+void write_plan_fields(JsonWriter& json, const PlannedQuery& planned, const QueryVerdict& verdict, bool verbose) {
+    const QueryPlan& plan = planned.plan();
+    json.field("query", planned.query.text).field("table", plan.table().name);
     json.field("chosen", plan.chosen).field("marks", plan.marks).field("base_marks", plan.base_marks);
     json.field("marks_read", plan.marks_read);
-    write_scan_details(json, plan.scans[plan.lead], explanation.verbose);
+    write_scan_details(json, plan.scans[plan.lead], verbose);
     json.key("scans").begin_array();
     for (const Scan& scan : plan.scans)
-        write_scan(json, scan, explanation.verbose);
+        write_scan(json, scan, verbose);
     json.end().key("error");
     if (plan.failure)
         json.begin_object().field("code", plan.failure->code).field("cause", plan.failure->cause).end();
     else
         json.null();
-    json.field("expected", planned.query.expected).field("ok", explanation.dissatisfaction(planned).empty());
+    json.field("expected", planned.query.expected).field("ok", verdict.failures.empty());
+    json.field("failures", verdict.failures).field("baseline_marks", verdict.baseline_marks);
+    if (!planned.query.sample.empty())
+        json.field("sampled_queries", planned.runs.size()).field("mean_marks", planned.mean_marks());
     json.field("exact", plan.inexact.empty()).field("inexact", plan.inexact).field("warnings", plan.warnings);
     const PlanSettings& settings = plan.scans[plan.lead].plan.settings;
     json.field("clickhouse_version", settings.version.text());
     json.key("assumed_settings").begin_object().field("use_query_condition_cache", 0).end();
 }
 
+void write_faults(JsonWriter& json, const GateReport& report) {
+    json.key("rejected").begin_array();
+    for (const auto& [query, error, names_unknown_table] : report.workload.rejected) {
+        json.begin_object().field("file", unless_empty(query.file)).field("line", query.line);
+        json.field("query", query.text).field("cause", error.message()).end();
+    }
+    json.end().field("migrations", report.migrations).key("migration_faults").begin_array();
+    for (const SchemaFault& fault : report.schema_faults)
+        json.begin_object()
+            .field("file", fault.error.file)
+            .field("line", fault.line)
+            .field("cause", fault.error.cause)
+            .end();
+    json.end();
+}
+
 } // namespace
 
-void print_plans_json(const Explanation& explanation) {
-    const std::vector<PlannedQuery>& queries = explanation.queries;
+void print_plans_json(const GateReport& report, bool verbose) {
+    const std::vector<PlannedQuery>& queries = report.workload.queries;
     JsonWriter json;
-    json.begin_object().field("table", queries.front().plan.table().name);
+    json.begin_object();
     if (queries.size() == 1)
-        write_plan_fields(json, explanation, queries.front());
-    if (queries.size() > 1 || !explanation.workload.file.empty()) {
+        write_plan_fields(json, queries.front(), report.verdicts.front(), verbose);
+    else
+        json.field("table", queries.empty() ? std::nullopt : std::optional(queries.front().plan().table().name));
+    if (queries.size() != 1 || !queries.front().query.file.empty()) {
         json.key("queries").begin_array();
-        for (const PlannedQuery& one : queries) {
+        for (size_t i = 0; i < queries.size(); ++i) {
+            const WorkloadQuery& query = queries[i].query;
             json.begin_object()
-                .field("query", one.query.text)
-                .field("line", one.query.line)
-                .field("count", one.query.count);
-            json.field("table", one.plan.table().name);
-            write_plan_fields(json, explanation, one);
+                .field("file", unless_empty(query.file))
+                .field("line", query.line)
+                .field("count", query.count);
+            write_plan_fields(json, queries[i], report.verdicts[i], verbose);
             json.end();
         }
         json.end();
     }
-    write_skipped(json, explanation.workload);
-    json.end();
+    write_skipped(json, report.workload);
+    write_faults(json, report);
+    json.field("passed", report.passes()).end();
 }
 
 } // namespace parts::cli

@@ -1,6 +1,6 @@
-#include "cli/options/planning.h"
 #include "cli/views/explain_views.h"
 #include "cli/views/terminal.h"
+#include "cli/views/workload_views.h"
 #include "lib/wording/wording.h"
 
 #include <algorithm>
@@ -13,9 +13,13 @@ void print_hanging(std::string_view label, std::string_view text) {
     print_line(std::string(label) + wrap(printable(text), display_width(label)));
 }
 
-std::string plan_headline(const TableIndexes& table, const Plan& plan) {
-    if (!table.has_data)
-        return fmt::format("Would read {}, as far as the definition shows.", plan.chosen.value_or("the table"));
+std::string plan_headline(const Plan& plan) {
+    if (!plan.has_data && !plan.is_from_metadata) {
+        const std::string uses = describe_uses(plan);
+        return fmt::format("Would {}{}, as far as the definition shows.",
+                           plan.scans_table() ? "scan the whole table" : "read " + plan.chosen.value_or("the table"),
+                           uses.empty() ? "" : " by " + uses);
+    }
     if (!plan.marks)
         return plan.chosen ? fmt::format("Reads {}: the parts' metadata answers the query.", *plan.chosen)
                            : "Reads nothing: the parts' row counts answer the query.";
@@ -23,6 +27,10 @@ std::string plan_headline(const TableIndexes& table, const Plan& plan) {
     const std::string base = format_count(plan.base_marks.value_or(0));
     if (plan.chosen)
         return fmt::format("Reads {}: {}, against {} without projections.", *plan.chosen, marks, base);
+    if (const std::string indexes = join(plan.uses.projection_indexes); !indexes.empty())
+        return plan.marks_read ? fmt::format("Reads the table: {} of {}, with {} as an index.",
+                                             counted(*plan.marks_read, "mark"), format_count(plan.total_marks), indexes)
+                               : fmt::format("Reads the table: at most {}, with {} as an index.", marks, indexes);
     if (plan.marks != plan.base_marks)
         return fmt::format("Reads the table: {}, against {} without projections as filters.", marks, base);
     return fmt::format("Reads the table: {} of {}.", marks, format_count(plan.total_marks));
@@ -71,10 +79,13 @@ void print_uncovered_parts(const TableIndexes& table, const ProjectionCost& cost
         print_hanging("    ", "after parts materialize: about " + counted(*cost.marks_if_materialized, "mark"));
 }
 
-void print_candidate_reason(const TableIndexes& table, const Candidate& candidate, bool verbose) {
+void print_candidate_reason(const TableIndexes& table, const Plan& plan, const Candidate& candidate, bool verbose) {
+    const bool is_index = std::ranges::count(plan.uses.projection_indexes, candidate.name) != 0;
     print_line("  " + styled(printable(candidate.name), Style::bold));
     print_hanging("    ", candidate.reason);
-    if (candidate.role == ProjectionRole::filter)
+    if (is_index)
+        print_hanging("    ", "used as an index: it finds the rows to read in the table");
+    if (candidate.role == ProjectionRole::filter && candidate.parts_excluded != 0)
         print_hanging("    ", "used as a filter: its index rules out " + counted(candidate.parts_excluded, "part"));
     if (candidate.cost && candidate.hypothetical)
         print_hanging("    ", "it would read " + counted(candidate.cost->rows, "row"));
@@ -106,22 +117,22 @@ void print_ranges(const TableIndexes& table, const Plan& plan) {
 }
 
 void print_scan(const TableIndexes& table, const Plan& plan, bool verbose) {
-    print_line(styled(wrap(printable(plan_headline(table, plan)), 0), Style::bold));
-    if (!table.has_data) {
+    print_line(styled(wrap(printable(plan_headline(plan)), 0), Style::bold));
+    if (!plan.has_data) {
         for (const Candidate& candidate : plan.candidates)
-            print_candidate_reason(table, candidate, verbose);
+            print_candidate_reason(table, plan, candidate, verbose);
     } else if (plan.marks && !plan.candidates.empty()) {
         print_line();
         print_marks_chart(plan);
         print_line();
         for (const Candidate& candidate : plan.candidates)
-            print_candidate_reason(table, candidate, verbose);
+            print_candidate_reason(table, plan, candidate, verbose);
     } else if (plan.marks) {
         print_line("The table has no projections; --what-if tries one.");
     }
-    if (table.has_data && (verbose || !table.hypothetical_indexes.empty()))
+    if (plan.has_data && (verbose || !table.hypothetical_indexes.empty()))
         print_steps(plan);
-    if (table.has_data && verbose)
+    if (plan.has_data && verbose)
         print_ranges(table, plan);
     print_line();
 }
@@ -148,19 +159,48 @@ void print_plan_text(const QueryPlan& plan, bool verbose) {
         print_hanging(styled("Warning: ", Style::yellow), warning);
 }
 
+void print_query_lines(const GateReport& report) {
+    const PlannedWorkload& workload = report.workload;
+    const std::string failed = styled("FAIL", Style::red);
+    TextTable lines("lll");
+    for (size_t i = 0; i < workload.queries.size(); ++i) {
+        const QueryVerdict& verdict = report.verdicts[i];
+        lines.add({verdict.failures.empty() ? styled("ok", Style::green) : failed,
+                   label_of(workload.queries[i].query, workload),
+                   printable(plan_summary(workload.queries[i], verdict))});
+    }
+    for (const RejectedQuery& rejected : workload.rejected)
+        lines.add({failed, label_of(rejected.query, workload), "cannot be planned"});
+    lines.print();
+    std::set<std::string> said;
+    for (const PlannedQuery& planned : workload.queries)
+        for (const auto& [label, texts] :
+             {std::pair("Inexact", &planned.plan().inexact), std::pair("Warning", &planned.plan().warnings)})
+            for (const std::string& text : *texts)
+                if (said.insert(text).second)
+                    print_hanging(styled(label + std::string(": "), Style::yellow),
+                                  label_of(planned.query, workload) + ": " + text);
+}
+
 } // namespace
 
-void print_plans_text(const Explanation& explanation) {
-    for (const auto& [query, statement, plan] : explanation.queries) {
-        const std::string times = query.count == 1 ? "" : ", " + counted(query.count, "time");
-        if (explanation.queries.size() > 1 || explanation.workload.is_log)
+void print_plans_text(const GateReport& report, bool verbose) {
+    const PlannedWorkload& workload = report.workload;
+    const bool has_several = workload.queries.size() + workload.rejected.size() > 1;
+    if (has_several && !verbose)
+        print_query_lines(report);
+    for (const PlannedQuery& planned :
+         std::span(workload.queries).first(has_several && !verbose ? 0 : workload.queries.size())) {
+        if (has_several || workload.is_log)
             print_line(
-                styled(query_excerpt(fmt::format("line {}{}: {}", query.line, times, query.text), terminal_width()),
+                styled(query_excerpt(label_of(planned.query, workload) + ": " + planned.query.text, terminal_width()),
                        Style::cyan));
-        print_plan_text(plan, explanation.verbose);
+        print_plan_text(planned.plan(), verbose);
     }
-    for (const std::string& line : describe_skipped(explanation.workload))
+    for (const std::string& line : describe_skipped(workload))
         print_hanging("", line);
+    if (has_several)
+        print_line(styled(gate_summary(report), Style::bold));
 }
 
 } // namespace parts::cli

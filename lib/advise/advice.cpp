@@ -7,6 +7,7 @@
 #include "lib/sql/parser.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/core.h>
 #include <numeric>
 
@@ -27,20 +28,26 @@ constexpr double densest_roll_up = 0.5;
 struct WorkloadRead {
     size_t query = 0;
     const QueryRead* read = nullptr;
-    double weight = 1;
+    double share = 1;  ///< Of the query's runs.
+    double weight = 1; ///< How many runs it stands for.
     ReadCost original, current;
 };
 
 /// A proposal, bound and ready for what-if.
-struct Trial {
-    Proposal proposal;
+struct BoundProposal : Proposal {
     std::shared_ptr<const ProjectionIndexes> projection;
     IndexClause index;
     PerPart<std::vector<std::string>> granules;
-    std::vector<size_t> reads; ///< Those that it could bear on.
+    std::vector<NameAndType> columns;
     uint64_t bytes = 0;
+};
 
-    // From its last trial, beside as many adopted changes as `round` says.
+/// Proposals of one kind that are adopted together or not at all.
+struct Trial {
+    std::vector<BoundProposal> members;
+    std::vector<size_t> reads; ///< Those that it could bear on.
+
+    // From when it was last tried, beside as many adopted changes as `round` says.
     size_t round = 0;
     double saved = 0;
     std::vector<ReadCost> costs; ///< For each of `reads`.
@@ -52,7 +59,7 @@ uint64_t sum_over_parts(size_t parts, const std::function<uint64_t(size_t)>& mea
     return std::accumulate(values.begin(), values.end(), uint64_t{0});
 }
 
-bool share_a_column(const std::vector<NameAndType>& columns, const std::vector<std::string>& names) {
+bool has_any_of(const std::vector<NameAndType>& columns, const std::vector<std::string>& names) {
     return std::ranges::find_first_of(columns, names, {}, &NameAndType::name) != columns.end();
 }
 
@@ -61,12 +68,15 @@ public:
     Adviser(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options)
         : table_(table), workload_(workload), options_(options), design_(table), costs_(table) {
         for (size_t query = 0; query < workload.size(); ++query) {
-            for (const QueryRead& read : workload[query].statement.reads) {
-                if (read.table != table.definition)
-                    continue;
-                const ReadCost cost = costs_.cost(table, read);
-                reads_.push_back({query, &read, static_cast<double>(workload[query].query.count), cost, cost});
-                total_bytes_ += reads_.back().weight * cost.bytes;
+            for (const PlannedRun& run : workload[query].runs) {
+                const double weight = run.query.share * static_cast<double>(workload[query].query.count);
+                for (const QueryRead& read : run.statement.reads) {
+                    if (read.table != table.definition)
+                        continue;
+                    const ReadCost cost = costs_.cost(table, read);
+                    reads_.push_back({query, &read, run.query.share, weight, cost, cost});
+                    total_bytes_ += weight * cost.bytes;
+                }
             }
         }
         table_bytes_ =
@@ -79,12 +89,14 @@ public:
         // A saving only shrinks as others are adopted, so the best of the old figures alone needs trying again.
         while (!trials.empty()) {
             const auto best = std::ranges::max_element(trials, {}, [&](const Trial& one) { return yield_of(one); });
-            if (has_room_for(best->proposal.kind) && best->round != advice_.changes.size()) {
-                if (try_out(*best))
-                    continue;
-            } else if (has_room_for(best->proposal.kind)) {
+            std::erase_if(best->members, [&](const BoundProposal& member) {
+                return std::ranges::count(advice_.changes, member.name, &AdvisedChange::name) != 0;
+            });
+            const bool fits = !best->members.empty() && has_room_for(best->members.front().kind, best->members.size());
+            if (fits && best->round == advice_.changes.size())
                 adopt(*best);
-            }
+            else if (fits && try_out(*best))
+                continue;
             trials.erase(best);
         }
         advice_.after = costs_by_query();
@@ -94,26 +106,30 @@ public:
 
 private:
     [[nodiscard]] double yield_of(const Trial& trial) const {
-        return trial.saved /
-               std::max(static_cast<double>(trial.bytes), negligible_size * static_cast<double>(table_bytes_));
+        uint64_t bytes = 0;
+        for (const BoundProposal& member : trial.members)
+            bytes += member.bytes;
+        return trial.saved / std::max(static_cast<double>(bytes), negligible_size * static_cast<double>(table_bytes_));
     }
 
     [[nodiscard]] size_t adopted(ChangeKind kind) const {
         return static_cast<size_t>(std::ranges::count(advice_.changes, kind, &AdvisedChange::kind));
     }
 
-    [[nodiscard]] bool has_room_for(ChangeKind kind) const {
-        return adopted(kind) < (kind == ChangeKind::index ? options_.most_indexes : options_.most_projections);
+    [[nodiscard]] bool has_room_for(ChangeKind kind, size_t count) const {
+        return adopted(kind) + count <= (kind == ChangeKind::index ? options_.most_indexes : options_.most_projections);
     }
 
     [[nodiscard]] std::vector<ReadCost> costs_by_query() const {
         std::vector<ReadCost> totals(workload_.size());
+        std::vector<double> marks(workload_.size());
         for (const WorkloadRead& read : reads_) {
             ReadCost& total = totals[read.query];
-            total.chosen = read.current.chosen ? read.current.chosen : total.chosen;
-            total.marks = read.current.marks ? total.marks.value_or(0) + *read.current.marks : total.marks;
-            total.rows += read.current.rows;
-            total.bytes += read.current.bytes;
+            total.chosen = total.chosen ? total.chosen : read.current.chosen;
+            marks[read.query] += read.share * static_cast<double>(read.current.marks.value_or(0));
+            total.marks = read.current.marks ? static_cast<uint64_t>(std::llround(marks[read.query])) : total.marks;
+            total.rows += read.share * read.current.rows;
+            total.bytes += read.share * read.current.bytes;
         }
         return totals;
     }
@@ -133,54 +149,65 @@ private:
                     {read.read->bound_with(*table_.definition, whole_columns), read.weight * read.current.bytes});
         }
         std::vector<Trial> trials;
-        for (const Proposal& proposal : propose_changes(*table_.definition, queries)) {
+        for (const std::vector<Proposal>& group : propose_changes(*table_.definition, queries)) {
+            const Proposal& first = group.front();
             // A query can hold what no definition can: a virtual column, a subquery, a function unknown here.
             try {
-                if (!has_room_for(proposal.kind))
+                if (!has_room_for(first.kind, group.size()))
                     continue;
-                if (Trial trial = bind_trial(proposal); try_out(trial) && measure(trial))
+                const auto is_worth_it = [&](BoundProposal& member) { return measure(member); };
+                if (Trial trial = bind_trial(group); try_out(trial) && std::ranges::all_of(trial.members, is_worth_it))
                     trials.push_back(std::move(trial));
             } catch (const Error& error) {
                 if (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused)
                     throw;
-                advice_.notes.push_back("not tried: " + proposal.name + ' ' + proposal.definition + ": " + error.cause);
+                advice_.notes.push_back("not tried: " + first.name + ' ' + first.definition + ": " + error.cause);
             }
         }
         return trials;
     }
 
-    [[nodiscard]] Trial bind_trial(const Proposal& proposal) const {
-        Trial trial{proposal};
-        std::vector<NameAndType> columns;
+    [[nodiscard]] BoundProposal bind_proposal(const Proposal& proposal) const {
+        BoundProposal bound{proposal};
         if (proposal.kind == ChangeKind::index) {
-            trial.index = parse_index("INDEX " + proposal.name + ' ' + proposal.definition);
+            bound.index = parse_index("INDEX " + proposal.name + ' ' + proposal.definition);
             TableIndexes alone = table_;
-            add_hypothetical_index(alone, table_, trial.index);
-            trial.granules = alone.hypothetical_indexes.at(proposal.name);
-            columns = alone.definition->indexes.back().key.columns;
+            add_hypothetical_index(alone, table_, bound.index);
+            bound.granules = alone.hypothetical_indexes.at(proposal.name);
+            bound.columns = alone.definition->indexes.back().key.columns;
         } else {
             ProjectionDefinition definition =
                 bind_projection(*table_.definition, parse_projection(proposal.name + proposal.definition));
             for (const ExprPtr& column : projection_key(definition))
                 type_of(*column);
-            columns = definition.parent_columns;
-            trial.projection = hypothetical_projection(table_, std::move(definition), options_.memory_limit);
+            bound.columns = definition.parent_columns;
+            bound.projection = hypothetical_projection(table_, std::move(definition), options_.memory_limit);
         }
-        for (size_t i = 0; i < reads_.size(); ++i)
-            if (const auto& names = reads_[i].read->query.columns; names.empty() || share_a_column(columns, names))
+        return bound;
+    }
+
+    [[nodiscard]] Trial bind_trial(const std::vector<Proposal>& group) const {
+        Trial trial;
+        for (const Proposal& proposal : group)
+            trial.members.push_back(bind_proposal(proposal));
+        for (size_t i = 0; i < reads_.size(); ++i) {
+            const std::vector<std::string>& names = reads_[i].read->query.columns;
+            const auto bears_on_it = [&](const BoundProposal& member) { return has_any_of(member.columns, names); };
+            if (names.empty() || std::ranges::any_of(trial.members, bears_on_it))
                 trial.reads.push_back(i);
+        }
         return trial;
     }
 
     /// Sets its size. False for a roll-up that is hardly one.
-    bool measure(Trial& trial) const {
+    bool measure(BoundProposal& proposal) const {
         const size_t parts = table_.parts.size();
-        const ProjectionIndexes* projection = trial.projection.get();
-        trial.bytes = sum_over_parts(parts, [&](size_t part) {
+        const ProjectionIndexes* projection = proposal.projection.get();
+        proposal.bytes = sum_over_parts(parts, [&](size_t part) {
             if (projection != nullptr)
                 return projection->parts[part].bytes;
             uint64_t bytes = 0;
-            for (const std::string& granule : trial.granules[part])
+            for (const std::string& granule : proposal.granules[part])
                 bytes += granule.size();
             return bytes;
         });
@@ -194,11 +221,13 @@ private:
 
     [[nodiscard]] TableIndexes design_with(const Trial& trial) const {
         TableIndexes design = design_;
-        if (trial.projection) {
-            design.projections.push_back(trial.projection);
-        } else {
-            add_hypothetical_index(design, table_, trial.index);
-            design.hypothetical_indexes[trial.index.name] = trial.granules;
+        for (const BoundProposal& member : trial.members) {
+            if (member.projection) {
+                design.projections.push_back(member.projection);
+            } else {
+                add_hypothetical_index(design, table_, member.index);
+                design.hypothetical_indexes[member.index.name] = member.granules;
+            }
         }
         return design;
     }
@@ -220,9 +249,9 @@ private:
         }
         if (harmed != nullptr && trial.saved > notable_saving * total_bytes_)
             advice_.notes.push_back(
-                fmt::format("left out, as it harms the query at line {}, though it saves {:.0f}% overall: {} {}",
-                            workload_[harmed->query].query.line, 100 * trial.saved / total_bytes_, trial.proposal.name,
-                            trial.proposal.definition));
+                fmt::format("left out, as it harms the query at {}, though it saves {:.0f}% overall: {} {}",
+                            workload_[harmed->query].query.place(), 100 * trial.saved / total_bytes_,
+                            trial.members.front().name, trial.members.front().definition));
         return harmed == nullptr && trial.saved > least_saving * total_bytes_;
     }
 
@@ -232,15 +261,17 @@ private:
     }
 
     void adopt(const Trial& trial) {
-        const Proposal& proposal = trial.proposal;
-        const std::string subject =
-            (proposal.kind == ChangeKind::index ? " INDEX " : " PROJECTION ") + quote_name_if_needed(proposal.name);
-        AdvisedChange change{proposal.kind,
-                             proposal.name,
-                             alter_table() + " ADD" + subject + ' ' + proposal.definition,
-                             alter_table() + " MATERIALIZE" + subject,
-                             trial.bytes,
-                             static_cast<uint64_t>(trial.saved)};
+        for (auto member = trial.members.begin(); member != trial.members.end(); ++member) {
+            const std::string subject =
+                (member->kind == ChangeKind::index ? " INDEX " : " PROJECTION ") + quote_name_if_needed(member->name);
+            advice_.changes.push_back({member->kind, member->name,
+                                       alter_table() + " ADD" + subject + ' ' + member->definition,
+                                       alter_table() + " MATERIALIZE" + subject, member->bytes});
+            std::ranges::transform(member + 1, trial.members.end(), std::back_inserter(advice_.changes.back().needs),
+                                   &Proposal::name);
+        }
+        AdvisedChange& change = advice_.changes.back();
+        change.bytes_saved = static_cast<uint64_t>(trial.saved);
         const std::vector<ReadCost> before = costs_by_query();
         for (size_t i = 0; i < trial.reads.size(); ++i)
             reads_[trial.reads[i]].current = trial.costs[i];
@@ -253,7 +284,6 @@ private:
                 (before[query].marks.value_or(0) - after[query].marks.value_or(0)) * workload_[query].query.count);
         }
         design_ = design_with(trial);
-        advice_.changes.push_back(std::move(change));
     }
 
     void prepare_for_projections() {
@@ -284,10 +314,48 @@ private:
     Advice advice_;
 };
 
+void add_costs(std::vector<ReadCost>& totals, const std::vector<ReadCost>& costs) {
+    for (size_t query = 0; query < totals.size(); ++query) {
+        ReadCost& total = totals[query];
+        const ReadCost& cost = costs[query];
+        total.chosen = total.chosen ? total.chosen : cost.chosen;
+        total.marks = cost.marks ? total.marks.value_or(0) + *cost.marks : total.marks;
+        total.rows += cost.rows;
+        total.bytes += cost.bytes;
+    }
+}
+
+std::vector<const TableIndexes*> advised_tables(const PlannedTables& tables,
+                                                const std::vector<PlannedQuery>& workload) {
+    if (tables.home() != nullptr)
+        return {tables.home()};
+    std::vector<const TableIndexes*> read;
+    for (const PlannedQuery& query : workload)
+        for (const Scan& scan : query.plan().scans)
+            if (std::ranges::count(read, scan.table) == 0)
+                read.push_back(scan.table);
+    return read;
+}
+
 } // namespace
 
-Advice advise(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options) {
-    return Adviser(table, workload, options).run();
+Advice advise(const PlannedTables& tables, const std::vector<PlannedQuery>& workload, const AdviceOptions& options) {
+    Advice all{.before = std::vector<ReadCost>(workload.size()), .after = std::vector<ReadCost>(workload.size())};
+    for (const TableIndexes* table : advised_tables(tables, workload)) {
+        table->require_rows("advice");
+        all.tables.push_back(table->name);
+        if (!table->has_data) {
+            all.notes.push_back("no parts of " + table->name + " are at hand, so nothing is tried on it");
+            continue;
+        }
+        Advice advice = Adviser(*table, workload, options).run();
+        std::ranges::move(advice.preparations, std::back_inserter(all.preparations));
+        std::ranges::move(advice.changes, std::back_inserter(all.changes));
+        std::ranges::move(advice.notes, std::back_inserter(all.notes));
+        add_costs(all.before, advice.before);
+        add_costs(all.after, advice.after);
+    }
+    return all;
 }
 
 } // namespace parts

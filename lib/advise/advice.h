@@ -2,7 +2,7 @@
 
 #include "lib/advise/proposals.h"
 #include "lib/advise/read_cost.h"
-#include "lib/plan/workload/workload.h"
+#include "lib/plan/workload/planned_workload.h"
 
 namespace parts {
 
@@ -21,12 +21,15 @@ struct AdvisedChange {
     uint64_t bytes_saved = 0;
     int64_t marks_saved = 0;
     std::vector<QuerySaving> queries; ///< Those whose cost changes.
+    /// The indexes that follow it and without which it saves nothing. The savings of them all stand with the last.
+    std::vector<std::string> needs;
 };
 
 struct Advice {
+    std::vector<std::string> tables;
     std::vector<std::string> preparations; ///< Statements that must run first.
     std::vector<AdvisedChange> changes;    ///< Most bytes saved for each byte added first.
-    /// For each query, its reads of the table: as that is, and with all of the advice.
+    /// For each query, its reads of those tables: as they are, and with all of the advice.
     std::vector<ReadCost> before, after;
     std::vector<std::string> notes;
 };
@@ -38,7 +41,7 @@ struct AdviceOptions {
 };
 
 /// Tries projections and skip indexes derived from the queries by what-if, and keeps those that pay best on a server
-/// with default settings and make no query read more.
-Advice advise(const TableIndexes& table, const std::vector<PlannedQuery>& workload, const AdviceOptions& options);
+/// with default settings and make no query read more. It does so for the home table, or else for each that is read.
+Advice advise(const PlannedTables& tables, const std::vector<PlannedQuery>& workload, const AdviceOptions& options);
 
 } // namespace parts

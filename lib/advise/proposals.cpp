@@ -161,9 +161,10 @@ void add_index_sketches(const TableDefinition& table, const ExprPtr& subject, co
     }
 }
 
-std::vector<Sketch> index_sketches(const TableDefinition& table, const Query& query) {
+std::vector<Sketch> index_sketches(const TableDefinition& table, const Query& query,
+                                   const std::vector<ExprPtr>& conjuncts) {
     std::vector<Sketch> sketches;
-    for (const ExprPtr& conjunct : query.conjuncts) {
+    for (const ExprPtr& conjunct : conjuncts) {
         std::vector<ExprPtr> subjects;
         for (const auto& [name, type] : conjunct->type ? required_columns(*conjunct) : std::vector<NameAndType>{}) {
             if (table.find_column(name) == nullptr)
@@ -181,6 +182,39 @@ std::vector<Sketch> index_sketches(const TableDefinition& table, const Query& qu
             add_index_sketches(table, subject, Filter({conjunct}, query.scope), sketches);
     }
     return sketches;
+}
+
+/// An OR rules a granule out only if each of its sides does, so it needs an index for every side that has none. There
+/// is a group for each kind of index, in which a side that this kind does not serve gets its own first choice.
+std::vector<std::vector<Sketch>> index_groups(const TableDefinition& table, const Query& query,
+                                              const ExprPtr& disjunction) {
+    std::vector<std::vector<Sketch>> sides;
+    SqlTexts kinds;
+    for (const ExprPtr& side : operands_of("or", disjunction)) {
+        const Filter filter({side}, query.scope);
+        if (std::ranges::any_of(table.indexes,
+                                [&](const auto& index) { return SkipCondition::create(filter, index) != nullptr; }))
+            continue;
+        if (sides.emplace_back(index_sketches(table, query, operands_of("and", side))).empty())
+            return {};
+        for (const Sketch& sketch : sides.back())
+            add_once(kinds, sketch.index_type);
+    }
+    std::vector<std::vector<Sketch>> groups;
+    for (const std::string& kind : kinds) {
+        std::map<std::pair<std::string, std::string>, Sketch> members;
+        for (const std::vector<Sketch>& side : sides) {
+            const auto of_kind = std::ranges::find(side, kind, &Sketch::index_type);
+            const Sketch& chosen = of_kind != side.end() ? *of_kind : side.front();
+            members.try_emplace({chosen.key.front(), chosen.index_type}, chosen);
+        }
+        if (members.size() < 2)
+            continue;
+        groups.emplace_back();
+        for (const auto& member : members)
+            groups.back().push_back(member.second);
+    }
+    return groups;
 }
 
 std::string unused_name(const Sketch& sketch, std::set<std::string>& taken) {
@@ -209,42 +243,65 @@ std::string sketch_select(const Sketch& sketch) {
     return "SELECT " + join(sketch.key) + ", " + join(sketch.payload) + " GROUP BY " + join(sketch.key);
 }
 
-} // namespace
+std::string definition_of(const Sketch& sketch) {
+    return sketch.index_type.empty() ? '(' + sketch_select(sketch) + ')'
+                                     : fmt::format("{} TYPE {} GRANULARITY 1", sketch.key.front(), sketch.index_type);
+}
 
-std::vector<Proposal> propose_changes(const TableDefinition& table, const std::vector<WeightedQuery>& queries) {
-    constexpr size_t most_of_a_kind = 40;
-    std::map<std::tuple<bool, std::string, SqlTexts>, Sketch> merged;
+/// The groups of all queries, with those that read the most first. Groups with the same keys become one.
+std::vector<std::vector<Sketch>> ranked_groups(const TableDefinition& table,
+                                               const std::vector<WeightedQuery>& queries) {
+    std::map<std::vector<std::tuple<bool, std::string, SqlTexts>>, std::vector<Sketch>> merged;
+    const auto merge = [&](const std::vector<Sketch>& group, double bytes) {
+        decltype(merged)::key_type identity;
+        for (const Sketch& sketch : group)
+            identity.emplace_back(sketch.is_aggregate, sketch.index_type, sketch.key);
+        Sketch& same = merged.try_emplace(std::move(identity), group).first->second.front();
+        same.bytes += bytes;
+        for (const std::string& item : group.front().payload)
+            add_once(same.payload, item);
+    };
     for (const auto& [query, bytes] : queries) {
-        std::vector<Sketch> sketches = index_sketches(table, query);
-        if (!query.final && !query.sample)
-            std::ranges::move(projection_sketches(query), std::back_inserter(sketches));
-        for (const Sketch& sketch : sketches) {
-            Sketch& same =
-                merged.try_emplace({sketch.is_aggregate, sketch.index_type, sketch.key}, sketch).first->second;
-            same.bytes += bytes;
-            for (const std::string& item : sketch.payload)
-                add_once(same.payload, item);
-        }
+        for (const Sketch& sketch : index_sketches(table, query, query.conjuncts))
+            merge({sketch}, bytes);
+        for (const Sketch& sketch : query.final || query.sample ? std::vector<Sketch>{} : projection_sketches(query))
+            merge({sketch}, bytes);
+        for (const ExprPtr& conjunct : query.conjuncts)
+            if (conjunct->is_call("or"))
+                for (const std::vector<Sketch>& group : index_groups(table, query, conjunct))
+                    merge(group, bytes);
     }
-    std::vector<Sketch> ranked;
+    std::vector<std::vector<Sketch>> ranked;
     for (auto& entry : merged)
         ranked.push_back(std::move(entry.second));
-    std::ranges::stable_sort(ranked, std::greater(), &Sketch::bytes);
+    std::ranges::stable_sort(ranked, std::greater(),
+                             [](const std::vector<Sketch>& group) { return group.front().bytes; });
+    return ranked;
+}
 
+} // namespace
+
+std::vector<std::vector<Proposal>> propose_changes(const TableDefinition& table,
+                                                   const std::vector<WeightedQuery>& queries) {
+    constexpr size_t most_of_a_kind = 40;
     std::set<std::string> taken;
     for (const ProjectionDefinition& projection : table.projections)
         taken.insert(projection.name);
     for (const SkipIndexDefinition& index : table.indexes)
         taken.insert(index.name);
-    std::vector<Proposal> proposals;
+    std::vector<std::vector<Proposal>> proposals;
     std::map<ChangeKind, size_t> counts;
-    for (const Sketch& sketch : ranked) {
-        const ChangeKind kind = sketch.index_type.empty() ? ChangeKind::projection : ChangeKind::index;
-        if (++counts[kind] <= most_of_a_kind)
-            proposals.push_back({kind, unused_name(sketch, taken),
-                                 kind == ChangeKind::index
-                                     ? fmt::format("{} TYPE {} GRANULARITY 1", sketch.key.front(), sketch.index_type)
-                                     : '(' + sketch_select(sketch) + ')'});
+    std::map<std::string, std::string> names; // By definition, since an index may be in several groups.
+    for (const std::vector<Sketch>& group : ranked_groups(table, queries)) {
+        const ChangeKind kind = group.front().index_type.empty() ? ChangeKind::projection : ChangeKind::index;
+        if (++counts[kind] > most_of_a_kind)
+            continue;
+        proposals.emplace_back();
+        for (const Sketch& sketch : group) {
+            std::string& name = names[definition_of(sketch)];
+            name = name.empty() ? unused_name(sketch, taken) : name;
+            proposals.back().push_back({kind, name, definition_of(sketch)});
+        }
     }
     return proposals;
 }

@@ -19,7 +19,8 @@ struct Proposal {
 
 /// Projections and skip indexes that might serve the queries. Queries that call for the same key share a projection,
 /// which has the columns or the aggregates of them all. Of each kind, only a fixed number are given: those whose
-/// queries read the most.
-std::vector<Proposal> propose_changes(const TableDefinition& table, const std::vector<WeightedQuery>& queries);
+/// queries read the most. A group is tried as a whole: it is one change, or an index for each side of an OR.
+std::vector<std::vector<Proposal>> propose_changes(const TableDefinition& table,
+                                                   const std::vector<WeightedQuery>& queries);
 
 } // namespace parts

@@ -2,6 +2,7 @@
 
 #include "lib/plan/projections/choice.h"
 #include "lib/plan/projections/matching.h"
+#include "lib/plan/projections/projection_index.h"
 #include "lib/plan/pruning/table_read.h"
 #include "lib/rows/source/part_rows.h"
 
@@ -28,7 +29,7 @@ double CostModel::width_of(const std::string& column) {
 }
 
 CostModel::Matches CostModel::sample_matches(const Query& query) const {
-    const PartReads selected = prune_table(stored_, query, {}).parts;
+    const PartReads selected = prune_table(stored_, query, {.use_skip_indexes_for_top_k = false}).parts;
     const auto total = static_cast<double>(count_rows(selected));
     std::vector<ExprPtr> tests;
     std::ranges::copy_if(query.conjuncts, std::back_inserter(tests), [&](const ExprPtr& conjunct) {
@@ -78,7 +79,9 @@ const CostModel::Matches& CostModel::matches_of(const QueryRead& read) {
 ReadCost CostModel::cost(const TableIndexes& design, const QueryRead& read) {
     const Query query = read.bound_with(*design.definition, read.settings);
     const Plan plan = choose_reads(design, query, read.settings);
-    ReadCost total{.chosen = plan.chosen, .marks = plan.marks, .fails = plan.failure.has_value()};
+    const std::optional<uint64_t> marks_read = marks_after_projection_indexes(design, query, plan);
+    ReadCost total{
+        .chosen = plan.chosen, .marks = marks_read ? marks_read : plan.marks, .fails = plan.failure.has_value()};
     const std::vector<std::string> filtered = names_of(required_columns(query.conjuncts));
     double filter_width = 0;
     double other_width = query.columns.empty() ? 1 : 0;
@@ -92,6 +95,9 @@ ReadCost CostModel::cost(const TableIndexes& design, const QueryRead& read) {
     }
     for (const PlanRead& source : plan.reads) {
         auto rows = static_cast<double>(count_rows(source.parts));
+        if (source.projection.empty() && total.marks != plan.marks)
+            rows *= 1 - static_cast<double>(plan.marks.value_or(0) - total.marks.value_or(0)) /
+                            static_cast<double>(count_marks(source.parts));
         const auto projection = std::ranges::find(design.projections, source.projection,
                                                   [](const auto& one) { return one->definition.name; });
         const ProjectionDefinition* definition =

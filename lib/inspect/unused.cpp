@@ -1,6 +1,7 @@
 #include "lib/inspect/unused.h"
 
 #include "formats/base/quoting.h"
+#include "lib/plan/workload/planned_workload.h"
 #include "lib/wording/wording.h"
 
 #include <fmt/core.h>
@@ -36,34 +37,40 @@ bool mentions_word(const std::string& text, const std::string& word) {
 }
 
 TableUse use_of_table(const TableOverview& overview, LoggedQueries& log) {
-    PlannedTables tables(&overview.table, log.opening);
+    PlannedTables tables(server_tables_of({overview.table}, log.opening), {}, log.opening);
     Workload& workload = log.workload;
     workload.is_lenient = true;
     std::vector<PlannedQuery> planned;
     try {
-        planned = plan_workload(tables, workload, {.settings = log.opening.bind.settings, .now = overview.now});
+        planned = plan_workload(tables, workload,
+                                {.settings = log.opening.bind.settings, .now = overview.now, .finds_remedies = false})
+                      .queries;
     } catch (const Error& error) {
         // No query of the log reads this table.
         if (error.kind != ErrorKind::usage)
             throw;
     }
     TableUse use;
-    std::set<std::string_view> certain;
+    std::set<size_t> certain_lines;
     for (const PlannedQuery& each : planned) {
         bool reads_table = false;
-        for (const Scan& scan : each.plan.scans) {
-            if (scan.table == tables.home()) {
-                use.add(scan.plan);
-                reads_table = true;
+        bool is_exact = each.runs.size() >= each.query.sample.size();
+        for (const PlannedRun& run : each.runs) {
+            is_exact &= run.plan.inexact.empty();
+            for (const Scan& scan : run.plan.scans) {
+                if (scan.table == tables.home()) {
+                    use.add(scan.plan);
+                    reads_table = true;
+                }
             }
         }
         use.queries += reads_table ? each.query.count : 0;
-        if (each.plan.inexact.empty() || !reads_table)
-            certain.insert(each.query.text);
+        if (is_exact || !reads_table)
+            certain_lines.insert(each.query.line);
     }
     const std::string name = name_on_server(overview.table.definition->syntax, overview.table.name).name;
     for (const WorkloadQuery& query : workload.queries)
-        if (!certain.contains(query.text) && mentions_word(query.text, name))
+        if (!certain_lines.contains(query.line) && mentions_word(query.text, name))
             use.doubtful_queries += query.count;
     return use;
 }

@@ -180,7 +180,8 @@ public:
             {"aggregation", query_.groups},
             {"projection", !table_.projections.empty()},
             {"FINAL", query_.final},
-            {"mutation", !table_.mutations.empty() && (uses_index || query_.groups || !table_.projections.empty())},
+            {"mutation", table_.snapshot && !table_.snapshot->mutations.empty() &&
+                             (uses_index || query_.groups || !table_.projections.empty())},
             {"deleted", table_.has_deleted_rows && query_.groups},
         };
         for (const auto& [feature, present] : own)

@@ -76,8 +76,9 @@ struct PlanRead {
 
 /// What the filter can use. Apart from the projection indexes, this follows from the definitions alone.
 struct UsedIndexes {
-    std::vector<std::string> partition_key; ///< Those of its expressions whose columns are restricted.
-    std::vector<std::string> key_columns;   ///< The leading columns of the primary key that are restricted.
+    std::vector<std::string> partition_key;          ///< Those of its expressions whose columns are restricted.
+    std::vector<std::string> key_columns;            ///< The leading columns of the primary key that are restricted.
+    std::vector<std::string> projection_key_columns; ///< The same for the chosen projection.
     std::vector<std::string> skip_indexes;
     std::vector<std::string> projection_indexes; ///< Projections with _part_offset, which pick rows of the table.
 

@@ -92,6 +92,28 @@ Plan plan_read(const TableIndexes& table, const QueryRead& read, const std::set<
     return plan;
 }
 
+/// What the migrations add and the parts lack is judged as without data.
+Plan plan_migrated_read(const TableIndexes& table, const QueryRead& read, const std::set<std::string>& features,
+                        PlanDetail detail) {
+    if (std::ranges::any_of(table.projections, &ProjectionIndexes::is_unbuilt)) {
+        TableIndexes without_data(table.name, table.definition);
+        without_data.inexact = table.inexact;
+        const Plan by_definition = choose_reads(without_data, read.query, read.settings);
+        for (size_t position = 0; position < table.definition->projections.size(); ++position)
+            if (table.projections[position]->is_unbuilt &&
+                by_definition.candidates[position].role != ProjectionRole::unused)
+                return plan_read(without_data, read, features, detail);
+    }
+    Plan plan = plan_read(table, read, features, detail);
+    const auto is_unbuilt = [&](const std::string& index) { return table.unbuilt_indexes.contains(index); };
+    if (std::ranges::any_of(plan.uses.skip_indexes, is_unbuilt) && !plan.reads.empty() &&
+        plan.reads.back().projection.empty()) {
+        plan.has_data = false;
+        plan.marks = plan.base_marks = plan.marks_read = std::nullopt;
+    }
+    return plan;
+}
+
 /// One projection anywhere in a plan satisfies the settings that force one.
 std::optional<PlanFailure> failure_of(const std::vector<Scan>& scans) {
     const auto lacks_projection = [](const Scan& scan) {
@@ -118,7 +140,7 @@ void add_totals(QueryPlan& whole) {
         if (scanned != table)
             continue;
         if (stage == ReadStage::advance) {
-            if (i == whole.lead && table->has_data)
+            if (i == whole.lead && plan.has_data)
                 whole.marks = whole.base_marks = whole.marks_read = 0;
             continue;
         }
@@ -131,6 +153,9 @@ void add_totals(QueryPlan& whole) {
             whole.lead = i;
         }
     }
+    const auto lacks_data = [&](const Scan& scan) { return scan.table == table && !scan.plan.has_data; };
+    if (std::ranges::any_of(whole.scans, lacks_data))
+        whole.marks = whole.base_marks = whole.marks_read = std::nullopt;
     if (!knows_marks_read)
         whole.marks_read.reset();
 }
@@ -145,9 +170,10 @@ QueryPlan plan_statement(const PlannedTables& tables, const BoundStatement& stat
     QueryPlan whole{.inexact = statement.inexact, .warnings = statement.warnings};
     for (const QueryRead& read : statement.reads) {
         const TableIndexes& table = tables.indexes_of(*read.table);
-        whole.scans.push_back({&table, read.stage, plan_read(table, read, statement.features, detail)});
+        whole.scans.push_back({&table, read.stage, plan_migrated_read(table, read, statement.features, detail)});
         const Plan& plan = whole.scans.back().plan;
         append(whole.inexact, plan.inexact);
+        append(whole.warnings, table.warnings);
         append(whole.warnings, plan.warnings);
     }
     for (std::vector<std::string>* texts : {&whole.inexact, &whole.warnings}) {

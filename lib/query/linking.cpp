@@ -1,5 +1,6 @@
 #include "lib/query/linking.h"
 
+#include "lib/expr/value_text.h"
 #include "lib/sql/lexer.h"
 #include "lib/sql/parser.h"
 #include "lib/sql/query_text.h"
@@ -28,21 +29,26 @@ struct OuterScope {
     }
 };
 
-QueryParameters view_arguments(const Ast& call) {
+/// Each value as a client would pass it. It may be any constant, such as a parameter of the view around this one.
+QueryParameters view_arguments(const Ast& call, const ExprContext& context) {
     QueryParameters values;
     for (const AstPtr& argument : call.arguments) {
         if (!argument->is_call("equals"))
             continue;
-        const Ast& value = *argument->arguments[1];
+        const ExprPtr value = bind_expression(*argument->arguments[1], scope_of({}, context));
+        if (value->kind != ExprKind::constant)
+            throw Error::usage("the parameter " + argument->arguments[0]->text + " of " + call.text +
+                               " is no constant");
         values[to_lower_ascii(argument->arguments[0]->text)] =
-            value.kind == AstKind::literal ? value.text : formatted_text(value);
+            format_value(*value->value, 0, TextStyle::escaped, context);
     }
     return values;
 }
 
 class QueryLinker {
 public:
-    QueryLinker(QueryCatalog& catalog, LinkedQuery& result) : catalog_(catalog), result_(result) {}
+    QueryLinker(QueryCatalog& catalog, const ExprContext& context, LinkedQuery& result)
+        : catalog_(catalog), context_(context), result_(result) {}
 
     SelectPtr link(const Select& written, OuterScope around) {
         if (++around.depth > most_nested_queries || ++linked_ > most_linked_queries)
@@ -54,8 +60,11 @@ public:
         select.inherited = around.aliases;
         declare(select, around);
         link_source(select.from, around);
+        // A joined subquery finds an alias of this SELECT where it has no column of that name.
+        OuterScope joining = select.joins.empty() ? OuterScope{} : around;
+        std::ranges::copy_if(select.columns, std::back_inserter(joining.aliases), is_plain_alias);
         for (Join& join : select.joins)
-            link_source(join.source, around);
+            link_source(join.source, joining);
         std::ranges::copy_if(select.columns, std::back_inserter(around.aliases),
                              [](const AstPtr& column) { return !column->alias.empty() && is_free_of_names(*column); });
         around.in_expression = true;
@@ -64,6 +73,15 @@ public:
     }
 
 private:
+    static bool holds_alias(const AstPtr& node) {
+        return !node->alias.empty() || std::ranges::any_of(node->arguments, holds_alias);
+    }
+
+    static bool is_plain_alias(const AstPtr& column) {
+        return !column->alias.empty() && !holds_subquery(column) && !contains_aggregate(column) &&
+               std::ranges::none_of(column->arguments, holds_alias);
+    }
+
     static bool is_free_of_names(const Ast& node) {
         return node.kind == AstKind::literal ||
                (node.kind == AstKind::function && std::ranges::all_of(node.arguments, [](const AstPtr& argument) {
@@ -145,7 +163,8 @@ private:
         const TableName name{source.database.empty() ? around.database : source.database, source.name};
         const NamedSource found = catalog_.resolve(name.database, name.name);
         if (!found.view.empty()) {
-            const QueryParameters values = source.function ? view_arguments(*source.function) : QueryParameters{};
+            const QueryParameters values =
+                source.function ? view_arguments(*source.function, context_) : QueryParameters{};
             result_.functions.insert("VIEW");
             source.function = nullptr;
             source.query =
@@ -191,6 +210,7 @@ private:
     }
 
     QueryCatalog& catalog_;
+    const ExprContext& context_;
     LinkedQuery& result_;
     size_t linked_ = 0;
 };
@@ -202,9 +222,10 @@ Select select_all_from(TableSource source) {
             .from = std::move(source)};
 }
 
-LinkedQuery link_query(const Select& select, const std::string& database, QueryCatalog& catalog) {
+LinkedQuery link_query(const Select& select, const std::string& database, QueryCatalog& catalog,
+                       const ExprContext& context) {
     LinkedQuery result;
-    result.select = QueryLinker(catalog, result).link(select, {.database = database});
+    result.select = QueryLinker(catalog, context, result).link(select, {.database = database});
     return result;
 }
 

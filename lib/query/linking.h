@@ -18,7 +18,8 @@ struct LinkedQuery {
 };
 
 /// `database` stands in where a name has none.
-LinkedQuery link_query(const Select& select, const std::string& database, QueryCatalog& catalog);
+LinkedQuery link_query(const Select& select, const std::string& database, QueryCatalog& catalog,
+                       const ExprContext& context);
 
 /// `SELECT * FROM source`.
 Select select_all_from(TableSource source);

@@ -29,6 +29,11 @@ bool is_membership(const Ast& call) {
            (call.is_call("in") || call.is_call("notIn") || call.is_call("globalIn") || call.is_call("globalNotIn"));
 }
 
+bool is_clock_function(const std::string& name) {
+    const Function* function = find_function(name);
+    return function != nullptr && (function->traits & reads_clock) != 0;
+}
+
 NameResolver::NameResolver(const Select& select, const TableDefinition& table, const std::vector<NamedOutput>* source,
                            const SubqueryResolver& subqueries)
     : select_(select), table_(table), source_(source), subqueries_(subqueries) {
@@ -206,9 +211,7 @@ AstPtr NameResolver::resolve_name(const AstPtr& node) {
             return make_identifier(whole->text + name.substr(dot));
         return make_function("tupleElement", {whole, make_literal(LiteralKind::string, name.substr(dot + 1))});
     }
-    // CURRENT_DATE and the like need no parentheses.
-    const Function* function = find_function(name);
-    return function != nullptr && (function->traits & reads_clock) != 0 ? make_function(name, {}) : source_column(name);
+    return is_clock_function(name) ? make_function(name, {}) : source_column(name);
 }
 
 /// The right side of IN.

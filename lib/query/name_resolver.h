@@ -24,6 +24,9 @@ using SubqueryResolver = std::function<AstPtr(const SelectPtr& query, SubqueryUs
 /// IN and its variants, whose right side may name a table or a WITH query.
 bool is_membership(const Ast& call);
 
+/// CURRENT_DATE and the like, which need no parentheses.
+bool is_clock_function(const std::string& name);
+
 /// Replaces the names in one SELECT by expressions over the table's columns.
 class NameResolver {
 public:

@@ -79,7 +79,8 @@ bool reads_projection_key(const ExprPtr& conjunct, const TableDefinition& table)
 class StatementBinder {
 public:
     StatementBinder(const Select& select, QueryCatalog& catalog, const StatementOptions& options)
-        : catalog_(catalog), options_(options), linked_(link_query(select, options.database, catalog)) {}
+        : catalog_(catalog), options_(options),
+          linked_(link_query(select, options.database, catalog, options.context)) {}
 
     BoundStatement bind() && {
         result_.features = linked_.functions;
@@ -89,6 +90,11 @@ public:
         std::ranges::stable_partition(result_.reads,
                                       [](const QueryRead& read) { return read.stage == ReadStage::main; });
         return std::move(result_);
+    }
+
+    DescribedStatement describe() && {
+        choose_stand_in();
+        return {result_columns(*linked_.select, {}), std::move(result_.unknown_tables)};
     }
 
 private:
@@ -388,6 +394,10 @@ private:
 
 BoundStatement bind_statement(const Select& select, QueryCatalog& catalog, const StatementOptions& options) {
     return StatementBinder(select, catalog, options).bind();
+}
+
+DescribedStatement describe_statement(const Select& select, QueryCatalog& catalog, const StatementOptions& options) {
+    return StatementBinder(select, catalog, options).describe();
 }
 
 } // namespace parts

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/query/joins.h"
 #include "lib/query/linking.h"
 
 namespace parts {
@@ -49,5 +50,13 @@ struct StatementOptions {
 /// Finds every read of a query, with the filters that ClickHouse pushes down to it, and computes the subqueries that
 /// those filters hold. Throws a usage Error for a query that does not fit its tables.
 BoundStatement bind_statement(const Select& select, QueryCatalog& catalog, const StatementOptions& options);
+
+struct DescribedStatement {
+    SourceColumns columns;
+    std::vector<std::string> unknown_tables;
+};
+
+/// The columns of a query's result. Throws as `bind_statement` does.
+DescribedStatement describe_statement(const Select& select, QueryCatalog& catalog, const StatementOptions& options);
 
 } // namespace parts

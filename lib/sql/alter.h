@@ -40,7 +40,7 @@ enum class AlterKind : uint8_t {
     apply_deleted_mask,
     apply_patches,
     rewrite_parts,
-    move_parts, ///< Any command that attaches, detaches, drops, copies or freezes whole parts.
+    move_parts, ///< Any command that attaches, detaches, drops, copies or freezes whole parts, or schedules a view.
 };
 
 /// `IN PARTITION value`, or `IN PARTITION ID 'id'`.

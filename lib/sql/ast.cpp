@@ -10,9 +10,17 @@ namespace {
 
 AstPtr with_measured_depth(Ast node) {
     node.depth = 1;
-    for (const AstList* children : {&node.arguments, &node.parameters})
-        for (const AstPtr& child : *children)
+    uint64_t size = 1;
+    for (const AstList* children : {&node.arguments, &node.parameters}) {
+        for (const AstPtr& child : *children) {
             node.depth = std::max(node.depth, child->depth + 1);
+            size += child->size;
+        }
+    }
+    if (size > max_expression_size)
+        throw Error::usage("the expression has more than 500,000 elements, where BETWEEN counts its subject twice",
+                           "simplify the expression");
+    node.size = static_cast<uint32_t>(size);
     if (node.depth > max_expression_depth)
         throw Error::usage("the expression nests deeper than " + std::to_string(max_expression_depth) + " levels",
                            "simplify the expression");

@@ -48,12 +48,15 @@ struct Ast {
     std::string qualifier; ///< Of an asterisk: the `t` of `t.*`.
     SelectPtr query;       ///< Of a subquery.
     uint32_t depth = 1;
+    uint32_t size = 1; ///< In nodes, with a shared one counted each time that it is reached.
 
     [[nodiscard]] bool is_call(std::string_view name) const { return kind == AstKind::function && text == name; }
 };
 
 /// No parsed tree is deeper, so code may recurse over one.
 constexpr uint32_t max_expression_depth = 1000;
+/// Nor is one larger. This is ClickHouse's own max_expanded_ast_elements.
+constexpr uint32_t max_expression_size = 500'000;
 
 AstPtr make_literal(LiteralKind kind, std::string text);
 AstPtr make_identifier(std::string name);

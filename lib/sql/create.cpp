@@ -172,9 +172,18 @@ void table_heading(TokenCursor& in, CreateTable& table) {
     }
 }
 
+void take_query(TokenCursor& in, CreateTable& table) {
+    const size_t begin = in.peek().offset;
+    while (!in.at_end() && !(in.at("COMMENT") && in.peek(1).kind == TokenKind::string))
+        in.take();
+    table.query = in.text_since(begin);
+}
+
 /// What follows AS: a table to take the structure of, or a query.
 void structure_source(TokenCursor& in, CreateTable& table) {
-    if (!in.at_name() || in.at("SELECT") || in.at("WITH") || in.at("(", 1))
+    if (!in.at_name() || in.at("SELECT") || in.at("WITH"))
+        return take_query(in, table);
+    if (in.at("(", 1)) // A table function.
         return;
     std::tie(table.model_database, table.model) = qualified_name(in);
     while (storage_clause(in, table)) {
@@ -182,12 +191,21 @@ void structure_source(TokenCursor& in, CreateTable& table) {
 }
 
 void view_source(TokenCursor& in, CreateTable& table) {
-    while (!in.at_end() && !in.accept("AS"))
+    while (!in.accept("AS")) {
+        if (in.at_end())
+            return;
         in.take();
-    const size_t begin = in.peek().offset;
-    while (!in.at_end() && !(in.at("COMMENT") && in.peek(1).kind == TokenKind::string))
+    }
+    take_query(in, table);
+}
+
+/// Who a view runs as, which may also stand before VIEW.
+void skip_sql_security(TokenCursor& in) {
+    while (in.at("DEFINER") || in.at("SQL SECURITY")) {
+        if (!in.accept("SQL SECURITY") && in.accept("DEFINER"))
+            in.accept("=");
         in.take();
-    table.query = in.text_since(begin);
+    }
 }
 
 } // namespace
@@ -277,9 +295,12 @@ ProjectionClause projection_body(TokenCursor& in) {
         projection.index_type = to_lower_ascii(in.take_name());
     } else {
         projection.query = select(in);
-        for (const OrderItem& item : std::exchange(projection.query.order_by, {}))
-            for (const AstPtr& key : tuple_elements(item.expression))
-                projection.query.order_by.push_back({key, item.descending});
+        // A tuple among other items stays one column of the key.
+        if (std::vector<OrderItem>& key = projection.query.order_by; key.size() == 1) {
+            const OrderItem whole = std::exchange(key, {}).front();
+            for (const AstPtr& element : tuple_elements(whole.expression))
+                key.push_back({element, whole.descending});
+        }
     }
     if (in.accept("WITH SETTINGS"))
         projection.settings = parenthesized_settings(in);
@@ -290,6 +311,7 @@ std::optional<CreateTable> create_table(TokenCursor& in) {
     if (!in.accept("CREATE OR REPLACE") && !in.accept("CREATE") && !in.accept("ATTACH") && !in.accept("REPLACE"))
         return std::nullopt;
     in.accept("TEMPORARY");
+    skip_sql_security(in);
     CreateTable table;
     table.is_view = in.accept("MATERIALIZED VIEW");
     if (in.accept("VIEW"))
@@ -310,6 +332,8 @@ std::optional<CreateTable> create_table(TokenCursor& in) {
         structure_source(in, table);
     else
         in.expect_end();
+    if (table.engine.empty() && table.model.empty() && (table.order_by || table.primary_key))
+        table.engine = "MergeTree"; // The default_table_engine.
     return table;
 }
 

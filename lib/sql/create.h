@@ -67,7 +67,7 @@ struct CreateTable {
     std::string database, name, uuid;
     bool if_not_exists = false;
     bool is_view = false;              ///< A materialized one. A plain view has the engine "View".
-    std::string query;                 ///< A view's SELECT.
+    std::string query;                 ///< The SELECT of a view, or of CREATE ... AS SELECT.
     std::string model_database, model; ///< The table after AS, whose structure this one takes.
     std::string inner_uuid;            ///< A view's TO INNER UUID.
     std::string target;                ///< A view's TO table.

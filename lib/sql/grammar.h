@@ -32,6 +32,8 @@ AstPtr aliased_expression(TokenCursor& in);
 AstList expressions_until(TokenCursor& in, std::string_view closer);
 /// An expression without operators around it.
 AstPtr operand(TokenCursor& in);
+/// Whether the word at the cursor is followed by what follows an operand, and so is no keyword here.
+bool is_used_as_name(const TokenCursor& in);
 AstPtr call(TokenCursor& in);
 /// `function` over the window that follows OVER.
 AstPtr window_call(TokenCursor& in, AstPtr function);

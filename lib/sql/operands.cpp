@@ -8,10 +8,11 @@
 namespace parts::grammar {
 namespace {
 
+/// A keyword that starts a clause. No word is reserved in ClickHouse, so it may still be a column's name.
 bool at_reserved_word(const TokenCursor& in) {
-    constexpr std::string_view reserved[] = {"SELECT", "FROM",     "WHERE",    "PREWHERE",
-                                             "HAVING", "GROUP BY", "ORDER BY", "AS"};
-    return std::ranges::any_of(reserved, [&](std::string_view phrase) { return in.at(phrase); });
+    constexpr std::string_view reserved[] = {"SELECT", "FROM", "WHERE", "PREWHERE", "HAVING", "AS"};
+    const auto is_next = [&](std::string_view phrase) { return in.at(phrase); };
+    return in.at("GROUP BY") || in.at("ORDER BY") || (std::ranges::any_of(reserved, is_next) && !is_used_as_name(in));
 }
 
 /// One item, or several in parentheses.
@@ -80,7 +81,7 @@ AstPtr subquery_of(TokenCursor& in, Select query, size_t begin) {
 AstPtr parenthesized(TokenCursor& in) {
     in.expect("(");
     const size_t begin = in.peek().offset;
-    if (in.at("SELECT") || in.at("WITH"))
+    if ((in.at("SELECT") || in.at("WITH")) && !in.at(",", 1) && !in.at(")", 1))
         return subquery_of(in, select(in), begin);
     if (in.accept(")"))
         return operator_call("tuple", {});
@@ -151,7 +152,7 @@ AstPtr word_operand(TokenCursor& in) {
         return make_literal(LiteralKind::boolean, to_lower_ascii(in.take().text));
     if (in.at("inf") || in.at("nan"))
         return number(in, false);
-    if (in.accept("CASE"))
+    if ((!is_used_as_name(in) || in.at("CASE -") || in.at("CASE NOT")) && in.accept("CASE"))
         return case_expression(in);
     if (at_interval_literal(in) && in.accept("INTERVAL"))
         return interval_literal(in);
@@ -204,6 +205,19 @@ AstPtr number(TokenCursor& in, bool negative) {
     if (whole)
         return make_literal(LiteralKind::integer, (negative && value != 0 ? "-" : "") + std::to_string(value));
     return make_literal(LiteralKind::floating, (negative ? "-" : "") + digits);
+}
+
+bool is_used_as_name(const TokenCursor& in) {
+    constexpr std::string_view after_operand[] = {
+        "AS",       "FROM",      "WHERE",     "AND",     "OR",    "IN",           "NOT",         "IS",
+        "LIKE",     "ILIKE",     "BETWEEN",   "ASC",     "DESC",  "THEN",         "ELSE",        "END",
+        "GROUP BY", "ORDER BY",  "SETTINGS",  "HAVING",  "LIMIT", "PARTITION BY", "PRIMARY KEY", "TTL",
+        "TYPE",     "SAMPLE BY", "GLOBAL IN", "COMMENT", "CODEC"};
+    const Token& next = in.peek(1);
+    if (next.kind == TokenKind::symbol)
+        return next.text != "(" && next.text != "{" && !(in.at("SELECT *") || in.at("SELECT [") || in.at("SELECT -"));
+    return next.kind == TokenKind::end ||
+           std::ranges::any_of(after_operand, [&](std::string_view phrase) { return in.at(phrase, 1); });
 }
 
 AstPtr operand(TokenCursor& in) {

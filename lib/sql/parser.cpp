@@ -2,43 +2,14 @@
 
 #include "formats/base/error.h"
 #include "lib/sql/grammar.h"
+#include "lib/sql/migration_text.h"
 #include "lib/sql/migrations.h"
+#include "lib/sql/query_text.h"
 
 #include <algorithm>
 
 namespace parts {
 namespace {
-
-/// A backslash can stand outside quotes only where a client has escaped the whole statement.
-bool is_escaped_by_client(std::string_view text) {
-    Lexer lexer(text);
-    for (Token token = lexer.next(); token.kind != TokenKind::end; token = lexer.next())
-        if (token.text == "\\")
-            return true;
-    return false;
-}
-
-/// Each line is one statement in TabSeparated form.
-std::string without_client_escapes(std::string_view text) {
-    constexpr std::string_view letters = "ntrbf0";
-    constexpr std::string_view bytes("\n\t\r\b\f\0", letters.size());
-    std::string out;
-    for (size_t i = 0; i < text.size(); ++i) {
-        if (text[i] != '\\' || i + 1 == text.size()) {
-            out += text[i] == '\n' ? ';' : text[i];
-            continue;
-        }
-        const size_t letter = letters.find(text[++i]);
-        out += letter == std::string_view::npos ? text[i] : bytes[letter];
-    }
-    return out;
-}
-
-std::string line_comment_text(std::string_view comment) {
-    const size_t begin = std::min(comment.find_first_not_of("- \t"), comment.size());
-    comment.remove_prefix(begin);
-    return std::string(comment.substr(0, comment.find_last_not_of(" \t\r") + 1));
-}
 
 void refuse_utf16(std::string_view text) {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
@@ -76,8 +47,11 @@ Select parse_select(const ScriptStatement& statement) {
 }
 
 std::vector<CreateTable> parse_create_tables(std::string_view text) {
-    const std::string plain = is_escaped_by_client(text) ? without_client_escapes(text) : std::string(text);
-    return run_migrations(split_script(plain));
+    MigratedSchema schema;
+    for (const ScriptStatement& statement : up_statements(text))
+        if (const MigrationStep step = schema.run(statement); step.fault && step.outcome == StatementOutcome::malformed)
+            throw Error(*step.fault);
+    return std::move(schema).take_tables();
 }
 
 CreateTable parse_create_table(std::string_view text) {
@@ -112,28 +86,41 @@ ProjectionClause parse_projection(std::string_view text) {
     return projection;
 }
 
-std::vector<ScriptStatement> split_script(std::string_view text) {
+std::vector<ScriptStatement> split_script(std::string_view text, std::vector<ScriptComment>* comments) {
     refuse_utf16(text);
     std::vector<ScriptStatement> statements;
-    ScriptStatement current;
     constexpr size_t none = std::string_view::npos;
     size_t begin = none;
     size_t counted = 0;
+    size_t line = 1;
+    size_t column = 1;
+    size_t last_line = 0; // Where the last statement ended.
+    const auto move_to = [&](size_t offset) {
+        advance_place(text.substr(counted, offset - counted), line, column);
+        counted = offset;
+    };
     Lexer lexer(text);
     for (bool more = true; more;) {
         const Token token = lexer.next();
         more = token.kind != TokenKind::end;
         if (token.kind == TokenKind::comment) {
-            if (begin == none && token.text.starts_with("--"))
-                current.comments.push_back(line_comment_text(token.text));
+            move_to(token.offset);
+            // A block comment after a semicolon introduces what follows it on its line, if anything does.
+            const Token next = Lexer(lexer).next();
+            const bool introduces = next.kind != TokenKind::end &&
+                                    text.substr(token.offset, next.offset - token.offset).find_first_of("\r\n") == none;
+            const bool is_of_last = begin != none || (line == last_line && !introduces);
+            if (comments != nullptr)
+                comments->push_back({comment_text(token.text), line, statements.size() - (is_of_last ? 1 : 0)});
         } else if (more && token.text != ";") {
-            begin = std::min(begin, token.offset);
+            if (begin != none)
+                continue;
+            move_to(begin = token.offset);
+            statements.push_back({"", line, column});
         } else if (begin != none) {
-            advance_place(text.substr(counted, begin - counted), current.line, current.column);
-            counted = begin;
-            current.text = text.substr(begin, token.offset - begin);
-            statements.push_back(current);
-            current.comments.clear();
+            statements.back().text = text.substr(begin, token.offset - begin);
+            move_to(token.offset);
+            last_line = line;
             begin = none;
         }
     }

@@ -74,11 +74,16 @@ void with_clause(TokenCursor& in, Select& query) {
     }
 }
 
+/// A comma may follow the last column. After it, `from` is a column only if no table's name comes next.
+bool ends_select_list(const TokenCursor& in) {
+    return in.at("FROM") && (!is_used_as_name(in) || (in.at_name(1) && !in.at("FROM", 1) && !in.at("AS", 1)));
+}
+
 void select_list(TokenCursor& in, Select& query) {
     in.expect("SELECT");
     if (in.accept("DISTINCT ON ("))
         query.limit_by = expressions_until(in, ")");
-    query.distinct = in.accept("DISTINCT");
+    query.distinct = !in.at(",", 1) && !in.at("DISTINCT FROM") && in.accept("DISTINCT");
     if (in.at("ALL") && !in.at(",", 1) && !in.at("FROM", 1))
         in.take();
     if (in.at("TOP") && in.peek(1).kind == TokenKind::number) {
@@ -86,7 +91,7 @@ void select_list(TokenCursor& in, Select& query) {
         query.limit = number(in, false);
         query.with_ties = in.accept("WITH TIES");
     }
-    for (bool more = true; more; more = in.accept(",") && !in.at("FROM")) {
+    for (bool more = true; more; more = in.accept(",") && !ends_select_list(in)) {
         const AstPtr column = expression(in);
         std::string alias = optional_alias(in);
         query.columns.push_back(alias.empty() ? column : with_alias(column, std::move(alias)));

@@ -4,6 +4,7 @@
 #include "formats/storage/archive/archive.h"
 #include "formats/storage/object/plain.h"
 #include "lib/table/copied_link.h"
+#include "lib/table/server_tables.h"
 #include "lib/table/table_directory.h"
 #include "lib/table/table_register.h"
 
@@ -95,6 +96,10 @@ public:
         ResolvedPath path{.real = resolved_path(argument), .as_given = absolute_path(argument)};
         if (argument.empty())
             throw no_such_file(argument);
+        if (is_snapshot_file(path.real))
+            throw Error::refused("a snapshot holds indexes and no rows, so only explain-projection reads it",
+                                 "give the table's directory, a backup or the server's data directory")
+                .in(argument);
         survives_backup(path.real, [&] { add_resolved(argument, path); });
         tables_.sort_from(first);
     }

@@ -1,5 +1,6 @@
 #include "lib/table/snapshot.h"
 
+#include "lib/sql/migration_text.h"
 #include "lib/table/catalog.h"
 #include "lib/table/changes/pending.h"
 #include "lib/table/data_paths.h"
@@ -16,9 +17,15 @@ namespace {
 
 constexpr uint64_t max_definition_bytes = uint64_t{64} << 20;
 
-/// Read once, since it may be a pipe.
+/// Read once, since it may be a pipe. The migrations of a folder become one script.
 StoredFile read_given_definition(const std::string& file) {
-    return stored_text(file, read_file(file, max_definition_bytes));
+    if (!is_directory(file))
+        return stored_text(file, read_file(file, max_definition_bytes));
+    std::string script;
+    for (const std::string& migration : sql_files({file}, true))
+        for (const ScriptStatement& statement : up_statements(read_file(migration, max_definition_bytes)))
+            script += statement.text + "\n;\n";
+    return stored_text(file, std::move(script));
 }
 
 /// A table whose parts have been listed in the data paths that the paths led to.

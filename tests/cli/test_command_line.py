@@ -24,7 +24,7 @@ class CommandLine(PartsTest):
     def test_help_and_manual_agree(self):
         overview = (ROOT / "man/parts.1.md").read_text()
         common = options_in(overview.split("## Options")[1].split("\n## ")[0])
-        self.assertEqual(len(self.commands()), 13)
+        self.assertEqual(len(self.commands()), 14)
         for command in self.commands():
             with self.subTest(command):
                 self.assertIn(f"(parts-{command}.1.md)", overview)

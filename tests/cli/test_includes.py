@@ -5,7 +5,7 @@ import unittest
 
 from harness import ROOT
 
-COMMANDS = "advise check diff export inspect materialize merge plan repair rewrite salvage".split()
+COMMANDS = "advise check diff export inspect materialize merge plan repair rewrite salvage snapshot".split()
 # From the top. The commands are peers.
 BELOW_COMMANDS = [
     "lib/install", "lib/query", "lib/build", "lib/scan", "lib/index", "lib/rows", "lib/table", "lib/schema", "lib/expr",
@@ -13,6 +13,7 @@ BELOW_COMMANDS = [
 ]  # fmt: skip
 RANK = {"cli": 0} | {f"lib/{name}": 1 for name in COMMANDS} | {name: 2 + i for i, name in enumerate(BELOW_COMMANDS)}
 PEERS = {
+    ("lib/plan", "lib/snapshot"): "a snapshot stands in for the tables that a query is planned on",
     ("lib/advise", "lib/plan"): "advice is weighed by planning the queries with it",
     ("lib/inspect", "lib/plan"): "only planning the logged queries shows which projections and indexes they use",
     ("lib/materialize", "lib/check"): "only a check shows that a projection is stale",

@@ -38,7 +38,8 @@ def check_table(parts: Program, seed: int, root: Path, tally: Counter[str], vers
         plans: dict[str, dict[str, Any]] = {}
         while len(plans) < QUERIES_PER_TABLE:
             sql = generator.first_rows() if runs and generator.r.random() < 0.1 else generator.query()
-            if (plan := (engine_run if runs else engine_plan)(engine, sql))["error"] in (None, *FORCED_FAILURES):
+            plan = engine_run(engine, sql) if runs else engine_plan(engine, sql)
+            if plan["error"] in (None, *FORCED_FAILURES):
                 plans[sql] = plan
     for sql, theirs in plans.items():
         options = ["--query", sql, "--clickhouse-version", version, "--format", "json", *([] if runs else PINNED_FLAGS)]

@@ -42,13 +42,17 @@ std::vector<NameAndType> columns_with_bounds(const TableDefinition& table) {
     return columns;
 }
 
+StatisticSet bounds_statistic(StatisticSet stored) {
+    StatisticSet kind;
+    kind.add(stored.has(Statistic::minmax) ? Statistic::minmax : Statistic::basic);
+    return kind;
+}
+
 StatisticsBounds load_statistics_bounds(const Part& part, const TableDefinition& table) {
     const StoredStatistics stored(part);
     StatisticsBounds bounds;
     for (const auto& [name, type] : columns_with_bounds(table)) {
-        StatisticSet wanted;
-        wanted.add(stored.kinds(name).has(Statistic::minmax) ? Statistic::minmax : Statistic::basic);
-        const SummaryShape shape(type, wanted);
+        const SummaryShape shape(type, bounds_statistic(stored.kinds(name)));
         const std::optional<ColumnSummary> summary = stored.summary(name, shape);
         if (!summary || summary->bounds().size() == 0)
             continue;

@@ -2,6 +2,7 @@
 
 #include "formats/part/part.h"
 #include "lib/index/key_condition.h"
+#include "lib/index/statistics/column_summary.h"
 #include "lib/schema/definition.h"
 
 #include <map>
@@ -13,6 +14,8 @@ using StatisticsBounds = std::map<std::string, KeyRange>;
 
 /// The columns for which the table keeps bounds in its statistics, whether it declares them or gets them unasked.
 std::vector<NameAndType> columns_with_bounds(const TableDefinition& table);
+/// Which of the stored kinds of a column gives its bounds.
+StatisticSet bounds_statistic(StatisticSet stored);
 /// Refuses a format that is not known.
 StatisticsBounds load_statistics_bounds(const Part& part, const TableDefinition& table);
 

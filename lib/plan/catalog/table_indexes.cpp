@@ -68,8 +68,15 @@ TableIndexes::TableIndexes(std::string table_name, TableDefinitionPtr table)
         projections.push_back(std::make_shared<const ProjectionIndexes>(ProjectionIndexes{projection}));
 }
 
+void TableIndexes::require_rows(const std::string& purpose) const {
+    if (has_data && !has_rows)
+        throw Error::refused(purpose + " needs the rows of " + name + ", and a snapshot holds none",
+                             "give the table's directory or a backup");
+}
+
 TableIndexes::TableIndexes(const TableSnapshot& found)
-    : name(found.name), definition(found.definition), has_data(true), has_rows(true), mutations(found.mutations),
+    : name(found.name), definition(found.definition), has_data(true), has_rows(true),
+      snapshot(std::make_shared<const TableSnapshot>(found)),
       loaded_(std::make_shared<const std::vector<Part>>(parts_with_rows(found))) {
     parts = *loaded_;
     const auto per_part = [this](auto load) {

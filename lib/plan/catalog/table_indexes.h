@@ -42,6 +42,7 @@ struct ProjectionIndexes {
     ProjectionDefinition definition;
     bool hypothetical = false;
     PerPart<ProjectionPart> parts;
+    bool is_unbuilt = false; ///< The migrations have it, and the stored table does not yet.
 };
 
 /// The key of a projection's index, over the parent's columns.
@@ -61,13 +62,17 @@ public:
         return is_reordered ? primary[part].granule_starts : parts[part].granule_starts;
     }
 
+    /// Refuses unless the rows are at hand or there are no parts. `purpose` is what needs them.
+    void require_rows(const std::string& purpose) const;
+
     std::string name;
     TableDefinitionPtr definition;
     std::span<const Part> parts;
     bool has_data = false;
     bool has_rows = false;            ///< The parts' columns can be read, which in a snapshot they cannot.
     std::vector<std::string> inexact; ///< What is not known of the table.
-    std::vector<Mutation> mutations;
+    std::vector<std::string> warnings;
+    std::shared_ptr<const TableSnapshot> snapshot; ///< Null without data.
     bool has_deleted_rows = false;
     bool has_patch_parts = false;
 
@@ -79,6 +84,7 @@ public:
 
     /// The granules of the skip indexes that no part has yet, by the index's name.
     std::map<std::string, PerPart<std::vector<std::string>>> hypothetical_indexes;
+    std::set<std::string> unbuilt_indexes; ///< The migrations have them, and the stored table does not yet.
     bool is_reordered = false; ///< `primary` is that of another sorting key, under which no skip index holds.
 
 private:

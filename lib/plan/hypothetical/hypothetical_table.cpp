@@ -50,6 +50,7 @@ void add_hypothetical_index(TableIndexes& design, const TableIndexes& stored, co
     std::erase_if(table.indexes, [&](const SkipIndexDefinition& old) { return old.name == clause.name; });
     table.indexes.push_back(index);
     design.definition = std::make_shared<const TableDefinition>(std::move(table));
+    design.unbuilt_indexes.erase(clause.name);
     design.hypothetical_indexes[clause.name] = {
         stored.parts.size(),
         [index, &stored](size_t part) { return build_index_granules(index, stored.parts[part], *stored.definition); }};
@@ -57,6 +58,7 @@ void add_hypothetical_index(TableIndexes& design, const TableIndexes& stored, co
 
 TableIndexes hypothetical_table(const TableIndexes& stored, const std::vector<std::string>& definitions,
                                 uint64_t memory_limit) {
+    stored.require_rows("a what-if");
     TableIndexes design = stored;
     const std::vector<IndexClause>& declared = stored.definition->syntax.indexes;
     std::vector<std::string> projections;

@@ -81,6 +81,9 @@ public:
             finish_reads();
             check_forced_projection();
         }
+        for (size_t position = 0; position < projections_.size(); ++position)
+            if (plan_.candidates[position].name == plan_.chosen)
+                plan_.uses.projection_key_columns = leading_columns_of(position);
         return std::move(plan_);
     }
 

@@ -1,8 +1,8 @@
 #include "lib/plan/projections/projection_index.h"
 
-#include "lib/plan/catalog/planned_tables.h"
 #include "lib/query/call_rewrites.h"
 #include "lib/rows/source/part_rows.h"
+#include "lib/scan/read_marks.h"
 
 #include <algorithm>
 
@@ -37,16 +37,16 @@ std::vector<uint64_t> rows_found(const TableIndexes& table, const ProjectionInde
     std::vector<std::string> columns = names_of(required_columns(*test));
     columns.emplace_back(projection.hypothetical ? part_offset_column : parent_offset_column);
     std::vector<uint64_t> rows;
-    const RowSink collect = [&](const Block& block) {
+    const auto collect = [&](const Block& block) {
         const Block passing = filter_rows(block, true_rows(*evaluate(*test, block)));
         std::ranges::copy(passing.columns.back()->values<uint64_t>(), std::back_inserter(rows));
     };
     const Part& parent = table.parts[found.part];
     if (projection.hypothetical)
-        read_rows(parent, *table.definition, {{0, parent.granule_count()}}, columns, collect);
+        read_marks(parent, *table.definition, {{0, parent.granule_count()}}, columns, collect);
     else
-        read_rows(parent.load_projection(definition.name, definition.table->settings.index_granularity),
-                  *definition.table, found.ranges, columns, collect);
+        read_marks(parent.load_projection(definition.name, definition.table->settings.index_granularity),
+                   *definition.table, found.ranges, columns, collect);
     std::ranges::sort(rows);
     return rows;
 }

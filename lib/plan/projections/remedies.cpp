@@ -94,7 +94,8 @@ private:
 void add_remedies(const TableIndexes& table, const QueryRead& read, Plan& plan) {
     for (size_t position = 0; position < plan.candidates.size() && !plan.is_from_metadata; ++position) {
         Candidate& candidate = plan.candidates[position];
-        if (candidate.role == ProjectionRole::read || !candidate.remedy.empty())
+        if (candidate.role == ProjectionRole::read || !candidate.remedy.empty() ||
+            table.projections[position]->is_unbuilt)
             continue;
         try {
             candidate.remedy = Amendment(table, read, position).remedy(plan);

@@ -183,6 +183,8 @@ private:
         if (index == nullptr || table_.is_reordered)
             return;
         read_.uses.skip_indexes.push_back(index->name);
+        if (table_.unbuilt_indexes.contains(index->name))
+            return;
         keep_top_k_granules(table_, *index, query_, read_.parts);
         record("index " + index->name + ", for the first rows");
     }
@@ -260,6 +262,8 @@ private:
         if (const auto hypothetical = table_.hypothetical_indexes.find(index.name);
             hypothetical != table_.hypothetical_indexes.end())
             return pass.apply(condition, part.ranges, &hypothetical->second[part.part]);
+        if (table_.unbuilt_indexes.contains(index.name))
+            return part.ranges;
         const auto is_stale = [&](const NameAndType& column) {
             return is_changed(table_.parts[part.part], column.name);
         };

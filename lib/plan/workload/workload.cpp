@@ -1,22 +1,44 @@
 #include "lib/plan/workload/workload.h"
 
+#include "formats/base/error.h"
 #include "formats/base/quoting.h"
+#include "formats/storage/file.h"
 #include "lib/sql/grammar.h"
-#include "lib/sql/parser.h"
+#include "lib/sql/migration_text.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace parts {
 namespace {
 
-std::optional<std::string> expectation_in(const std::vector<std::string>& comments) {
-    std::optional<std::string> expected;
-    for (const std::string& comment : comments) {
-        Lexer lexer(comment);
+struct Expectation {
+    std::string name;
+    size_t line = 1;
+};
+
+Error unchecked(const Expectation& expectation, const std::string& why) {
+    return Error::usage("line " + std::to_string(expectation.line) + ": the expectation " + expectation.name + ' ' +
+                            why,
+                        "write one expectation above each SELECT");
+}
+
+void add_expectation(std::optional<Expectation>& known, const std::optional<Expectation>& more) {
+    if (known && more && known->name != more->name)
+        throw unchecked(*more, "is the second for its query");
+    known = more ? more : known;
+}
+
+std::optional<Expectation> expectation_in(const ScriptComment& comment) {
+    std::optional<Expectation> expected;
+    for (const auto line : std::views::split(comment.text, '\n')) {
+        const std::string text = comment_text({line.begin(), line.end()});
+        Lexer lexer(text);
         if (to_lower_ascii(lexer.next().text) != "expect" || lexer.next().text != ":")
             continue;
-        const std::string name = comment.substr(lexer.next().offset);
-        expected = name.starts_with('`') ? TokenCursor(name).take_name() : name;
+        const std::string name = text.substr(lexer.next().offset);
+        add_expectation(expected,
+                        Expectation{name.starts_with('`') ? TokenCursor(name).take_name() : name, comment.line});
     }
     return expected;
 }
@@ -57,83 +79,72 @@ std::string_view other_verb(std::string_view text) {
     return verb == std::end(verbs) ? std::string_view() : *verb;
 }
 
-PlannedQuery plan_query(PlannedTables& tables, const Workload& workload, const WorkloadQuery& query,
-                        const PlanOptions& options) {
-    Select select =
-        parse_select(ScriptStatement{with_parameters(query.text, query.parameters), query.line, query.column});
-    select.settings.insert(select.settings.begin(), query.session.begin(), query.session.end());
-    const TableDefinitionPtr home = tables.home() != nullptr ? tables.home()->definition : nullptr;
-    // A log is about many tables, so there an unknown name is simply another's.
-    StatementOptions binding{options.version.value_or(version_26_10), options.settings,
-                             query.database.empty() ? tables.database() : query.database, tables.context(),
-                             workload.is_log ? nullptr : home};
-    binding.context.now = options.now;
-    try {
-        BoundStatement statement = bind_statement(select, tables, binding);
-        if (workload.is_lenient && home && std::ranges::count(statement.reads, home, &QueryRead::table) == 0)
-            throw Error::usage("it does not read " + tables.home()->name);
-        QueryPlan plan = plan_statement(tables, statement, {.compares_versions = !options.version});
-        return {query, std::move(statement), std::move(plan)};
-    } catch (Error& error) {
-        if (error.file.empty() && !workload.file.empty() && !workload.is_lenient)
-            error.cause = "the query at line " + std::to_string(query.line) + ": " + error.cause;
-        throw;
+/// Cuts an INSERT or a CREATE down to the SELECT that it runs. False if it has none.
+bool keep_only_select(WorkloadQuery& statement) {
+    for (TokenCursor in(statement.text); !in.at_end();) {
+        if (in.at("SELECT") || in.at("WITH") || in.at("( SELECT") || in.at("( WITH")) {
+            advance_place(std::string_view(statement.text).substr(0, in.peek().offset), statement.line,
+                          statement.column);
+            statement.text = statement.text.substr(in.peek().offset);
+            return true;
+        }
+        in.at("(") ? void(in.take_parenthesized()) : void(in.take());
     }
+    return false;
 }
 
 } // namespace
 
-bool WorkloadQuery::is_satisfied_by(const QueryPlan& plan) const {
-    const auto reads_it = [&](const Scan& scan) {
-        return scan.stage != ReadStage::advance && scan.plan.chosen == expected;
-    };
-    return !plan.failure &&
-           (!expected || *expected == plan.chosen.value_or("none") || std::ranges::any_of(plan.scans, reads_it));
+std::string WorkloadQuery::place() const {
+    return (file.empty() ? "" : file + ", ") + "line " + std::to_string(line);
 }
 
 void Workload::add(WorkloadQuery statement) {
     if (const std::string_view verb = other_verb(statement.text); !verb.empty())
-        skipped.push_back({statement.line, statement.count, std::string(verb) + " is no query"});
+        skipped.push_back({statement.file, statement.line, statement.count, std::string(verb) + " is no query"});
     else
         queries.push_back(std::move(statement));
 }
 
-Workload parse_workload(std::string_view script, const std::string& file, QueryParameters parameters) try {
-    Workload workload{.file = file};
-    WorkloadQuery state{.parameters = std::move(parameters)};
-    for (const ScriptStatement& statement : split_script(script)) {
-        if (apply_session_statement(statement, state))
+void Workload::add_script(std::string_view script, const std::string& file, QueryParameters parameters) try {
+    std::vector<ScriptComment> comments;
+    const std::vector<ScriptStatement> statements = split_script(script, &comments);
+    std::vector<std::optional<Expectation>> expectations(statements.size() + 1);
+    for (const ScriptComment& comment : comments)
+        add_expectation(expectations[comment.statement], expectation_in(comment));
+    WorkloadQuery state{.file = file, .parameters = std::move(parameters)};
+    for (size_t i = 0; i < statements.size(); ++i) {
+        const std::optional<Expectation>& expected = expectations[i];
+        if (apply_session_statement(statements[i], state)) {
+            add_expectation(expectations[i + 1], expected);
             continue;
-        state.text = statement.text;
-        state.line = statement.line;
-        state.column = statement.column;
-        state.expected = expectation_in(statement.comments);
-        workload.add(state);
+        }
+        state.text = statements[i].text;
+        state.line = statements[i].line;
+        state.column = statements[i].column;
+        state.expected = expected ? std::optional(expected->name) : std::nullopt;
+        const std::string_view verb = other_verb(state.text);
+        if (expected && !verb.empty() && !((verb == "INSERT" || verb == "CREATE") && keep_only_select(state)))
+            throw unchecked(*expected, "stands at a statement that is no query");
+        add(state);
     }
-    return workload;
+    // In a file of one query, it can mean no other.
+    const std::optional<Expectation>& last = expectations.back();
+    const bool has_one_query = std::ranges::count(queries, file, &WorkloadQuery::file) == 1;
+    if (last && (!has_one_query || queries.back().expected))
+        throw unchecked(*last, "has no query below it");
+    if (last)
+        queries.back().expected = last->name;
 } catch (const Error& error) {
     throw error.in(file);
 }
 
-std::vector<PlannedQuery> plan_workload(PlannedTables& tables, Workload& workload, const PlanOptions& options) {
-    std::vector<PlannedQuery> planned;
-    for (const WorkloadQuery& query : workload.queries) {
-        try {
-            planned.push_back(plan_query(tables, workload, query, options));
-        } catch (const Error& error) {
-            if (!workload.is_lenient || (error.kind != ErrorKind::usage && error.kind != ErrorKind::refused))
-                throw error.in(workload.file);
-            workload.skipped.push_back({query.line, query.count, error.cause});
-        }
-    }
-    std::ranges::stable_sort(workload.skipped, {}, &SkippedStatement::line);
-    if (planned.empty()) {
-        const auto& skipped = workload.skipped;
-        const std::string why =
-            skipped.empty() ? "" : "; line " + std::to_string(skipped[0].line) + " is skipped: " + skipped[0].reason;
-        throw Error::usage("there is no query" + why, "give a SELECT statement that reads the table").in(workload.file);
-    }
-    return planned;
+Workload read_query_files(const std::vector<std::string>& paths, const Variables& variables,
+                          const QueryParameters& parameters) {
+    Workload workload;
+    for (const std::string& file : sql_files(paths, false))
+        workload.add_script(with_variables(read_file(file == "-" ? "/dev/stdin" : file), variables), file, parameters);
+    return workload;
 }
 
 } // namespace parts

@@ -89,8 +89,8 @@ def advice_from_a_query_log(server: Server) -> None:
     )
     logs = [server.root / "data/d/log"]
     with server.running() as engine:
-        for name in ("JSONEachRow", "TSVWithNames", "CSVWithNames"):
-            logs.append(server.home / name)
+        for name, file in (("JSONEachRow", "log"), ("TSVWithNames", "log.tsv"), ("CSVWithNames", "log.csv")):
+            logs.append(server.home / file)
             logs[-1].write_bytes(engine.raw("SELECT * FROM log", name))
     for log in logs:
         advice = server.json("advise", server.table, "--query-log", log)

@@ -1,6 +1,6 @@
 #include "lib/plan/hypothetical/hypothetical_projection.h"
 #include "lib/plan/hypothetical/hypothetical_table.h"
-#include "lib/plan/workload/workload.h"
+#include "lib/plan/workload/planned_workload.h"
 #include "tests/lib/sample_table.h"
 
 #include <doctest/doctest.h>
@@ -16,10 +16,11 @@ struct PlannedTable {
         : sample(name), table(sample.found), design(hypothetical_table(table, what_if, default_what_if_memory)) {}
 
     [[nodiscard]] Plan plan(const std::string& sql, ClickHouseVersion version = newer_rules) const {
-        PlannedTables tables(&sample.found, {});
-        tables.replace_home(design);
-        Workload workload = parse_workload(sql, "", {});
-        return plan_workload(tables, workload, {version}).at(0).plan.scans.at(0).plan;
+        PlannedTables tables(server_tables_of({sample.found}, {}), {}, {});
+        tables.replace(*tables.home(), design);
+        Workload workload;
+        workload.add_script(sql, "", {});
+        return plan_workload(tables, workload, {version}).queries.at(0).plan().scans.at(0).plan;
     }
 
     [[nodiscard]] std::string outcome(const std::string& sql, ClickHouseVersion version) const {
@@ -136,7 +137,7 @@ TEST_CASE("what is not modelled makes a plan inexact only where it could matter"
         {"SETTINGS max_threads = 2", true},
         {"WHERE user_id IN (1, 2) SETTINGS transform_null_in = 1", false},
         {"WHERE user_id IN (1, 2) SETTINGS transform_null_in = 0, join_use_nulls = 1, mutations_sync = 2", true},
-        {"WHERE user_id = 1 SETTINGS use_query_condition_cache = 1", false},
+        {"WHERE user_id = 1 SETTINGS use_query_condition_cache = 1", true},
         {"SETTINGS a_setting_of_a_later_version = 1", false},
     };
     for (const auto& c : cases) {

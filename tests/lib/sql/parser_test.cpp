@@ -86,8 +86,9 @@ TEST_CASE("every clause of a definition is kept") {
 }
 
 TEST_CASE("an error gives its line and column in the script") {
-    const auto script = split_script("SELECT 1;\n-- expect: p\n  SELECT 'é' FROM t WHERE ;");
-    CHECK(script.at(1).comments == std::vector<std::string>{"expect: p"});
+    std::vector<ScriptComment> comments;
+    const auto script = split_script("SELECT 1;\n-- expect: p\n  SELECT 'é' FROM t WHERE ;", &comments);
+    CHECK(comments.at(0).statement == 1);
     CHECK(parse_failure([&] {
               parse_select(script.at(1));
           }).cause.starts_with("line 3, column 27: expected an expression"));

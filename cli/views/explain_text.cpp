@@ -36,14 +36,22 @@ std::string plan_headline(const Plan& plan) {
     return fmt::format("Reads the table: {} of {}.", marks, format_count(plan.total_marks));
 }
 
-/// Solid for a projection's own marks, shaded for those that are read from the table.
-std::string marks_bar(uint64_t own, uint64_t from_table, uint64_t longest) {
-    constexpr uint64_t cells = 30;
-    std::string bar;
-    for (const auto& [marks, cell] : {std::pair(own, "█"), std::pair(from_table, "░")})
-        for (uint64_t i = 0; i * longest < marks * cells; ++i)
-            bar += cell;
-    return bar;
+/// Solid for the plan that is followed, with a darker end for the marks that a projection leaves to the table.
+std::string marks_bar(uint64_t own, uint64_t from_table, uint64_t longest, bool is_read) {
+    constexpr size_t cells = 30;
+    return block_bar(own, longest, cells, is_read ? "█" : "░") +
+           block_bar(from_table, longest, cells, is_read ? "▓" : "░");
+}
+
+/// Names each key and index that rules marks of the table out.
+void print_cuts(const Plan& plan) {
+    std::vector<std::string> cuts;
+    for (size_t i = 1; i < plan.steps.size(); ++i)
+        if (plan.steps[i].marks < plan.steps[i - 1].marks)
+            cuts.push_back("to " + format_count(plan.steps[i].marks) + " by " + plan.steps[i].name);
+    if (!cuts.empty())
+        print_hanging("", "The table's " + counted(plan.steps.front().marks, "mark is", "marks are") + " cut " +
+                              join(cuts, ", then ") + '.');
 }
 
 void print_marks_chart(const Plan& plan) {
@@ -53,7 +61,8 @@ void print_marks_chart(const Plan& plan) {
     const bool reads_table = !plan.reads.empty() && plan.reads.back().projection.empty();
     TextTable chart("llrl", {"", "use", "marks", ""});
     chart.add({"(table)", reads_table ? styled(plan.chosen ? "partly" : "read", Style::green) : "unused",
-               format_count(plan.base_marks.value_or(0)), marks_bar(0, plan.base_marks.value_or(0), longest)});
+               format_count(plan.base_marks.value_or(0)),
+               marks_bar(plan.base_marks.value_or(0), 0, longest, !plan.chosen)});
     for (const Candidate& candidate : plan.candidates) {
         const auto& cost = candidate.cost;
         const std::string use = candidate.role == ProjectionRole::read     ? styled("read", Style::green)
@@ -61,7 +70,9 @@ void print_marks_chart(const Plan& plan) {
                                                                            : "unused";
         chart.add({printable(candidate.name) + (candidate.hypothetical ? " (what-if)" : ""), use,
                    cost ? format_count(cost->marks()) : "-",
-                   cost ? marks_bar(cost->projection_marks, cost->uncovered_marks, longest) : ""});
+                   cost ? marks_bar(cost->projection_marks, cost->uncovered_marks, longest,
+                                    candidate.role == ProjectionRole::read)
+                        : ""});
     }
     chart.print(2);
 }
@@ -118,6 +129,8 @@ void print_ranges(const TableIndexes& table, const Plan& plan) {
 
 void print_scan(const TableIndexes& table, const Plan& plan, bool verbose) {
     print_line(styled(wrap(printable(plan_headline(plan)), 0), Style::bold));
+    if (plan.has_data && plan.marks)
+        print_cuts(plan);
     if (!plan.has_data) {
         for (const Candidate& candidate : plan.candidates)
             print_candidate_reason(table, plan, candidate, verbose);

@@ -27,6 +27,13 @@ class ExplainTest(PartsTest):
         self.assertEqual((plan["chosen"], plan["marks"]), (None, 39))
         self.assertEqual([part["is_broken"] for part in plan["candidates"][0]["uncovered"]], [False, True])
 
+    def test_the_winner_has_the_solid_bar_and_the_key_that_cuts_is_named(self):
+        by_key = "SELECT ms FROM visits WHERE user_id = 7 AND city = 'Oslo'"
+        for query, winner in ((by_key, "(table)"), (BY_CITY, "by_city")):
+            text = self.parts("explain-projection", VISITS, "--query", query).stdout
+            self.assertEqual([line.split()[0] for line in text.splitlines() if "█" in line], [winner])
+            self.assertEqual("marks are cut to 2 by primary key." in text, winner == "(table)")
+
     def test_the_text_view_fits_a_terminal(self):
         text = self.parts("explain-projection", VISITS, "--query", BY_CITY, "--verbose").stdout
         for fact in ("by_city: 26 marks", "█", "all_1_1_0 (23 marks)", "[0,23)"):

@@ -66,7 +66,7 @@ int run_inspect(const Invocation& invocation) {
     uint64_t unreadable = 0;
     std::optional<Error> why_partial;
     for (size_t i = 0; i < tables.size(); ++i) {
-        const TableOverview overview = survey_table(std::move(tables[i]), now);
+        const TableOverview overview = table_overview(std::move(tables[i]), now);
         if (!overview.table.definition && !overview.table.definition_file.path.empty())
             print_notice(printable("going on without the definition: " +
                                    overview.table.why_unknown(Fact::definition)->message()));

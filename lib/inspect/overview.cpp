@@ -245,7 +245,7 @@ std::vector<std::string> TableOverview::parts_lacking(std::string_view projectio
     return lacking;
 }
 
-TableOverview survey_table(TableSnapshot table, int64_t now) {
+TableOverview table_overview(TableSnapshot table, int64_t now) {
     TableOverview overview{.table = std::move(table), .now = now};
     const TableChanges changes(overview.table);
     overview.mutations = pending_mutations(overview.table, changes);

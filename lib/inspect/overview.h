@@ -106,6 +106,6 @@ struct TableOverview {
 };
 
 /// Never throws for damage. Leaves out the parts that a running server removes meanwhile.
-TableOverview survey_table(TableSnapshot table, int64_t now);
+TableOverview table_overview(TableSnapshot table, int64_t now);
 
 } // namespace parts

@@ -5,6 +5,7 @@
 #include "lib/index/kinds/text/text_search.h"
 #include "lib/index/part_keys.h"
 #include "lib/index/statistics/stored_statistics.h"
+#include "lib/plan/pruning/top_k.h"
 #include "lib/query/setting_classes.h"
 #include "lib/schema/setting_classes.h"
 #include "lib/table/changes/pending_changes.h"
@@ -128,16 +129,22 @@ public:
                     "whether a test above a view or a JOIN reads a subcolumn, which no index matches, is not modelled");
     }
 
-    /// Only a projection can serve a sort, and only a vector index can prune by one.
+    /// Only a projection can serve a sort, and a vector index or a set index can prune by one.
     void examine_sort() {
         if (query_.sort.empty() || find_node(query_.sort.front(), is_array_join))
             return;
         if (std::ranges::any_of(table_.projections, [](const auto& one) { return !one->definition.is_aggregate; }))
             examine_path(query_.sort.front());
-        for (const SkipIndexDefinition& index : definition_.indexes)
-            if (index.type == "vector_similarity" && query_.limit &&
-                reads_any_of(query_.sort.front(), columns_read_by(index.key.expressions)))
+        const bool filters_while_reading = has_top_k_filter(query_, settings_) && settings_.use_skip_indexes &&
+                                           settings_.use_skip_indexes_on_data_read;
+        for (const SkipIndexDefinition& index : definition_.indexes) {
+            if (!reads_any_of(query_.sort.front(), columns_read_by(index.key.expressions)))
+                continue;
+            if (index.type == "vector_similarity" && query_.limit)
                 found.insert("the vector_similarity index " + index.name + " is not evaluated");
+            if (index.type == "set" && filters_while_reading)
+                found.insert("what the index " + index.name + " rules out for a LIMIT depends on the rows read first");
+        }
     }
 
     void examine_parts(const TableRead& read) {
@@ -260,7 +267,8 @@ std::set<std::string> inexact_causes_of(const TableIndexes& table, const Query& 
                                         const TableRead& read, std::set<std::string> features) {
     InexactCauseFinder finder(table, query, settings);
     finder.examine_filter();
-    if (count_marks(read.parts) != 0)
+    // Whether a key or a skip index leaves nothing decides whether the projections are tried.
+    if (count_marks(read.parts) != 0 || (!table.projections.empty() && !read.uses.skip_indexes.empty()))
         finder.examine_empty_sets();
     if (features.contains("VIEW") || features.contains("JOIN"))
         finder.examine_tests_from_above(features.contains("VIEW"));

@@ -121,6 +121,12 @@ class WithoutData(GateTest):
                 self.assertEqual({kind: names for kind, names in plan["uses"].items() if names}, used)
                 self.assertEqual(plan["scans_table"], not used)
 
+    def test_a_set_index_makes_the_first_rows_inexact(self):
+        schema = self.schema(EVENTS, "ALTER TABLE ev ADD INDEX of_u u TYPE set(0)")
+        self.assertIn(
+            "of_u rules out for a LIMIT", self.plan(schema, "SELECT * FROM ev ORDER BY u LIMIT 3")["inexact"][0]
+        )
+
     def test_a_key_helps_only_by_its_leading_columns(self):
         for key, condition, chosen, exact in (
             ("url, u", "u = 7", None, True),

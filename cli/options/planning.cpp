@@ -90,7 +90,7 @@ PlannedTables open_planned_tables(const Invocation& invocation) {
     };
     return {invocation.paths.empty() ? "" : invocation.paths.front(),
             {invocation.values("--schema"), named_values(invocation, "--var"), query_parameters(invocation)},
-            std::move(options)};
+            options};
 }
 
 void print_schema_faults(const Schema& schema, bool are_failures) {

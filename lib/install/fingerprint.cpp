@@ -127,8 +127,7 @@ private:
 } // namespace
 
 std::string hash_of_checksums(const Part& part) {
-    const Hash128 hash = part.checksums.as_projection_entry("").hash;
-    return part.has_hashes ? fmt::format("{:016x}{:016x}", hash.high, hash.low) : "";
+    return part.has_hashes ? fmt::format("{:016x}", part.checksums.as_projection_entry("").hash.high) : "";
 }
 
 SourcePart describe_source(const Part& part, bool is_damaged) {

@@ -7,7 +7,7 @@
 
 namespace parts {
 
-/// As hash_of_all_files in system.parts.
+/// The first half of hash_of_all_files in system.parts.
 std::string hash_of_checksums(const Part& part);
 /// Reads all the bytes of a damaged one.
 SourcePart describe_source(const Part& part, bool is_damaged);

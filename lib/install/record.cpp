@@ -26,6 +26,18 @@ static void from_json(const Json& json, PartName& name) {
     name = *parsed;
 }
 
+/// One short string, since a merge may have thousands of sources: "NAME HASH", or "NAME HASH damaged".
+static void to_json(Json& json, const SourcePart& source) {
+    json = source.name.to_string() + ' ' + source.hash + (source.is_damaged ? " damaged" : "");
+}
+
+static void from_json(const Json& json, SourcePart& source) {
+    const std::string text = json;
+    const size_t hash = text.find(' ') + 1;
+    const size_t end = text.find(' ', hash);
+    source = {Json(text.substr(0, hash - 1)).get<PartName>(), text.substr(hash, end - hash), end != std::string::npos};
+}
+
 NLOHMANN_JSON_SERIALIZE_ENUM(SourceOrigin, {{SourceOrigin::table, "table"},
                                             {SourceOrigin::detached, "detached"},
                                             {SourceOrigin::backup, "backup"},
@@ -33,7 +45,6 @@ NLOHMANN_JSON_SERIALIZE_ENUM(SourceOrigin, {{SourceOrigin::table, "table"},
 NLOHMANN_JSON_SERIALIZE_ENUM(InstallState, {{InstallState::installing, "installing"},
                                             {InstallState::installed, "installed"},
                                             {InstallState::undoing, "undoing"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePart, name, hash, is_damaged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NewPart, name, hash, unlisted_hash, rows, bytes, stores_block_numbers, sources)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(InstallRecord, table, directory, uuid, origin, definition, mutations, patches,
                                    omissions, parts)

@@ -23,7 +23,7 @@ enum class SourceOrigin : uint8_t {
 
 struct SourcePart {
     PartName name;
-    /// Of its checksums, as hash_of_all_files in system.parts. Of a damaged part, that of its bytes instead, because a
+    /// Of its checksums. Of a damaged part, that of its bytes instead, because a
     /// restored copy has the same checksums.
     std::string hash;
     bool is_damaged = false;

@@ -35,7 +35,9 @@ ROWS = "SELECT database || '.' || table AS name, sum(rows) AS rows FROM system.p
 def rows_by_table(parts: Program, path: Path) -> dict[str, int]:
     """Also makes sure that each table is sound, and that its definition was found."""
     for report in parts.json("check", path)["tables"]:
-        expect_equal(f"not checked in {report['path']}", report["not_checked"], [])
+        # A data root also names the copies in its shadow/, which are checked by paths of their own.
+        causes = {item["cause"] for item in report["not_checked"]} - {"the FREEZE copies in shadow/: snap"}
+        expect_equal(f"not checked in {report['path']}", causes, set())
     return {table["name"]: table["total_rows"] for table in parts.json("inspect", path)["tables"]}
 
 

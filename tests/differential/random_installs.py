@@ -26,6 +26,7 @@ from pathlib import Path
 from client import serving
 from engine import Engine, EngineError
 from fixtures import Failure, Program, expect, expect_equal
+from replicas import wait_until
 from server import Server, play
 
 ENGINES = ["", "Replacing", "Collapsing", "VersionedCollapsing", "Summing", "Aggregating", "Coalescing"]
@@ -147,13 +148,13 @@ class Trial:
         return kills + [Interruption(lose_client_at=at) for at in range(1, statements + 1, 1 + statements // 10)]
 
     def meddle(self, engine: Engine, names: list[str], batch: int, mutates: bool) -> None:
+        engine.raw("SET lightweight_deletes_sync = 0")
         for name in names:
             self.insert(engine, name, batch)
             if mutates:
-                engine.raw(
-                    f"ALTER TABLE {name} UPDATE tag = concat(tag, 'b') WHERE k % 3 = 0 SETTINGS mutations_sync = 2"
-                )
+                engine.raw(f"ALTER TABLE {name} UPDATE tag = concat(tag, 'b') WHERE k % 3 = 0")
                 engine.raw(f"DELETE FROM {name} WHERE k % 10 = {batch}")
+        wait_until(lambda: engine.text("SELECT countIf(NOT is_done) FROM system.mutations") == "0", "the mutations")
 
     def play(self) -> int:
         cases = {f"t{number}": how for number, how in enumerate(self.interruptions())}

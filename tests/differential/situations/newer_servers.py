@@ -49,7 +49,7 @@ def newer_checksums(server: Server) -> None:
     server.sql(PROJECTED, *FILL)
     checksums = server.table / "all_2_2_0/checksums.txt"
     checksums.write_bytes(checksums.read_bytes().replace(b"version: 4", b"version: 5"))
-    expect(b"version 5" in server.run("check", server.table), "the report does not name the version")
+    expect(b"version 5" in server.run("check", server.table, exits=(4,)), "the report does not name the version")
     server.run("merge", server.table, "--output", server.out, exits=(4,))
 
 

@@ -82,7 +82,8 @@ public:
         std::map<std::string, Swap> swaps;
         for (const auto& [partition, parts] : by_partition_) {
             JournalPartition* entry = find_entry(partition);
-            if (entry != nullptr && (entry->is_replaced = entry->is_replaced || shows_replacement(view, *entry))) {
+            if (entry != nullptr && (entry->is_replaced || shows_replacement(view, *entry))) {
+                entry->is_replaced = true;
                 for (const NewPart* part : parts)
                     result.parts.push_back({part->name, part->name, part->rows, {}, true});
                 continue;

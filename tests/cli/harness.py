@@ -15,6 +15,8 @@ from typing import Any
 ROOT = Path(__file__).resolve().parents[2]
 PARTS = Path(os.environ.get("PARTS", ROOT / "build/parts"))
 SERVER = ROOT / "testdata/server"
+# An emulator takes so long to start the program that the sweeps try only one case in this many.
+SWEEP_STEP = 24 if "PARTS_EMULATED" in os.environ else 1
 
 Exits = int | tuple[int, ...]
 

@@ -9,7 +9,7 @@ import sys
 from collections import Counter
 
 from damage import flip
-from harness import PartsTest
+from harness import SWEEP_STEP, PartsTest
 
 SAMPLES = (("events", "202601_2_2_0"), ("indexed", "all_2_2_0"), ("kinds", "all_2_2_0"), ("totals", "all_1_1_1"))
 # No checksum covers these, so damage to them can go unnoticed.
@@ -78,7 +78,7 @@ class DamageSweep(PartsTest):
         for table, name in SAMPLES:
             part = self.copy_table(table) / name
             sound_rows = self.rows(part)
-            for file in sorted(f for f in part.rglob("*") if f.is_file()):
+            for file in sorted(f for f in part.rglob("*") if f.is_file())[::SWEEP_STEP]:
                 files += 1
                 for how in damaged_versions(file, chance):
                     faults += 1

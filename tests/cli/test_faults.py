@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, PartsTest, digest, table
+from harness import ROOT, SWEEP_STEP, PartsTest, digest, table
 
 FAULTY = Path(os.environ.get("PARTS_FAULTY", ROOT / "build/tests/parts_faulty"))
 SIGNALS = (int(signal.SIGKILL), int(signal.SIGINT), int(signal.SIGTERM))
@@ -39,7 +39,7 @@ class Faults(PartsTest):
         finished = contents(out)
         injected = 0
         for fault, stride in STRIDES.items():
-            for position in itertools.count(1, stride):
+            for position in itertools.count(1, stride * SWEEP_STEP):
                 for name in contents(out).keys() - start.keys():
                     shutil.rmtree(out / name) if (out / name).is_dir() else (out / name).unlink()
                 with start_faulty(args, fault, position) as run:
@@ -83,7 +83,7 @@ class Faults(PartsTest):
 
     def test_a_second_run_does_not_harm_one_that_is_under_way(self):
         self.parts("merge", table("cities"), "--output", self.scratch / "alone")
-        for position in itertools.count(1):
+        for position in itertools.count(1, SWEEP_STEP):
             out = self.scratch / f"shared{position}"
             args = ["merge", table("cities"), "--output", out]
             with start_faulty(args, int(signal.SIGSTOP), position) as first:

@@ -1,6 +1,8 @@
 """A container may allow fewer threads than it has cores."""
 
+import os
 import resource
+import unittest
 
 from harness import PartsTest, digest, table
 
@@ -11,6 +13,7 @@ def leave_no_room_for_threads():
     resource.setrlimit(resource.RLIMIT_STACK, (16 << 30, resource.getrlimit(resource.RLIMIT_STACK)[1]))
 
 
+@unittest.skipIf("PARTS_EMULATED" in os.environ, "the emulator itself cannot start without threads")
 class Threads(PartsTest):
     def test_the_work_is_done_by_those_that_start(self):
         limited = {"preexec_fn": leave_no_room_for_threads}

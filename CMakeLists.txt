@@ -39,6 +39,7 @@ find_package(PkgConfig REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
     libzstd liblz4 absl_time re2 double-conversion libutf8proc libxxhash expat libarchive libcrypto zlib)
 
@@ -75,6 +76,7 @@ function(parts_layer name)
 endfunction()
 
 parts_layer(formats Threads::Threads)
+target_include_directories(parts_formats SYSTEM PRIVATE ${RAPIDJSON_INCLUDE_DIR})
 parts_layer(lib parts_formats)
 parts_layer(cli parts_lib)
 
@@ -91,8 +93,8 @@ endif()
 # The loops that every row of a merge passes through. GCC vectorizes little below -O3.
 set_source_files_properties(
     formats/column/column.cpp formats/column/streams/low_cardinality.cpp formats/column/streams/serialization.cpp
-    formats/column/streams/sparse.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp
-    lib/rows/merge/window.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+    formats/column/streams/sparse.cpp formats/codec/stream_writer.cpp lib/rows/sort/key_digits.cpp lib/rows/sort/key_order.cpp
+    lib/rows/sort/long_runs.cpp lib/rows/merge/window.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # No file of the program may be built with -O0: the linker would take its copies of std::string's members for all.
 set_source_files_properties(cli/options/arguments.cpp PROPERTIES
     COMPILE_DEFINITIONS PARTS_VERSION="${PROJECT_VERSION}" COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)

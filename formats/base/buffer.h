@@ -14,8 +14,8 @@ namespace parts {
 constexpr size_t buffer_padding = 64;
 
 /// Reallocates to hold at least `items` of `item_size` bytes and the padding, and raises `capacity` to what it now
-/// holds. The memory counts against the budget. Throws std::bad_alloc.
-void* reallocate_padded(void* memory, size_t items, size_t item_size, size_t& capacity);
+/// holds. The first `kept` items stay. The memory counts against the budget. Throws std::bad_alloc.
+void* reallocate_padded(void* memory, size_t kept, size_t items, size_t item_size, size_t& capacity);
 void free_padded(void* memory) noexcept;
 
 /// A vector of plain values that does not initialize what it adds.
@@ -57,7 +57,7 @@ public:
     void clear() { size_ = 0; }
     void reserve(size_t count) {
         if (count > capacity_ || items_ == nullptr)
-            items_ = static_cast<T*>(reallocate_padded(items_, count, sizeof(T), capacity_));
+            items_ = static_cast<T*>(reallocate_padded(items_, size_, count, sizeof(T), capacity_));
     }
     void resize(size_t count) {
         reserve(count);

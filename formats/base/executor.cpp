@@ -32,6 +32,10 @@ thread_local const Executor::GroupPtr* running_group = nullptr;
 
 } // namespace
 
+ThreadId this_thread() {
+    return static_cast<ThreadId>(&running_group);
+}
+
 class Executor::Pool {
 public:
     Pool(size_t workers, std::function<void()> on_start) : workers_(workers), on_start_(std::move(on_start)) {
@@ -47,13 +51,13 @@ public:
 
     [[nodiscard]] int64_t spare() const { return spare_.load(std::memory_order_relaxed); }
 
-    void submit(const GroupPtr& group, std::function<void()> body) {
+    void submit(const GroupPtr& group, std::function<void()> body, ThreadId preferred) {
         const std::lock_guard lock(mutex_);
         start_workers();
-        queue_.push_back({group, std::move(body)});
+        queue_.push_back({group, std::move(body), preferred});
         ++group->unfinished;
         --spare_;
-        wake_for(*group);
+        wake_for(queue_.back());
     }
 
     std::exception_ptr finish(Group& group, bool cancel) {
@@ -63,7 +67,7 @@ public:
             run_or_sleep(&group, lock);
         // This thread may have been woken for a task that it now leaves to another.
         if (!queue_.empty())
-            wake_for(*queue_.front().group);
+            wake_for(queue_.front());
         group.cancelled = false;
         return std::exchange(group.failure, nullptr);
     }
@@ -72,9 +76,11 @@ private:
     struct Task {
         GroupPtr group;
         std::function<void()> body;
+        ThreadId preferred;
     };
     struct Sleeper {
         const Group* awaited; ///< Null for a worker that takes any task.
+        ThreadId thread = this_thread();
         std::condition_variable signal;
         bool woken = false;
     };
@@ -99,12 +105,27 @@ private:
         return true;
     }
 
-    void wake_for(const Group& group) {
-        wake_one([&](const Sleeper& sleeper) { return group.lies_within(sleeper.awaited); });
+    void wake_for(const Task& task) {
+        const auto may_run = [&](const Sleeper& sleeper) { return task.group->lies_within(sleeper.awaited); };
+        if (!wake_one([&](const Sleeper& sleeper) { return sleeper.thread == task.preferred && may_run(sleeper); }))
+            wake_one(may_run);
+    }
+
+    /// The oldest task that no other thread is preferred for, or else the oldest of all.
+    std::deque<Task>::iterator choose_task(const Group* awaited) {
+        auto other = queue_.end();
+        for (auto task = queue_.begin(); task != queue_.end(); ++task) {
+            if (!task->group->lies_within(awaited))
+                continue;
+            if (task->preferred == nullptr || task->preferred == this_thread())
+                return task;
+            other = std::min(other, task);
+        }
+        return other;
     }
 
     void run_or_sleep(const Group* awaited, std::unique_lock<std::mutex>& lock) {
-        const auto found = std::ranges::find_if(queue_, [&](const Task& t) { return t.group->lies_within(awaited); });
+        const auto found = choose_task(awaited);
         if (found != queue_.end())
             return execute(found, lock);
         Sleeper sleeper{awaited};
@@ -170,8 +191,8 @@ Executor::GroupPtr Executor::new_group() {
     return std::make_shared<Group>(Group{running_group != nullptr ? *running_group : nullptr});
 }
 
-void Executor::submit(const GroupPtr& group, std::function<void()> task) {
-    pool_->submit(group, std::move(task));
+void Executor::submit(const GroupPtr& group, std::function<void()> task, ThreadId preferred) {
+    pool_->submit(group, std::move(task), preferred);
 }
 
 std::exception_ptr Executor::finish(Group& group, bool cancel) {

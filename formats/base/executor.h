@@ -7,6 +7,10 @@
 
 namespace parts {
 
+/// Tells threads apart. Null stands for none.
+using ThreadId = const void*;
+ThreadId this_thread();
+
 /// The worker threads of a Context. Use them through workers.h.
 class Executor {
 public:
@@ -23,7 +27,7 @@ public:
 
     /// The group lies within that of the task which makes it.
     static GroupPtr new_group();
-    void submit(const GroupPtr& group, std::function<void()> task);
+    void submit(const GroupPtr& group, std::function<void()> task, ThreadId preferred);
     /// Runs the tasks within `group` until its own have ended, and returns their first failure.
     /// With `cancel`, those that have not started are dropped.
     std::exception_ptr finish(Group& group, bool cancel);

@@ -57,8 +57,8 @@ TaskGroup::~TaskGroup() {
     executor_.finish(*group_, true);
 }
 
-void TaskGroup::run(std::function<void()> task) {
-    executor_.submit(group_, std::move(task));
+void TaskGroup::run(std::function<void()> task, ThreadId preferred) {
+    executor_.submit(group_, std::move(task), preferred);
 }
 
 void TaskGroup::wait() {

@@ -22,8 +22,9 @@ public:
     /// Drops the tasks that have not started, and waits for the others.
     ~TaskGroup();
 
-    /// May be called from any thread, also from the group's own tasks.
-    void run(std::function<void()> task);
+    /// May be called from any thread, also from the group's own tasks. The `preferred` thread has the task's data
+    /// in its cache, and another takes the task only when it has nothing else to do.
+    void run(std::function<void()> task, ThreadId preferred = nullptr);
     /// Rethrows the first failure, after which no further task of the group starts.
     void wait();
 

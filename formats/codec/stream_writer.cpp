@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace parts {
 namespace {
@@ -25,6 +26,16 @@ Buffer<uint32_t> take_places(std::span<const uint32_t>& places, size_t begin, si
         for (uint32_t& place : taken)
             place -= static_cast<uint32_t>(begin);
     return taken;
+}
+
+/// Writes all offsets but the first, plus `shift`. Returns whether two are equal.
+PARTS_INLINE bool narrow_ends(std::span<const uint64_t> offsets, uint64_t shift, uint32_t* ends) {
+    uint64_t repeats = 0;
+    for (size_t i = 1; i < offsets.size(); ++i) {
+        ends[i - 1] = static_cast<uint32_t>(offsets[i] + shift);
+        repeats += offsets[i] == offsets[i - 1] ? 1 : 0;
+    }
+    return repeats != 0;
 }
 
 } // namespace
@@ -47,17 +58,25 @@ void StreamWriter::collect(size_t leave) {
     }
 }
 
-void StreamWriter::note_strings(std::span<const uint64_t> offsets) {
+void StreamWriter::note_strings(std::span<const uint64_t> offsets, bool prefixed) {
     if (!lz4_ || !lz4_->wants_value_ends() || open_.size() > UINT32_MAX)
         return;
-    const uint64_t shift = open_.size() - offsets.back();
-    uint32_t* end = string_ends_.extend(offsets.size());
-    // Empty strings are left out, or they could fill any memory without filling a block.
-    for (size_t i = 1; i < offsets.size(); ++i) {
-        *end = static_cast<uint32_t>(offsets[i] + shift);
-        end += offsets[i] != offsets[i - 1] ? 1 : 0;
+    const size_t count = offsets.size() - 1;
+    uint32_t* const ends = string_ends_.extend(count);
+    if (prefixed) {
+        uint64_t end = open_.size();
+        for (size_t i = count; i-- > 0;) {
+            ends[i] = static_cast<uint32_t>(end);
+            const uint64_t length = offsets[i + 1] - offsets[i];
+            end -= length + (length < 0x80 ? 1 : (std::bit_width(length) + 6) / 7);
+        }
+        return;
     }
-    string_ends_.resize(end - string_ends_.data());
+    const uint64_t shift = open_.size() - offsets.back();
+    // Empty strings are left out, or they could fill any memory without filling a block.
+    if (with_best_instructions([&] { return narrow_ends(offsets, shift, ends); }))
+        string_ends_.resize(std::unique(ends - (ends != string_ends_.data() ? 1 : 0), ends + count) -
+                            string_ends_.data());
 }
 
 void StreamWriter::close_blocks(size_t count, size_t size) {

@@ -26,8 +26,9 @@ public:
     /// The open block. Append to it, then call `close_full_blocks`.
     Bytes& open_block() { return open_; }
     void close_full_blocks();
-    /// Says that strings with these offsets have just been appended. It only helps to compress faster.
-    void note_strings(std::span<const uint64_t> offsets);
+    /// Says that strings with these offsets have just been appended, if `prefixed` each after its varint length.
+    /// It only helps to compress faster.
+    void note_strings(std::span<const uint64_t> offsets, bool prefixed);
     /// Records the position of the next byte.
     void mark();
     /// The position of the next byte. It waits until all earlier blocks are compressed.

@@ -48,6 +48,10 @@ struct Column {
             return {data.data() + row * type->width, type->width};
         return {data.data() + offsets[row], offsets[row + 1] - offsets[row]};
     }
+    /// The bounds of rows [begin, end) of a bytes or an array layout.
+    [[nodiscard]] std::span<const uint64_t> offsets_of(size_t begin, size_t end) const {
+        return {offsets.data() + begin, end - begin + 1};
+    }
     /// Adds a row to a bytes layout.
     void push_bytes(std::string_view bytes) {
         put_bytes(data, bytes);

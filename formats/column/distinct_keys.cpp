@@ -7,6 +7,13 @@
 #include <xxhash.h>
 
 namespace parts {
+namespace {
+
+uint32_t hash_of_key(std::string_view key) {
+    return static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()));
+}
+
+} // namespace
 
 inline size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash) const {
     const size_t mask = slots_.size() - 1;
@@ -18,12 +25,11 @@ inline size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash) const {
 }
 
 std::optional<uint32_t> DistinctKeys::find(std::string_view key) const {
-    const Slot slot = slots_[slot_of(key, static_cast<uint32_t>(XXH3_64bits(key.data(), key.size())))];
+    const Slot slot = slots_[slot_of(key, hash_of_key(key))];
     return slot.number_plus_one == 0 ? std::nullopt : std::optional(slot.number_plus_one - 1);
 }
 
-uint32_t DistinctKeys::insert(std::string_view key) {
-    const auto hash = static_cast<uint32_t>(XXH3_64bits(key.data(), key.size()));
+inline uint32_t DistinctKeys::insert(std::string_view key, uint32_t hash) {
     const size_t at = slot_of(key, hash);
     if (slots_[at].number_plus_one != 0)
         return slots_[at].number_plus_one - 1;
@@ -33,6 +39,24 @@ uint32_t DistinctKeys::insert(std::string_view key) {
     if (size_t{count} * 2 > slots_.size())
         grow();
     return count - 1;
+}
+
+uint32_t DistinctKeys::insert(std::string_view key) {
+    return insert(key, hash_of_key(key));
+}
+
+void DistinctKeys::insert_rows(const Column& keys, std::span<const uint32_t> rows, uint32_t* numbers) {
+    // An insert branches on what it loads, so the keys and the slots of a batch are fetched before, side by side.
+    constexpr size_t batch = 64;
+    for (size_t begin = 0; begin < rows.size(); begin += batch) {
+        const size_t end = std::min(begin + batch, rows.size());
+        for (size_t i = begin; i < end; ++i) {
+            numbers[i] = hash_of_key(keys.bytes_at(rows[i]));
+            __builtin_prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
+        }
+        for (size_t i = begin; i < end; ++i)
+            numbers[i] = insert(keys.bytes_at(rows[i]), numbers[i]);
+    }
 }
 
 void DistinctKeys::grow() {

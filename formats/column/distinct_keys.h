@@ -10,6 +10,8 @@ public:
     DistinctKeys() { clear(); }
 
     uint32_t insert(std::string_view key);
+    /// Inserts these rows of a fixed or a bytes layout, and writes the number of each.
+    void insert_rows(const Column& keys, std::span<const uint32_t> rows, uint32_t* numbers);
     [[nodiscard]] std::optional<uint32_t> find(std::string_view key) const;
     /// All keys, as a column of String.
     [[nodiscard]] const Column& column() const { return keys_; }
@@ -27,6 +29,7 @@ private:
     };
     /// The slot that holds the key, or the free one where it belongs.
     [[nodiscard]] size_t slot_of(std::string_view key, uint32_t hash) const;
+    uint32_t insert(std::string_view key, uint32_t hash);
     void grow();
 
     Column keys_{simple_type(TypeId::String)};

@@ -1,5 +1,5 @@
+#include "formats/column/gather.h"
 #include "formats/column/dynamic/split_column.h"
-#include "formats/column/reorder.h"
 
 namespace parts {
 namespace {
@@ -10,53 +10,6 @@ void gather_width(const char* from, std::span<const uint32_t> rows, char* out) {
     for (const uint32_t row : rows) {
         std::memcpy(out, from + size_t{row} * width, width);
         out += width;
-    }
-}
-
-void gather_fixed(const Bytes& from, size_t width, std::span<const uint32_t> rows, Bytes& out) {
-    char* target = out.extend(rows.size() * width);
-    switch (width) {
-    case 1: gather_width<1>(from.data(), rows, target); break;
-    case 2: gather_width<2>(from.data(), rows, target); break;
-    case 4: gather_width<4>(from.data(), rows, target); break;
-    case 8: gather_width<8>(from.data(), rows, target); break;
-    case 16: gather_width<16>(from.data(), rows, target); break;
-    case 32: gather_width<32>(from.data(), rows, target); break;
-    default:
-        for (size_t i = 0; i < rows.size(); ++i)
-            std::memcpy(target + i * width, from.data() + rows[i] * width, width);
-    }
-}
-
-/// Returns the total length of the rows.
-uint64_t gather_offsets(const uint64_t* from, std::span<const uint32_t> rows, Buffer<uint64_t>& out) {
-    const uint64_t start = out.back();
-    uint64_t end = start;
-    uint64_t* target = out.extend(rows.size());
-    for (const size_t row : rows) {
-        end += from[row + 1] - from[row];
-        *target++ = end;
-    }
-    return end - start;
-}
-
-void gather_bytes(const Column& from, std::span<const uint32_t> rows, Column& out) {
-    constexpr size_t stride = 32;
-    static_assert(stride <= buffer_padding);
-    const uint64_t* offsets = from.offsets.data();
-    const uint64_t total = gather_offsets(offsets, rows, out.offsets);
-    if (total == 0)
-        return;
-    const char* source = from.data.data();
-    char* target = out.data.extend(total);
-    for (const size_t row : rows) {
-        const char* value = source + offsets[row];
-        const size_t length = offsets[row + 1] - offsets[row];
-        // Copying a fixed amount beats a call; the next value overwrites the excess.
-        std::memcpy(target, value, stride);
-        for (size_t done = stride; done < length; done += stride)
-            std::memcpy(target + done, value + done, stride);
-        target += length;
     }
 }
 
@@ -98,6 +51,51 @@ void gather_arrays(const Column& from, std::span<const uint32_t> rows, Column& o
 
 } // namespace
 
+void gather_fixed(const Bytes& from, size_t width, std::span<const uint32_t> rows, Bytes& out) {
+    char* target = out.extend(rows.size() * width);
+    switch (width) {
+    case 1: gather_width<1>(from.data(), rows, target); break;
+    case 2: gather_width<2>(from.data(), rows, target); break;
+    case 4: gather_width<4>(from.data(), rows, target); break;
+    case 8: gather_width<8>(from.data(), rows, target); break;
+    case 16: gather_width<16>(from.data(), rows, target); break;
+    case 32: gather_width<32>(from.data(), rows, target); break;
+    default:
+        for (size_t i = 0; i < rows.size(); ++i)
+            std::memcpy(target + i * width, from.data() + rows[i] * width, width);
+    }
+}
+
+uint64_t gather_offsets(const uint64_t* from, std::span<const uint32_t> rows, Buffer<uint64_t>& out) {
+    const uint64_t start = out.back();
+    uint64_t end = start;
+    uint64_t* target = out.extend(rows.size());
+    for (const size_t row : rows) {
+        end += from[row + 1] - from[row];
+        *target++ = end;
+    }
+    return end - start;
+}
+
+void gather_bytes(const Column& from, std::span<const uint32_t> rows, uint64_t total, Bytes& out) {
+    constexpr size_t stride = 32;
+    static_assert(stride <= buffer_padding);
+    const uint64_t* offsets = from.offsets.data();
+    if (total == 0)
+        return;
+    const char* source = from.data.data();
+    char* target = out.extend(total);
+    for (const size_t row : rows) {
+        const char* value = source + offsets[row];
+        const size_t length = offsets[row + 1] - offsets[row];
+        // Copying a fixed amount beats a call; the next value overwrites the excess.
+        std::memcpy(target, value, stride);
+        for (size_t done = stride; done < length; done += stride)
+            std::memcpy(target + done, value + done, stride);
+        target += length;
+    }
+}
+
 void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {
     if (rows.empty())
         return;
@@ -105,7 +103,7 @@ void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {
         return gather_split_variant(from, rows, *this);
     switch (type->layout) {
     case Layout::fixed: gather_fixed(from.data, type->width, rows, data); break;
-    case Layout::bytes: gather_bytes(from, rows, *this); break;
+    case Layout::bytes: gather_bytes(from, rows, gather_offsets(from.offsets.data(), rows, offsets), data); break;
     case Layout::array: gather_arrays(from, rows, *this); break;
     case Layout::nullable: gather_fixed(from.data, 1, rows, data); [[fallthrough]];
     case Layout::tuple:

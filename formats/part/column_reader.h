@@ -19,7 +19,7 @@ public:
     /// `seek` may follow.
     virtual void read(size_t rows, Column& out) = 0;
     /// For an Array of fixed items in a wide part: the streams, from which the next rows may be taken instead.
-    virtual std::optional<FlatArrayStreams> flat_array() { return std::nullopt; }
+    virtual std::optional<FlatStreams> flat_streams() { return std::nullopt; }
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;
     /// At the first row of `granule`, reached by reading: throws unless every stream stands where its mark says.

@@ -10,7 +10,40 @@
 // Must agree with ClickHouse's MergeTreeDataPartWriterCompact.
 
 namespace parts {
+
+/// ClickHouse describes the content of data.bin by one hash for each codec, chained.
+class CompactContent {
+public:
+    void add(std::string_view block, std::string_view plain) { by_method_[block[block_checksum_bytes]].update(plain); }
+
+    void add_blocks(std::string_view blocks) {
+        while (!blocks.empty()) {
+            const std::string_view block = blocks.substr(0, stored_block_size(blocks, blocks.size()));
+            decompress_block(block.substr(block_checksum_bytes), plain_);
+            add(block, view(plain_));
+            blocks.remove_prefix(block.size());
+        }
+    }
+
+    void describe(FileChecksum& file) const {
+        for (const auto& [method, hasher] : by_method_) {
+            Bytes hash;
+            put(hash, hasher.hash());
+            file.uncompressed_size += hasher.size();
+            file.uncompressed_hash = city_hash128(view(hash), file.uncompressed_hash);
+        }
+    }
+
+private:
+    Bytes plain_;
+    std::map<char, FileHasher> by_method_;
+};
+
 namespace {
+
+/// The content is hashed in the order of the file. A piece that is compressed only then need not be decompressed for
+/// it.
+constexpr uint64_t most_waiting_plain_bytes = 512 << 10;
 
 /// One granule of one column before compression: all its streams, one after another.
 struct CompactGranule {
@@ -27,9 +60,9 @@ struct CompactGranule {
 };
 
 /// Replaces `plain` with its blocks, and returns the marks of the streams, counted from the first block.
-/// That block will lie at `file_offset`, which matters only for a granule with positions.
+/// That block will lie at `file_offset`, which matters only for a granule with positions. `content` may be null.
 std::vector<Position> compress_granule(const CompactGranule& granule, size_t max_block, uint64_t file_offset,
-                                       Bytes& plain) {
+                                       CompactContent* content, Bytes& plain) {
     std::vector<size_t> block_begins;
     std::vector<uint64_t> block_offsets;
     const auto locate = [&](size_t at) {
@@ -50,6 +83,8 @@ std::vector<Position> compress_granule(const CompactGranule& granule, size_t max
                 store(&plain[*position], Position{file_offset + target.block, target.offset});
             }
             append_block(*granule.stretches[i].compressor, view(plain).substr(at, size), stored);
+            if (content != nullptr)
+                content->add(view(stored).substr(block_offsets.back()), view(plain).substr(at, size));
         }
     }
     std::vector<Position> marks(granule.stream_begins.size());
@@ -108,15 +143,17 @@ public:
     void start_granule() override { finish(); }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        if (column.type == split_ && rows_.type != split_)
-            rows_ = Column(split_);
-        rows_.append(column, begin, end);
-        count_defaults(column, begin, end, column_.form);
+        rows_like(column).append(column, begin, end);
+    }
+
+    void write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        rows_like(column).append_rows(column, rows);
     }
 
     void finish() override {
         if (rows_.size() == 0)
             return;
+        count_defaults(rows_, 0, rows_.size(), column_.form);
         serialize_rows();
         if (granule_.streams != part_.substreams[position_])
             throw std::logic_error("the streams of column " + column_.name + " differ between granules");
@@ -136,6 +173,12 @@ private:
 
     [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
 
+    Column& rows_like(const Column& column) {
+        if (column.type == split_ && rows_.type != split_)
+            rows_ = Column(split_);
+        return rows_;
+    }
+
     SerializationPtr serialize_rows() {
         granule_ = {};
         for (auto& [name, stream] : streams_)
@@ -151,8 +194,9 @@ private:
         CompactPiece piece;
         Bytes bytes = std::move(granule_.plain);
         granule_.streams = {};
-        if (granule_.positions.empty())
-            piece.marks = compress_granule(granule_, column_.blocks.max, 0, bytes);
+        const bool may_wait = (part_.waiting_plain_bytes += bytes.size()) <= most_waiting_plain_bytes;
+        if (granule_.positions.empty() && !may_wait)
+            piece.marks = compress_granule(granule_, column_.blocks.max, 0, nullptr, bytes);
         else
             piece.compress = std::bind_front(compress_granule, std::exchange(granule_, {}), column_.blocks.max);
         piece.blocks = part_.compact_blocks.add(view(bytes));
@@ -168,32 +212,6 @@ private:
     std::map<std::string, CompactOutputStream> streams_;
 };
 
-/// ClickHouse describes the content of data.bin by one hash for each codec, chained.
-class CompactContentHasher {
-public:
-    void add_blocks(std::string_view blocks) {
-        while (!blocks.empty()) {
-            const std::string_view block = blocks.substr(0, stored_block_size(blocks, blocks.size()));
-            decompress_block(block.substr(block_checksum_bytes), plain_);
-            by_method_[block[block_checksum_bytes]].update(view(plain_));
-            blocks.remove_prefix(block.size());
-        }
-    }
-
-    void describe(FileChecksum& file) const {
-        for (const auto& [method, hasher] : by_method_) {
-            Bytes hash;
-            put(hash, hasher.hash());
-            file.uncompressed_size += hasher.size();
-            file.uncompressed_hash = city_hash128(view(hash), file.uncompressed_hash);
-        }
-    }
-
-private:
-    Bytes plain_;
-    std::map<char, FileHasher> by_method_;
-};
-
 } // namespace
 
 std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t column, DynamicStructures* structures) {
@@ -203,21 +221,21 @@ std::unique_ptr<ColumnWriter> open_compact_writer(PartWriterState& part, size_t 
 void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_starts) {
     const bool marks_substreams = part.files.layout().marks.version == 4;
     const size_t granules = granule_starts.size() - 1;
-    OutputFile data(part.files.directory() + "/data.bin");
-    FileHasher stored;
-    CompactContentHasher content;
+    BlockFile data(part.files.directory() + "/data.bin");
+    CompactContent content;
     Bytes records;
     Bytes blocks;
     for (size_t granule = 0; granule < granules; ++granule) {
         for (const std::vector<CompactPiece>& pieces : part.pieces) {
             const CompactPiece& piece = pieces[granule];
             part.compact_blocks.read(piece.blocks, blocks);
-            const std::vector<Position> marks = piece.compress ? piece.compress(data.size(), blocks) : piece.marks;
+            if (!piece.compress)
+                content.add_blocks(view(blocks));
+            const std::vector<Position> marks =
+                piece.compress ? piece.compress(data.size(), &content, blocks) : piece.marks;
             for (const Position mark : std::span(marks).first(marks_substreams ? marks.size() : 1))
                 put(records, Position{data.size() + mark.block, mark.offset});
-            data.append(view(blocks));
-            stored.update(view(blocks));
-            content.add_blocks(view(blocks));
+            data.add_next(view(blocks));
         }
         put(records, granule_starts[granule + 1] - granule_starts[granule]);
     }
@@ -227,7 +245,7 @@ void assemble_compact(PartWriterState& part, std::span<const uint64_t> granule_s
         put(records, uint64_t{0});
     }
     data.close();
-    FileChecksum file{.name = "data.bin", .size = data.size(), .hash = stored.hash(), .is_compressed = true};
+    FileChecksum file{.name = "data.bin", .size = data.size(), .hash = data.hash(), .is_compressed = true};
     content.describe(file);
     part.files.list(std::move(file));
     part.files.add_marks("data", view(records));

@@ -49,10 +49,12 @@ public:
     virtual void start_granule() = 0;
     /// Adds rows to the current granule. All calls give the declared type, or all give the split one.
     virtual void write(const Column& column, size_t begin, size_t end) = 0;
-    /// For an Array of fixed items in a wide part: the streams, to which rows may be appended instead.
-    [[nodiscard]] virtual std::optional<FlatArrayStreams> flat_array() const { return std::nullopt; }
-    /// Adds the rows that have been appended in that way to the current granule.
-    virtual void add_appended(size_t /*rows*/) {}
+    /// The same for the rows that are named.
+    virtual void write_rows(const Column& column, std::span<const uint32_t> rows) = 0;
+    /// In a wide part, the bytes of rows may instead be appended to the items of these streams, if there are such.
+    [[nodiscard]] virtual std::optional<FlatStreams> flat_streams() const { return std::nullopt; }
+    /// Adds rows that have been appended in that way, and have these offsets, to the current granule.
+    virtual void add_appended(std::span<const uint64_t> /*offsets*/) {}
     /// Whether `source` stores its column exactly as this one is written, in granules that stand alone.
     [[nodiscard]] virtual bool can_copy(const Part& /*source*/, size_t /*column*/) const { return false; }
     /// Adds granules [first, last) of such a column, reusing their compressed blocks.

@@ -3,19 +3,22 @@
 #include "formats/part/part_writer.h"
 #include "formats/storage/spill.h"
 
+#include <atomic>
 #include <unordered_map>
 
 // What PartWriter shares with its two kinds of ColumnWriter.
 
 namespace parts {
 
-/// One granule of one column of a compact part, compressed and waiting for its place in data.bin.
+class CompactContent;
+
+/// One granule of one column of a compact part, waiting for its place in data.bin.
 struct CompactPiece {
     Spill::Record blocks;
     std::vector<Position> marks; ///< For each substream, counted from the piece's start.
-    /// Set for a piece that holds positions in data.bin, whose `blocks` are not compressed yet. Given the offset of the
-    /// piece, it replaces them with the stored ones and returns the marks.
-    std::function<std::vector<Position>(uint64_t, Bytes&)> compress;
+    /// Set for a piece whose `blocks` are not compressed yet, as where they hold positions in data.bin. Given the
+    /// offset of the piece, it replaces them with the stored ones, adds them to the content, and returns the marks.
+    std::function<std::vector<Position>(uint64_t, CompactContent*, Bytes&)> compress;
 };
 
 struct PartWriterState {
@@ -24,6 +27,7 @@ struct PartWriterState {
     std::vector<std::vector<std::string>> substreams;
     std::vector<std::vector<CompactPiece>> pieces;
     Spill compact_blocks;
+    std::atomic<uint64_t> waiting_plain_bytes = 0;
     std::mutex mutex;
     /// The hash of each stream of sizes that Nested columns share, on which they must all agree.
     std::unordered_map<std::string, Hash128> shared_sizes;

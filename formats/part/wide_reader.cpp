@@ -148,8 +148,8 @@ public:
         throw error.in(part_.path_of(streams_.empty() ? "columns.txt" : streams_.begin()->first + ".bin"));
     }
 
-    std::optional<FlatArrayStreams> flat_array() override {
-        return serialization_ ? serialization_->flat_array() : std::nullopt;
+    std::optional<FlatStreams> flat_streams() override {
+        return serialization_ ? serialization_->flat_streams() : std::nullopt;
     }
 
     void seek(size_t granule) override {

@@ -1,4 +1,5 @@
 #include "formats/base/quoting.h"
+#include "formats/column/streams/serializations.h"
 #include "formats/column/streams/sparse.h"
 #include "formats/part/part_writers.h"
 
@@ -42,7 +43,9 @@ struct WideOutputStream final : Stream {
         return shared_content ? unwritten : writer->open_block();
     }
 
-    void note_strings(std::span<const uint64_t> offsets) override { writer->note_strings(offsets); }
+    void note_strings(std::span<const uint64_t> offsets, bool prefixed) override {
+        writer->note_strings(offsets, prefixed);
+    }
 
     Position position() override {
         out();
@@ -104,6 +107,7 @@ public:
         path_group = own_path_group;
         serialization_ = make_serialization(column_.type, path_, *this, &column_.form);
         serialization_->write_prefix();
+        flat_ = serialization_->flat_streams();
     }
 
     [[nodiscard]] TypePtr split_type() const override { return serialization_->split_type(column_.type); }
@@ -122,11 +126,22 @@ public:
         extend_granule(end - begin);
     }
 
-    [[nodiscard]] std::optional<FlatArrayStreams> flat_array() const override { return serialization_->flat_array(); }
+    void write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        const std::optional<uint64_t> defaults = serialization_->write_rows(column, rows);
+        if (!defaults)
+            return write(take(column, rows), 0, rows.size());
+        count_rows(rows.size(), *defaults);
+    }
 
-    void add_appended(size_t rows) override {
-        column_.form.rows += rows;
-        extend_granule(rows);
+    [[nodiscard]] std::optional<FlatStreams> flat_streams() const override { return flat_; }
+
+    void add_appended(std::span<const uint64_t> offsets) override {
+        const FlatStreams& flat = flat_.value();
+        write_lengths(offsets, flat.sizes->out());
+        const bool is_string = column_.type->id == TypeId::String;
+        if (is_string)
+            flat.items->note_strings(offsets, false);
+        count_rows(offsets.size() - 1, is_string ? count_empty_strings(offsets) : 0);
     }
 
     [[nodiscard]] bool can_copy(const Part& source, size_t column) const override {
@@ -226,6 +241,12 @@ private:
                                  "give the table's own definition, with its share_nested_offsets setting");
     }
 
+    void count_rows(size_t rows, uint64_t defaults) {
+        column_.form.rows += rows;
+        column_.form.defaults += defaults;
+        extend_granule(rows);
+    }
+
     void extend_granule(size_t rows) {
         granule_rows_.back() += rows;
         for (auto& [name, stream] : streams_)
@@ -246,6 +267,7 @@ private:
     std::vector<std::string> listed_; ///< The streams, in the order of their first use.
     std::map<std::string, WideOutputStream> streams_;
     SerializationPtr serialization_;
+    std::optional<FlatStreams> flat_;
     std::vector<uint64_t> granule_rows_;
 };
 

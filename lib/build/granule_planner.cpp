@@ -15,14 +15,15 @@ uint64_t GranuleLimits::rows_for(double row_bytes) const {
     return std::max<uint64_t>(1, static_cast<uint64_t>(static_cast<double>(bytes) / row_bytes));
 }
 
-std::vector<uint32_t> GranulePlanner::add(const Block& block, double row_bytes) {
+std::vector<uint32_t> GranulePlanner::add(const Block& block, double row_bytes, const Buffer<uint32_t>* order) {
+    const size_t rows = order != nullptr ? order->size() : block.rows;
     const uint64_t granule_rows = limits_.rows_for(row_bytes);
     std::vector<uint32_t> starts;
     uint64_t next = std::min(room_, granule_rows);
-    for (; next < block.rows; next += granule_rows)
+    for (; next < rows; next += granule_rows)
         starts.push_back(static_cast<uint32_t>(next));
-    room_ = next - block.rows;
-    record(block, starts);
+    room_ = next - rows;
+    record(block, order, starts);
     return starts;
 }
 
@@ -41,20 +42,24 @@ std::vector<uint32_t> GranulePlanner::add_granules(const Block& block, const Par
     assert_invariant(block.rows == source.granule_starts[last] - source.granule_starts[first],
                      "copied granules are whole");
     room_ = 0;
-    record(block, starts);
+    record(block, nullptr, starts);
     return starts;
 }
 
-void GranulePlanner::record(const Block& block, std::vector<uint32_t> starts) {
-    assert_invariant(starts.empty() || starts.back() < block.rows, "a granule starts at a row of its block");
-    assert_invariant(rows_ != 0 || block.rows == 0 || (!starts.empty() && starts.front() == 0),
+void GranulePlanner::record(const Block& block, const Buffer<uint32_t>* order, std::vector<uint32_t> starts) {
+    const size_t rows = order != nullptr ? order->size() : block.rows;
+    assert_invariant(starts.empty() || starts.back() < rows, "a granule starts at a row of its block");
+    assert_invariant(rows_ != 0 || rows == 0 || (!starts.empty() && starts.front() == 0),
                      "the first row starts a granule");
     for (const uint32_t start : starts)
         granule_starts_.push_back(rows_ + start);
-    rows_ += block.rows;
-    if (block.rows == 0 || key_.empty())
+    rows_ += rows;
+    if (rows == 0 || key_.empty())
         return;
-    starts.push_back(static_cast<uint32_t>(block.rows - 1));
+    starts.push_back(static_cast<uint32_t>(rows - 1));
+    if (order != nullptr)
+        for (uint32_t& start : starts)
+            start = (*order)[start];
     Block marked;
     for (const NameAndType& input : key_.columns)
         marked.add(input.name, take(*block.find(input.name), starts));

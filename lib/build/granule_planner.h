@@ -11,7 +11,8 @@ public:
     GranulePlanner(const TableDefinition& table, GranuleLimits limits) : key_(table.primary_key), limits_(limits) {}
 
     /// The rows of the next block that start a granule. The block has the columns that the primary key reads.
-    std::vector<uint32_t> add(const Block& block, double row_bytes);
+    /// With an `order`, the rows are those that it names.
+    std::vector<uint32_t> add(const Block& block, double row_bytes, const Buffer<uint32_t>* order = nullptr);
     /// Whether these granules are of sizes that the new part may have.
     [[nodiscard]] bool allows(const Part& source, CopiedGranules granules) const;
     /// As `add`, for a block that consists of such granules. They keep their bounds.
@@ -20,7 +21,7 @@ public:
     Part finish(PartWriter& writer);
 
 private:
-    void record(const Block& block, std::vector<uint32_t> starts);
+    void record(const Block& block, const Buffer<uint32_t>* order, std::vector<uint32_t> starts);
 
     const KeyDefinition& key_;
     GranuleLimits limits_;

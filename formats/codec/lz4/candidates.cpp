@@ -113,7 +113,7 @@ std::vector<Lz4Encoder> candidate_encoders(const PlainBlock& block, size_t item_
     if (is_number && (library.sequence_bytes < 12 || (library.sequence_bytes < 24 && library.percent > 60)))
         add_frames(width, library, found);
     if (const size_t strings = block.value_ends.size(); strings != 0 && strings < 2 * library.sequences &&
-                                                        library.sequences < 4 * strings && library.sequence_bytes > 12)
+                                                        library.sequences < 4 * strings && library.sequence_bytes >= 7)
         add_strings(found);
     if (width <= 1 && library.sequence_bytes >= 128)
         found.push_back({.function = encode_long_matches});

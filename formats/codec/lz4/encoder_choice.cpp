@@ -15,7 +15,8 @@ constexpr size_t min_chosen_bytes = 16 << 10;
 constexpr size_t sample_bytes = 96 << 10;
 /// A chosen encoder is watched for changed data this often, and held against liblz4 this often anyway.
 constexpr uint64_t blocks_between_looks = 8;
-constexpr uint64_t blocks_between_trials = 64;
+constexpr uint64_t least_blocks_between_trials = 64;
+constexpr uint64_t most_blocks_between_trials = 256;
 constexpr uint64_t longest_pause = 256;
 
 constexpr Lz4Encoder library_encoder = ProvenEncoder{}.encoder;
@@ -87,7 +88,7 @@ void EncoderChoice::judge(const PlainBlock& block, Bytes& out) {
         return;
     Bytes buffer;
     const std::string_view by_library = encode_into(buffer, library_encoder, block);
-    next_trial_ = blocks_ + blocks_between_trials;
+    next_trial_ = blocks_ + std::clamp(blocks_, least_blocks_between_trials, most_blocks_between_trials);
     if (is_small_enough(size, by_library.size()))
         return expect_also(chosen_, size, by_library.size(), block);
     out.resize(out.size() - size);

@@ -17,6 +17,11 @@ public:
 
     /// Adds empty states, or drops the last ones.
     virtual void resize(size_t groups) = 0;
+    /// Leaves one state, which is empty and may keep its memory for the next group.
+    virtual void start_over() {
+        resize(0);
+        resize(1);
+    }
     [[nodiscard]] virtual size_t size() const = 0;
     /// Takes constant time.
     [[nodiscard]] virtual uint64_t memory_bytes() const = 0;

@@ -72,6 +72,7 @@ struct WeightedRows {
 ///     [write_canonical(State&, Bytes&)]
 ///     [write_result(State&, Bytes&)]
 ///     [skip(ByteReader&)]                    needed if `merge` records, and wherever it is cheaper
+///     [clear(State&)]                        makes it empty, and keeps its memory
 ///     [heap_bytes(const State&)]
 template <class Family>
 class FamilyStates final : public AggregateStates {
@@ -84,6 +85,14 @@ public:
         for (size_t group = groups; group < states_.size(); ++group)
             heap_bytes_ -= heap_bytes(states_[group]);
         states_.resize(groups);
+    }
+    void start_over() override {
+        if constexpr (requires { &Family::clear; }) {
+            resize(1);
+            change(0, Family::clear);
+        } else {
+            AggregateStates::start_over();
+        }
     }
     [[nodiscard]] size_t size() const override { return states_.size(); }
     [[nodiscard]] uint64_t memory_bytes() const override { return states_.size() * sizeof(State) + heap_bytes_; }

@@ -1,6 +1,5 @@
 #include "formats/column/aggregate/item_set.h"
 
-#include "formats/base/hash.h"
 #include "formats/base/radix_sort.h"
 
 #include <algorithm>
@@ -38,20 +37,21 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
 template <class T>
 void drop_repeats_by_table(Bytes& bytes) {
     const std::span<T> items(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
-    // Each collision is a branch guessed wrong, so a table that stays in the first cache is left emptier.
-    const size_t slots = std::bit_ceil(items.size() * (items.size() <= 512 ? 8 : 3));
+    // Each collision is a branch guessed wrong, so a table that stays in a near cache is left emptier.
+    const size_t slots = std::bit_ceil(items.size() * (items.size() <= 2048 ? 8 : 3));
     thread_local Buffer<T> kept_table;
     Buffer<T> large_table;
-    Buffer<T>& zeroed = slots <= 4096 ? kept_table : large_table;
+    Buffer<T>& zeroed = slots <= 16384 ? kept_table : large_table;
     zeroed.clear();
     zeroed.append_zeros(slots);
     T* const table = zeroed.data();
     const size_t mask = slots - 1;
+    const int unused_bits = std::countl_zero(mask);
     size_t kept = 0;
     bool has_zero = false;
     for (const T item : items) {
-        size_t place = mix64(static_cast<uint64_t>(item ^ item >> 4 * sizeof(T))) & mask;
-        while (table[place] != 0 && table[place] != item)
+        size_t place = static_cast<uint64_t>(item ^ item >> 4 * sizeof(T)) * 0x9E3779B97F4A7C15 >> unused_bits;
+        while (std::min<T>(table[place], table[place] ^ item) != 0)
             place = (place + 1) & mask;
         items[kept] = item;
         kept += item != 0 ? table[place] == 0 : !std::exchange(has_zero, true);

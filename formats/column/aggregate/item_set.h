@@ -24,6 +24,10 @@ public:
     std::string_view sorted(size_t width);
     /// Drops the 32-bit items that have any of these bits.
     void drop_with_bits(uint32_t mask);
+    void clear() {
+        items_.clear();
+        distinct_bytes_ = 0;
+    }
     [[nodiscard]] size_t heap_bytes() const { return items_.size(); }
 
 private:

@@ -61,6 +61,10 @@ struct SampleFamily {
         put_string(out, {text.data(), end});
         put_bytes(out, view(state.samples));
     }
+    static void clear(State& state) {
+        state = {.samples = std::move(state.samples)};
+        state.samples.clear();
+    }
     static uint64_t heap_bytes(const State& state) { return state.samples.size(); }
 
     /// Reads all that precedes the samples. A merge ignores the stored generator.

@@ -52,12 +52,19 @@ struct ArgFamily {
         }
     }
     void merge(State& state, ByteReader& in) const {
-        thread_local HeldValue value;
-        value = read_held(in, *value_type);
+        // Most values lose, so one is only passed over until its key has been seen.
+        thread_local Bytes stored;
+        stored.clear();
+        in.record(stored, [&] { skip_held(in, *value_type); });
         if (const std::string_view key = read_held(in, *key_type); replaces(preference, key_type, key, state.key)) {
             state.key = key;
-            state.value = value;
+            ByteReader value(view(stored));
+            state.value = read_held(value, *value_type);
         }
+    }
+    static void clear(State& state) {
+        state.value.clear();
+        state.key.clear();
     }
     void skip(ByteReader& in) const {
         skip_held(in, *value_type);

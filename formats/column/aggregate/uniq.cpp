@@ -63,6 +63,10 @@ struct UniqFamily {
         const double corrected = std::round(0x1p32 * (std::log(0x1p32) - std::log(std::max(0x1p32 - scaled, 1.0))));
         put(out, static_cast<uint64_t>(corrected));
     }
+    static void clear(State& state) {
+        state.hashes.clear();
+        state.thinning = 0;
+    }
     static uint64_t heap_bytes(const State& state) { return state.hashes.heap_bytes(); }
 
     static uint8_t read_thinning(ByteReader& in) {
@@ -101,6 +105,7 @@ struct UniqExactFamily {
     void write(State& keys, Bytes& out) const { write_counted(keys.settle(width), width, out); }
     void write_canonical(State& keys, Bytes& out) const { put_bytes(out, keys.sorted(width)); }
     void write_result(State& keys, Bytes& out) const { put<uint64_t>(out, keys.settle(width).size() / width); }
+    static void clear(State& keys) { keys.clear(); }
     static uint64_t heap_bytes(const State& keys) { return keys.heap_bytes(); }
 
     UniqInput input;

@@ -210,7 +210,10 @@ std::string_view row_binary_of(const Column& column, size_t row) {
 
 std::string_view read_row_binary(ByteReader& in, const Type& type) {
     Bytes& scratch = value_scratch();
-    in.record(scratch, [&] { skip_value(in, type); });
+    if (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple)
+        in.read_into(scratch, type.width);
+    else
+        in.record(scratch, [&] { skip_value(in, type); });
     return view(scratch);
 }
 

@@ -256,7 +256,7 @@ private:
         const PathsOfPiece paths(waiting_, buckets_.size());
         for (size_t i = 0, first = 0; i < buckets_.size(); first = paths.bucket_ends[i++])
             write_bucket(buckets_[i], paths, first, paths.bucket_ends[i]);
-        write_lengths(waiting_.offsets, 0, waiting_.size(), sizes_.out());
+        write_lengths(waiting_.offsets, sizes_.out());
         write_list_indexes(paths.numbers, paths.listed.size(), numbers_.out());
         write_prefixed_strings(waiting_.children[0].children[1], 0, paths.numbers.size(), values_.out());
         waiting_.clear();

@@ -56,7 +56,7 @@ public:
             });
         for (size_t i = 0, first = 0; i < buckets_.size(); first = ends[i++]) {
             const auto items = std::span(dealt).subspan(first, ends[i] - first);
-            write_lengths(offsets_among(items, shared.offsets, begin, end), 0, end - begin, buckets_[i].sizes->out());
+            write_lengths(offsets_among(items, shared.offsets, begin, end), buckets_[i].sizes->out());
             Bytes& names = buckets_[i].paths->out();
             for (const uint32_t item : items)
                 put_string(names, paths.children[0].bytes_at(keys[item]));

@@ -1,4 +1,5 @@
 #include "formats/column/distinct_keys.h"
+#include "formats/column/gather.h"
 #include "formats/column/streams/serializations.h"
 #include "formats/column/streams/unknown_version.h"
 
@@ -42,6 +43,24 @@ void narrow_indexes(std::span<const uint32_t> indexes, const uint32_t* numbers, 
     }
 }
 
+/// Lists the keys in the order of their first use, and changes their numbers from `unmapped` to 0. Returns how many.
+size_t list_first_uses(std::span<const uint32_t> used, std::span<uint32_t> numbers, uint32_t* listed) {
+    size_t count = 0;
+    // Among many keys, a branch on whether one is new is often guessed wrong.
+    if (numbers.size() * 16 > used.size()) {
+#pragma GCC unroll 4
+        for (const uint32_t index : used) {
+            listed[count] = index;
+            count += std::exchange(numbers[index], 0) & 1;
+        }
+        return count;
+    }
+    const auto is_new = [numbers](uint32_t index) { return numbers[index] == unmapped; };
+    for (auto at = used.begin(); count != numbers.size() && (at = std::find_if(at, used.end(), is_new)) != used.end();)
+        numbers[listed[count++] = *at] = 0;
+    return count;
+}
+
 class LowCardinalitySerialization final : public Serialization {
 public:
     LowCardinalitySerialization(const TypePtr& type, const StreamPath& path, Streams& streams)
@@ -69,31 +88,19 @@ public:
     void write_prefix() override { put(prefix_.out(), dictionary_version); }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        dictionary_.out();
-        Bytes& out = pieces_.out();
-        if (begin == end)
-            return;
-        const bool starts = distinct_.size() == 0;
-        const std::span<const uint32_t> indexes = column.values<uint32_t>().subspan(begin, end - begin);
-        number_keys(column.children[0], indexes);
-        const uint64_t width_code = (key_count() > 0x100 ? 1 : 0) + (key_count() > 0x10000 ? 1 : 0);
-        put(out, width_code | (compact_ ? has_local_keys : uses_shared_keys) | (starts ? starts_dictionary : 0));
-        if (compact_)
-            flush_keys(out);
-        put<uint64_t>(out, indexes.size());
-        if (width_code == 0)
-            narrow_indexes<uint8_t>(indexes, indexes_.data(), out);
-        else if (width_code == 1)
-            narrow_indexes<uint16_t>(indexes, indexes_.data(), out);
-        else
-            narrow_indexes<uint32_t>(indexes, indexes_.data(), out);
-        if (distinct_.size() >= full_dictionary_keys || distinct_.memory_bytes() >= full_dictionary_bytes)
-            flush_keys(dictionary_.out());
+        write_piece(column.children[0], column.values<uint32_t>().subspan(begin, end - begin));
+    }
+
+    std::optional<uint64_t> write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        Bytes indexes;
+        gather_fixed(column.data, sizeof(uint32_t), rows, indexes);
+        write_piece(column.children[0], {reinterpret_cast<const uint32_t*>(indexes.data()), rows.size()});
+        return 0;
     }
 
     void write_suffix() override {
         if (distinct_.size() != 0)
-            flush_keys(dictionary_.out());
+            flush_keys(dictionary_);
     }
 
 private:
@@ -161,6 +168,28 @@ private:
             throw in.damaged("a LowCardinality index lies outside its dictionary");
     }
 
+    void write_piece(const Column& keys, std::span<const uint32_t> indexes) {
+        dictionary_.out();
+        Bytes& out = pieces_.out();
+        if (indexes.empty())
+            return;
+        const bool starts = distinct_.size() == 0;
+        number_keys(keys, indexes);
+        const uint64_t width_code = (key_count() > 0x100 ? 1 : 0) + (key_count() > 0x10000 ? 1 : 0);
+        put(out, width_code | (compact_ ? has_local_keys : uses_shared_keys) | (starts ? starts_dictionary : 0));
+        if (compact_)
+            flush_keys(pieces_);
+        put<uint64_t>(out, indexes.size());
+        if (width_code == 0)
+            narrow_indexes<uint8_t>(indexes, indexes_.data(), out);
+        else if (width_code == 1)
+            narrow_indexes<uint16_t>(indexes, indexes_.data(), out);
+        else
+            narrow_indexes<uint32_t>(indexes, indexes_.data(), out);
+        if (distinct_.size() >= full_dictionary_keys || distinct_.memory_bytes() >= full_dictionary_bytes)
+            flush_keys(dictionary_);
+    }
+
     /// NULL has number 0 and no entry of its own.
     [[nodiscard]] size_t key_count() const { return distinct_.size() + (nullable_ ? 1 : 0); }
 
@@ -168,30 +197,31 @@ private:
     void number_keys(const Column& keys, std::span<const uint32_t> used) {
         if (distinct_.size() == 0)
             distinct_.insert(std::string(key_type_->width, '\0'));
-        const Column& plain = nullable_ ? keys.children[0] : keys;
         indexes_.resize(keys.size());
         std::ranges::fill(indexes_, unmapped);
-        uint32_t* numbers = indexes_.data();
-        size_t left = keys.size();
-        for (const uint32_t index : used) {
-            if (numbers[index] != unmapped)
-                continue;
-            const bool is_null = nullable_ && keys.data[index] != 0;
-            numbers[index] = is_null ? 0 : distinct_.insert(plain.bytes_at(index)) + (nullable_ ? 1 : 0);
-            if (--left == 0)
-                return;
-        }
+        uint32_t* const numbers = indexes_.data();
+        Buffer<uint32_t> met(keys.size() + 1);
+        size_t count = list_first_uses(used, indexes_, met.data());
+        if (nullable_)
+            count = std::remove_if(&met[0], &met[count], [&](uint32_t key) { return keys.data[key] != 0; }) - &met[0];
+        Buffer<uint32_t> inserted(count);
+        distinct_.insert_rows(nullable_ ? keys.children[0] : keys, {met.data(), count}, inserted.data());
+        for (size_t i = 0; i < count; ++i)
+            numbers[met[i]] = inserted[i] + (nullable_ ? 1 : 0);
     }
 
-    void flush_keys(Bytes& out) {
+    void flush_keys(Stream& stream) {
+        Bytes& out = stream.out();
         const auto put_key = key_type_->id == TypeId::String ? put_string : put_bytes;
         put<uint64_t>(out, key_count());
         if (nullable_)
             put_key(out, distinct_[0]);
-        if (key_type_->id == TypeId::String)
+        if (key_type_->id == TypeId::String) {
             write_prefixed_strings(distinct_.column(), 0, distinct_.size(), out);
-        else
+            stream.note_strings(distinct_.column().offsets, true);
+        } else {
             put_bytes(out, view(distinct_.column().data));
+        }
         distinct_.clear();
     }
 

@@ -1,9 +1,11 @@
 #include "formats/column/streams/serialization.h"
 
+#include "formats/base/instructions.h"
 #include "formats/base/position.h"
 #include "formats/base/quoting.h"
 #include "formats/column/aggregate/states.h"
 #include "formats/column/dynamic/semi_structured.h"
+#include "formats/column/gather.h"
 #include "formats/column/streams/serializations.h"
 #include "formats/column/streams/sparse.h"
 
@@ -34,8 +36,17 @@ public:
             stream_.out().append(column.data.data() + begin * width_, (end - begin) * width_);
     }
 
-    [[nodiscard]] std::optional<FlatArrayStreams> as_items_of(Stream& sizes) const {
-        return valueless_ ? std::nullopt : std::optional(FlatArrayStreams{&sizes, &stream_, width_});
+    std::optional<uint64_t> write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        if (valueless_)
+            return std::nullopt;
+        Bytes& out = stream_.out();
+        const size_t start = out.size();
+        gather_fixed(column.data, width_, rows, out);
+        return count_zero_items(view(out).substr(start), width_);
+    }
+
+    [[nodiscard]] std::optional<FlatStreams> as_items_of(Stream& sizes) const {
+        return valueless_ ? std::nullopt : std::optional(FlatStreams{&sizes, &stream_, width_});
     }
 
 private:
@@ -132,7 +143,7 @@ public:
         add(std::move(child));
     }
 
-    [[nodiscard]] std::optional<FlatArrayStreams> flat_array() const override { return flat_; }
+    [[nodiscard]] std::optional<FlatStreams> flat_streams() const override { return flat_; }
 
     void read(size_t rows, Column& out) override {
         const uint64_t items = read_lengths(sizes_.in(), rows, out.offsets);
@@ -142,7 +153,7 @@ public:
     }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        write_lengths(column.offsets, begin, end, sizes_.out());
+        write_lengths(column.offsets_of(begin, end), sizes_.out());
         ChildrenSerialization::write(column, column.offsets[begin], column.offsets[end]);
     }
 
@@ -158,7 +169,7 @@ private:
     Stream& sizes_;
     DynamicStructures* structures_; ///< Where a Map reports its sizes; may be null.
     std::string place_;
-    std::optional<FlatArrayStreams> flat_;
+    std::optional<FlatStreams> flat_;
 };
 
 SerializationPtr make_tuple_serialization(const Type& type, const StreamPath& path, Streams& streams,
@@ -240,6 +251,7 @@ uint64_t read_lengths(ByteReader& in, size_t rows, Buffer<uint64_t>& offsets) {
         }
         uint64_t* target = offsets.extend(count);
         uint64_t all_bits = 0;
+#pragma GCC unroll 4
         for (size_t i = 0; i < count; ++i) {
             const auto length = load<uint64_t>(lengths + i * sizeof(uint64_t));
             end += length;
@@ -253,11 +265,14 @@ uint64_t read_lengths(ByteReader& in, size_t rows, Buffer<uint64_t>& offsets) {
     return end - start;
 }
 
-void write_lengths(const Buffer<uint64_t>& offsets, size_t begin, size_t end, Bytes& out) {
-    const uint64_t* ends = offsets.data() + begin;
-    char* target = out.extend((end - begin) * sizeof(uint64_t));
-    for (size_t i = 0; i < end - begin; ++i)
-        store(target + i * sizeof(uint64_t), ends[i + 1] - ends[i]);
+void write_lengths(std::span<const uint64_t> offsets, Bytes& out) {
+    with_best_instructions([&] {
+        const uint64_t* const ends = offsets.data();
+        const size_t rows = offsets.size() - 1;
+        char* const target = out.extend(rows * sizeof(uint64_t));
+        for (size_t i = 0; i < rows; ++i)
+            store(target + i * sizeof(uint64_t), ends[i + 1] - ends[i]);
+    });
 }
 
 SerializationPtr make_serialization(const TypePtr& type, const StreamPath& path, Streams& streams,

@@ -49,8 +49,9 @@ public:
     /// The buffer to append to. A compact part lists streams in the order of these calls, so every write makes the
     /// same calls in the same order, also for no rows.
     virtual Bytes& out() = 0;
-    /// Says that strings with these offsets have just been appended, which may help to compress them.
-    virtual void note_strings(std::span<const uint64_t> /*offsets*/) {}
+    /// Says that strings with these offsets have just been appended, which may help to compress them. They are
+    /// `prefixed` if each follows its length.
+    virtual void note_strings(std::span<const uint64_t> /*offsets*/, bool /*prefixed*/) {}
     /// Where the next byte goes. Only `put_position` on a stream of the same column can make use of the result.
     virtual Position position();
     /// Appends an earlier position, as the finished file will have it.
@@ -111,8 +112,9 @@ struct StreamPath {
 /// The path of a whole column. Arrays whose names agree up to the first dot may share one stream of sizes.
 StreamPath column_path(const std::string& name, const SerializationVersions& versions, bool shares_nested_sizes);
 
-/// The streams of an Array whose items have a fixed size. A row is its size in one, and its items' bytes in the other.
-struct FlatArrayStreams {
+/// The streams of an Array whose items have a fixed size, or of a String with its sizes apart. A row is its size in
+/// one, and its items' bytes in the other.
+struct FlatStreams {
     Stream* sizes;
     Stream* items;
     size_t item_bytes;
@@ -136,11 +138,16 @@ public:
     [[nodiscard]] virtual TypePtr split_type(const TypePtr& type) const { return type; }
     /// The rows lie within one granule. `column` has the declared type or the split one.
     virtual void write(const Column& column, size_t begin, size_t end) = 0;
+    /// Like `write` for these rows, if they can go straight into the streams. Returns how many hold the default, or
+    /// nothing if it has written none.
+    virtual std::optional<uint64_t> write_rows(const Column& /*column*/, std::span<const uint32_t> /*rows*/) {
+        return std::nullopt;
+    }
     /// Called once in a wide part, after the last write.
     virtual void write_suffix() {}
 
-    /// For such an Array: rows may also be read or written straight through these, between other calls.
-    [[nodiscard]] virtual std::optional<FlatArrayStreams> flat_array() const { return std::nullopt; }
+    /// Where there are such, rows may also be read or written straight through these, between other calls.
+    [[nodiscard]] virtual std::optional<FlatStreams> flat_streams() const { return std::nullopt; }
 };
 
 using SerializationPtr = std::unique_ptr<Serialization>;

@@ -1,9 +1,10 @@
 #include "formats/column/streams/sparse.h"
 
-#include "formats/base/vectorized.h"
+#include "formats/base/instructions.h"
 #include "formats/column/streams/serializations.h"
 
 #include <algorithm>
+#include <limits>
 
 // Must agree with ClickHouse's SerializationSparse.
 
@@ -36,15 +37,20 @@ void with_default_test(const Column& column, Visit visit) {
     }
 }
 
-PARTS_VECTORIZED uint64_t default_rows(const Column& column, size_t begin, size_t end) {
-    uint64_t defaults = 0;
-    with_default_test(column, [&](auto is_default) {
-        uint32_t count = 0;
-        for (size_t row = begin; row < end; ++row)
-            count += is_default(row) ? 1 : 0;
-        defaults = count;
+template <class Word>
+uint64_t count_zero_words(std::string_view items) {
+    return with_best_instructions([=] {
+        uint64_t zeros = 0;
+        // A count as narrow as the words keeps the vectors full.
+        constexpr size_t step = std::min<uint64_t>(std::numeric_limits<Word>::max() / 32 * 32, 1 << 30) * sizeof(Word);
+        for (size_t at = 0; at < items.size(); at += step) {
+            Word count = 0;
+            for (size_t i = 0, words = std::min(step, items.size() - at) / sizeof(Word); i < words; ++i)
+                count += load<Word>(items.data() + at + i * sizeof(Word)) == 0 ? 1 : 0;
+            zeros += count;
+        }
+        return zeros;
     });
-    return defaults;
 }
 
 /// Writes the rows that do not hold the default, and returns how many they are.
@@ -179,14 +185,42 @@ bool can_be_sparse(const Type& type, const SerializationVersions& versions) {
            (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple);
 }
 
+uint64_t count_zero_items(std::string_view items, size_t width) {
+    switch (width) {
+    case 1: return count_zero_words<uint8_t>(items);
+    case 2: return count_zero_words<uint16_t>(items);
+    case 4: return count_zero_words<uint32_t>(items);
+    case 8: return count_zero_words<uint64_t>(items);
+    default: break;
+    }
+    uint64_t zeros = 0;
+    for (size_t at = 0; at < items.size(); at += width)
+        zeros += items.substr(at, width).find_first_not_of('\0') == std::string_view::npos ? 1 : 0;
+    return zeros;
+}
+
+uint64_t count_empty_strings(std::span<const uint64_t> offsets) {
+    return with_best_instructions([=] {
+        uint64_t count = 0;
+        for (size_t i = 1; i < offsets.size(); ++i)
+            count += offsets[i] == offsets[i - 1] ? 1 : 0;
+        return count;
+    });
+}
+
 void count_defaults(const Column& column, size_t begin, size_t end, SparseInfo& info) {
     info.rows += end - begin;
     const Type& type = *column.type;
     if (type.layout == Layout::tuple) {
         for (size_t i = 0; i < info.elements.size(); ++i)
             count_defaults(column.children[i], begin, end, info.elements[i]);
-    } else if (type.layout == Layout::fixed || type.layout == Layout::nullable || type.id == TypeId::String) {
-        info.defaults += default_rows(column, begin, end);
+    } else if (type.layout == Layout::fixed) {
+        info.defaults +=
+            count_zero_items(view(column.data).substr(begin * type.width, (end - begin) * type.width), type.width);
+    } else if (type.layout == Layout::nullable) {
+        info.defaults += end - begin - count_zero_items(view(column.data).substr(begin, end - begin), 1);
+    } else if (type.id == TypeId::String) {
+        info.defaults += count_empty_strings(column.offsets_of(begin, end));
     }
 }
 

@@ -1,4 +1,6 @@
+#include "formats/column/gather.h"
 #include "formats/column/streams/serializations.h"
+#include "formats/column/streams/sparse.h"
 
 // Must agree with ClickHouse's SerializationString.
 
@@ -17,6 +19,7 @@ public:
 
     void write(const Column& column, size_t begin, size_t end) override {
         write_prefixed_strings(column, begin, end, stream_.out());
+        stream_.note_strings(column.offsets_of(begin, end), true);
     }
 
 private:
@@ -33,10 +36,23 @@ public:
     }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        write_lengths(column.offsets, begin, end, sizes_.out());
+        write_lengths(column.offsets_of(begin, end), sizes_.out());
         bytes_.out().append(column.data.data() + column.offsets[begin], column.offsets[end] - column.offsets[begin]);
-        bytes_.note_strings({column.offsets.data() + begin, end - begin + 1});
+        bytes_.note_strings(column.offsets_of(begin, end), false);
     }
+
+    std::optional<uint64_t> write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        Buffer<uint64_t> offsets;
+        offsets.reserve(rows.size() + 1);
+        offsets.push_back(0);
+        const uint64_t total = gather_offsets(column.offsets.data(), rows, offsets);
+        write_lengths(offsets, sizes_.out());
+        gather_bytes(column, rows, total, bytes_.out());
+        bytes_.note_strings(offsets, false);
+        return count_empty_strings(offsets);
+    }
+
+    [[nodiscard]] std::optional<FlatStreams> flat_streams() const override { return FlatStreams{&sizes_, &bytes_, 1}; }
 
 private:
     Stream& sizes_;

@@ -2,6 +2,7 @@
 
 #include "lib/rows/merge/row_merge.h"
 #include "lib/rows/merge/window.h"
+#include "lib/rows/row_room.h"
 #include "lib/rows/source/part_rows.h"
 
 namespace parts {
@@ -39,7 +40,7 @@ private:
     void copy_pending();
     void read(const Slice& slice, Column& out);
     void advance(const Slice& slice);
-    bool move_long_arrays(const Window& window);
+    bool move_long_values(const Window& window);
     Column read_input(const Window& window);
 
     const RowMerge& merge_;
@@ -51,8 +52,7 @@ private:
     std::vector<Reading> sources_;
     std::optional<PendingCopy> pending_;
     Column held_; ///< The rows that the last window held back. Its type is the one that is read.
-    /// How many items a row had in each buffer of the last input, so that the next one need not grow.
-    std::vector<double> row_items_;
+    RowRoom room_;
 };
 
 } // namespace parts

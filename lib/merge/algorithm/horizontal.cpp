@@ -29,8 +29,9 @@ void place_granules(const RowMerge& merge, GranulePlanner& granules, Window& win
     if (window.copied && (!window.keeps_input || !granules.allows(*source, *window.copied)))
         window.copied.reset();
     const double row_bytes = window.plain_bytes / static_cast<double>(std::max<uint64_t>(window.slice_rows(), 1));
-    window.granule_starts = window.copied ? granules.add_granules(window.merging, *source, *window.copied)
-                                          : granules.add(window.merging, row_bytes);
+    window.granule_starts =
+        window.copied ? granules.add_granules(window.merging, *source, *window.copied)
+                      : granules.add(window.merging, row_bytes, window.merging_awaits_order ? &window.order : nullptr);
 }
 
 } // namespace

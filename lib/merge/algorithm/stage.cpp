@@ -17,6 +17,7 @@ struct WiredSink {
 struct StageColumn {
     std::string_view name;
     std::vector<WiredSink> own_sinks; ///< Fed as soon as the column has written a window.
+    bool is_merging = false;
     bool feeds_late_sink = false;
     SinkNeed need = SinkNeed::nothing;
     std::unique_ptr<ColumnGatherer> gatherer;
@@ -34,6 +35,7 @@ public:
             merging.emplace(name, merging.size());
         parallel_for(columns_.size(), [&](size_t i) {
             const auto place = merging.find(columns_[i].name);
+            columns_[i].is_merging = place != merging.end();
             columns_[i].gatherer = std::make_unique<ColumnGatherer>(
                 merge, output.writer, &output.structures, stage.columns[i].column, stage.columns[i].path_group,
                 place != merging.end() ? std::optional(place->second) : std::nullopt, columns_[i].need);
@@ -53,6 +55,7 @@ public:
             else
                 feed(late_sinks_[consumer - columns_.size()], window);
         };
+        windows.takes_rows_from_window = [&](size_t i) { return i >= columns_.size() || columns_[i].is_merging; };
         run_pipeline(windows);
         parallel_for(columns_.size(), [&](size_t i) { std::exchange(columns_[i].gatherer, nullptr)->finish(); });
         parallel_for(stage_.sinks.size(), [&](size_t i) { stage_.sinks[i]->finish(); });

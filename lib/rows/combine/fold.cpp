@@ -123,6 +123,8 @@ public:
     }
 
     void add(Arguments columns, const GroupedRows& batch) override {
+        // Merged states are seldom larger than their inputs together.
+        merged_.data.reserve(columns[0]->data.size());
         for (size_t i = 0; i < batch.rows.size(); ++i) {
             if (batch.groups[i] != merged_.size())
                 close_group();
@@ -138,8 +140,7 @@ public:
 private:
     void close_group() {
         states_->write(merged_);
-        states_->resize(0);
-        states_->resize(1);
+        states_->start_over();
     }
 
     std::unique_ptr<AggregateStates> states_;

@@ -25,6 +25,7 @@ public:
             return std::nullopt;
         merge_->order(*window);
         merge_->conclude(*window);
+        window->arrange_merging();
         Block block{.rows = window->rows};
         for (const std::string& name : names_)
             block.add(name, window->merging.find(name));

@@ -31,10 +31,12 @@ private:
         std::unique_ptr<Window> window;
         size_t consumers_left = 0;
         bool ordered = false;
+        ThreadId thread = this_thread();
     };
     struct Consumer {
         size_t next = 0;
         bool is_running = false;
+        ThreadId thread = nullptr;
     };
 
     Slot& slot(size_t number) {
@@ -48,11 +50,11 @@ private:
     void start_ready_tasks() {
         if (!cutting_ && slots_.size() < (memory_budget().has_room() ? thread_count() + 2 : least_windows())) {
             cutting_ = true;
-            tasks_.run([this] { cut_and_order(); });
+            tasks_.run([this] { cut_and_order(); }, cutter_);
         }
         if (!placing_ && placed_ < retired_ + slots_.size() && slot(placed_).ordered) {
             placing_ = true;
-            tasks_.run([this, &window = *slot(placed_).window] { place(window); });
+            tasks_.run([this, &window = *slot(placed_).window] { place(window); }, this_thread());
         }
     }
 
@@ -64,6 +66,7 @@ private:
         std::unique_lock lock(mutex_);
         Slot& added = slots_.emplace_back(Slot{std::move(window), consumers_.size()});
         cutting_ = false;
+        cutter_ = this_thread();
         start_ready_tasks();
         lock.unlock();
         stages_.order(*added.window);
@@ -81,15 +84,26 @@ private:
         advance();
     }
 
+    [[nodiscard]] bool has_window_for(size_t consumer) const {
+        return consumers_[consumer].next < (consumer < stages_.consumers ? placed_ : written_);
+    }
+
+    /// Data that passes from one core to another can cost a third of a merge, where the two share no cache.
+    ThreadId thread_with_rows_of(size_t consumer) {
+        return stages_.takes_rows_from_window(consumer) ? slot(consumers_[consumer].next).thread
+                                                        : consumers_[consumer].thread;
+    }
+
     void start_consumers(size_t first, size_t last) {
         for (size_t consumer = first; consumer < last; ++consumer)
-            if (!std::exchange(consumers_[consumer].is_running, true))
-                tasks_.run([this, consumer] { consume(consumer); });
+            if (has_window_for(consumer) && !std::exchange(consumers_[consumer].is_running, true))
+                tasks_.run([this, consumer] { consume(consumer); }, thread_with_rows_of(consumer));
     }
 
     void consume(size_t consumer) {
         std::unique_lock lock(mutex_);
-        while (consumers_[consumer].next < (consumer < stages_.consumers ? placed_ : written_)) {
+        consumers_[consumer].thread = this_thread();
+        while (has_window_for(consumer)) {
             Slot& current = slot(consumers_[consumer].next++);
             lock.unlock();
             stages_.consume(consumer, *current.window);
@@ -101,8 +115,10 @@ private:
     }
 
     void advance() {
-        for (; written_ < placed_ && slot(written_).consumers_left == stages_.late_consumers; ++written_)
+        while (written_ < placed_ && slot(written_).consumers_left == stages_.late_consumers) {
+            ++written_;
             start_consumers(stages_.consumers, consumers_.size());
+        }
         for (; retired_ < written_ && slots_.front().consumers_left == 0; ++retired_)
             slots_.pop_front();
         assert_invariant(retired_ <= written_ && written_ <= placed_, "windows pass the stages in order");
@@ -117,6 +133,7 @@ private:
     size_t placed_ = 0;
     bool cutting_ = false;
     bool placing_ = false;
+    ThreadId cutter_ = nullptr;
     std::vector<Consumer> consumers_;
     TaskGroup tasks_;
 };

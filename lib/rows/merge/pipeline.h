@@ -15,6 +15,8 @@ struct Pipeline {
     size_t late_consumers = 0; ///< Numbered after the others. They see a window when those have all done with it.
     /// Each consumer sees the windows in turn, and the consumers run side by side.
     std::function<void(size_t consumer, Window&)> consume;
+    /// Whether a consumer's rows lie in the window, and not in readers of its own.
+    std::function<bool(size_t consumer)> takes_rows_from_window = [](size_t) { return true; };
     /// False to take one window at a time, on the calling thread, because others have pipelines of their own.
     bool is_parallel = true;
 };

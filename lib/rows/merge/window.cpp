@@ -24,6 +24,20 @@ bool has_short_order(const Window& window) {
     return window.piece == GroupPiece::none && window.slice_rows() <= UINT16_MAX;
 }
 
+/// Passes over whole steps of rows that each are their place plus `shift`.
+PARTS_INLINE size_t skip_consecutive(const uint32_t* rows, uint32_t shift, size_t at, size_t last) {
+    constexpr uint32_t step = 32;
+    for (; at + step <= last; at += step) {
+        uint32_t breaks = 0;
+#pragma GCC unroll 1
+        for (uint32_t i = 0; i < step; ++i)
+            breaks |= (rows + at)[i] ^ (static_cast<uint32_t>(at) + shift + i);
+        if (breaks != 0)
+            break;
+    }
+    return at;
+}
+
 } // namespace
 
 uint64_t Window::slice_rows() const {
@@ -31,6 +45,27 @@ uint64_t Window::slice_rows() const {
     for (const Slice& slice : slices)
         total += slice.rows;
     return total;
+}
+
+size_t Window::end_of_run(size_t begin, size_t last) const {
+    if (keeps_input)
+        return last;
+    const uint32_t* const rows_taken = order.data();
+    const auto shift = static_cast<uint32_t>(rows_taken[begin] - begin);
+    size_t end = begin + 1;
+    if (end < last && rows_taken[end] == static_cast<uint32_t>(end + shift))
+        end = with_best_instructions([=] { return skip_consecutive(rows_taken, shift, end, last); });
+    while (end < last && rows_taken[end] == static_cast<uint32_t>(end + shift))
+        ++end;
+    return end;
+}
+
+void Window::arrange_merging() {
+    if (!std::exchange(merging_awaits_order, false))
+        return;
+    for (ColumnPtr& column : merging.columns)
+        column = std::make_shared<const Column>(take(*column, order));
+    merging.rows = order.size();
 }
 
 void Window::count_runs() {

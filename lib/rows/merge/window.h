@@ -29,8 +29,9 @@ struct Window {
 
     std::vector<BlockRange> input; ///< The slices' rows, until they are ordered.
     double plain_bytes = 0;        ///< Of the slices, in all columns.
-    /// The columns that decide the order and the rule: first as the input, then as the result has them.
+    /// The columns that decide the order and the rule: as the input has them, or else as the result does.
     Block merging;
+    bool merging_awaits_order = false; ///< The result is `order` applied to `merging`. See `arrange_merging`.
     /// A place for each column that is gathered for a sink.
     std::vector<ColumnPtr> gathered;
 
@@ -44,7 +45,12 @@ struct Window {
     std::optional<CopiedGranules> copied;
 
     [[nodiscard]] uint64_t slice_rows() const;
+    [[nodiscard]] size_t input_row(size_t result_row) const { return keeps_input ? result_row : order[result_row]; }
+    /// Where the run of consecutive input rows that starts at result row `begin` ends, but not after `last`.
+    [[nodiscard]] size_t end_of_run(size_t begin, size_t last) const;
     void count_runs();
+    /// Makes `merging` the result's rows. That is put off, since a writer can gather them itself and spare a copy.
+    void arrange_merging();
 };
 
 /// The row order alone, without the merging columns, for the second stage of a vertical merge.

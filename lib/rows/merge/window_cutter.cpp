@@ -3,6 +3,7 @@
 #include "formats/base/invariant.h"
 #include "formats/base/memory.h"
 #include "formats/base/workers.h"
+#include "lib/rows/sort/long_runs.h"
 
 #include <algorithm>
 #include <numeric>
@@ -307,7 +308,14 @@ std::unique_ptr<Window> WindowCutter::next() {
 
 KeyOrder WindowCutter::order(Window& window, bool find_groups) const {
     window.merging = join_ranges(std::move(window.input));
-    KeyOrder order = order_by_key(key_of(window.merging, key_), window.rows, find_groups);
+    const Key key = key_of(window.merging, key_);
+    std::vector<size_t> ends;
+    ends.reserve(window.slices.size());
+    for (size_t end = 0; const Slice& slice : window.slices)
+        ends.push_back(end += slice.rows);
+    if (std::optional<KeyOrder> merged = merge_long_runs(key, ends, find_groups))
+        return std::move(*merged);
+    KeyOrder order = order_by_key(key, window.rows, find_groups);
     assert_invariant(order.rows.size() == window.merging.rows, "ordering a window keeps every row");
     if (const std::optional<size_t> source = source_out_of_order(window, order.rows))
         throw sources_[*source].input().unsorted();

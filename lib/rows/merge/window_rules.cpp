@@ -50,15 +50,16 @@ void WindowRules::apply_engine(Window& window, KeyOrder order) const {
 
     if (combiner_) {
         window.merging = combiner_->combine(window.merging, order);
-    } else {
-        window.order = rule.works_by_key() ? select_rows(table_, rule, window.merging, order) : std::move(order.rows);
-        window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
-        window.merging.rows = window.order.size();
-        if (!window.keeps_input)
-            for (ColumnPtr& column : window.merging.columns)
-                column = std::make_shared<const Column>(take(*column, window.order));
+        window.rows = window.merging.rows;
+        return;
     }
-    window.rows = window.merging.rows;
+    window.order = rule.works_by_key() ? select_rows(table_, rule, window.merging, order) : std::move(order.rows);
+    window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
+    window.merging_awaits_order = !window.keeps_input;
+    window.rows = window.order.size();
+    const bool reads_result = !rule.deduplicate_by.empty() || rule.expire_at || rule.engine == Engine::graphite;
+    if (reads_result)
+        window.arrange_merging();
 }
 
 void WindowRules::deduplicate(Window& window) const {

@@ -22,7 +22,7 @@ public:
         : ColumnCursor((*part.columns)[column].type), reader_(ColumnReader::open(part, column)) {}
 
     void read(size_t rows, Column& out) override { reader_->read(rows, out); }
-    std::optional<FlatArrayStreams> flat_array() override { return reader_->flat_array(); }
+    std::optional<FlatStreams> flat_streams() override { return reader_->flat_streams(); }
     void seek(size_t granule) override { reader_->seek(granule); }
     void verify_end() override { reader_->verify_end(); }
 
@@ -265,7 +265,7 @@ std::unique_ptr<ColumnCursor> ColumnCursor::open(const Part& part, const TableDe
 
 PartRows::PartRows(const Part& part, const TableDefinition* table, const std::vector<std::string>& names,
                    DeletedRows deleted)
-    : part_(part) {
+    : part_(part), room_(names.size()) {
     for (const std::string& name : names) {
         cursors_.push_back(ColumnCursor::open(part, table, name));
         columns_.push_back({name, cursors_.back()->type()});
@@ -285,8 +285,11 @@ Block PartRows::read(size_t rows) {
     Block block{.rows = std::min<uint64_t>(rows, rows_left())};
     for (size_t i = 0; i < cursors_.size(); ++i) {
         Column values(columns_[i].type);
+        room_[i].reserve(values, block.rows);
         if (block.rows != 0)
             cursors_[i]->read(block.rows, values);
+        if (block.rows != rows_left())
+            room_[i].measure(values, block.rows);
         block.add(columns_[i].name, std::move(values));
     }
     position_ += block.rows;

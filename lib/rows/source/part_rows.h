@@ -1,5 +1,6 @@
 #pragma once
 
+#include "lib/rows/row_room.h"
 #include "lib/table/changes/pending_changes.h"
 
 namespace parts {
@@ -19,7 +20,7 @@ public:
     /// Appends the next `rows` rows to a column of `type()`.
     virtual void read(size_t rows, Column& out) = 0;
     /// As for ColumnReader, where the stored rows need no change.
-    virtual std::optional<FlatArrayStreams> flat_array() { return std::nullopt; }
+    virtual std::optional<FlatStreams> flat_streams() { return std::nullopt; }
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;
     /// After the last row: throws if a stream holds more, or if a file read whole has the wrong hash.
@@ -54,6 +55,7 @@ private:
     const Part& part_;
     std::vector<NameAndType> columns_;
     std::vector<std::unique_ptr<ColumnCursor>> cursors_;
+    std::vector<RowRoom> room_;
     std::unique_ptr<ColumnCursor> row_exists_;
     uint64_t position_ = 0;
 };

@@ -29,6 +29,7 @@ public:
     Executor executor;
     /// What is written will be synced, so the disk may as well start on it early.
     bool will_sync = false;
+    std::atomic<const class NearDirectory*> near_directory = nullptr; ///< The innermost.
 
 private:
     Context(Limits limits, const struct GroupLimits& group);

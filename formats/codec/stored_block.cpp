@@ -42,13 +42,21 @@ uint64_t stored_block_size(std::string_view start, uint64_t bytes_left) {
     return size;
 }
 
+uint64_t plain_size_of_block(std::string_view stored) {
+    return load<uint32_t>(&stored[block_checksum_bytes + 5]);
+}
+
+void verify_block(std::string_view stored) {
+    verify_checksum(stored);
+}
+
 void unpack_block(std::string_view stored, Bytes& plain) {
     decompress_block(verify_checksum(stored), plain);
 }
 
 std::string_view content_of_block(std::string_view stored, Bytes& buffer) {
     const std::string_view block = verify_checksum(stored);
-    const size_t plain_bytes = load<uint32_t>(&block[5]);
+    const size_t plain_bytes = plain_size_of_block(stored);
     if (holds_plain_bytes(block[0], block.substr(block_header_bytes), plain_bytes))
         return block.substr(block.size() - plain_bytes);
     decompress_block(block, buffer);

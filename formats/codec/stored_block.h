@@ -19,5 +19,9 @@ std::vector<std::string> stored_method_names(std::string_view start);
 void unpack_block(std::string_view stored, Bytes& plain);
 /// The same, but a block that holds its content as it is gives that, and leaves `buffer` alone.
 std::string_view content_of_block(std::string_view stored, Bytes& buffer);
+/// What the header of a whole block claims.
+uint64_t plain_size_of_block(std::string_view stored);
+/// Only verifies the checksum of a whole block.
+void verify_block(std::string_view stored);
 
 } // namespace parts

@@ -1,5 +1,6 @@
 #include "formats/codec/stream_writer.h"
 
+#include "formats/base/invariant.h"
 #include "formats/base/workers.h"
 #include "formats/codec/block_writer.h"
 #include "formats/codec/lz4/encoder_choice.h"
@@ -16,6 +17,7 @@ namespace {
 /// Reusing smaller blocks would carry a small part's poor compression into the result.
 constexpr size_t min_reused_block_bytes = 32 << 10;
 constexpr size_t compressing_per_thread = 2;
+constexpr uint64_t blocks_like_others = 4;
 
 /// Removes the ascending places up to `end`, and returns them counted from `begin`.
 Buffer<uint32_t> take_places(std::span<const uint32_t>& places, size_t begin, size_t end) {
@@ -26,6 +28,16 @@ Buffer<uint32_t> take_places(std::span<const uint32_t>& places, size_t begin, si
         for (uint32_t& place : taken)
             place -= static_cast<uint32_t>(begin);
     return taken;
+}
+
+Error marks_beside_rows() {
+    return Error::damaged("the marks of this file do not point at the starts of their granules");
+}
+
+uint64_t offset_between(Position mark, uint64_t least, uint64_t most) {
+    if (mark.offset < least || mark.offset > most)
+        throw Error::damaged("the marks of this file are out of order");
+    return mark.offset;
 }
 
 /// Writes all offsets but the first, plus `shift`. Returns whether two are equal.
@@ -40,8 +52,8 @@ PARTS_INLINE bool narrow_ends(std::span<const uint64_t> offsets, uint64_t shift,
 
 } // namespace
 
-StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes)
-    : file_(path), compressor_(std::move(compressor)), sizes_(sizes) {
+StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes, std::shared_ptr<EncoderChoice> alike)
+    : file_(path), compressor_(std::move(compressor)), sizes_(sizes), alike_(std::move(alike)) {
     if (static const Compressor plain_lz4({}, {}, nullptr); compressor_ == plain_lz4)
         lz4_ = std::make_unique<EncoderChoice>(item_bytes);
 }
@@ -58,8 +70,25 @@ void StreamWriter::collect(size_t leave) {
     }
 }
 
+/// Null under any other codec than LZ4.
+EncoderChoice* StreamWriter::choice_of_encoder() {
+    return lz4_ && alike_ && closed_blocks_ < blocks_like_others ? alike_.get() : lz4_.get();
+}
+
+void StreamWriter::hash_closed(std::string_view plain) {
+    const uint64_t foreseen = plain_hasher_.size() - std::exchange(closed_bytes_, closed_bytes_ + plain.size());
+    if (foreseen < plain.size())
+        plain_hasher_.update(plain.substr(foreseen));
+}
+
+void StreamWriter::foresee(std::string_view content) {
+    if (const uint64_t hashed = plain_hasher_.size() - closed_bytes_; hashed < open_.size())
+        plain_hasher_.update(view(open_).substr(hashed));
+    plain_hasher_.update(content);
+}
+
 void StreamWriter::note_strings(std::span<const uint64_t> offsets, bool prefixed) {
-    if (!lz4_ || !lz4_->wants_value_ends() || open_.size() > UINT32_MAX)
+    if (!lz4_ || !(choice_of_encoder()->wants_value_ends() || lz4_->wants_value_ends()) || open_.size() > UINT32_MAX)
         return;
     const size_t count = offsets.size() - 1;
     uint32_t* const ends = string_ends_.extend(count);
@@ -86,16 +115,17 @@ void StreamWriter::close_blocks(size_t count, size_t size) {
     std::span<const uint32_t> later_ends = string_ends_;
     for (size_t i = 0; i < count; ++i) {
         const std::string_view plain = all.substr(i * size, size);
-        plain_hasher_.update(plain);
+        hash_closed(plain);
         collect(compressing_per_thread * thread_count());
-        const bool is_judged = lz4_ && lz4_->wants_to_judge(size);
-        auto compress = [this, number = closed_blocks_++, plain, is_judged,
-                         encoder = lz4_ ? lz4_->chosen() : ProvenEncoder{},
+        EncoderChoice* const choice = choice_of_encoder();
+        const bool is_judged = choice != nullptr && choice->wants_to_judge(size);
+        auto compress = [this, choice, number = closed_blocks_++, plain, is_judged,
+                         encoder = choice != nullptr ? choice->chosen() : ProvenEncoder{},
                          ends = take_places(later_ends, i * size, (i + 1) * size)] {
             Bytes stored;
             if (lz4_)
                 append_block(lz4_codec.byte, plain.size(), stored, [&] {
-                    is_judged ? lz4_->judge({plain, ends}, stored) : encoder.append({plain, ends}, stored);
+                    is_judged ? choice->judge({plain, ends}, stored) : encoder.append({plain, ends}, stored);
                 });
             else
                 append_block(compressor_, plain, stored);
@@ -144,39 +174,37 @@ Position StreamWriter::position() {
     return {file_.size(), open_.size()};
 }
 
-void StreamWriter::copy_block(uint64_t at, std::string_view stored, std::string_view plain,
-                              std::span<const Position> marks, size_t& next_mark) {
-    const uint64_t begin = at == marks.front().block ? marks.front().offset : 0;
-    const uint64_t end = at == marks.back().block ? marks.back().offset : plain.size();
-    if (begin > end || end > plain.size())
-        throw Error::damaged("a mark points past the end of its block");
-    const bool reuse = end - begin == plain.size() && plain.size() >= min_reused_block_bytes &&
-                       compressor_.has_methods_of(stored.substr(block_checksum_bytes));
-    if (reuse) {
-        close_open_block();
-        collect(0);
+bool StreamWriter::is_reusable(uint64_t at, std::string_view stored, std::span<const Position> marks) const {
+    const uint64_t size = plain_size_of_block(stored);
+    return (at != marks.front().block || marks.front().offset == 0) &&
+           (at != marks.back().block || marks.back().offset == size) && size >= min_reused_block_bytes &&
+           compressor_.has_methods_of(stored.substr(block_checksum_bytes));
+}
+
+void StreamWriter::reuse_block(uint64_t at, std::string_view stored, std::span<const Position> marks,
+                               size_t& next_mark) {
+    for (uint64_t offset = 0; next_mark + 1 < marks.size() && marks[next_mark].block == at; ++next_mark) {
+        offset = offset_between(marks[next_mark], offset, plain_size_of_block(stored));
+        marks_.push_back({closed_blocks_, offset});
     }
-    uint64_t copied = begin;
+    ++closed_blocks_;
+    file_.add_next(stored);
+}
+
+void StreamWriter::copy_content(uint64_t at, std::string_view plain, std::span<const Position> marks,
+                                size_t& next_mark) {
+    uint64_t copied = at == marks.front().block ? marks.front().offset : 0;
+    const uint64_t end = at == marks.back().block ? marks.back().offset : plain.size();
+    if (copied > end || end > plain.size())
+        throw Error::damaged("a mark points past the end of its block");
     for (; next_mark + 1 < marks.size() && marks[next_mark].block == at; ++next_mark) {
-        const uint64_t offset = marks[next_mark].offset;
-        if (offset < copied || offset > end)
-            throw Error::damaged("the marks of this file are out of order");
-        if (reuse) {
-            marks_.push_back({closed_blocks_, offset});
-        } else {
-            put_bytes(open_, plain.substr(copied, offset - copied));
-            mark();
-        }
+        const uint64_t offset = offset_between(marks[next_mark], copied, end);
+        put_bytes(open_, plain.substr(copied, offset - copied));
+        mark();
         copied = offset;
     }
-    if (reuse) {
-        ++closed_blocks_;
-        plain_hasher_.update(plain);
-        file_.add_next(stored);
-    } else {
-        put_bytes(open_, plain.substr(copied, end - copied));
-        close_full_blocks();
-    }
+    put_bytes(open_, plain.substr(copied, end - copied));
+    close_full_blocks();
 }
 
 void StreamWriter::copy(const ReadableFile& source, std::span<const Position> marks) try {
@@ -189,15 +217,33 @@ void StreamWriter::copy(const ReadableFile& source, std::span<const Position> ma
         starts.push_back(starts.back() + stored_block_size({frame.data(), frame.size()}, file_size - starts.back()));
     }
     size_t next_mark = 0;
+    const bool is_foreseen = plain_hasher_.size() > closed_bytes_ + open_.size();
     parallel_in_turns(starts.size() - 1, [&](size_t i, const std::function<void()>& await_turn) {
         thread_local Bytes stored;
         thread_local Bytes plain;
         stored.resize(starts[i + 1] - starts[i]);
         source.read(starts[i], stored.data(), stored.size());
-        const std::string_view content = content_of_block(view(stored), plain);
+        const bool reuse = is_reusable(starts[i], view(stored), marks);
+        std::string_view content;
+        if (reuse && is_foreseen)
+            verify_block(view(stored));
+        else
+            content = content_of_block(view(stored), plain);
         await_turn();
-        copy_block(starts[i], view(stored), content, marks, next_mark);
+        if (!reuse)
+            return copy_content(starts[i], content, marks, next_mark);
+        close_open_block();
+        collect(0);
+        if (is_foreseen)
+            closed_bytes_ += plain_size_of_block(view(stored));
+        else
+            hash_closed(content);
+        reuse_block(starts[i], view(stored), marks, next_mark);
+        if (closed_bytes_ > plain_hasher_.size())
+            throw marks_beside_rows();
     });
+    if (is_foreseen && closed_bytes_ + open_.size() != plain_hasher_.size())
+        throw marks_beside_rows();
     // Granules without items in this stream start where the copy ends.
     for (; next_mark + 1 < marks.size(); ++next_mark) {
         if (marks[next_mark] != Position{starts.back(), 0})
@@ -211,6 +257,7 @@ void StreamWriter::copy(const ReadableFile& source, std::span<const Position> ma
 StreamWriter::Written StreamWriter::finish() {
     close_open_block();
     collect(0);
+    assert_invariant(closed_bytes_ == plain_hasher_.size(), "all that was foreseen has been copied");
     const std::vector<uint64_t> offsets = file_.close();
     for (Position& mark : marks_)
         mark.block = offsets[mark.block];

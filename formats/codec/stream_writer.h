@@ -20,7 +20,9 @@ struct BlockSizes {
 class StreamWriter {
 public:
     /// `item_bytes` is the size of each value, where all have the same. It only helps to compress faster.
-    StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes = 0);
+    /// So does `alike`: the choice that streams of this kind, written by the same caller, share for their first blocks.
+    StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes = 0,
+                 std::shared_ptr<EncoderChoice> alike = nullptr);
     ~StreamWriter();
 
     /// The open block. Append to it, then call `close_full_blocks`.
@@ -38,6 +40,9 @@ public:
     /// Whole blocks of the same codec are verified and reused as they are stored.
     void copy(const ReadableFile& source, std::span<const Position> marks);
 
+    /// Shows content that copies are yet to bring, in its order. They then need not decompress it to hash it.
+    void foresee(std::string_view content);
+
     struct Written {
         uint64_t size = 0;
         Hash128 hash;
@@ -51,16 +56,21 @@ private:
     void close_blocks(size_t count, size_t size);
     void close_open_block();
     void collect(size_t leave);
-    void copy_block(uint64_t at, std::string_view stored, std::string_view plain, std::span<const Position> marks,
-                    size_t& next_mark);
+    EncoderChoice* choice_of_encoder();
+    void hash_closed(std::string_view plain);
+    [[nodiscard]] bool is_reusable(uint64_t at, std::string_view stored, std::span<const Position> marks) const;
+    void reuse_block(uint64_t at, std::string_view stored, std::span<const Position> marks, size_t& next_mark);
+    void copy_content(uint64_t at, std::string_view plain, std::span<const Position> marks, size_t& next_mark);
 
     BlockFile file_;
     Compressor compressor_;
     BlockSizes sizes_;
     Bytes open_;
     std::unique_ptr<EncoderChoice> lz4_; ///< Null under any other codec.
-    Buffer<uint32_t> string_ends_;       ///< Places in `open_`.
-    FileHasher plain_hasher_;
+    std::shared_ptr<EncoderChoice> alike_;
+    Buffer<uint32_t> string_ends_; ///< Places in `open_`.
+    FileHasher plain_hasher_;      ///< Is ahead of the closed blocks by what was foreseen.
+    uint64_t closed_bytes_ = 0;
     uint64_t closed_blocks_ = 0;
     std::vector<Position> marks_; ///< Until `finish`, with block numbers in place of offsets.
     std::deque<std::unique_ptr<SideTask>> compressing_;

@@ -59,6 +59,8 @@ public:
     [[nodiscard]] virtual bool can_copy(const Part& /*source*/, size_t /*column*/) const { return false; }
     /// Adds granules [first, last) of such a column, reusing their compressed blocks.
     virtual void copy(const Part& /*source*/, size_t /*column*/, size_t /*first*/, size_t /*last*/) {}
+    /// Shows rows that the next copy will add, which may spare it some work. Either all of its rows are shown, or none.
+    virtual void foresee(const Column& /*rows*/) {}
     virtual void finish() = 0;
 };
 

@@ -1,4 +1,5 @@
 #include "formats/base/quoting.h"
+#include "formats/codec/lz4/encoder_choice.h"
 #include "formats/column/streams/serializations.h"
 #include "formats/column/streams/sparse.h"
 #include "formats/part/part_writers.h"
@@ -127,10 +128,14 @@ public:
     }
 
     void write_rows(const Column& column, std::span<const uint32_t> rows) override {
-        const std::optional<uint64_t> defaults = serialization_->write_rows(column, rows);
-        if (!defaults)
-            return write(take(column, rows), 0, rows.size());
-        count_rows(rows.size(), *defaults);
+        // What overfills a block would be moved again when it closes.
+        constexpr size_t step_bytes = 128 << 10;
+        if (flat_ && column_.type->id == TypeId::String && column.data.size() > step_bytes) {
+            const size_t step = std::max<size_t>(column.size() / (column.data.size() / step_bytes), 1);
+            for (; rows.size() > step; rows = rows.subspan(step))
+                gather(column, rows.first(step));
+        }
+        gather(column, rows);
     }
 
     [[nodiscard]] std::optional<FlatStreams> flat_streams() const override { return flat_; }
@@ -176,6 +181,12 @@ public:
                               source.granule_starts[last] - source.granule_starts[first]);
     }
 
+    void foresee(const Column& rows) override {
+        const Type& type = *column_.type;
+        if (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple && !column_.form.sparse)
+            streams_.begin()->second.writer->foresee(view(rows.data));
+    }
+
     void finish() override {
         const bool empty = granule_rows_.empty();
         serialization_->write_suffix();
@@ -215,8 +226,18 @@ private:
         }
         const Compressor compressor(column_.codec, part_.files.layout().default_codec, name.value_type.get());
         stream.writer = std::make_unique<StreamWriter>(part_.files.directory() + "/" + stream.stem + ".bin", compressor,
-                                                       column_.blocks, item_bytes(name));
+                                                       column_.blocks, item_bytes(name), choice_of_alike(name));
         return stream;
+    }
+
+    /// A JSON column has hundreds of streams, each too short to pay for a trial of its own.
+    std::shared_ptr<EncoderChoice> choice_of_alike(const StreamName& name) {
+        if (column_.type->id != TypeId::JSON)
+            return nullptr;
+        std::shared_ptr<EncoderChoice>& choice = alike_[{name.value_type ? name.value_type->name : "", name.holds_sizes}];
+        if (!choice)
+            choice = std::make_shared<EncoderChoice>(item_bytes(name));
+        return choice;
     }
 
     [[nodiscard]] bool has(const StreamName& name) const override { return streams_.contains(name.name); }
@@ -239,6 +260,13 @@ private:
             throw Error::refused("the arrays of column " + quote_name_if_needed(column_.name) +
                                      " differ in length from those of the columns that share its sizes",
                                  "give the table's own definition, with its share_nested_offsets setting");
+    }
+
+    void gather(const Column& column, std::span<const uint32_t> rows) {
+        const std::optional<uint64_t> defaults = serialization_->write_rows(column, rows);
+        if (!defaults)
+            return write(take(column, rows), 0, rows.size());
+        count_rows(rows.size(), *defaults);
     }
 
     void count_rows(size_t rows, uint64_t defaults) {
@@ -266,6 +294,7 @@ private:
     PathGroup path_group_;
     std::vector<std::string> listed_; ///< The streams, in the order of their first use.
     std::map<std::string, WideOutputStream> streams_;
+    std::map<std::pair<std::string, bool>, std::shared_ptr<EncoderChoice>> alike_;
     SerializationPtr serialization_;
     std::optional<FlatStreams> flat_;
     std::vector<uint64_t> granule_rows_;

@@ -1,5 +1,7 @@
 #include "formats/storage/descriptor_pool.h"
 
+#include "formats/storage/near_directory.h"
+
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -33,9 +35,10 @@ OpenDescriptors& open_descriptors() {
 } // namespace
 
 int open_descriptor(const std::string& path, int flags, unsigned mode) {
+    const auto [directory, rest] = NearDirectory::to(path);
     const int descriptor =
-        open(path.c_str(), flags | O_CLOEXEC | ((flags & O_ACCMODE) == O_RDONLY ? O_NOATIME : 0), mode);
-    return descriptor < 0 && errno == EPERM ? open(path.c_str(), flags | O_CLOEXEC, mode) : descriptor;
+        openat(directory, rest, flags | O_CLOEXEC | ((flags & O_ACCMODE) == O_RDONLY ? O_NOATIME : 0), mode);
+    return descriptor < 0 && errno == EPERM ? openat(directory, rest, flags | O_CLOEXEC, mode) : descriptor;
 }
 
 PooledDescriptor::~PooledDescriptor() {

@@ -1,7 +1,9 @@
 #include "formats/storage/storage.h"
 
 #include "formats/storage/file_system.h"
+#include "formats/storage/near_directory.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -39,7 +41,7 @@ public:
 private:
     static std::optional<struct stat> status_of(const std::string& path) {
         struct stat status{};
-        if (stat(path.c_str(), &status) == 0)
+        if (const auto [directory, rest] = NearDirectory::to(path); fstatat(directory, rest, &status, 0) == 0)
             return status;
         if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ENAMETOOLONG)
             return std::nullopt;

@@ -90,7 +90,7 @@ uint64_t space_needed(const Sources& sources) {
 }
 
 WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, const TableSnapshot* target)
-    : table_(table), target_(target != nullptr ? *target : table), options_(options), changes_(table) {
+    : table_(table), target_(target != nullptr ? *target : table), options_(options), near_table_(table.directory), changes_(table) {
     if (!table.projection.empty())
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");
@@ -166,7 +166,10 @@ void WriteJob::begin() {
 
 Staging& WriteJob::staging_in(const std::string& directory) {
     const Destination destination = is_in_place() ? Destination::table : Destination::output;
-    return stagings_.try_emplace(directory, directory, options_.sync, destination).first->second;
+    Staging& staging = stagings_.try_emplace(directory, directory, options_.sync, destination).first->second;
+    if (!near_staging_)
+        near_staging_.emplace(staging.path());
+    return staging;
 }
 
 std::string WriteJob::stage(const std::string& directory, const PartName& name, Sources sources, bool are_damaged) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/storage/near_directory.h"
 #include "lib/install/record.h"
 #include "lib/install/staging.h"
 #include "lib/install/table_lock.h"
@@ -63,6 +64,8 @@ private:
     const TableSnapshot& table_;
     const TableSnapshot& target_;
     const WriteOptions& options_;
+    NearDirectory near_table_;
+    std::optional<NearDirectory> near_staging_;
     std::optional<TableLock> lock_;
     TableChanges changes_;
     std::map<std::string, uint64_t> reserved_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/codec/lz4/byte_compare.h"
+#include "formats/base/byte_compare.h"
 
 #include <array>
 

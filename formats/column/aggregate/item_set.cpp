@@ -33,31 +33,61 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
         bytes.resize((std::unique(items.begin(), items.end()) - items.begin()) * sizeof(T));
 }
 
-/// Keeps the first of equal items. Faster than sorting for as long as its table stays in cache.
+/// Gives each item one place in a table, and so has no branch. Moves one of those that hold their place to the front,
+/// and returns how many. Those that find it taken by another go to `left`. Zero, which marks a free place, is dropped.
 template <class T>
-void drop_repeats_by_table(Bytes& bytes) {
-    const std::span<T> items(reinterpret_cast<T*>(bytes.data()), bytes.size() / sizeof(T));
-    // Each collision is a branch guessed wrong, so a table that stays in a near cache is left emptier.
-    const size_t slots = std::bit_ceil(items.size() * (items.size() <= 2048 ? 8 : 3));
+size_t keep_by_table(std::span<T> items, uint64_t factor, T* kept, Buffer<T>& left) {
     thread_local Buffer<T> kept_table;
     Buffer<T> large_table;
-    Buffer<T>& zeroed = slots <= 16384 ? kept_table : large_table;
+    const size_t slots = std::bit_ceil(items.size() * (items.size() <= 512 ? 8 : 2));
+    Buffer<T>& zeroed = slots <= 4096 ? kept_table : large_table;
     zeroed.clear();
     zeroed.append_zeros(slots);
     T* const table = zeroed.data();
-    const size_t mask = slots - 1;
-    const int unused_bits = std::countl_zero(mask);
-    size_t kept = 0;
-    bool has_zero = false;
-    for (const T item : items) {
-        size_t place = static_cast<uint64_t>(item ^ item >> 4 * sizeof(T)) * 0x9E3779B97F4A7C15 >> unused_bits;
-        while (std::min<T>(table[place], table[place] ^ item) != 0)
-            place = (place + 1) & mask;
-        items[kept] = item;
-        kept += item != 0 ? table[place] == 0 : !std::exchange(has_zero, true);
-        table[place] = item;
+    const int unused_bits = std::countl_zero(slots - 1);
+    // In one loop, each look into the table would wait to learn where the last item was stored.
+    Buffer<uint8_t> fates(items.size());
+    uint8_t* const fate = fates.data();
+    for (size_t i = 0; i < items.size(); ++i) {
+        const T item = items[i];
+        T& place = table[static_cast<uint64_t>(item ^ item >> 4 * sizeof(T)) * factor >> unused_bits];
+        const T holder = place | (item & -static_cast<T>(place == 0));
+        fate[i] = (holder != std::exchange(place, holder) ? 1 : 0) + (std::min<T>(holder ^ item, item) != 0 ? 2 : 0);
     }
-    bytes.resize(kept * sizeof(T));
+    left.resize(items.size());
+    T* const lost = left.data();
+    size_t kept_count = 0;
+    size_t lost_count = 0;
+    for (size_t i = 0; i < items.size(); ++i) {
+        kept[kept_count] = lost[lost_count] = items[i];
+        kept_count += fate[i] & 1;
+        lost_count += fate[i] >> 1;
+    }
+    left.resize(lost_count);
+    return kept_count;
+}
+
+/// Faster than sorting for as long as its table stays in cache.
+template <class T>
+void drop_repeats_by_table(Bytes& bytes) {
+    T* const kept = reinterpret_cast<T*>(bytes.data());
+    std::span<T> items(kept, bytes.size() / sizeof(T));
+    const bool has_zero = std::ranges::find(items, T{0}) != items.end();
+    thread_local Buffer<T> left;
+    size_t count = 0;
+    for (const uint64_t factor : {0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93}) {
+        if (items.size() <= 8)
+            break;
+        count += keep_by_table(items, factor, kept + count, left);
+        items = {kept + count, left.size()};
+        std::ranges::copy(left, items.begin());
+    }
+    std::sort(items.begin(), items.end());
+    const bool is_zero_left = !items.empty() && items.front() == 0;
+    count += std::unique(items.begin(), items.end()) - items.begin();
+    if (has_zero && !is_zero_left)
+        kept[count++] = 0;
+    bytes.resize(count * sizeof(T));
 }
 
 void sort_by_width(Bytes& items, size_t width, bool drop_repeats) {

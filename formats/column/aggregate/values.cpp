@@ -43,7 +43,12 @@ Bytes& value_scratch() {
 } // namespace
 
 uint64_t load_word(const Type& type, std::string_view bytes) {
-    return Int256::load(bytes, type.stored_signed()).words[0];
+    const bool is_signed = type.stored_signed();
+    if (bytes.size() >= sizeof(uint64_t))
+        return load<uint64_t>(bytes.data());
+    if (bytes.size() == sizeof(uint32_t))
+        return is_signed ? static_cast<uint64_t>(load<int32_t>(bytes.data())) : load<uint32_t>(bytes.data());
+    return Int256::load(bytes, is_signed).words[0];
 }
 
 double load_double(const Type& type, std::string_view bytes) {

@@ -47,7 +47,7 @@ void narrow_indexes(std::span<const uint32_t> indexes, const uint32_t* numbers, 
 size_t list_first_uses(std::span<const uint32_t> used, std::span<uint32_t> numbers, uint32_t* listed) {
     size_t count = 0;
     // Among many keys, a branch on whether one is new is often guessed wrong.
-    if (numbers.size() * 16 > used.size()) {
+    if (numbers.size() * 4 > used.size()) {
 #pragma GCC unroll 4
         for (const uint32_t index : used) {
             listed[count] = index;

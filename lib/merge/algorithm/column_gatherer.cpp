@@ -132,7 +132,7 @@ bool ColumnGatherer::must_reorder(const Window& window, const Column& input) con
 ColumnPtr ColumnGatherer::write(const Window& window) {
     merge_.advance(path_group_.index == 0 ? window.slice_rows() : 0);
     const bool is_copied = defer_copy(window);
-    if (is_copied && !feeds_sink())
+    if (is_copied && !merging_ && !feeds_sink())
         return nullptr;
     if (!is_copied)
         copy_pending();
@@ -157,10 +157,12 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
     const uint32_t* const order = awaits_order ? window.order.data() : nullptr;
     assert_invariant(window.rows == 0 || (awaits_order ? window.order.size() : values->size()) == window.rows,
                      "every column has as many rows as its window");
-    if (awaits_order && has_seamless_writes(column_) &&
+    if (is_copied)
+        writer_->foresee(*values);
+    else if (awaits_order && has_seamless_writes(column_) &&
         has_large_runs(static_cast<double>(memory_size(*values)), window))
         write_runs(*writer_, *values, window);
-    else if (!is_copied)
+    else
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);
     return feeds_sink() ? values : nullptr;
 }

@@ -11,17 +11,17 @@ constexpr uint64_t min_early_chunk_bytes = 64 << 10;
 
 } // namespace
 
-void InputBuffer::read_next(BatchLimits limits) {
+void InputBuffer::read_next() {
     do
-        next_ = input_->next(limits);
+        next_ = input_->next(chunk_);
     while (next_ && next_->block.rows == 0);
 }
 
-BatchLimits InputBuffer::load(BatchLimits limits) {
+BatchLimits InputBuffer::load() {
     if (reading_)
         reading_->wait();
     else
-        read_next(limits);
+        read_next();
     reading_.reset();
     std::optional<MergeInput::Chunk> read = std::exchange(next_, std::nullopt);
     if (!read) {
@@ -31,8 +31,8 @@ BatchLimits InputBuffer::load(BatchLimits limits) {
     }
     const size_t rows = read->block.rows;
     const uint64_t bytes = memory_size(read->block);
-    if (bytes >= min_early_chunk_bytes && bytes <= 2 * limits.bytes && SideTask::is_welcome())
-        reading_.emplace([this, limits] { read_next(limits); });
+    if (bytes >= min_early_chunk_bytes && bytes <= 2 * chunk_.bytes && SideTask::is_welcome())
+        reading_.emplace([this] { read_next(); });
     const double weight = static_cast<double>(bytes) + read->other_bytes;
     Key key = key_of(read->block, key_);
     if (last_ && last_key().compare({&key, 0}) > 0)

@@ -20,7 +20,7 @@ struct RowKey {
 class InputBuffer {
 public:
     /// `key` outlives the buffer.
-    InputBuffer(std::unique_ptr<MergeInput> input, const SortKey& key) : input_(std::move(input)), key_(key) {}
+    InputBuffer(std::unique_ptr<MergeInput> input, const SortKey& key, BatchLimits chunk) : input_(std::move(input)), key_(key), chunk_(chunk) {}
 
     [[nodiscard]] const MergeInput& input() const { return *input_; }
     /// The place in the source of the first buffered row.
@@ -28,8 +28,8 @@ public:
     [[nodiscard]] size_t rows() const { return rows_; }
     [[nodiscard]] bool has_ended() const { return has_ended_; }
 
-    /// Reads one more chunk and returns its size, or finds the end. Every call has the same limits.
-    BatchLimits load(BatchLimits limits);
+    /// Reads one more chunk and returns its size, or finds the end.
+    BatchLimits load();
 
     [[nodiscard]] RowKey key_at(size_t row) const;
     /// Of the last row read, buffered or not.
@@ -50,10 +50,11 @@ private:
         double row_plain_bytes = 0;
     };
 
-    void read_next(BatchLimits limits);
+    void read_next();
 
     std::unique_ptr<MergeInput> input_;
     const SortKey& key_;
+    BatchLimits chunk_;
     std::deque<std::shared_ptr<const Chunk>> chunks_;
     std::shared_ptr<const Chunk> last_;
     size_t skipped_ = 0; ///< The rows of the first chunk that are gone.

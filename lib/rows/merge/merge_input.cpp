@@ -38,6 +38,8 @@ public:
         return chunk;
     }
 
+    [[nodiscard]] uint64_t total_rows() const override { return part_.rows; }
+
     [[nodiscard]] std::span<const uint64_t> copyable_granules() const override {
         return is_copyable_ ? std::span(part_.granule_starts) : std::span<const uint64_t>();
     }

@@ -19,6 +19,8 @@ public:
 
     /// Nothing after the last row. The limits are a wish, and count `other_bytes`.
     virtual std::optional<Chunk> next(BatchLimits limits) = 0;
+    /// 0 if that is not known.
+    [[nodiscard]] virtual uint64_t total_rows() const { return 0; }
     /// The first row of each granule and then the number of rows, if the result could take granules over unchanged.
     [[nodiscard]] virtual std::span<const uint64_t> copyable_granules() const { return {}; }
     /// What to say if the rows turn out not to be in order.

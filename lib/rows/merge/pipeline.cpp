@@ -11,6 +11,9 @@
 namespace parts {
 namespace {
 
+/// With more windows at hand, an idle thread less often takes over a column from another.
+constexpr size_t spare_windows = 4;
+
 /// No task ever waits for another: each one that ends starts those it has made possible.
 class PipelineRun {
 public:
@@ -48,7 +51,7 @@ private:
     static size_t least_windows() { return memory_budget().is_strained() ? 1 : 2; }
 
     void start_ready_tasks() {
-        if (!cutting_ && slots_.size() < (memory_budget().has_room() ? thread_count() + 2 : least_windows())) {
+        if (!cutting_ && slots_.size() < (memory_budget().has_room() ? thread_count() + spare_windows : least_windows())) {
             cutting_ = true;
             tasks_.run([this] { cut_and_order(); }, cutter_);
         }

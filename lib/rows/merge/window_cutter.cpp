@@ -61,16 +61,22 @@ std::optional<size_t> source_out_of_order(const Window& window, std::span<const 
 
 WindowCutter::WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys, BatchLimits window)
     : key_(std::move(key)), equal_keys_(equal_keys), window_(window) {
-    const size_t chunks = 2 * std::max<size_t>(inputs.size(), 1);
-    chunk_ = {std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
-              std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))};
-    for (std::unique_ptr<MergeInput>& input : inputs)
-        sources_.emplace_back(std::move(input), key_);
+    uint64_t all_rows = 0;
+    for (const std::unique_ptr<MergeInput>& input : inputs)
+        all_rows += input->total_rows();
+    for (std::unique_ptr<MergeInput>& input : inputs) {
+        // A large source among many small ones fills most of each window, and gets chunks to match.
+        const uint64_t by_rows = std::max<uint64_t>(2 * all_rows / std::max<uint64_t>(input->total_rows(), 1), 8);
+        const size_t chunks = all_rows == 0 ? 2 * inputs.size() : std::min<uint64_t>(2 * inputs.size(), by_rows);
+        sources_.emplace_back(std::move(input), key_,
+                              BatchLimits{std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
+                                          std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))});
+    }
 }
 
 void WindowCutter::start() {
     started_ = true;
-    parallel_for(sources_.size(), [&](size_t i) { sources_[i].load(chunk_); });
+    parallel_for(sources_.size(), [&](size_t i) { sources_[i].load(); });
     rebuild_heap();
     finished_ = unfinished_.empty();
 }
@@ -92,7 +98,7 @@ BatchLimits WindowCutter::load_first() {
     const auto later = [this](size_t a, size_t b) { return loads_later(a, b); };
     std::ranges::pop_heap(unfinished_, later);
     InputBuffer& source = sources_[unfinished_.back()];
-    const BatchLimits loaded = source.load(chunk_);
+    const BatchLimits loaded = source.load();
     if (source.has_ended())
         unfinished_.pop_back();
     else
@@ -162,7 +168,7 @@ std::unique_ptr<Window> WindowCutter::next_piece() {
         if (counts[group_source_] < source.rows() || source.has_ended())
             ++group_source_;
         else
-            source.load(chunk_);
+            source.load();
     }
     const bool is_last = group_source_ == sources_.size();
     if (is_last) {

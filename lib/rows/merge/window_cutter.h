@@ -16,7 +16,7 @@ enum class EqualKeys : uint8_t {
 class WindowCutter {
 public:
     /// Windows this small stay in a core's cache from reading to compressing.
-    static constexpr BatchLimits usual_window{.rows = 32768, .bytes = 2 << 20};
+    static constexpr BatchLimits usual_window{.rows = 24576, .bytes = 3 << 19};
 
     /// The order of `inputs` breaks ties.
     WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys, BatchLimits window = usual_window);
@@ -52,7 +52,6 @@ private:
     SortKey key_;
     EqualKeys equal_keys_;
     BatchLimits window_;
-    BatchLimits chunk_;
     std::deque<InputBuffer> sources_;
     std::vector<size_t> unfinished_; ///< A heap with the source whose loaded keys end first on top.
     std::optional<Block> no_rows_;   ///< The sources' columns, once one has had a row.

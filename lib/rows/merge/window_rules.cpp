@@ -56,9 +56,9 @@ void WindowRules::apply_engine(Window& window, KeyOrder order) const {
     window.order = rule.works_by_key() ? select_rows(table_, rule, window.merging, order) : std::move(order.rows);
     window.keeps_input = window.order.size() == window.rows && std::ranges::is_sorted(window.order);
     window.merging_awaits_order = !window.keeps_input;
-    window.rows = window.order.size();
+    const bool drops_rows = std::exchange(window.rows, window.order.size()) != window.order.size();
     const bool reads_result = !rule.deduplicate_by.empty() || rule.expire_at || rule.engine == Engine::graphite;
-    if (reads_result)
+    if (drops_rows || reads_result)
         window.arrange_merging();
 }
 

@@ -1,5 +1,6 @@
 #include "lib/rows/sort/key_digits.h"
 
+#include "formats/base/byte_compare.h"
 #include "formats/base/vectorized.h"
 
 #include <algorithm>
@@ -26,16 +27,12 @@ uint64_t float_digit(uint64_t bits, uint64_t infinity) {
     return (bits & sign_bit) != 0 ? sign_bit - magnitude : sign_bit + magnitude;
 }
 
-/// How many of the first `count` bytes are equal before one differs. Reads whole words, and calls nothing.
-[[gnu::always_inline]] inline uint64_t equal_bytes(const char* a, const char* b, uint64_t count) {
-    const auto difference = [&](uint64_t at) { return load<uint64_t>(a + at) ^ load<uint64_t>(b + at); };
+/// How many of the first `count` bytes are equal before one differs. Reads whole vectors, and calls nothing.
+PARTS_INLINE uint64_t equal_bytes(auto set, const char* a, const char* b, uint64_t count) {
     uint64_t at = 0;
-    while (at + 32 <= count && (difference(at) | difference(at + 8) | difference(at + 16) | difference(at + 24)) == 0)
-        at += 32;
-    for (; at < count; at += 8)
-        if (const uint64_t bits = difference(at))
-            return std::min<uint64_t>(at + std::countr_zero(bits) / 8, count);
-    return count;
+    while (at + compared_bytes < count && equal_bits(set, a + at, b + at) == UINT32_MAX)
+        at += compared_bytes;
+    return std::min<uint64_t>(at + trailing_zeros(set, ~uint64_t{equal_bits(set, a + at, b + at)}), count);
 }
 
 /// How many bytes, after the first `skipped`, all these strings have in common.
@@ -45,12 +42,16 @@ uint64_t shared_bytes(const Column& column, std::span<const uint32_t> rows, uint
         return std::string_view(data + begin, ends[row + 1] - begin);
     };
     const std::string_view last = rest_of(rows.back());
-    uint64_t shared = last.size();
-    for (auto row = rows.begin(); row != rows.end() && shared != 0; ++row) {
-        const std::string_view value = rest_of(*row);
-        shared = equal_bytes(last.data(), value.data(), std::min<uint64_t>(shared, value.size()));
-    }
-    return shared;
+    return with_instructions(best_instructions(), [&](auto set) {
+        uint64_t shared = last.size();
+        for (auto row = rows.begin(); row != rows.end() && shared != 0; ++row) {
+            const std::string_view value = rest_of(*row);
+            // It seldom shrinks, and behind a branch the next row need not wait for it.
+            if (const uint64_t equal = equal_bytes(set, last.data(), value.data(), std::min<uint64_t>(shared, value.size())); equal != shared) [[unlikely]]
+                shared = equal;
+        }
+        return shared;
+    });
 }
 
 class DigitWriter {
@@ -193,8 +194,10 @@ void KeyDigits::drop_equal(Place place, const uint32_t* rows, Buffer<uint32_t>& 
     Buffer<uint8_t> may_differ;
     may_differ.append_zeros(entries.size());
     const auto mark = [&, marks = may_differ.data(), all = std::span(entries)](auto differ) {
-        for (size_t i = 0; i < all.size(); ++i)
-            marks[i] |= differ(size_t{rows[all[i] - 1]}, size_t{rows[all[i]]}) ? 1 : 0;
+        with_instructions(best_instructions(), [=](auto set) {
+            for (size_t i = 0; i < all.size(); ++i)
+                marks[i] |= differ(set, size_t{rows[all[i] - 1]}, size_t{rows[all[i]]}) ? 1 : 0;
+        });
     };
     for (const Leaf& leaf : std::span(leaves_).subspan(place.leaf)) {
         const Column& column = *leaf.values;
@@ -203,20 +206,21 @@ void KeyDigits::drop_equal(Place place, const uint32_t* rows, Buffer<uint32_t>& 
         if (layout == Layout::array)
             return;
         if (layout == Layout::dictionary) {
-            mark([ranks = leaf.ranks.data(), keys = column.values<uint32_t>().data()](size_t a, size_t b) {
+            mark([ranks = leaf.ranks.data(), keys = column.values<uint32_t>().data()](auto /*set*/, size_t a, size_t b) {
                 return ranks[keys[a]] != ranks[keys[b]];
             });
         } else if (layout == Layout::bytes) {
-            mark([data, ends = column.offsets.data()](size_t a, size_t b) {
+            mark([data, ends = column.offsets.data()](auto set, size_t a, size_t b) {
                 const uint64_t size = ends[a + 1] - ends[a];
-                return size != ends[b + 1] - ends[b] || equal_bytes(data + ends[a], data + ends[b], size) != size;
+                const uint64_t other_size = ends[b + 1] - ends[b];
+                return equal_bytes(set, data + ends[a], data + ends[b], std::min(size, other_size)) != std::max(size, other_size);
             });
         } else if (const size_t width = layout == Layout::nullable ? 1 : column.type->width; width <= 8) {
-            mark([=](size_t a, size_t b) {
+            mark([=](auto /*set*/, size_t a, size_t b) {
                 return (load<uint64_t>(data + a * width) ^ load<uint64_t>(data + b * width)) << (64 - 8 * width) != 0;
             });
         } else {
-            mark([=](size_t a, size_t b) { return equal_bytes(data + a * width, data + b * width, width) != width; });
+            mark([=](auto set, size_t a, size_t b) { return equal_bytes(set, data + a * width, data + b * width, width) != width; });
         }
     }
     size_t kept = 0;

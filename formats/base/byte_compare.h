@@ -56,6 +56,16 @@ PARTS_INLINE uint64_t equal_bits_64(auto set, const char* a, const char* b) {
     return equal_bits(set, a, b) | uint64_t{equal_bits(set, a + compared_bytes, b + compared_bytes)} << 32;
 }
 
+/// How many of the first `count` bytes are equal before one differs. Reads whole vectors, and calls nothing.
+PARTS_INLINE uint64_t equal_bytes(auto set, const char* a, const char* b, uint64_t count) {
+    if (count == 0)
+        return 0;
+    uint64_t at = 0;
+    while (at + compared_bytes < count && equal_bits(set, a + at, b + at) == UINT32_MAX)
+        at += compared_bytes;
+    return std::min<uint64_t>(at + trailing_zeros(set, ~uint64_t{equal_bits(set, a + at, b + at)}), count);
+}
+
 /// The first place from `at` on where `plain` differs from itself `offset` bytes earlier, or else `limit`.
 PARTS_INLINE size_t match_end(auto set, const char* plain, size_t at, size_t offset, size_t limit) {
     for (; at < limit; at += 64)

@@ -46,16 +46,34 @@ template <class T>
 
 template <class T>
 [[gnu::always_inline]] inline T read_xor(XorWindow& window, BitReader& bits) {
-    if (bits.read(1) == 0)
+    constexpr unsigned length_bits = window_length_bits<T>;
+    const uint64_t head = bits.peek();
+    if (head >> 63 == 0) {
+        bits.skip(1);
         return 0;
-    if (bits.read(1) != 0) {
-        window.leading = bits.read(window_length_bits<T> - 1);
-        window.length = bits.read(window_length_bits<T>);
+    }
+    bits.skip(2);
+    if (head >> 62 == 0b11) {
+        window.leading = head << 2 >> (65 - length_bits);
+        window.length = head << (length_bits + 1) >> (64 - length_bits);
         window.trailing = sizeof(T) * 8 - window.leading - window.length;
+        bits.skip(2 * length_bits - 1);
     }
     if (window.length == 0 || window.leading + window.length > sizeof(T) * 8)
         throw bad_payload("Gorilla");
     return static_cast<T>(bits.read(window.length) << window.trailing);
+}
+
+/// Fills `plain`, which follows `item`.
+template <class T>
+PARTS_INLINE void read_xors(BitReader bits, T item, std::span<char> plain) {
+    XorWindow window;
+    for (size_t at = 0; at < plain.size(); at += sizeof(T)) {
+        item ^= read_xor<T>(window, bits);
+        if (bits.overran())
+            throw bad_payload("Gorilla");
+        store(&plain[at], item);
+    }
 }
 
 void encode_gorilla(const Compressor::Step& step, std::string_view plain, Bytes& out) {
@@ -81,14 +99,9 @@ void decode_gorilla(std::string_view payload, std::span<char> plain) {
     if (payload.size() < 4 + verbatim || load<uint32_t>(payload.data()) != plain.size() / width)
         throw bad_payload("Gorilla");
     with_item_type("Gorilla", width, [=]<class T>(T item) {
-        BitReader bits(payload.substr(4 + verbatim));
-        XorWindow window;
-        for (size_t at = 0; at < plain.size(); at += sizeof(T)) {
-            item ^= at == 0 ? load<T>(&payload[4]) : read_xor<T>(window, bits);
-            if (bits.overran())
-                throw bad_payload("Gorilla");
-            store(&plain[at], item);
-        }
+        if (!plain.empty())
+            store(plain.data(), item = load<T>(&payload[4]));
+        with_best_instructions([&] { read_xors(BitReader(payload.substr(4 + verbatim)), item, plain.subspan(verbatim)); });
     });
 }
 

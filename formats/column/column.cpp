@@ -19,6 +19,26 @@ PARTS_VECTORIZED void append_offsets(Buffer<uint64_t>& out, const Buffer<uint64_
         target[i] = source[i] + shift;
 }
 
+struct KeyRange {
+    size_t least;
+    size_t end;
+};
+
+PARTS_VECTORIZED KeyRange range_of(std::span<const uint32_t> indexes) {
+    uint32_t least = UINT32_MAX;
+    uint32_t greatest = 0;
+    for (const uint32_t index : indexes) {
+        least = std::min(least, index);
+        greatest = std::max(greatest, index);
+    }
+    return {least, size_t{greatest} + 1};
+}
+
+PARTS_VECTORIZED void add_to_all(std::span<const uint32_t> indexes, uint32_t shift, uint32_t* out) {
+    for (size_t i = 0; i < indexes.size(); ++i)
+        out[i] = indexes[i] + shift;
+}
+
 } // namespace
 
 Column::Column(TypePtr column_type) : type(std::move(column_type)) {
@@ -76,11 +96,15 @@ void Column::append(const Column& from, size_t begin, size_t end) {
 void append_keys(Column& out, const Column& keys, std::span<const uint32_t> indexes) {
     const auto first_key = static_cast<uint32_t>(out.children[0].size());
     const std::span<uint32_t> added = out.extend<uint32_t>(indexes.size());
-    // Dictionaries never outgrow their rows. A small one travels whole, and of a larger one the keys that are used.
+    // Dictionaries never outgrow their rows. A small one travels whole, and so does a narrow range of a larger one,
+    // as sorted rows use. Of any other, the keys that are used.
     constexpr size_t most_keys_for_each_row = 32;
-    if (keys.size() < indexes.size() / 4) {
-        out.children[0].append(keys);
-        std::ranges::transform(indexes, added.begin(), [first_key](uint32_t index) { return index + first_key; });
+    if (indexes.empty())
+        return;
+    const auto [least, end] = keys.size() < indexes.size() / 4 ? KeyRange{0, keys.size()} : range_of(indexes);
+    if (end - least <= indexes.size()) {
+        out.children[0].append(keys, least, end);
+        add_to_all(indexes, first_key - static_cast<uint32_t>(least), added.data());
     } else if (keys.size() <= indexes.size() * most_keys_for_each_row) {
         Buffer<uint32_t> number_plus_one;
         number_plus_one.append_zeros(keys.size());

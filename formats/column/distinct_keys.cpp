@@ -1,5 +1,7 @@
 #include "formats/column/distinct_keys.h"
 
+#include "formats/base/byte_compare.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -15,22 +17,24 @@ uint32_t hash_of_key(std::string_view key) {
 
 } // namespace
 
-inline size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash) const {
+template <class Equal>
+PARTS_INLINE size_t DistinctKeys::slot_of(std::string_view key, uint32_t hash, Equal equal) const {
     const size_t mask = slots_.size() - 1;
     size_t at = hash & mask;
     while (slots_[at].number_plus_one != 0 &&
-           (slots_[at].hash != hash || (*this)[slots_[at].number_plus_one - 1] != key))
+           (slots_[at].hash != hash || !equal((*this)[slots_[at].number_plus_one - 1], key)))
         at = (at + 1) & mask;
     return at;
 }
 
 std::optional<uint32_t> DistinctKeys::find(std::string_view key) const {
-    const Slot slot = slots_[slot_of(key, hash_of_key(key))];
+    const Slot slot = slots_[slot_of(key, hash_of_key(key), std::equal_to())];
     return slot.number_plus_one == 0 ? std::nullopt : std::optional(slot.number_plus_one - 1);
 }
 
-inline uint32_t DistinctKeys::insert(std::string_view key, uint32_t hash) {
-    const size_t at = slot_of(key, hash);
+template <class Equal>
+PARTS_INLINE uint32_t DistinctKeys::insert(std::string_view key, uint32_t hash, Equal equal) {
+    const size_t at = slot_of(key, hash, equal);
     if (slots_[at].number_plus_one != 0)
         return slots_[at].number_plus_one - 1;
     keys_.push_bytes(key);
@@ -42,21 +46,30 @@ inline uint32_t DistinctKeys::insert(std::string_view key, uint32_t hash) {
 }
 
 uint32_t DistinctKeys::insert(std::string_view key) {
-    return insert(key, hash_of_key(key));
+    return insert(key, hash_of_key(key), std::equal_to());
 }
 
 void DistinctKeys::insert_rows(const Column& keys, std::span<const uint32_t> rows, uint32_t* numbers) {
     // An insert branches on what it loads, so the keys and the slots of a batch are fetched before, side by side.
     constexpr size_t batch = 64;
-    for (size_t begin = 0; begin < rows.size(); begin += batch) {
-        const size_t end = std::min(begin + batch, rows.size());
-        for (size_t i = begin; i < end; ++i) {
-            numbers[i] = hash_of_key(keys.bytes_at(rows[i]));
-            __builtin_prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
+    constexpr size_t near_slots = 4096;
+    with_instructions(best_instructions(), [&](auto set) {
+        const auto equal = [set](std::string_view a, std::string_view b) {
+            return a.size() == b.size() && equal_bytes(set, a.data(), b.data(), a.size()) == a.size();
+        };
+        for (size_t begin = 0; begin < rows.size(); begin += batch) {
+            const size_t end = std::min(begin + batch, rows.size());
+            for (size_t i = begin; i < end; ++i) {
+                numbers[i] = hash_of_key(keys.bytes_at(rows[i]));
+                __builtin_prefetch(&slots_[numbers[i] & (slots_.size() - 1)]);
+            }
+            for (size_t i = begin; i < end; ++i)
+                if (const Slot slot = slots_[numbers[i] & (slots_.size() - 1)]; slots_.size() > near_slots)
+                    __builtin_prefetch(keys_.data.data() + keys_.offsets[std::max(slot.number_plus_one, 1U) - 1]);
+            for (size_t i = begin; i < end; ++i)
+                numbers[i] = insert(keys.bytes_at(rows[i]), numbers[i], equal);
         }
-        for (size_t i = begin; i < end; ++i)
-            numbers[i] = insert(keys.bytes_at(rows[i]), numbers[i]);
-    }
+    });
 }
 
 void DistinctKeys::grow() {

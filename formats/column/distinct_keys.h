@@ -28,8 +28,10 @@ private:
         uint32_t number_plus_one = 0;
     };
     /// The slot that holds the key, or the free one where it belongs.
-    [[nodiscard]] size_t slot_of(std::string_view key, uint32_t hash) const;
-    uint32_t insert(std::string_view key, uint32_t hash);
+    template <class Equal>
+    [[nodiscard]] size_t slot_of(std::string_view key, uint32_t hash, Equal equal) const;
+    template <class Equal>
+    uint32_t insert(std::string_view key, uint32_t hash, Equal equal);
     void grow();
 
     Column keys_{simple_type(TypeId::String)};

@@ -1,4 +1,5 @@
 #include "formats/column/gather.h"
+#include "formats/base/byte_compare.h"
 #include "formats/column/dynamic/split_column.h"
 
 namespace parts {
@@ -13,22 +14,40 @@ void gather_width(const char* from, std::span<const uint32_t> rows, char* out) {
     }
 }
 
+PARTS_INLINE void copy_strings(auto set, const char* source, const uint64_t* offsets, std::span<const uint32_t> rows,
+                               char* target) {
+    constexpr size_t stride = 32;
+    static_assert(2 * stride <= buffer_padding);
+    for (const size_t row : rows) {
+        const char* value = source + offsets[row];
+        const size_t length = offsets[row + 1] - offsets[row];
+        // Copying a fixed amount beats a call; the next value overwrites the excess.
+        copy_32_bytes(set, target, value);
+        for (size_t done = stride; done < length; done += 2 * stride) {
+            copy_32_bytes(set, target + done, value + done);
+            copy_32_bytes(set, target + done + stride, value + done + stride);
+        }
+        target += length;
+    }
+}
+
 /// The `total` items of these rows of an array.
 Buffer<uint32_t> items_of_rows(const Column& from, std::span<const uint32_t> rows, uint64_t total) {
-    constexpr uint32_t stride = 8;
-    static_assert(stride * sizeof(uint32_t) <= buffer_padding);
+    using Step [[gnu::vector_size(16)]] = uint32_t;
+    static_assert(2 * sizeof(Step) <= buffer_padding);
     Buffer<uint32_t> items(total);
     uint32_t* item = items.data();
+    const uint64_t* const offsets = from.offsets.data();
     for (const size_t row : rows) {
-        const auto first = static_cast<uint32_t>(from.offsets[row]);
-        const size_t length = from.offsets[row + 1] - first;
+        const size_t length = offsets[row + 1] - offsets[row];
         // Short arrays take one step whatever their length; the next row overwrites the excess.
-        uint32_t done = 0;
+        Step next = Step{0, 1, 2, 3} + static_cast<uint32_t>(offsets[row]);
+        size_t done = 0;
         do {
-#pragma GCC unroll 8
-            for (uint32_t i = 0; i < stride; ++i)
-                item[done + i] = first + done + i;
-            done += stride;
+            store(reinterpret_cast<char*>(item + done), next);
+            store(reinterpret_cast<char*>(item + done + 4), next + 4);
+            next += 8;
+            done += 8;
         } while (done < length);
         item += length;
     }
@@ -78,22 +97,11 @@ uint64_t gather_offsets(const uint64_t* from, std::span<const uint32_t> rows, Bu
 }
 
 void gather_bytes(const Column& from, std::span<const uint32_t> rows, uint64_t total, Bytes& out) {
-    constexpr size_t stride = 32;
-    static_assert(stride <= buffer_padding);
-    const uint64_t* offsets = from.offsets.data();
     if (total == 0)
         return;
-    const char* source = from.data.data();
-    char* target = out.extend(total);
-    for (const size_t row : rows) {
-        const char* value = source + offsets[row];
-        const size_t length = offsets[row + 1] - offsets[row];
-        // Copying a fixed amount beats a call; the next value overwrites the excess.
-        std::memcpy(target, value, stride);
-        for (size_t done = stride; done < length; done += stride)
-            std::memcpy(target + done, value + done, stride);
-        target += length;
-    }
+    with_instructions(best_instructions(), [&](auto set) {
+        copy_strings(set, from.data.data(), from.offsets.data(), rows, out.extend(total));
+    });
 }
 
 void Column::append_rows(const Column& from, std::span<const uint32_t> rows) {

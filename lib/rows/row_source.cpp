@@ -24,8 +24,12 @@ void reserve_for(std::vector<ColumnRange> ranges, Column& out) {
         out.offsets.reserve(rows + 1);
     if (layout == Layout::fixed || layout == Layout::bytes)
         out.data.reserve(layout == Layout::fixed ? rows * out.type->width : items);
-    if (layout != Layout::array && layout != Layout::tuple && layout != Layout::nullable)
-        return;
+    if (layout == Layout::dictionary) {
+        out.data.reserve(rows * sizeof(uint32_t));
+        // A range brings no more keys than it has rows.
+        for (ColumnRange& range : ranges)
+            range = {range.column, 0, std::min(range.end - range.begin, range.column->children[0].size())};
+    }
     for (size_t child = 0; child < out.children.size(); ++child) {
         std::vector<ColumnRange> inner = ranges;
         for (ColumnRange& range : inner)

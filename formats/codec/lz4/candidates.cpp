@@ -98,11 +98,11 @@ std::vector<Lz4Encoder> candidate_encoders(const PlainBlock& block, size_t item_
     const bool is_number = width <= 8 && std::has_single_bit(width);
     const uint64_t varying = varying_bits(block.bytes);
     std::vector<Lz4Encoder> found;
-    if (library.sequence_bytes > 2000)
-        return found;
     if (library.percent >= 95)
         for (const uint8_t acceleration : {16, 6})
             found.push_back({.function = encode_with_library, .stride = acceleration});
+    if (library.sequence_bytes > 2000)
+        return found;
     if (width != 0 && library.sequence_bytes < 100)
         found.push_back({.function = encode_runs, .stride = width});
     if (is_number && width > 1 && library.sequence_bytes < 100 && library.sequence_bytes >= 8 &&

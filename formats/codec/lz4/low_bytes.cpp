@@ -20,7 +20,7 @@ PARTS_INLINE bool take_low_bytes(const char* items, size_t count, char* low) {
         Batch<char> taken; // NOLINT(*-member-init)
         for (size_t i = 0; i < lz4_batch; ++i)
             taken[i] = take(done + i);
-        std::ranges::copy(taken, low + done);
+        std::memcpy(low + done, taken.data(), taken.size());
     }
     for (; done < count; ++done)
         low[done] = take(done);

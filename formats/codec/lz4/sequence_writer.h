@@ -111,7 +111,8 @@ private:
 
     static char* write_literals(char* out, std::string_view literals, size_t extra) {
         *out = static_cast<char>(std::min(literals.size(), token_limit) << 4 | std::min(extra, token_limit));
-        return std::ranges::copy(literals, write_length(out + 1, literals.size())).out;
+        out = write_length(out + 1, literals.size());
+        return out + literals.copy(out, literals.size());
     }
 
     [[gnu::noinline]] static char* write_long(char* out, std::string_view literals, size_t offset, size_t extra) {

@@ -15,7 +15,7 @@ template <class T>
 void sort_by_radix(std::span<T> items) {
     Buffer<T> spare(items.size());
     if (radix_sort(items, spare.data()) != items.data())
-        std::ranges::copy(spare, items.begin());
+        std::copy(spare.begin(), spare.end(), items.data());
 }
 
 template <class T>
@@ -80,7 +80,7 @@ void drop_repeats_by_table(Bytes& bytes) {
             break;
         count += keep_by_table(items, factor, kept + count, left);
         items = {kept + count, left.size()};
-        std::ranges::copy(left, items.begin());
+        std::copy(left.begin(), left.end(), items.data());
     }
     std::sort(items.begin(), items.end());
     const bool is_zero_left = !items.empty() && items.front() == 0;

@@ -166,10 +166,14 @@ BoundFunction bind_subcolumn(const Call& call) {
     return bind_subcolumn_path(call, call[1].is_integer() ? std::to_string(call.integer(1)) : call.text(1));
 }
 
-Binder map_side(std::string side) {
-    return [side = std::move(side)](const Call& call) {
+/// Looks up the keys of a LowCardinality only on the side that is taken.
+Binder map_side(size_t side) {
+    return [side](const Call& call) -> BoundFunction {
         call.require(call[0].id == TypeId::Map);
-        return bind_subcolumn_path(call, side);
+        return {array_type(without_low_cardinality(call[0].inner()->children[side])), [side](const Operands& in) {
+                    const ColumnPtr maps = in[0].full();
+                    return make_array(maps->offsets, without_low_cardinality(maps->children[0].children[side]));
+                }};
     };
 }
 
@@ -204,8 +208,8 @@ Functions tuple_functions() {
         {"getSubcolumn", 2, 2, bind_subcolumn, sees_all, {"variantElement", "dynamicElement"}},
         {"map", 0, any_number, bind_map, sees_all},
         {"mapFromArrays", 2, 2, bind_map_from_arrays, sees_all, {"map_from_arrays"}},
-        {"mapKeys", 1, 1, map_side("keys")},
-        {"mapValues", 1, 1, map_side("values")},
+        {"mapKeys", 1, 1, map_side(0), sees_low_cardinality},
+        {"mapValues", 1, 1, map_side(1), sees_low_cardinality},
         {"mapContainsKey", 2, 2, formula("has(mapKeys(_1), _2)"), sees_nulls, {"mapContains"}},
         {"mapContainsValue", 2, 2, formula("has(mapValues(_1), _2)"), sees_nulls},
         {"mapContainsValueLike", 2, 2, formula("arrayExists(value -> value LIKE _2, mapValues(_1))")},

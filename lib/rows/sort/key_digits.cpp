@@ -27,14 +27,6 @@ uint64_t float_digit(uint64_t bits, uint64_t infinity) {
     return (bits & sign_bit) != 0 ? sign_bit - magnitude : sign_bit + magnitude;
 }
 
-/// How many of the first `count` bytes are equal before one differs. Reads whole vectors, and calls nothing.
-PARTS_INLINE uint64_t equal_bytes(auto set, const char* a, const char* b, uint64_t count) {
-    uint64_t at = 0;
-    while (at + compared_bytes < count && equal_bits(set, a + at, b + at) == UINT32_MAX)
-        at += compared_bytes;
-    return std::min<uint64_t>(at + trailing_zeros(set, ~uint64_t{equal_bits(set, a + at, b + at)}), count);
-}
-
 /// How many bytes, after the first `skipped`, all these strings have in common.
 uint64_t shared_bytes(const Column& column, std::span<const uint32_t> rows, uint64_t skipped) {
     const auto rest_of = [data = column.data.data(), ends = column.offsets.data(), skipped](size_t row) {

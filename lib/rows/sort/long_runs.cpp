@@ -17,15 +17,19 @@ struct Run {
     size_t end;
 };
 
-/// The first row of `rest`, after its first, that fails the test.
-size_t gallop(Run rest, auto is_before) {
+/// The first row of `rest`, after its first, that fails the test. Runs of regular series are often as long as the
+/// last, which two tests then show.
+size_t find_end_of_run(Run rest, size_t last_length, auto is_before) {
     size_t low = rest.begin;
     size_t high = rest.end;
-    for (size_t step = 32; high - low > 1; step *= 2) {
-        const size_t probe = low + std::min(step, (high - low) / 2);
-        (is_before(probe) ? low : high) = probe;
-        step = std::min(step, high - low);
-    }
+    const auto try_row = [&](size_t row) {
+        if (low < row && row < high)
+            (is_before(row) ? low : high) = row;
+    };
+    try_row(rest.begin + last_length - 1);
+    try_row(rest.begin + last_length);
+    for (size_t step = 32; high - low > 1; step = std::min(2 * step, high - low))
+        try_row(low + std::min(step, (high - low) / 2));
     return high;
 }
 
@@ -44,7 +48,7 @@ std::optional<std::vector<Run>> find_runs(const Key& key, std::span<const size_t
             return std::nullopt;
         std::ranges::pop_heap(heap, starts_later);
         Run& first = heap.back();
-        const size_t end = gallop(first, [&](size_t row) { return precedes(row, heap.front().begin); });
+        const size_t end = find_end_of_run(first, runs.empty() ? 1 : runs.back().end - runs.back().begin, [&](size_t row) { return precedes(row, heap.front().begin); });
         rows += end - first.begin;
         runs.push_back({std::exchange(first.begin, end), end});
         if (first.begin == first.end)
@@ -96,10 +100,14 @@ void compare_neighbours(const KeyColumn& column, std::span<int8_t> steps) {
             compare_at(row);
         return;
     }
-    const std::span<const uint32_t> indexes = values.values<uint32_t>();
-    const auto next_change = [&](auto from) { return std::adjacent_find(from, indexes.end(), std::not_equal_to()); };
-    for (auto change = next_change(indexes.begin()); change != indexes.end(); change = next_change(change + 1))
-        compare_at(change + 1 - indexes.begin());
+    Buffer<int8_t> changes;
+    changes.append_zeros(steps.size());
+    with_best_instructions([&] { compare_neighbouring_words(values.values<uint32_t>().data(), 0U, changes.data(), steps.size()); });
+    for (size_t first = 0; first < steps.size(); first += sizeof(uint64_t))
+        if (load<uint64_t>(reinterpret_cast<const char*>(&changes[first])) != 0)
+            for (size_t row = first; row < std::min(first + sizeof(uint64_t), steps.size()); ++row)
+                if (changes[row] != 0)
+                    compare_at(row);
 }
 
 } // namespace

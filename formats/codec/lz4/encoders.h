@@ -59,7 +59,7 @@ size_t encode_words(const Lz4Encoder& how, const PlainBlock& block, char* out, I
 size_t encode_frames(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
 /// For strings that follow a pattern, such as identifiers and paths. Looks up the last bytes of each, by both keys (at
-/// most 4), and extends the match both ways.
+/// most 4), and extends the match both ways. With no key it takes the string before, which is the best of sorted ones.
 size_t encode_strings(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
 /// For long strings that are sorted or much alike. Tries the last match's offset again before it searches.

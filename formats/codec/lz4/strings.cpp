@@ -21,7 +21,8 @@ template <unsigned bits>
 class LastEndings {
 public:
     PARTS_INLINE explicit LastEndings(size_t key_bytes) : dropped_bits_(32 - 8 * key_bytes) {
-        entries_.fill(compared_bytes);
+        if (key_bytes != 0)
+            entries_.fill(compared_bytes);
     }
 
     /// Sets each offset for which the key is found, or with `takes_any` all.
@@ -64,16 +65,26 @@ PARTS_INLINE size_t write_strings(auto set, const Lz4Encoder how, std::string_vi
     Batch<uint32_t> offsets{};
     Batch<uint32_t> equal_before{};
     Batch<uint32_t> equal_after{};
+    uint32_t last_place = compared_bytes;
     SequenceWriter writer(plain, out);
     while (!ends.empty()) {
         const size_t count = std::min(lz4_batch, ends.size());
-#pragma GCC unroll 8
-        for (size_t i = 0; i < count; ++i)
-            endings[i] = load<uint32_t>(data + (places[i] = ends[i]) - sizeof(uint32_t));
+        std::memcpy(places.data(), ends.data(), count * sizeof(uint32_t));
         ends = ends.subspan(count);
-        if (how.short_key != 0)
-            by_short_key.search(endings, places, count, true, offsets);
-        by_key.search(endings, places, count, how.short_key == 0, offsets);
+        if (how.key == 0) {
+            offsets[0] = places[0] - std::exchange(last_place, places[count - 1]);
+            for (size_t i = 1; i < lz4_batch; ++i)
+                offsets[i] = places[i] - places[i - 1];
+            for (uint32_t& offset : offsets)
+                offset = std::clamp<uint32_t>(offset, 1, UINT16_MAX);
+        } else {
+#pragma GCC unroll 8
+            for (size_t i = 0; i < count; ++i)
+                endings[i] = load<uint32_t>(data + places[i] - sizeof(uint32_t));
+            if (how.short_key != 0)
+                by_short_key.search(endings, places, count, true, offsets);
+            by_key.search(endings, places, count, how.short_key == 0, offsets);
+        }
 #pragma GCC unroll 2
         for (size_t i = 0; i < count; ++i) {
             const char* const here = data + places[i];

@@ -100,27 +100,25 @@ Hash128 hash128_below_128(const char* s, uint64_t n, Hash128 seed) {
     return {a ^ b, hash_pair(b, a)};
 }
 
-} // namespace
-
-Hash128 city_hash128(std::string_view bytes, Hash128 seed) {
-    const char* s = bytes.data();
-    const uint64_t n = bytes.size();
-    if (n < 128)
-        return hash128_below_128(s, n, seed);
-
+/// Hashes `head`, which is empty or whole steps of 128 bytes, and then `rest`, which has at least one.
+[[gnu::always_inline]] inline Hash128 hash128_from_128(std::string_view head, std::string_view rest, Hash128 seed) {
+    const char* s = head.empty() ? rest.data() : head.data();
+    const uint64_t n = head.size() + rest.size();
     LongState state{.x = seed.low, .y = seed.high, .z = n * k1};
     auto& [x, y, z, v, w] = state;
     v.low = rotr(y ^ k1, 49) * k1 + word(s);
     v.high = rotr(v.low, 42) * k1 + word(s + 8);
     w = {rotr(y + z, 35) * k1 + x, rotr(x + word(s + 88), 53) * k1};
-    for (size_t i = 0; i + 128 <= n; i += 128) {
+    for (size_t i = 0; i < head.size(); i += 64)
         state.absorb_64_bytes(s + i);
-        state.absorb_64_bytes(s + i + 64);
+    for (size_t i = 0; i + 128 <= rest.size(); i += 128) {
+        state.absorb_64_bytes(rest.data() + i);
+        state.absorb_64_bytes(rest.data() + i + 64);
     }
     y += rotr(w.low, 37) * k0 + z;
     x += rotr(v.low + z, 49) * k0;
     for (size_t done = 0; done < n % 128; done += 32) {
-        const char* at = s + n - done - 32;
+        const char* at = rest.data() + rest.size() - done - 32;
         y = rotr(y - x, 42) * k0 + v.high;
         w.low += word(at + 16);
         x = rotr(x, 49) * k0 + w.low;
@@ -132,11 +130,31 @@ Hash128 city_hash128(std::string_view bytes, Hash128 seed) {
     return {hash_pair(a + v.high, w.high) + b, hash_pair(a + w.high, b + v.high)};
 }
 
+Hash128 seed_from(const char* at) {
+    return {word(at) ^ k3, word(at + 8)};
+}
+
+} // namespace
+
+Hash128 city_hash128(std::string_view bytes, Hash128 seed) {
+    return bytes.size() < 128 ? hash128_below_128(bytes.data(), bytes.size(), seed) : hash128_from_128({}, bytes, seed);
+}
+
+Hash128 city_hash128_of_joined(std::string_view first, std::string_view second) {
+    // The first 16 bytes are the seed. Only the seam is copied.
+    const size_t seam = 128 + (128 + 16 - first.size() % 128) % 128;
+    std::string head(first);
+    if (second.size() < seam + 128)
+        return city_hash128(head.append(second));
+    head.append(second.substr(0, seam));
+    return hash128_from_128(std::string_view(head).substr(16), second.substr(seam), seed_from(head.data()));
+}
+
 Hash128 city_hash128(std::string_view bytes) {
     const char* s = bytes.data();
     const uint64_t n = bytes.size();
     if (n >= 16)
-        return city_hash128(bytes.substr(16), {word(s) ^ k3, word(s + 8)});
+        return city_hash128(bytes.substr(16), seed_from(s));
     if (n >= 8)
         return city_hash128({}, {word(s) ^ (n * k0), word(s + n - 8) ^ k1});
     return city_hash128(bytes, {k0, k1});

@@ -19,6 +19,8 @@ std::string to_hex(Hash128 hash);
 // CityHash is version 1.0.2 throughout: later versions give other values.
 Hash128 city_hash128(std::string_view bytes);
 Hash128 city_hash128(std::string_view bytes, Hash128 seed);
+/// The hash without a seed, of bytes that lie in two places.
+Hash128 city_hash128_of_joined(std::string_view first, std::string_view second);
 uint64_t city_hash64(std::string_view bytes);
 uint64_t city_hash64(std::string_view bytes, uint64_t seed);
 

@@ -8,20 +8,22 @@ constexpr size_t write_piece_bytes = 64 << 10;
 
 } // namespace
 
-void BlockFile::add(uint64_t number, Bytes block) {
+void BlockFile::add(uint64_t number, Block block) {
     std::unique_lock lock(mutex_);
     waiting_.resize(std::max<size_t>(waiting_.size(), number - due_ + 1));
     waiting_[number - due_] = std::move(block);
     if (std::exchange(is_writing_, true))
         return;
     while (!waiting_.empty()) {
-        const std::optional<Bytes> next = std::move(waiting_.front());
+        const std::optional<Block> next = std::move(waiting_.front());
         if (!next)
             break;
         waiting_.pop_front();
         ++due_;
         lock.unlock();
-        write(view(*next));
+        offsets_.push_back(size());
+        write(view(next->head));
+        write(next->rest);
         lock.lock();
     }
     is_writing_ = false;
@@ -29,25 +31,19 @@ void BlockFile::add(uint64_t number, Bytes block) {
 
 void BlockFile::add_next(std::string_view block) {
     ++due_;
+    offsets_.push_back(size());
     write(block);
 }
 
-void BlockFile::write(std::string_view block) {
-    offsets_.push_back(size());
-    hasher_.update(block);
-    if (!unwritten_.empty()) {
-        const std::string_view head = block.substr(0, write_piece_bytes - unwritten_.size());
-        put_bytes(unwritten_, head);
-        if (unwritten_.size() < write_piece_bytes)
-            return;
-        file_.append(view(unwritten_));
+void BlockFile::write(std::string_view bytes) {
+    hasher_.update(bytes);
+    if (const size_t whole = (unwritten_.size() + bytes.size()) / write_piece_bytes * write_piece_bytes) {
+        const std::string_view written = bytes.substr(0, whole - unwritten_.size());
+        file_.append(view(unwritten_), written);
         unwritten_.clear();
-        block.remove_prefix(head.size());
+        bytes.remove_prefix(written.size());
     }
-    const size_t whole = block.size() / write_piece_bytes * write_piece_bytes;
-    if (whole != 0)
-        file_.append(block.substr(0, whole));
-    put_bytes(unwritten_, block.substr(whole));
+    put_bytes(unwritten_, bytes);
 }
 
 std::vector<uint64_t> BlockFile::close() {

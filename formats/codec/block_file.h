@@ -14,8 +14,15 @@ class BlockFile {
 public:
     explicit BlockFile(const std::string& path) : file_(path) {}
 
+    /// A block is its `head`, and then what `owner` keeps of the caller's memory.
+    struct Block {
+        Bytes head;
+        std::string_view rest;
+        std::shared_ptr<const Bytes> owner;
+    };
+
     /// Whichever thread brings the block that is due also writes those that waited for it.
-    void add(uint64_t number, Bytes block);
+    void add(uint64_t number, Block block);
     /// These need every earlier `add` to have returned.
     void add_next(std::string_view block);
     [[nodiscard]] uint64_t size() const { return hasher_.size(); }
@@ -24,7 +31,7 @@ public:
     std::vector<uint64_t> close();
 
 private:
-    void write(std::string_view block);
+    void write(std::string_view bytes);
 
     OutputFile file_;
     Bytes unwritten_;
@@ -33,7 +40,7 @@ private:
 
     std::mutex mutex_;
     uint64_t due_ = 0;
-    std::deque<std::optional<Bytes>> waiting_; ///< From block `due_` on.
+    std::deque<std::optional<Block>> waiting_; ///< From block `due_` on.
     bool is_writing_ = false;
 };
 

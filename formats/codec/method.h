@@ -40,14 +40,19 @@ std::string_view write_head(size_t width, std::string_view plain, Bytes& out);
 /// Moves both arguments past the head, and returns the width.
 size_t read_head(std::string_view codec, std::string_view& payload, std::span<char>& plain);
 
+/// `bytes` counts the header and the payload.
+inline void store_header(char* at, uint8_t method, size_t bytes, size_t plain_bytes) {
+    store(at, method);
+    store(at + 1, static_cast<uint32_t>(bytes));
+    store(at + 5, static_cast<uint32_t>(plain_bytes));
+}
+
 template <class WritePayload>
 void append_with_header(uint8_t method, size_t plain_bytes, Bytes& out, WritePayload&& write_payload) {
     const size_t start = out.size();
     out.extend(block_header_bytes);
     write_payload();
-    store(&out[start], method);
-    store(&out[start + 1], static_cast<uint32_t>(out.size() - start));
-    store(&out[start + 5], static_cast<uint32_t>(plain_bytes));
+    store_header(&out[start], method, out.size() - start, plain_bytes);
 }
 
 /// Calls `body` with a zero of the unsigned type that is `width` bytes wide.

@@ -119,28 +119,31 @@ void StreamWriter::close_blocks(size_t count, size_t size) {
         collect(compressing_per_thread * thread_count());
         EncoderChoice* const choice = choice_of_encoder();
         const bool is_judged = choice != nullptr && choice->wants_to_judge(size);
-        auto compress = [this, choice, number = closed_blocks_++, plain, is_judged,
-                         encoder = choice != nullptr ? choice->chosen() : ProvenEncoder{},
-                         ends = take_places(later_ends, i * size, (i + 1) * size)] {
+        const ProvenEncoder encoder = choice != nullptr ? choice->chosen() : ProvenEncoder{};
+        const bool may_stay = !is_judged && encoder.encoder.function == encode_literals && size >= min_reused_block_bytes;
+        const bool is_shared = !is_judged && size >= min_reused_block_bytes && SideTask::is_welcome();
+        if (!lent && (may_stay || is_shared))
+            (lent = std::make_shared<Bytes>())->swap(open_);
+        auto compress = [=, this, number = closed_blocks_++, ends = take_places(later_ends, i * size, (i + 1) * size)] {
+            if (may_stay && has_no_matches(plain))
+                return file_.add(number, {head_of_literal_block(plain), plain, lent});
             Bytes stored;
-            if (lz4_)
+            if (choice != nullptr)
                 append_block(lz4_codec.byte, plain.size(), stored, [&] {
                     is_judged ? choice->judge({plain, ends}, stored) : encoder.append({plain, ends}, stored);
                 });
             else
                 append_block(compressor_, plain, stored);
-            file_.add(number, std::move(stored));
+            file_.add(number, {std::move(stored)});
         };
-        if (is_judged || size < min_reused_block_bytes || !SideTask::is_welcome()) {
-            compress();
-            // It counts as under way for as long as it may wait in memory for an earlier block.
-            if (!compressing_.empty())
-                compressing_.emplace_back();
+        if (is_shared) {
+            compressing_.push_back(std::make_unique<SideTask>(std::move(compress)));
             continue;
         }
-        if (!lent)
-            (lent = std::make_shared<Bytes>())->swap(open_);
-        compressing_.push_back(std::make_unique<SideTask>([compress = std::move(compress), lent] { compress(); }));
+        compress();
+        // It counts as under way for as long as it may wait in memory for an earlier block.
+        if (!compressing_.empty())
+            compressing_.emplace_back();
     }
     string_ends_ = take_places(later_ends, count * size, all.size());
     const std::string_view rest = all.substr(count * size);

@@ -97,13 +97,17 @@ void read_exactly(int descriptor, const std::string& path, uint64_t offset, char
     }
 }
 
-bool write_exactly(int descriptor, uint64_t offset, std::string_view bytes) {
-    for (size_t done = 0; done < bytes.size();) {
-        const ssize_t written =
-            pwrite(descriptor, bytes.data() + done, bytes.size() - done, static_cast<off_t>(offset + done));
-        if (written < 0 && errno != EINTR)
+bool write_exactly(int descriptor, uint64_t offset, std::string_view bytes, std::string_view more) {
+    while (!bytes.empty() || !more.empty()) {
+        const std::array pieces{iovec{const_cast<char*>(bytes.data()), bytes.size()},
+                                iovec{const_cast<char*>(more.data()), more.size()}};
+        const ssize_t result = pwritev(descriptor, pieces.data(), pieces.size(), static_cast<off_t>(offset));
+        if (result < 0 && errno != EINTR)
             return false;
-        done += std::max<ssize_t>(written, 0);
+        const size_t written = std::max<ssize_t>(result, 0);
+        offset += written;
+        more.remove_prefix(written - std::min(written, bytes.size()));
+        bytes.remove_prefix(std::min(written, bytes.size()));
     }
     return true;
 }
@@ -155,13 +159,13 @@ OutputFile::OutputFile(std::string path, bool is_scratch)
 
 OutputFile::~OutputFile() = default;
 
-void OutputFile::append(std::string_view bytes) {
+void OutputFile::append(std::string_view bytes, std::string_view more) {
     const PooledDescriptor::Use use(*descriptor_, path_);
-    if (use.descriptor() < 0 || !write_exactly(use.descriptor(), size_, bytes))
+    if (use.descriptor() < 0 || !write_exactly(use.descriptor(), size_, bytes, more))
         throw unwritable(path_);
+    const uint64_t begin = std::exchange(size_, size_ + bytes.size() + more.size());
     if (writes_behind_)
-        write_behind(use.descriptor(), size_, size_ + bytes.size());
-    size_ += bytes.size();
+        write_behind(use.descriptor(), begin, size_);
 }
 
 void OutputFile::close() {

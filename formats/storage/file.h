@@ -53,7 +53,7 @@ public:
     ~OutputFile();
 
     [[nodiscard]] uint64_t size() const { return size_; }
-    void append(std::string_view bytes);
+    void append(std::string_view bytes, std::string_view more = {});
     /// The file is whole only after this: NFS and quotas may report a lost write as late as here.
     void close();
 

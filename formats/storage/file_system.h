@@ -48,7 +48,7 @@ void require_within_file(const ReadableFile& file, uint64_t offset, size_t count
 /// `path` is for messages.
 void read_exactly(int descriptor, const std::string& path, uint64_t offset, char* out, size_t count);
 /// False, with `errno` set, if it failed.
-bool write_exactly(int descriptor, uint64_t offset, std::string_view bytes);
+bool write_exactly(int descriptor, uint64_t offset, std::string_view bytes, std::string_view more = {});
 /// Refuses a file of more than `max_bytes`.
 void require_within_limit(uint64_t bytes, uint64_t max_bytes, const std::string& path);
 

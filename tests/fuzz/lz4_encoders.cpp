@@ -21,8 +21,8 @@ Lz4Encoder take_encoder(std::string_view& input) {
     const auto from = [&](int least, int most) {
         return static_cast<uint8_t>(least + take_byte(settings) % (most - least + 1));
     };
-    switch (from(0, 5)) {
-    case 0: return {.function = encode_runs, .stride = from(1, 32)};
+    switch (from(0, 6)) {
+    case 0: return {.function = encode_runs, .stride = from(1, 32), .key = from(0, 8)};
     case 1: return {.function = encode_low_bytes, .stride = static_cast<uint8_t>(1 << from(1, 3)), .key = from(1, 8)};
     case 2: {
         const Lz4Encoder once{.function = encode_words, .phase = from(0, 7), .key = from(5, 8)};
@@ -33,7 +33,8 @@ Lz4Encoder take_encoder(std::string_view& input) {
         return {.function = encode_frames, .stride = stride, .key = from(4, stride), .between = from(0, stride - 1)};
     }
     case 4: return {.function = encode_strings, .key = from(0, 4), .short_key = from(0, 4)};
-    default: return {.function = encode_long_matches};
+    case 5: return {.function = encode_long_matches};
+    default: return {.function = encode_literals};
     }
 }
 

@@ -99,6 +99,8 @@ std::vector<Lz4Encoder> candidate_encoders(const PlainBlock& block, size_t item_
     const bool is_number = width <= 8 && std::has_single_bit(width);
     const uint64_t varying = varying_bits(block.bytes);
     std::vector<Lz4Encoder> found;
+    if (library.percent >= 99 && block.bytes.size() >= 256 << 10)
+        found.push_back({.function = encode_literals});
     if (library.percent >= 95)
         for (const uint8_t acceleration : {16, 6})
             found.push_back({.function = encode_with_library, .stride = acceleration});
@@ -113,6 +115,8 @@ std::vector<Lz4Encoder> candidate_encoders(const PlainBlock& block, size_t item_
         add_words(varying, library, found);
     if (is_number && (library.sequence_bytes < 12 || (library.sequence_bytes < 24 && library.percent > 60)))
         add_frames(width, library, found);
+    if (is_number && library.sequence_bytes < 100 && library.sequence_bytes >= 2U * width + 2)
+        found.push_back({.function = encode_runs, .stride = width, .key = 6});
     if (const size_t strings = block.value_ends.size(); strings != 0 && strings < 2 * library.sequences &&
                                                         library.sequences < 4 * strings && library.sequence_bytes >= 7)
         add_strings(found);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/base/buffer.h"
 #include "formats/base/instructions.h"
 
 #include <span>
@@ -43,7 +44,15 @@ struct Lz4Encoder {
 /// liblz4 itself. Its `stride` is the acceleration: how many bytes it skips between tries.
 size_t encode_with_library(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
+/// For large blocks of random bytes. Writes no match, and declines unless `has_no_matches`.
+size_t encode_literals(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
+/// Whether liblz4 cannot make the start of a block smaller.
+bool has_no_matches(std::string_view plain);
+/// What stands before the bytes of a block without matches.
+void append_literals_head(size_t plain_bytes, Bytes& out);
+
 /// Matches only with the bytes `stride` earlier, up to 32. For sorted keys, times, and values that come in runs.
+/// With a `key`, a short run that came before matches as a whole, with the value that begins it.
 size_t encode_runs(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
 /// For items of `stride` bytes (2, 4 or 8) that differ in their low byte alone, such as sizes. The key counts items.

@@ -1,4 +1,5 @@
 #include "formats/codec/lz4/encoders.h"
+#include "formats/codec/lz4/last_seen.h"
 #include "formats/codec/lz4/sequence_writer.h"
 
 namespace parts {
@@ -15,10 +16,23 @@ PARTS_INLINE uint32_t* append_set_bits(auto set, uint64_t bits, uint32_t first, 
     return end;
 }
 
-PARTS_INLINE size_t write_runs(auto set, std::string_view plain, size_t offset, char* out) {
+/// Adds a run, or the run together with the literals before it, where all of that was seen earlier.
+PARTS_INLINE void add_run_or_repeat(auto set, const char* data, size_t begin, size_t end, size_t offset, auto& seen,
+                                    SequenceWriter& writer) {
+    const size_t first = std::max<size_t>(writer.covered(), 1);
+    const size_t earlier = offset_to(seen.exchange(load<uint64_t>(data + first), first), first);
+    const size_t equal = trailing_zeros(set, ~uint64_t{equal_bits(set, data + first, data + first - earlier)});
+    const uint64_t missing = end - std::min(end, first + equal);
+    writer.add(set, if_zero(missing, first, begin), end, if_zero(missing, earlier, offset));
+}
+
+template <bool remembers>
+PARTS_INLINE size_t write_runs(auto set, const Lz4Encoder how, std::string_view plain, char* out) {
     constexpr size_t batch_edges = 1024;
     const char* const data = plain.data();
     const size_t size = plain.size();
+    const size_t offset = how.stride;
+    LastSeen<remembers ? 12 : 1> seen(remembers ? how.key : 1, 0);
     SequenceWriter writer(plain, out);
     // Where matches begin and end, in turns.
     std::array<uint32_t, batch_edges + 80> edges; // NOLINT(*-member-init)
@@ -42,8 +56,13 @@ PARTS_INLINE size_t write_runs(auto set, std::string_view plain, size_t offset, 
         if (at >= size)
             *edge++ = static_cast<uint32_t>(size);
         const uint32_t* pair = edges.data();
-        for (; pair + 1 < edge && pair[0] + lz4_last_unmatched <= size; pair += 2)
-            writer.add(set, pair[0], std::min<size_t>(pair[1], size - lz4_last_literals), offset);
+        for (; pair + 1 < edge && pair[0] + lz4_last_unmatched <= size; pair += 2) {
+            const size_t end = std::min<size_t>(pair[1], size - lz4_last_literals);
+            if constexpr (remembers)
+                add_run_or_repeat(set, data, pair[0], end, offset, seen, writer);
+            else
+                writer.add(set, pair[0], end, offset);
+        }
         const size_t open = (edge - edges.data()) % 2;
         edges[0] = open != 0 ? edge[-1] : 0;
         edge = edges.data() + open;
@@ -54,7 +73,9 @@ PARTS_INLINE size_t write_runs(auto set, std::string_view plain, size_t offset, 
 } // namespace
 
 size_t encode_runs(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions) {
-    return with_instructions(instructions, [&](auto set) { return write_runs(set, block.bytes, how.stride, out); });
+    return with_instructions(instructions, [&](auto set) {
+        return how.key != 0 ? write_runs<true>(set, how, block.bytes, out) : write_runs<false>(set, how, block.bytes, out);
+    });
 }
 
 } // namespace parts

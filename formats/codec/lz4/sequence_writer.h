@@ -62,6 +62,12 @@ public:
     /// Returns the size of the block.
     PARTS_INLINE size_t finish() { return write_literals(out_, plain_.substr(covered_), 0) - first_; }
 
+    /// Writes what stands before the literals of a sequence, and returns where they go.
+    static char* write_token(char* out, size_t literals, size_t extra) {
+        *out = static_cast<char>(std::min(literals, token_limit) << 4 | std::min(extra, token_limit));
+        return write_length(out + 1, literals);
+    }
+
 private:
     /// A length of this or more goes on in further bytes.
     static constexpr size_t token_limit = 15;
@@ -110,8 +116,7 @@ private:
     }
 
     static char* write_literals(char* out, std::string_view literals, size_t extra) {
-        *out = static_cast<char>(std::min(literals.size(), token_limit) << 4 | std::min(extra, token_limit));
-        out = write_length(out + 1, literals.size());
+        out = write_token(out, literals.size(), extra);
         return out + literals.copy(out, literals.size());
     }
 

@@ -53,17 +53,17 @@ uint64_t count_zero_words(std::string_view items) {
     });
 }
 
-/// Writes the rows that do not hold the default, and returns how many they are.
-size_t find_values(const Column& column, size_t begin, size_t end, uint32_t* rows) {
+/// Writes each i below `count` whose `row_at(i)` does not hold the default, and returns how many they are.
+size_t find_values(const Column& column, size_t count, auto row_at, uint32_t* places) {
     size_t found = 0;
     with_default_test(column, [&](auto is_default) {
-        size_t count = 0;
+        size_t kept = 0;
 #pragma GCC unroll 8
-        for (size_t row = begin; row < end; ++row) {
-            rows[count] = static_cast<uint32_t>(row);
-            count += is_default(row) ? 0 : 1;
+        for (size_t i = 0; i < count; ++i) {
+            places[kept] = static_cast<uint32_t>(i);
+            kept += is_default(row_at(i)) ? 0 : 1;
         }
-        found = count;
+        found = kept;
     });
     return found;
 }
@@ -74,9 +74,17 @@ void scatter(const Column& values, std::span<const uint32_t> positions, size_t r
         const size_t width = out.type->width;
         out.data.append_zeros(rows * width);
         char* first = out.data.end() - rows * width;
-        for (size_t i = 0; i < positions.size(); ++i)
-            std::memcpy(first + positions[i] * width, values.data.data() + i * width, width);
-        return;
+        const auto place_all = [&](auto bytes) {
+            for (size_t i = 0; i < positions.size(); ++i)
+                std::memcpy(first + positions[i] * bytes, values.data.data() + i * bytes, bytes);
+        };
+        switch (width) {
+        case 1: return place_all(std::integral_constant<size_t, 1>());
+        case 2: return place_all(std::integral_constant<size_t, 2>());
+        case 4: return place_all(std::integral_constant<size_t, 4>());
+        case 8: return place_all(std::integral_constant<size_t, 8>());
+        default: return place_all(width);
+        }
     }
     if (out.type->layout == Layout::bytes) {
         const uint64_t start = out.data.size();
@@ -122,24 +130,34 @@ public:
     void write_prefix() override { values_->write_prefix(); }
 
     void write(const Column& column, size_t begin, size_t end) override {
-        positions_.resize(end - begin);
-        positions_.resize(find_values(column, begin, end, positions_.data()));
-        Bytes& gaps = gaps_.out();
-        size_t next = begin;
-        for (const uint32_t position : positions_) {
-            put_varint(gaps, position - next);
-            next = position + 1;
-        }
-        if (begin != end)
-            put_varint(gaps, (end - next) | end_of_piece);
-        stored_.clear();
-        stored_.append_rows(nullable_ ? column.children[0] : column, positions_);
-        values_->write(stored_, 0, positions_.size());
+        write_piece(column, end - begin, [begin](size_t i) { return begin + i; });
+    }
+
+    std::optional<uint64_t> write_rows(const Column& column, std::span<const uint32_t> rows) override {
+        write_piece(column, rows.size(), [rows](size_t i) { return rows[i]; });
+        return rows.size() - positions_.size();
     }
 
     void write_suffix() override { values_->write_suffix(); }
 
 private:
+    void write_piece(const Column& column, size_t count, auto row_at) {
+        positions_.resize(count);
+        positions_.resize(find_values(column, count, row_at, positions_.data()));
+        Bytes& gaps = gaps_.out();
+        size_t next = 0;
+        for (uint32_t& position : positions_) {
+            put_varint(gaps, position - next);
+            next = position + 1;
+            position = static_cast<uint32_t>(row_at(position));
+        }
+        if (count != 0)
+            put_varint(gaps, (count - next) | end_of_piece);
+        stored_.clear();
+        stored_.append_rows(nullable_ ? column.children[0] : column, positions_);
+        values_->write(stored_, 0, positions_.size());
+    }
+
     void read_gap(ByteReader& in) {
         const uint64_t gap = in.read_varint();
         value_follows_ = (gap & end_of_piece) == 0;

@@ -20,9 +20,10 @@ PARTS_VECTORIZED void insert_bits(std::span<uint64_t> words, const uint64_t* dig
         words[i] |= (digits[i] - least) >> dropped << low_bit;
 }
 
-PARTS_VECTORIZED void widen_rows(std::span<const uint32_t> rows, uint64_t* words) {
+PARTS_VECTORIZED void start_words(std::span<const uint32_t> rows, const uint64_t* digits, uint64_t least,
+                                  unsigned dropped, unsigned low_bit, uint64_t* words) {
     for (size_t i = 0; i < rows.size(); ++i)
-        words[i] = rows[i];
+        words[i] = (digits[i] - least) >> dropped << low_bit | rows[i];
 }
 
 /// The entries whose word ties with the one before.
@@ -94,19 +95,22 @@ private:
     /// fit whole. Returns the number of bits used.
     unsigned pack(std::span<const uint32_t> rows, unsigned index_bits, KeyDigits::Place& place) {
         words_.resize(rows.size());
-        widen_rows(rows, words_.data());
         scratch_.resize(rows.size());
         unsigned used = 0;
         while (!digits_.is_end(place) && digits_.has_digits(place) && used + index_bits < 64) {
             const KeyDigits::Digits digits = digits_.read(place, rows, scratch_.data());
             const auto needed = static_cast<unsigned>(std::bit_width(digits.greatest - digits.least));
             const unsigned taken = std::min(needed, 64 - index_bits - used);
-            if (taken != 0)
+            if (taken != 0 && used == 0)
+                start_words(rows, scratch_.data(), digits.least, needed - taken, 64 - taken, words_.data());
+            else if (taken != 0)
                 insert_bits(words_, scratch_.data(), digits.least, needed - taken, 64 - used - taken);
             used += taken;
             if (taken == needed)
                 place = digits.next;
         }
+        if (used == 0)
+            std::ranges::copy(rows, words_.data());
         return used;
     }
 

@@ -26,8 +26,9 @@ TEST_CASE("blocks are written in order, however they arrive") {
     for (int round = 0; round < 20; ++round) {
         BlockFile file(path);
         for (const size_t number : arrival) {
-            Bytes block;
-            put_bytes(block, blocks[number]);
+            const std::string_view bytes = blocks[number];
+            BlockFile::Block block{.rest = bytes.substr(random() % 2 == 0 ? bytes.size() : bytes.size() / 3)};
+            put_bytes(block.head, bytes.substr(0, bytes.size() - block.rest.size()));
             file.add(number, std::move(block));
         }
         file.add_next(blocks.back());

@@ -1,5 +1,6 @@
 #include "formats/column/aggregate/item_set.h"
 
+#include "formats/base/instructions.h"
 #include "formats/base/radix_sort.h"
 
 #include <algorithm>
@@ -33,61 +34,59 @@ void sort_as(Bytes& bytes, bool drop_repeats) {
         bytes.resize((std::unique(items.begin(), items.end()) - items.begin()) * sizeof(T));
 }
 
-/// Gives each item one place in a table, and so has no branch. Moves one of those that hold their place to the front,
-/// and returns how many. Those that find it taken by another go to `left`. Zero, which marks a free place, is dropped.
+/// Gives each item one place in a table, and so has no branch. Moves those that find their place free to the front,
+/// and after them those that find another item there. Returns both counts. No item is zero, which marks a free place.
 template <class T>
-size_t keep_by_table(std::span<T> items, uint64_t factor, T* kept, Buffer<T>& left) {
-    thread_local Buffer<T> kept_table;
-    Buffer<T> large_table;
+std::pair<size_t, size_t> sift_by_table(std::span<T> items, uint64_t factor) {
     const size_t slots = std::bit_ceil(items.size() * (items.size() <= 512 ? 8 : 2));
-    Buffer<T>& zeroed = slots <= 4096 ? kept_table : large_table;
-    zeroed.clear();
-    zeroed.append_zeros(slots);
-    T* const table = zeroed.data();
+    thread_local Buffer<T> kept_room;
+    Buffer<T> large_room;
+    Buffer<T>& room = slots <= 4096 ? kept_room : large_room;
+    room.clear();
+    room.resize(slots + items.size());
+    T* const table = room.data();
+    T* const met = std::fill_n(table, slots, T{0});
     const int unused_bits = std::countl_zero(slots - 1);
-    // In one loop, each look into the table would wait to learn where the last item was stored.
-    Buffer<uint8_t> fates(items.size());
-    uint8_t* const fate = fates.data();
+    with_best_instructions([=] {
+        for (size_t i = 0; i < items.size(); ++i) {
+            const T item = items[i];
+            const T word = sizeof(T) > sizeof(uint32_t) ? item ^ item >> 4 * sizeof(T) : item;
+            T& place = table[static_cast<uint64_t>(word) * factor >> unused_bits];
+            const T holder = met[i] = place;
+            place = holder | (item & -static_cast<T>(holder == 0));
+        }
+    });
+    size_t first = 0;
+    size_t unknown = 0;
     for (size_t i = 0; i < items.size(); ++i) {
         const T item = items[i];
-        T& place = table[static_cast<uint64_t>(item ^ item >> 4 * sizeof(T)) * factor >> unused_bits];
-        const T holder = place | (item & -static_cast<T>(place == 0));
-        fate[i] = (holder != std::exchange(place, holder) ? 1 : 0) + (std::min<T>(holder ^ item, item) != 0 ? 2 : 0);
+        const T holder = met[i];
+        items[first] = table[unknown] = item;
+        first += holder == 0 ? 1 : 0;
+        unknown += std::min<T>(holder, holder ^ item) != 0 ? 1 : 0;
     }
-    left.resize(items.size());
-    T* const lost = left.data();
-    size_t kept_count = 0;
-    size_t lost_count = 0;
-    for (size_t i = 0; i < items.size(); ++i) {
-        kept[kept_count] = lost[lost_count] = items[i];
-        kept_count += fate[i] & 1;
-        lost_count += fate[i] >> 1;
-    }
-    left.resize(lost_count);
-    return kept_count;
+    std::copy_n(table, unknown, items.data() + first);
+    return {first, unknown};
 }
 
 /// Faster than sorting for as long as its table stays in cache.
 template <class T>
 void drop_repeats_by_table(Bytes& bytes) {
-    T* const kept = reinterpret_cast<T*>(bytes.data());
-    std::span<T> items(kept, bytes.size() / sizeof(T));
-    const bool has_zero = std::ranges::find(items, T{0}) != items.end();
-    thread_local Buffer<T> left;
-    size_t count = 0;
+    T* const all = reinterpret_cast<T*>(bytes.data());
+    const size_t count = bytes.size() / sizeof(T);
+    std::span<T> items(all, std::remove(all, all + count, T{0}));
+    const bool has_zero = items.size() != count;
     for (const uint64_t factor : {0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0xD6E8FEB86659FD93}) {
-        if (items.size() <= 8)
+        if (items.size() <= 4)
             break;
-        count += keep_by_table(items, factor, kept + count, left);
-        items = {kept + count, left.size()};
-        std::copy(left.begin(), left.end(), items.data());
+        const auto [first, unknown] = sift_by_table(items, factor);
+        items = items.subspan(first, unknown);
     }
     std::sort(items.begin(), items.end());
-    const bool is_zero_left = !items.empty() && items.front() == 0;
-    count += std::unique(items.begin(), items.end()) - items.begin();
-    if (has_zero && !is_zero_left)
-        kept[count++] = 0;
-    bytes.resize(count * sizeof(T));
+    T* end = std::unique(items.data(), items.data() + items.size());
+    if (has_zero)
+        *end++ = 0;
+    bytes.resize((end - all) * sizeof(T));
 }
 
 void sort_by_width(Bytes& items, size_t width, bool drop_repeats) {

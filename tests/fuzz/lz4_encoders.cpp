@@ -32,7 +32,7 @@ Lz4Encoder take_encoder(std::string_view& input) {
         const uint8_t stride = from(4, 8);
         return {.function = encode_frames, .stride = stride, .key = from(4, stride), .between = from(0, stride - 1)};
     }
-    case 4: return {.function = encode_strings, .key = from(0, 4), .short_key = from(0, 4)};
+    case 4: return {.function = encode_strings, .key = from(0, 4)};
     case 5: return {.function = encode_long_matches};
     default: return {.function = encode_literals};
     }

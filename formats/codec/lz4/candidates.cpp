@@ -87,8 +87,8 @@ void add_frames(uint8_t width, const LibraryResult& library, std::vector<Lz4Enco
 
 void add_strings(std::vector<Lz4Encoder>& out) {
     out.push_back({.function = encode_strings});
+    out.push_back({.function = encode_strings, .key = 3});
     out.push_back({.function = encode_strings, .key = 4});
-    out.push_back({.function = encode_strings, .key = 3, .short_key = 1});
 }
 
 } // namespace

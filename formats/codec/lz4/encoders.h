@@ -67,8 +67,8 @@ size_t encode_words(const Lz4Encoder& how, const PlainBlock& block, char* out, I
 /// much of a frame as it can.
 size_t encode_frames(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
-/// For strings that follow a pattern, such as identifiers and paths. Looks up the last bytes of each, by both keys (at
-/// most 4), and extends the match both ways. With no key it takes the string before, which is the best of sorted ones.
+/// For strings that follow a pattern, such as identifiers and paths. Looks up the last `key` bytes of each, at most 4,
+/// or else the last one, and extends the match both ways. With no key it takes the string before, as suits sorted ones.
 size_t encode_strings(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
 
 /// For long strings that are sorted or much alike. Tries the last match's offset again before it searches.

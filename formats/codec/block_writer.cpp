@@ -29,7 +29,8 @@ void append_block(uint8_t method, size_t plain_bytes, Bytes& out, const std::fun
 Bytes head_of_literal_block(std::string_view plain) {
     Bytes head(block_checksum_bytes + block_header_bytes);
     append_literals_head(plain.size(), head);
-    store_header(&head[block_checksum_bytes], lz4_codec.byte, head.size() - block_checksum_bytes + plain.size(), plain.size());
+    store_header(&head[block_checksum_bytes], lz4_codec.byte, head.size() - block_checksum_bytes + plain.size(),
+                 plain.size());
     store(head.data(), city_hash128_of_joined(view(head).substr(block_checksum_bytes), plain));
     return head;
 }

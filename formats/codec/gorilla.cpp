@@ -101,7 +101,8 @@ void decode_gorilla(std::string_view payload, std::span<char> plain) {
     with_item_type("Gorilla", width, [=]<class T>(T item) {
         if (!plain.empty())
             store(plain.data(), item = load<T>(&payload[4]));
-        with_best_instructions([&] { read_xors(BitReader(payload.substr(4 + verbatim)), item, plain.subspan(verbatim)); });
+        with_best_instructions(
+            [&] { read_xors(BitReader(payload.substr(4 + verbatim)), item, plain.subspan(verbatim)); });
     });
 }
 

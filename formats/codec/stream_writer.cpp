@@ -52,7 +52,8 @@ PARTS_INLINE bool narrow_ends(std::span<const uint64_t> offsets, uint64_t shift,
 
 } // namespace
 
-StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes, std::shared_ptr<EncoderChoice> alike)
+StreamWriter::StreamWriter(const std::string& path, Compressor compressor, BlockSizes sizes, size_t item_bytes,
+                           std::shared_ptr<EncoderChoice> alike)
     : file_(path), compressor_(std::move(compressor)), sizes_(sizes), alike_(std::move(alike)) {
     if (static const Compressor plain_lz4({}, {}, nullptr); compressor_ == plain_lz4)
         lz4_ = std::make_unique<EncoderChoice>(item_bytes);
@@ -120,7 +121,8 @@ void StreamWriter::close_blocks(size_t count, size_t size) {
         EncoderChoice* const choice = choice_of_encoder();
         const bool is_judged = choice != nullptr && choice->wants_to_judge(size);
         const ProvenEncoder encoder = choice != nullptr ? choice->chosen() : ProvenEncoder{};
-        const bool may_stay = !is_judged && encoder.encoder.function == encode_literals && size >= min_reused_block_bytes;
+        const bool may_stay =
+            !is_judged && encoder.encoder.function == encode_literals && size >= min_reused_block_bytes;
         const bool is_shared = !is_judged && size >= min_reused_block_bytes && SideTask::is_welcome();
         if (!lent && (may_stay || is_shared))
             (lent = std::make_shared<Bytes>())->swap(open_);

@@ -183,7 +183,8 @@ public:
 
     void foresee(const Column& rows) override {
         const Type& type = *column_.type;
-        if (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple && !column_.form.sparse)
+        if (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple &&
+            !column_.form.sparse)
             streams_.begin()->second.writer->foresee(view(rows.data));
     }
 
@@ -234,7 +235,8 @@ private:
     std::shared_ptr<EncoderChoice> choice_of_alike(const StreamName& name) {
         if (column_.type->id != TypeId::JSON)
             return nullptr;
-        std::shared_ptr<EncoderChoice>& choice = alike_[{name.value_type ? name.value_type->name : "", name.holds_sizes}];
+        std::shared_ptr<EncoderChoice>& choice =
+            alike_[{name.value_type ? name.value_type->name : "", name.holds_sizes}];
         if (!choice)
             choice = std::make_shared<EncoderChoice>(item_bytes(name));
         return choice;

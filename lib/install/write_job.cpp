@@ -90,7 +90,8 @@ uint64_t space_needed(const Sources& sources) {
 }
 
 WriteJob::WriteJob(const TableSnapshot& table, const WriteOptions& options, const TableSnapshot* target)
-    : table_(table), target_(target != nullptr ? *target : table), options_(options), near_table_(table.directory), changes_(table) {
+    : table_(table), target_(target != nullptr ? *target : table), options_(options), near_table_(table.directory),
+      changes_(table) {
     if (!table.projection.empty())
         throw Error::usage("a projection is written together with its part",
                            "give the part's or the table's directory");

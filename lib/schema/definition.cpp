@@ -133,7 +133,8 @@ TtlRule bind_ttl(const TableDefinition& table, const TtlClause& clause) {
 TypePtr hidden_column_type(std::string_view name) {
     if (name == row_exists_column)
         return simple_type(TypeId::UInt8);
-    if (name == block_number_column || name == block_offset_column || name == part_offset_column)
+    if (name == block_number_column || name == block_offset_column || name == part_offset_column ||
+        name == merged_source_column)
         return simple_type(TypeId::UInt64);
     return nullptr;
 }

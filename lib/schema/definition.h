@@ -15,6 +15,8 @@ namespace parts {
 // only an operation that needs its values; see `type_of`.
 
 constexpr std::string_view row_exists_column = "_row_exists";
+/// Not one of ClickHouse's, and only in scratch files: 0 for a row of a part of level 0, and else a hash of its name.
+constexpr std::string_view merged_source_column = "_merged source";
 constexpr std::string_view block_number_column = "_block_number";
 constexpr std::string_view block_offset_column = "_block_offset";
 constexpr std::string_view part_offset_column = "_part_offset";

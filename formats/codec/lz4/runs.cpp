@@ -74,7 +74,8 @@ PARTS_INLINE size_t write_runs(auto set, const Lz4Encoder how, std::string_view 
 
 size_t encode_runs(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions) {
     return with_instructions(instructions, [&](auto set) {
-        return how.key != 0 ? write_runs<true>(set, how, block.bytes, out) : write_runs<false>(set, how, block.bytes, out);
+        return how.key != 0 ? write_runs<true>(set, how, block.bytes, out)
+                            : write_runs<false>(set, how, block.bytes, out);
     });
 }
 

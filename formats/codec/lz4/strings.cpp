@@ -25,7 +25,8 @@ public:
     }
 
     /// Replaces each distance for which the key is found.
-    PARTS_INLINE void search(const Batch<uint32_t>& endings, const Batch<uint32_t>& places, Batch<uint32_t>& distances) {
+    PARTS_INLINE void search(const Batch<uint32_t>& endings, const Batch<uint32_t>& places,
+                             Batch<uint32_t>& distances) {
         Batch<uint32_t> slots; // NOLINT(*-member-init)
         Batch<uint32_t> own;   // NOLINT(*-member-init)
         Batch<uint32_t> found; // NOLINT(*-member-init)
@@ -117,7 +118,8 @@ PARTS_INLINE size_t write_strings(auto set, const Lz4Encoder how, std::string_vi
         for (size_t i = 0; i < count; ++i) {
             const size_t begin = std::max<size_t>(begins[i], writer.covered());
             const size_t end = match_ends[i];
-            if (end >= begin + lz4_min_match && begin - writer.covered() <= SequenceWriter::most_short_literals) [[likely]]
+            if (end >= begin + lz4_min_match && begin - writer.covered() <= SequenceWriter::most_short_literals)
+                [[likely]]
                 writer.add_short(set, begin, end, offsets[i]);
             else if (end == 0)
                 add_match_around(set, plain, places[i], offsets[i], writer);

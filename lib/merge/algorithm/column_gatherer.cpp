@@ -160,7 +160,7 @@ ColumnPtr ColumnGatherer::write(const Window& window) {
     if (is_copied)
         writer_->foresee(*values);
     else if (awaits_order && has_seamless_writes(column_) &&
-        has_large_runs(static_cast<double>(memory_size(*values)), window))
+             has_large_runs(static_cast<double>(memory_size(*values)), window))
         write_runs(*writer_, *values, window);
     else
         write_granules(*writer_, *values, order, window.rows, window.granule_starts);

@@ -26,13 +26,17 @@ void write_and_release(const RowMerge& merge, PartBuilder& builder) {
         source->drop_cache();
 }
 
-std::unique_ptr<ScratchPart> merge_group(const RowMerge& merge, PartBuilder& result, const std::string& path) {
+std::unique_ptr<ScratchPart> merge_group(const RowMerge& merge, bool notes_sources, PartBuilder& result,
+                                         const std::string& path) {
     auto scratch = std::make_unique<ScratchPart>(path);
     PartRecipe recipe{.table = merge.table,
                       .layout = scratch_layout(bulk_of(merge.sources, 0).bytes),
                       .columns = result.recipe().columns,
                       .granules = scratch_granules,
                       .is_complete = false};
+    if (notes_sources)
+        recipe.columns.push_back(
+            output_columns(merge.table, {std::string(merged_source_column)}, recipe.layout).front());
     for (OutputColumn& column : recipe.columns) {
         column.codec = {};
         column.blocks = {};
@@ -78,7 +82,8 @@ void merge_in_passes(RowMerge merge, const Strategy& strategy, PartBuilder& buil
                                 .vertical = merge.vertical,
                                 .advance = [&](uint64_t) { merge.advance(0); }};
             next_owned[group] =
-                merge_group(pass, builder, scratch->path() + "/" + std::to_string(round) + "_" + std::to_string(group));
+                merge_group(pass, tells_sources_apart(merge.rule, pass.sources), builder,
+                            scratch->path() + "/" + std::to_string(round) + "_" + std::to_string(group));
             results[group] = &next_owned[group]->part;
         });
         merge.sources = std::move(results);

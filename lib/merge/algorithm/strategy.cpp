@@ -18,8 +18,9 @@ constexpr uint64_t named_horizontal_bytes = uint64_t{2} << 30;
 /// Why ClickHouse would merge horizontally, in MergeTask's chooseMergeAlgorithm; empty if it would not.
 std::string horizontal_reason(const RowMerge& merge, const std::vector<std::string>& columns, bool compact) {
     const TableSettings& settings = merge.table.settings;
-    const size_t merging = merging_columns(merge.table, merge.sources, merge.rule, columns).size();
-    const size_t gathered = columns.size() - std::min(columns.size(), merging);
+    std::vector<std::string> merging = merging_columns(merge.table, merge.sources, merge.rule, columns);
+    std::erase(merging, merged_source_column);
+    const size_t gathered = columns.size() - std::min(columns.size(), merging.size());
     uint64_t rows = 0;
     uint64_t bytes = 0;
     for (const Part* source : merge.sources) {

@@ -20,7 +20,8 @@ struct RowKey {
 class InputBuffer {
 public:
     /// `key` outlives the buffer.
-    InputBuffer(std::unique_ptr<MergeInput> input, const SortKey& key, BatchLimits chunk) : input_(std::move(input)), key_(key), chunk_(chunk) {}
+    InputBuffer(std::unique_ptr<MergeInput> input, const SortKey& key, BatchLimits chunk)
+        : input_(std::move(input)), key_(key), chunk_(chunk) {}
 
     [[nodiscard]] const MergeInput& input() const { return *input_; }
     /// The place in the source of the first buffered row.

@@ -58,7 +58,10 @@ std::unique_ptr<RowSource> merge_many_parts(const TableDefinition& table, const 
         parts.size() <= most_open_parts && bytes_to_open(parts, names) <= memory_budget().working_bytes() / 2;
     if (fit || parts.size() == 1)
         return merge_parts(table, rule, parts, names);
-    return apply_rule(table, rule, names, std::make_unique<SortedParts>(table, parts, names));
+    std::vector<std::string> read = names;
+    if (tells_sources_apart(rule, parts))
+        read.emplace_back(merged_source_column);
+    return apply_rule(table, rule, names, std::make_unique<SortedParts>(table, parts, read), read);
 }
 
 } // namespace parts

@@ -57,8 +57,8 @@ std::unique_ptr<RowSource> merge_parts(const TableDefinition& table, RowRule rul
 }
 
 std::unique_ptr<RowSource> apply_rule(const TableDefinition& table, RowRule rule, std::vector<std::string> names,
-                                      std::unique_ptr<RowSource> sorted) {
-    auto rows = std::make_unique<MergedRows>(table, std::move(rule), names, names);
+                                      std::unique_ptr<RowSource> sorted, const std::vector<std::string>& given) {
+    auto rows = std::make_unique<MergedRows>(table, std::move(rule), names, given.empty() ? names : given);
     rows->add(std::move(sorted));
     return rows;
 }

@@ -13,7 +13,8 @@ std::unique_ptr<RowSource> merge_parts(const TableDefinition& table, RowRule rul
 
 /// The same for rows that are already in key order. They have exactly the columns `names`, among them all that the
 /// key and the rule read.
+/// `given` names the columns of `sorted`, if it has more than those.
 std::unique_ptr<RowSource> apply_rule(const TableDefinition& table, RowRule rule, std::vector<std::string> names,
-                                      std::unique_ptr<RowSource> sorted);
+                                      std::unique_ptr<RowSource> sorted, const std::vector<std::string>& given = {});
 
 } // namespace parts

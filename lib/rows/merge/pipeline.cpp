@@ -51,7 +51,8 @@ private:
     static size_t least_windows() { return memory_budget().is_strained() ? 1 : 2; }
 
     void start_ready_tasks() {
-        if (!cutting_ && slots_.size() < (memory_budget().has_room() ? thread_count() + spare_windows : least_windows())) {
+        if (!cutting_ &&
+            slots_.size() < (memory_budget().has_room() ? thread_count() + spare_windows : least_windows())) {
             cutting_ = true;
             tasks_.run([this] { cut_and_order(); }, cutter_);
         }

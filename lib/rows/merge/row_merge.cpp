@@ -15,6 +15,12 @@ bool needs_whole_rows(const TableDefinition& table, const RowRule& rule) {
            (rule.expire_at && has_group_by_ttl(table));
 }
 
+bool tells_sources_apart(const RowRule& rule, const Sources& sources) {
+    return rule.engine == Engine::collapsing && std::ranges::any_of(sources, [](const Part* source) {
+               return source->name.level != 0 || source->columns->find(std::string(merged_source_column));
+           });
+}
+
 std::vector<std::string> merging_columns(const TableDefinition& table, const Sources& sources, const RowRule& rule,
                                          const std::vector<std::string>& output) {
     std::vector<std::string> names;
@@ -32,6 +38,8 @@ std::vector<std::string> merging_columns(const TableDefinition& table, const Sou
         std::ranges::for_each(ttl_columns(table), add);
     if (std::ranges::any_of(sources, [](const Part* source) { return has_row_mask(*source); }))
         add(std::string(row_exists_column));
+    if (tells_sources_apart(rule, sources))
+        add(std::string(merged_source_column));
     return names;
 }
 

@@ -48,6 +48,8 @@ struct RowMerge {
 
 /// Whether the rule needs every column of a row at once, which rules out a vertical merge.
 bool needs_whole_rows(const TableDefinition& table, const RowRule& rule);
+/// Whether the rule needs `merged_source_column`, which must then stay with the rows until it is applied.
+bool tells_sources_apart(const RowRule& rule, const Sources& sources);
 /// The columns that are read to find the order and to apply the rule. The others are only gathered.
 std::vector<std::string> merging_columns(const TableDefinition& table, const Sources& sources, const RowRule& rule,
                                          const std::vector<std::string>& output);

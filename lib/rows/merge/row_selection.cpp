@@ -83,18 +83,14 @@ void select_replacing(const EngineDefinition& engine, bool cleanup, const Block&
     kept.resize(groups);
 }
 
-void select_collapsing(std::span<const int8_t> signs, int64_t earlier_balance, const KeyOrder& order,
-                       Buffer<uint32_t>& kept) {
-    for_each_group(order, [&](GroupRows group) {
-        int64_t balance = earlier_balance;
-        for (const uint32_t row : group)
-            balance += signs[row];
-        const bool keeps_both = balance == 0 && signs[group.back()] > 0;
-        if (balance < 0 || keeps_both)
-            kept.push_back(*std::ranges::find_if(group, [&](uint32_t row) { return signs[row] < 0; }));
-        if (balance > 0 || keeps_both)
-            kept.push_back(*std::find_if(group.rbegin(), group.rend(), [&](uint32_t row) { return signs[row] > 0; }));
-    });
+void collapse_group(std::span<const int8_t> signs, int64_t balance, GroupRows group, Buffer<uint32_t>& kept) {
+    for (const uint32_t row : group)
+        balance += signs[row];
+    const bool keeps_both = balance == 0 && signs[group.back()] > 0;
+    if (balance < 0 || keeps_both)
+        kept.push_back(*std::ranges::find_if(group, [&](uint32_t row) { return signs[row] < 0; }));
+    if (balance > 0 || keeps_both)
+        kept.push_back(*std::find_if(group.rbegin(), group.rend(), [&](uint32_t row) { return signs[row] > 0; }));
 }
 
 /// A row cancels the newest kept row of its group if their signs differ. The version is part of the sorting key.
@@ -156,6 +152,14 @@ void drop_deleted(KeyOrder& order, const Column& exists) {
         order.starts_group.resize(kept);
 }
 
+void split_within_merged_sources(KeyOrder& order, const Column& merged_sources) {
+    const std::span<const uint64_t> sources = merged_sources.values<uint64_t>();
+    for (size_t i = 1; i < order.rows.size(); ++i)
+        if (const uint64_t source = sources[order.rows[i]];
+            source != 0 && source == sources[order.rows[i - 1]] && order.starts_group[i - 1] != 0)
+            order.starts_group[i] = 1;
+}
+
 Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
                              const KeyOrder& order) {
     Buffer<uint32_t> kept;
@@ -166,7 +170,7 @@ Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, 
     }
     const std::span<const int8_t> signs = flag_values(input, table.engine.sign, order, 1, -1);
     if (rule.engine == Engine::collapsing)
-        select_collapsing(signs, 0, order, kept);
+        for_each_group(order, [&](GroupRows group) { collapse_group(signs, 0, group, kept); });
     else
         select_versioned(table.settings, signs, order, kept);
     return kept;
@@ -185,10 +189,13 @@ Buffer<uint32_t> select_from_piece(const TableDefinition& table, const RowRule& 
         const size_t cancellable = select_versioned(table.settings, signs, order, kept);
         group.held.append(kept.end() - cancellable, is_last ? 0 : cancellable);
         kept.resize(kept.size() - group.held.size());
-    } else if (is_last) {
-        select_collapsing(signs, std::exchange(group.balance, 0), order, kept);
     } else {
-        hold_collapsing(signs, order.rows, group);
+        for_each_group(order, [&](GroupRows rows) {
+            if (!is_last && rows.data() + rows.size() == order.rows.end())
+                hold_collapsing(signs, rows, group);
+            else
+                collapse_group(signs, std::exchange(group.balance, 0), rows, kept);
+        });
     }
     return kept;
 }

@@ -10,6 +10,11 @@ namespace parts {
 /// Removes the rows whose byte in `exists` is zero.
 void drop_deleted(KeyOrder& order, const Column& exists);
 
+/// ClickHouse starts a new group, without a look at the key, where a row is of the same merged part as the first of its
+/// group. Collapsing leaves such pairs, and where the signs of a key do not alternate, other rows then stay.
+/// The column is `merged_source_column`.
+void split_within_merged_sources(KeyOrder& order, const Column& merged_sources);
+
 /// The rows that Replacing, Collapsing or VersionedCollapsing keeps of each group.
 Buffer<uint32_t> select_rows(const TableDefinition& table, const RowRule& rule, const Block& input,
                              const KeyOrder& order);

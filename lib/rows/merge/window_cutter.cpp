@@ -68,9 +68,10 @@ WindowCutter::WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys
         // A large source among many small ones fills most of each window, and gets chunks to match.
         const uint64_t by_rows = std::max<uint64_t>(2 * all_rows / std::max<uint64_t>(input->total_rows(), 1), 8);
         const size_t chunks = all_rows == 0 ? 2 * inputs.size() : std::min<uint64_t>(2 * inputs.size(), by_rows);
-        sources_.emplace_back(std::move(input), key_,
-                              BatchLimits{std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
-                                          std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))});
+        sources_.emplace_back(
+            std::move(input), key_,
+            BatchLimits{std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
+                        std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))});
     }
 }
 

@@ -7,6 +7,17 @@
 #include <algorithm>
 
 namespace parts {
+namespace {
+
+void apply_hidden_columns(const Block& input, KeyOrder& order, bool starts_with_first_of_group) {
+    if (const ColumnPtr exists = input.find(row_exists_column))
+        drop_deleted(order, *exists);
+    const ColumnPtr sources = input.find(merged_source_column);
+    if (sources && starts_with_first_of_group && !order.starts_group.empty())
+        split_within_merged_sources(order, *sources);
+}
+
+} // namespace
 
 void narrow_window(Window& window, std::span<const uint8_t> keep) {
     if (std::ranges::count(keep, 0) == 0)
@@ -45,8 +56,7 @@ void WindowRules::apply_engine(Window& window, KeyOrder order) const {
     // Without a key, the combining engines take each row for a group of its own.
     if (combiner_ && table_.sorting_key.empty())
         std::ranges::fill(order.starts_group, 1);
-    if (const ColumnPtr exists = window.merging.find(row_exists_column))
-        drop_deleted(order, *exists);
+    apply_hidden_columns(window.merging, order, true);
 
     if (combiner_) {
         window.merging = combiner_->combine(window.merging, order);
@@ -88,8 +98,7 @@ void WindowRules::fold_engine(Window& window) {
     if (const size_t held = held_.rows; held != 0)
         input = join_ranges({{std::move(held_), 0, held}, {input, 0, input.rows}});
     KeyOrder order = order_by_key({}, input.rows, true);
-    if (const ColumnPtr exists = input.find(row_exists_column))
-        drop_deleted(order, *exists);
+    apply_hidden_columns(input, order, selection_.held.size() <= 1 && selection_.balance == 0);
 
     if (combiner_) {
         if (!combination_)

@@ -39,7 +39,9 @@ uint64_t shared_bytes(const Column& column, std::span<const uint32_t> rows, uint
         for (auto row = rows.begin(); row != rows.end() && shared != 0; ++row) {
             const std::string_view value = rest_of(*row);
             // It seldom shrinks, and behind a branch the next row need not wait for it.
-            if (const uint64_t equal = equal_bytes(set, last.data(), value.data(), std::min<uint64_t>(shared, value.size())); equal != shared) [[unlikely]]
+            if (const uint64_t equal =
+                    equal_bytes(set, last.data(), value.data(), std::min<uint64_t>(shared, value.size()));
+                equal != shared) [[unlikely]]
                 shared = equal;
         }
         return shared;
@@ -198,21 +200,23 @@ void KeyDigits::drop_equal(Place place, const uint32_t* rows, Buffer<uint32_t>& 
         if (layout == Layout::array)
             return;
         if (layout == Layout::dictionary) {
-            mark([ranks = leaf.ranks.data(), keys = column.values<uint32_t>().data()](auto /*set*/, size_t a, size_t b) {
-                return ranks[keys[a]] != ranks[keys[b]];
-            });
+            mark([ranks = leaf.ranks.data(), keys = column.values<uint32_t>().data()](
+                     auto /*set*/, size_t a, size_t b) { return ranks[keys[a]] != ranks[keys[b]]; });
         } else if (layout == Layout::bytes) {
             mark([data, ends = column.offsets.data()](auto set, size_t a, size_t b) {
                 const uint64_t size = ends[a + 1] - ends[a];
                 const uint64_t other_size = ends[b + 1] - ends[b];
-                return equal_bytes(set, data + ends[a], data + ends[b], std::min(size, other_size)) != std::max(size, other_size);
+                return equal_bytes(set, data + ends[a], data + ends[b], std::min(size, other_size)) !=
+                       std::max(size, other_size);
             });
         } else if (const size_t width = layout == Layout::nullable ? 1 : column.type->width; width <= 8) {
             mark([=](auto /*set*/, size_t a, size_t b) {
                 return (load<uint64_t>(data + a * width) ^ load<uint64_t>(data + b * width)) << (64 - 8 * width) != 0;
             });
         } else {
-            mark([=](auto set, size_t a, size_t b) { return equal_bytes(set, data + a * width, data + b * width, width) != width; });
+            mark([=](auto set, size_t a, size_t b) {
+                return equal_bytes(set, data + a * width, data + b * width, width) != width;
+            });
         }
     }
     size_t kept = 0;

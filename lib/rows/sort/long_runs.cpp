@@ -48,7 +48,8 @@ std::optional<std::vector<Run>> find_runs(const Key& key, std::span<const size_t
             return std::nullopt;
         std::ranges::pop_heap(heap, starts_later);
         Run& first = heap.back();
-        const size_t end = find_end_of_run(first, runs.empty() ? 1 : runs.back().end - runs.back().begin, [&](size_t row) { return precedes(row, heap.front().begin); });
+        const size_t end = find_end_of_run(first, runs.empty() ? 1 : runs.back().end - runs.back().begin,
+                                           [&](size_t row) { return precedes(row, heap.front().begin); });
         rows += end - first.begin;
         runs.push_back({std::exchange(first.begin, end), end});
         if (first.begin == first.end)
@@ -102,7 +103,8 @@ void compare_neighbours(const KeyColumn& column, std::span<int8_t> steps) {
     }
     Buffer<int8_t> changes;
     changes.append_zeros(steps.size());
-    with_best_instructions([&] { compare_neighbouring_words(values.values<uint32_t>().data(), 0U, changes.data(), steps.size()); });
+    with_best_instructions(
+        [&] { compare_neighbouring_words(values.values<uint32_t>().data(), 0U, changes.data(), steps.size()); });
     for (size_t first = 0; first < steps.size(); first += sizeof(uint64_t))
         if (load<uint64_t>(reinterpret_cast<const char*>(&changes[first])) != 0)
             for (size_t row = first; row < std::min(first + sizeof(uint64_t), steps.size()); ++row)

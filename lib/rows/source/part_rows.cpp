@@ -240,11 +240,15 @@ private:
                 std::ranges::fill(out.extend<uint8_t>(block.rows), 1);
             });
         }
-        if (name == block_number_column) {
-            return derived(type, {}, [number = part_.name.min_block](const Block& block, uint64_t, Column& out) {
-                std::ranges::fill(out.extend<int64_t>(block.rows), number);
+        const auto constant = [&](uint64_t number) {
+            return derived(type, {}, [number](const Block& block, uint64_t, Column& out) {
+                std::ranges::fill(out.extend<uint64_t>(block.rows), number);
             });
-        }
+        };
+        if (name == block_number_column)
+            return constant(static_cast<uint64_t>(part_.name.min_block));
+        if (name == merged_source_column)
+            return constant(part_.name.level == 0 ? 0 : city_hash64(part_.name.to_string()) | 1);
         return derived(type, {}, [](const Block& block, uint64_t first, Column& out) {
             const std::span<uint64_t> offsets = out.extend<uint64_t>(block.rows);
             std::iota(offsets.begin(), offsets.end(), first);

@@ -42,6 +42,20 @@ def final_on_every_engine(server: Server) -> None:
         server.expect_rows(server.root / "data/d" / name, rows, "--final", *asked[tail])
 
 
+def final_on_merged_collapsing_parts(server: Server) -> None:
+    """Where signs do not alternate, it matters which rows lie in one merged part. Also with too many parts to open."""
+    answers = {}
+    with server.running("SET optimize_on_insert = 1, min_insert_block_size_rows = 1, max_threads = 1") as engine:
+        for name, block_rows in {"few": 1000, "many": 30}.items():
+            engine.raw(f"CREATE TABLE {name} (k UInt16, sign Int8, v UInt32) ENGINE = {ENGINES['collapsing']} ORDER BY k")
+            values = "intHash32(intDiv(number, 2)) % 900, if(intHash32(number) % 2, 1, -1), number"
+            engine.raw(f"INSERT INTO {name} SELECT {values} FROM numbers(4200) SETTINGS max_block_size = {block_rows}")
+            answers[name] = engine.raw(f"SELECT * FROM {name} FINAL")
+        expect(int(engine.raw("SELECT countIf(table = 'many') FROM system.parts")) > 128, "too few parts")
+    for name, rows in answers.items():
+        server.expect_rows(server.root / "data/d" / name, rows, "--final")
+
+
 def final_on_more_parts_than_can_be_open(server: Server) -> None:
     table = f"CREATE TABLE t {COLUMNS} ENGINE = ReplacingMergeTree PARTITION BY p ORDER BY (k, p)"
     small_blocks = "SET max_block_size = 6, min_insert_block_size_rows = 1, max_threads = 1"
@@ -65,4 +79,4 @@ def headers(server: Server) -> None:
         expect_equal("no rows", server.run("cat", path, "--format", "csvwithnames", "--where", "0"), no_rows)
 
 
-CASES = [final_on_every_engine, final_on_more_parts_than_can_be_open, headers]
+CASES = [final_on_every_engine, final_on_merged_collapsing_parts, final_on_more_parts_than_can_be_open, headers]

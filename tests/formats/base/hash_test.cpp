@@ -36,4 +36,16 @@ TEST_CASE("hashes equal those that ClickHouse stores") {
     CHECK(to_hex(sip_hash128("abc")) == "b6b415a2da966b6c685a65e54c12a353");
 }
 
+TEST_CASE("bytes in two places hash as they do in one") {
+    std::string bytes;
+    for (size_t i = 0; i < 900; ++i)
+        bytes += static_cast<char>(mix64(i));
+    for (size_t first = 0; first < 300; ++first)
+        for (const size_t second : {0, 15, 255, 256, 383, 384, 385, 447, 600}) {
+            const std::string head = bytes.substr(0, first);
+            const std::string rest = bytes.substr(first, second);
+            REQUIRE(city_hash128_of_joined(head, rest) == city_hash128(head + rest));
+        }
+}
+
 } // namespace parts

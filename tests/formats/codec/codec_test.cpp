@@ -3,6 +3,7 @@
 #include "formats/column/types/type.h"
 
 #include <doctest/doctest.h>
+#include <zstd.h>
 
 #include <random>
 
@@ -142,6 +143,23 @@ TEST_CASE("an encrypting codec is refused by name, both ways") {
     Bytes block = compressed("NONE", nullptr, "abc");
     block[0] = '\x97';
     CHECK_THROWS_WITH(decompressed(block), "the encrypting codec AES_256_GCM_SIV is not supported");
+}
+
+TEST_CASE("sizes under ZSTD(1) are no larger than the library's own search makes them") {
+    std::mt19937 chance(3);
+    for (const uint64_t kinds : {1, 2, 5, 40, 255}) {
+        CAPTURE(kinds);
+        Bytes sizes;
+        while (sizes.size() < 100'000)
+            put<uint64_t>(sizes, 1 + chance() % kinds);
+        Bytes block;
+        Compressor(CodecChain::parse("ZSTD(1)"), {}, nullptr).compress(view(sizes), block);
+        Bytes other(ZSTD_compressBound(sizes.size()));
+        const size_t by_library = ZSTD_compress(other.data(), other.size(), sizes.data(), sizes.size(), 1);
+        CHECK(block.size() - block_header_bytes <= (kinds == 1 ? by_library / 10 : by_library * 101 / 100));
+        decompress_block(view(block), other);
+        CHECK((view(other) == view(sizes)));
+    }
 }
 
 } // namespace parts

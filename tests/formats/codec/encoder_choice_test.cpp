@@ -1,3 +1,4 @@
+#include "formats/base/hash.h"
 #include "formats/codec/lz4/encoder_choice.h"
 
 #include <doctest/doctest.h>
@@ -63,6 +64,15 @@ TEST_CASE("each kind of column gets its own LZ4 encoder, and is no larger for it
         for (uint64_t word = 1; word < 24; ++word)
             put(out, word * 0x9E3779B97F4A7C15);
         put(out, row);
+    });
+    check(encode_runs, 2, [](uint64_t row, uint64_t, Bytes& out) { put<uint16_t>(out, mix64(row / 6) % 1500); });
+    check(encode_strings, 0, [](uint64_t row, uint64_t noise, Bytes& out) {
+        put_bytes(out, "invoice/" + std::to_string(1000000 + row * 3));
+        put(out, noise);
+    });
+    check(encode_literals, 8, [](uint64_t, uint64_t noise, Bytes& out) {
+        for (uint64_t word = 0; word < 5; ++word)
+            put(out, mix64(noise + word));
     });
     check(encode_with_library, 8, [](uint64_t, uint64_t noise, Bytes& out) { put(out, noise); });
 }

@@ -1,4 +1,5 @@
 #include "lib/rows/sort/key_order.h"
+#include "lib/rows/sort/long_runs.h"
 
 #include <doctest/doctest.h>
 
@@ -37,24 +38,25 @@ void add_colliding_value(Column& column, std::mt19937& chance) {
     }
 }
 
+constexpr std::array key_types{"UInt8",
+                               "Int16",
+                               "Int64",
+                               "Int256",
+                               "UUID",
+                               "Float32",
+                               "Float64",
+                               "BFloat16",
+                               "String",
+                               "FixedString(11)",
+                               "Nullable(String)",
+                               "Nullable(Float64)",
+                               "LowCardinality(Nullable(String))",
+                               "Array(Int8)",
+                               "Tuple(Int8, String)"};
+
 } // namespace
 
 TEST_CASE("packed keys order rows as a stable sort by comparison does") {
-    const std::array types{"UInt8",
-                           "Int16",
-                           "Int64",
-                           "Int256",
-                           "UUID",
-                           "Float32",
-                           "Float64",
-                           "BFloat16",
-                           "String",
-                           "FixedString(11)",
-                           "Nullable(String)",
-                           "Nullable(Float64)",
-                           "LowCardinality(Nullable(String))",
-                           "Array(Int8)",
-                           "Tuple(Int8, String)"};
     for (unsigned seed = 0; seed < 200; ++seed) {
         CAPTURE(seed);
         std::mt19937 chance(seed);
@@ -62,7 +64,7 @@ TEST_CASE("packed keys order rows as a stable sort by comparison does") {
         std::vector<Column> columns(1 + chance() % 3);
         Key key;
         for (Column& column : columns) {
-            column = Column(parse_type(types[chance() % types.size()]));
+            column = Column(parse_type(key_types[chance() % key_types.size()]));
             for (size_t row = 0; row < rows; ++row)
                 add_colliding_value(column, chance);
             key.push_back({&column, chance() % 3 == 0});
@@ -96,6 +98,47 @@ TEST_CASE("sorted runs of any lengths and overlaps merge into the stable order")
         std::ranges::stable_sort(expected, {}, [&](uint32_t row) { return column.values<uint32_t>()[row]; });
         CHECK(std::ranges::equal(order_by_key({{&column}}, column.size(), false).rows, expected));
     }
+}
+
+TEST_CASE("sequences that take turns in long runs are merged as a sort would, unless one is not sorted") {
+    size_t merges = 0;
+    for (unsigned seed = 0; seed < 150; ++seed) {
+        CAPTURE(seed);
+        std::mt19937 chance(seed);
+        std::vector<Column> values(1 + chance() % 2);
+        Key of_values;
+        for (Column& column : values) {
+            column = Column(parse_type(key_types[chance() % key_types.size()]));
+            for (size_t row = 0; row < 12; ++row)
+                add_colliding_value(column, chance);
+            of_values.push_back({&column, chance() % 3 == 0});
+        }
+        const KeyOrder ascending = order_by_key(of_values, 12, false);
+        std::vector<uint32_t> rows;
+        std::vector<size_t> ends;
+        for (size_t sequences = 1 + chance() % 4; sequences != 0; --sequences) {
+            for (const uint32_t value : ascending.rows)
+                rows.insert(rows.end(), chance() % 3 == 0 ? 0 : 50 + chance() % 100, value);
+            ends.push_back(rows.size());
+        }
+        const bool is_swapped = seed % 5 == 0 && compare_keys(of_values, rows[0], of_values, rows[ends[0] - 1]) != 0;
+        if (is_swapped)
+            std::swap(rows[1], rows[ends[0] - 1]);
+        std::vector<Column> columns(values.size());
+        Key key;
+        for (size_t i = 0; i < values.size(); ++i)
+            key.push_back({&(columns[i] = take(values[i], rows)), of_values[i].descending});
+
+        const std::optional<KeyOrder> merged = merge_long_runs(key, ends, true);
+        REQUIRE(merged.has_value() != is_swapped);
+        if (!merged)
+            continue;
+        ++merges;
+        const KeyOrder sorted = order_by_key(key, rows.size(), true);
+        CHECK(std::ranges::equal(merged->rows, sorted.rows));
+        CHECK(std::ranges::equal(merged->starts_group, sorted.starts_group));
+    }
+    CHECK(merges >= 120);
 }
 
 } // namespace parts

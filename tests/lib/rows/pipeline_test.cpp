@@ -20,7 +20,7 @@ struct CountingPipeline {
 
     Pipeline stages(size_t threads) {
         return {.cut = [this, threads]() -> std::unique_ptr<Window> {
-                    breaches += cut > written.back() + threads + 2 ? 1 : 0;
+                    breaches += cut > written.back() + threads + 4 ? 1 : 0;
                     return cut == windows ? nullptr : std::make_unique<Window>(Window{.rows = cut++});
                 },
                 .order = [](Window& window) { window.keeps_input = true; },

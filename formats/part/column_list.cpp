@@ -71,6 +71,11 @@ ColumnList ColumnList::parse(std::string_view text) {
     return list;
 }
 
+void ColumnList::make_types_last() {
+    for (NameAndType& column : columns_)
+        column.type = lasting_type(std::move(column.type));
+}
+
 std::string ColumnList::serialize() const {
     std::string text = column_count_lines(columns_header, size());
     for (const NameAndType& column : columns_)

@@ -16,6 +16,8 @@ public:
 
     /// Throws a damaged Error that names no file. A type that is not supported does not throw: see `refusal`.
     static ColumnList parse(std::string_view text);
+    /// See `lasting_type`.
+    void make_types_last();
     [[nodiscard]] std::string serialize() const;
 
     [[nodiscard]] size_t size() const { return columns_.size(); }

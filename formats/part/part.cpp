@@ -5,6 +5,7 @@
 #include "formats/part/packed_file.h"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <mutex>
 
@@ -13,9 +14,13 @@ namespace {
 
 constexpr std::string_view packed_indexes_file = "skp_idx.packed";
 
-std::mutex& compact_cache_mutex() {
-    static std::mutex mutex;
-    return mutex;
+/// One of several, so that threads which work on different parts seldom take the same.
+std::mutex& compact_cache_mutex(const Part& part) {
+    struct alignas(64) Apart {
+        std::mutex mutex;
+    };
+    static std::array<Apart, 251> all;
+    return all[reinterpret_cast<uintptr_t>(&part) % all.size()].mutex;
 }
 
 FileRange whole_listed_file(const Part& part, const FileChecksum& file) {
@@ -159,13 +164,13 @@ std::optional<std::string> Part::find_skip_index(std::string_view index) const {
 }
 
 std::shared_ptr<const CompactData> Part::compact_data() const {
-    if (const std::scoped_lock lock(compact_cache_mutex()); compact_cache)
+    if (const std::scoped_lock lock(compact_cache_mutex(*this)); compact_cache)
         return compact_cache;
     const size_t slots = mark_format.version == 4 ? substreams->total_streams() : columns->size();
     Marks marks = parse_listed(*this, "data" + mark_format.extension(),
                                [&](std::string stored) { return Marks(std::move(stored), mark_format, slots); });
     auto data = std::make_shared<const CompactData>(CompactData{open("data.bin"), std::move(marks)});
-    const std::scoped_lock lock(compact_cache_mutex());
+    const std::scoped_lock lock(compact_cache_mutex(*this));
     if (!compact_cache)
         compact_cache = std::move(data);
     return compact_cache;
@@ -173,7 +178,7 @@ std::shared_ptr<const CompactData> Part::compact_data() const {
 
 void Part::drop_cache() const {
     std::shared_ptr<const CompactData> dropped;
-    const std::scoped_lock lock(compact_cache_mutex());
+    const std::scoped_lock lock(compact_cache_mutex(*this));
     dropped.swap(compact_cache);
 }
 

@@ -19,16 +19,24 @@ constexpr uint64_t max_part_rows = uint64_t{1} << 48;
 /// A compact part's marks stay in memory after loading if they are no larger than this.
 constexpr size_t cached_marks_bytes = 1024;
 
-/// Parses each distinct text once: thousands of parts have the same columns.
+/// Parses each distinct text once, and keeps the result for good: thousands of parts have the same columns.
 template <class Parsed>
 std::shared_ptr<const Parsed> parse_shared(std::string text) {
     static std::mutex mutex;
-    static std::unordered_map<std::string, std::shared_ptr<const Parsed>> known;
-    const std::scoped_lock lock(mutex);
-    if (const auto found = known.find(text); found != known.end())
-        return found->second;
-    auto parsed = std::make_shared<const Parsed>(Parsed::parse(text));
-    return known.emplace(std::move(text), std::move(parsed)).first->second;
+    static auto& known = *new std::unordered_map<std::string, const Parsed>;
+    thread_local const std::pair<const std::string, const Parsed>* last = nullptr;
+    if (last == nullptr || last->first != text) {
+        const std::scoped_lock lock(mutex);
+        auto found = known.find(text);
+        if (found == known.end()) {
+            Parsed parsed = Parsed::parse(text);
+            if constexpr (std::is_same_v<Parsed, ColumnList>)
+                parsed.make_types_last();
+            found = known.emplace(std::move(text), std::move(parsed)).first;
+        }
+        last = &*found;
+    }
+    return {std::shared_ptr<const Parsed>(), &last->second};
 }
 
 /// Finds one of the files that a column has in a wide part, by letting its serialization name its streams.

@@ -15,7 +15,7 @@ namespace {
 
 struct OpenDescriptors {
     std::mutex mutex;
-    std::list<PooledDescriptor*> by_last_use;
+    std::list<PooledDescriptor*> by_age;
     size_t limit = 0;
 
     OpenDescriptors() {
@@ -50,7 +50,7 @@ bool PooledDescriptor::close() {
     std::unique_lock lock(pool.mutex);
     const int descriptor = std::exchange(descriptor_, -1);
     if (descriptor >= 0)
-        pool.by_last_use.erase(place_among_open_);
+        pool.by_age.erase(place_among_open_);
     lock.unlock();
     if (descriptor >= 0 && ::close(descriptor) != 0)
         return false;
@@ -60,24 +60,23 @@ bool PooledDescriptor::close() {
 }
 
 PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : pooled_(pooled) {
-    OpenDescriptors& pool = open_descriptors();
     const std::lock_guard opening(pooled.opening_);
-    std::unique_lock lock(pool.mutex);
     ++pooled.users_;
-    if (pooled.descriptor_ >= 0) {
-        pool.by_last_use.splice(pool.by_last_use.end(), pool.by_last_use, pooled.place_among_open_);
-        descriptor_ = pooled.descriptor_;
+    descriptor_ = pooled.descriptor_;
+    if (descriptor_ >= 0)
         return;
-    }
-    for (auto it = pool.by_last_use.begin(); pool.by_last_use.size() >= pool.limit && it != pool.by_last_use.end();) {
-        if ((*it)->users_ != 0) {
+    OpenDescriptors& pool = open_descriptors();
+    std::unique_lock lock(pool.mutex);
+    for (auto it = pool.by_age.begin(); pool.by_age.size() >= pool.limit && it != pool.by_age.end();) {
+        const std::unique_lock closing((*it)->opening_, std::try_to_lock);
+        if (!closing || (*it)->users_ != 0) {
             ++it;
             continue;
         }
         if (::close((*it)->descriptor_) != 0)
             (*it)->close_error_ = errno;
         (*it)->descriptor_ = -1;
-        it = pool.by_last_use.erase(it);
+        it = pool.by_age.erase(it);
     }
     lock.unlock();
     descriptor_ = open_descriptor(path, pooled.flags_, pooled.mode_);
@@ -86,11 +85,10 @@ PooledDescriptor::Use::Use(PooledDescriptor& pooled, const std::string& path) : 
     pooled.flags_ &= ~(O_CREAT | O_EXCL);
     lock.lock();
     pooled.descriptor_ = descriptor_;
-    pooled.place_among_open_ = pool.by_last_use.insert(pool.by_last_use.end(), &pooled);
+    pooled.place_among_open_ = pool.by_age.insert(pool.by_age.end(), &pooled);
 }
 
 PooledDescriptor::Use::~Use() {
-    const std::lock_guard lock(open_descriptors().mutex);
     --pooled_.users_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <mutex>
 #include <string>
@@ -42,8 +43,8 @@ private:
     unsigned mode_;
     int close_error_ = 0;
     int descriptor_ = -1;
-    size_t users_ = 0;
-    std::mutex opening_;
+    std::atomic<size_t> users_ = 0;
+    std::mutex opening_; ///< Held to begin a use, and to close the descriptor for another.
     std::list<PooledDescriptor*>::iterator place_among_open_;
 };
 

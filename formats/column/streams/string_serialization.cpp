@@ -2,6 +2,8 @@
 #include "formats/column/streams/serializations.h"
 #include "formats/column/streams/sparse.h"
 
+#include <algorithm>
+
 // Must agree with ClickHouse's SerializationString.
 
 namespace parts {
@@ -62,6 +64,10 @@ private:
 } // namespace
 
 void read_prefixed_strings(ByteReader& in, uint64_t rows, Column& out) {
+    // Each row takes a byte at least, so no claimed count reserves more than is there.
+    const uint64_t present = std::min<uint64_t>(rows, in.buffered().size());
+    out.offsets.reserve(out.offsets.size() + present);
+    out.data.reserve(out.data.size() + std::min<uint64_t>(present * sizeof(uint64_t), in.buffered().size()));
     for (uint64_t row = 0; row < rows; ++row) {
         const uint64_t length = in.read_varint();
         if (length <= short_string && in.buffered().size() >= short_string) {

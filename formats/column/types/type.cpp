@@ -5,6 +5,8 @@
 #include "formats/column/types/type_names.h"
 
 #include <algorithm>
+#include <mutex>
+#include <unordered_set>
 #include <numeric>
 
 namespace parts {
@@ -68,14 +70,21 @@ bool Type::stored_signed() const {
     }
 }
 
+TypePtr lasting_type(TypePtr type) {
+    static std::mutex mutex;
+    static auto& owners = *new std::unordered_set<TypePtr>;
+    const std::scoped_lock lock(mutex);
+    return type.use_count() == 0 ? type : TypePtr(TypePtr(), owners.insert(std::move(type)).first->get());
+}
+
 TypePtr simple_type(TypeId id) {
     static const std::vector<TypePtr> types = [] {
         std::vector<TypePtr> all(static_cast<size_t>(TypeId::AggregateFunction) + 1);
         for (const auto& [simple, name, width] : simple_types)
-            all[static_cast<size_t>(simple)] = shared({.id = simple,
+            all[static_cast<size_t>(simple)] = lasting_type(shared({.id = simple,
                                                        .layout = width == 0 ? Layout::bytes : Layout::fixed,
                                                        .name = std::string(name),
-                                                       .width = width});
+                                                       .width = width}));
         return all;
     }();
     return types[static_cast<size_t>(id)];

@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <mutex>
-#include <unordered_set>
 #include <numeric>
+#include <unordered_set>
 
 namespace parts {
 namespace {
@@ -81,10 +81,11 @@ TypePtr simple_type(TypeId id) {
     static const std::vector<TypePtr> types = [] {
         std::vector<TypePtr> all(static_cast<size_t>(TypeId::AggregateFunction) + 1);
         for (const auto& [simple, name, width] : simple_types)
-            all[static_cast<size_t>(simple)] = lasting_type(shared({.id = simple,
-                                                       .layout = width == 0 ? Layout::bytes : Layout::fixed,
-                                                       .name = std::string(name),
-                                                       .width = width}));
+            all[static_cast<size_t>(simple)] =
+                lasting_type(shared({.id = simple,
+                                     .layout = width == 0 ? Layout::bytes : Layout::fixed,
+                                     .name = std::string(name),
+                                     .width = width}));
         return all;
     }();
     return types[static_cast<size_t>(id)];

@@ -35,6 +35,13 @@ BatchLimits operator+(BatchLimits a, BatchLimits b) {
     return {a.rows + b.rows, a.bytes + b.bytes};
 }
 
+/// Each chunk costs time, and what is loaded beyond a window costs memory. That counts for more where rows are large.
+BatchLimits chunk_of(BatchLimits window, size_t shares) {
+    shares = std::max<size_t>(shares, 4);
+    return {std::max(window.rows / shares, std::min(window.rows / 8 + 1, least_chunk.rows)),
+            std::max(window.bytes / shares / 2, std::min(window.bytes / 8, least_chunk.bytes))};
+}
+
 /// The sort is stable, so a source is sorted exactly if each of its rows comes after the one before.
 std::optional<size_t> source_out_of_order(const Window& window, std::span<const uint32_t> order) {
     if (window.slices.size() == 1)
@@ -66,12 +73,9 @@ WindowCutter::WindowCutter(MergeInputs inputs, SortKey key, EqualKeys equal_keys
         all_rows += input->total_rows();
     for (std::unique_ptr<MergeInput>& input : inputs) {
         // A large source among many small ones fills most of each window, and gets chunks to match.
-        const uint64_t by_rows = std::max<uint64_t>(2 * all_rows / std::max<uint64_t>(input->total_rows(), 1), 8);
-        const size_t chunks = all_rows == 0 ? 2 * inputs.size() : std::min<uint64_t>(2 * inputs.size(), by_rows);
-        sources_.emplace_back(
-            std::move(input), key_,
-            BatchLimits{std::max(window.rows / chunks, std::min(window.rows / 8 + 1, least_chunk.rows)),
-                        std::max(window.bytes / chunks, std::min(window.bytes / 8, least_chunk.bytes))});
+        const uint64_t rows = input->total_rows();
+        const size_t shares = rows == 0 ? inputs.size() : std::min<uint64_t>(inputs.size(), all_rows / rows);
+        sources_.emplace_back(std::move(input), key_, chunk_of(window, shares));
     }
 }
 

@@ -287,6 +287,8 @@ uint64_t PartRows::rows_left() const {
 
 Block PartRows::read(size_t rows) {
     Block block{.rows = std::min<uint64_t>(rows, rows_left())};
+    block.names.reserve(cursors_.size());
+    block.columns.reserve(cursors_.size());
     for (size_t i = 0; i < cursors_.size(); ++i) {
         Column values(columns_[i].type);
         room_[i].reserve(values, block.rows);

@@ -111,17 +111,20 @@ private:
             wake_one(may_run);
     }
 
-    /// The oldest task that no other thread is preferred for, or else the oldest of all.
+    /// The oldest task that no other thread is preferred for, or else the oldest of all. Of thousands it sees a few.
     std::deque<Task>::iterator choose_task(const Group* awaited) {
-        auto other = queue_.end();
-        for (auto task = queue_.begin(); task != queue_.end(); ++task) {
+        constexpr size_t most_passed_over = 32;
+        auto oldest = queue_.end();
+        size_t passed_over = 0;
+        for (auto task = queue_.begin(); task != queue_.end() && passed_over < most_passed_over; ++task) {
             if (!task->group->lies_within(awaited))
                 continue;
             if (task->preferred == nullptr || task->preferred == this_thread())
                 return task;
-            other = std::min(other, task);
+            if (passed_over++ == 0)
+                oldest = task;
         }
-        return other;
+        return oldest;
     }
 
     void run_or_sleep(const Group* awaited, std::unique_lock<std::mutex>& lock) {

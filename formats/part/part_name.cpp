@@ -86,9 +86,12 @@ bool PartName::covers(const PartName& other) const {
            (same_blocks || own > level_of(other) || own == greatest_level);
 }
 
+bool PartName::shares_blocks(const PartName& other) const {
+    return partition == other.partition && min_block <= other.max_block && other.min_block <= max_block;
+}
+
 bool PartName::intersects(const PartName& other) const {
-    return partition == other.partition && min_block <= other.max_block && other.min_block <= max_block &&
-           !covers(other) && !other.covers(*this);
+    return shares_blocks(other) && !covers(other) && !other.covers(*this);
 }
 
 bool PartName::is_patch() const {

@@ -31,6 +31,7 @@ struct PartName {
     [[nodiscard]] int64_t data_version() const { return mutation != 0 ? mutation : min_block; }
     /// Whether this part replaces `other`. A part covers itself.
     [[nodiscard]] bool covers(const PartName& other) const;
+    [[nodiscard]] bool shares_blocks(const PartName& other) const;
     /// Whether the two share a block while neither covers the other.
     [[nodiscard]] bool intersects(const PartName& other) const;
 

@@ -184,7 +184,7 @@ public:
     void foresee(const Column& rows) override {
         const Type& type = *column_.type;
         if (type.layout == Layout::fixed && type.id != TypeId::Nothing && type.id != TypeId::Tuple &&
-            !column_.form.sparse)
+            streams_.size() == 1)
             streams_.begin()->second.writer->foresee(view(rows.data));
     }
 

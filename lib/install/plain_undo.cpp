@@ -113,8 +113,7 @@ private:
         for (const FoundPart& one : table.parts) {
             const PartName& other = one.place.name;
             was_rejected |= one.state == PartState::detached && other == name && one.reason.starts_with("broken");
-            if (one.state != PartState::active || other.partition != name.partition ||
-                other.max_block < name.min_block || other.min_block > name.max_block)
+            if (one.state != PartState::active || !other.shares_blocks(name))
                 continue;
             if (other == name && content_of(one.place).hash == part.hash)
                 return one.place.directory;

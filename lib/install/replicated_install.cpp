@@ -24,8 +24,7 @@ void require_no_other_copy(const ReplicatedView& view, const SourcePart& source)
     };
     for (const KeeperReplica& replica : view.keeper.others)
         for (const PartName& other : replica.parts)
-            if (other.partition == name.partition && other.min_block <= name.max_block &&
-                other.max_block >= name.min_block && !is_stand_in(other))
+            if (other.shares_blocks(name) && !is_stand_in(other))
                 throw Error::refused("the replica " + replica.name + " has " + other.to_string() +
                                          ", which may be whole, and the salvaged part would replace it",
                                      "parts repair moves the broken part away, and this replica then fetches it");

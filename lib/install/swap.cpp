@@ -20,10 +20,6 @@ constexpr size_t default_finished_mutations_to_keep = 100;
 
 using FileTime = std::filesystem::file_time_type;
 
-bool share_blocks(const PartName& a, const PartName& b) {
-    return a.partition == b.partition && a.min_block <= b.max_block && b.min_block <= a.max_block;
-}
-
 FileTime modified_at(const std::string& path) {
     std::error_code unknown;
     return std::filesystem::last_write_time(path, unknown);
@@ -79,8 +75,8 @@ public:
         planned.is_addition = !has_all || is_misplaced(part);
         planned.is_addition ? plan_addition(planned) : plan_replacement(planned);
         const auto next = planned_.lower_bound(planned.name);
-        if ((next != planned_.end() && share_blocks(*next, planned.name)) ||
-            (next != planned_.begin() && share_blocks(*std::prev(next), planned.name)))
+        if ((next != planned_.end() && next->shares_blocks(planned.name)) ||
+            (next != planned_.begin() && std::prev(next)->shares_blocks(planned.name)))
             throw refusal("two new parts would share the blocks of " + planned.name.to_string(),
                           "merge them into one first");
         planned_.insert(planned.name);
@@ -104,7 +100,7 @@ private:
                 first, last, [&](const FoundPart* part) { return part->place.name.max_block < name.min_block; });
         Parts found;
         for (; first != last && (whole_partition || (*first)->place.name.min_block <= name.max_block); ++first)
-            if (whole_partition || share_blocks((*first)->place.name, name))
+            if (whole_partition || (*first)->place.name.shares_blocks(name))
                 found.push_back(*first);
         return found;
     }

@@ -62,11 +62,11 @@ def codec_seeds() -> Iterator[bytes]:
 
 def encoder_seeds() -> Iterator[bytes]:
     choices = random.Random(1)
-    for number in range(600):
+    for number in range(700):
         # Every other block has few random bits in an item, since two of the encoders decline all else.
-        most = choices.choice((8, 32)) if number // 6 % 2 else 256
+        most = choices.choice((8, 32)) if number // 7 % 2 else 256
         steps = (choices.randbytes(2) + bytes([choices.randrange(most)]) for _ in range(choices.randrange(1, 12)))
-        yield bytes([number % 6]) + choices.randbytes(9) + b"".join(steps)
+        yield bytes([number % 7]) + choices.randbytes(9) + b"".join(steps)
 
 
 def native_columns(table: str, rows: int) -> Iterator[tuple[bytes, bytes]]:

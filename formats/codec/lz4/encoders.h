@@ -46,7 +46,7 @@ size_t encode_with_library(const Lz4Encoder& how, const PlainBlock& block, char*
 
 /// For large blocks of random bytes. Writes no match, and declines unless `has_no_matches`.
 size_t encode_literals(const Lz4Encoder& how, const PlainBlock& block, char* out, Instructions instructions);
-/// Whether liblz4 cannot make the start of a block smaller.
+/// Whether liblz4 can make none of some samples from all over a block smaller.
 bool has_no_matches(std::string_view plain);
 /// What stands before the bytes of a block without matches.
 void append_literals_head(size_t plain_bytes, Bytes& out);

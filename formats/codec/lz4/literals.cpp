@@ -4,9 +4,15 @@
 namespace parts {
 
 bool has_no_matches(std::string_view plain) {
-    const std::string_view sample = plain.substr(0, std::max(plain.size() / 32, min_encoded_bytes));
-    Bytes packed(lz4_bound(sample.size()));
-    return Lz4Encoder{.function = encode_with_library, .stride = 1}.encode({sample}, packed.data()) >= sample.size();
+    constexpr size_t samples = 8;
+    const size_t sample_bytes = std::max(plain.size() / samples / 32, min_encoded_bytes);
+    Bytes packed(lz4_bound(sample_bytes));
+    for (size_t i = 0; i < samples; ++i) {
+        const std::string_view sample = plain.substr((plain.size() - sample_bytes) / (samples - 1) * i, sample_bytes);
+        if (Lz4Encoder{.function = encode_with_library, .stride = 1}.encode({sample}, packed.data()) < sample_bytes)
+            return false;
+    }
+    return true;
 }
 
 void append_literals_head(size_t plain_bytes, Bytes& out) {

@@ -47,7 +47,8 @@ def final_on_merged_collapsing_parts(server: Server) -> None:
     answers = {}
     with server.running("SET optimize_on_insert = 1, min_insert_block_size_rows = 1, max_threads = 1") as engine:
         for name, block_rows in {"few": 1000, "many": 30}.items():
-            engine.raw(f"CREATE TABLE {name} (k UInt16, sign Int8, v UInt32) ENGINE = {ENGINES['collapsing']} ORDER BY k")
+            columns = "(k UInt16, sign Int8, v UInt32)"
+            engine.raw(f"CREATE TABLE {name} {columns} ENGINE = {ENGINES['collapsing']} ORDER BY k")
             values = "intHash32(intDiv(number, 2)) % 900, if(intHash32(number) % 2, 1, -1), number"
             engine.raw(f"INSERT INTO {name} SELECT {values} FROM numbers(4200) SETTINGS max_block_size = {block_rows}")
             answers[name] = engine.raw(f"SELECT * FROM {name} FINAL")

@@ -20,17 +20,17 @@ struct Run {
 /// The first row of `rest`, after its first, that fails the test. Runs of regular series are often as long as the
 /// last, which two tests then show.
 size_t find_end_of_run(Run rest, size_t last_length, auto is_before) {
-    size_t low = rest.begin;
-    size_t high = rest.end;
+    const size_t expected = rest.begin + last_length;
     const auto try_row = [&](size_t row) {
-        if (low < row && row < high)
-            (is_before(row) ? low : high) = row;
+        if (rest.begin < row && row < rest.end)
+            (is_before(row) ? rest.begin : rest.end) = row;
     };
-    try_row(rest.begin + last_length - 1);
-    try_row(rest.begin + last_length);
-    for (size_t step = 32; high - low > 1; step = std::min(2 * step, high - low))
-        try_row(low + std::min(step, (high - low) / 2));
-    return high;
+    const auto open_rows = [&] { return rest.end - rest.begin; };
+    try_row(expected - 1);
+    try_row(expected);
+    for (size_t step = 32; open_rows() > 1; step = std::min(2 * step, open_rows()))
+        try_row(rest.begin + std::min(step, open_rows() / 2));
+    return rest.end;
 }
 
 std::optional<std::vector<Run>> find_runs(const Key& key, std::span<const size_t> ends) {

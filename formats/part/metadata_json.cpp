@@ -3,11 +3,11 @@
 #include "formats/base/error.h"
 #include "formats/column/types/type.h"
 
-#include <rapidjson/memorystream.h>
 #include <rapidjson/reader.h>
 #include <rapidjson/writer.h>
 
 // Every part has such a file, and RapidJSON reads one in a sixth of nlohmann's time. It also lets any bytes through.
+// Its own buffers add to a null pointer, which is undefined, so none is used here.
 
 namespace parts {
 namespace {
@@ -64,23 +64,33 @@ private:
     std::vector<std::string> keys_{1};
     size_t depth_ = 0;
 };
+
+/// The interface that rapidjson::Writer calls.
+struct StringOutput {
+    using Ch = char;
+    void Put(char byte) { text += byte; }
+    void Flush() {}
+
+    std::string text;
+};
 // NOLINTEND(readability-identifier-naming)
 
 } // namespace
 
 void visit_json(std::string_view document, JsonVisitor& visitor) {
     JsonEvents events(visitor);
-    rapidjson::MemoryStream in(document.data(), document.size());
-    const rapidjson::ParseResult result = rapidjson::Reader().Parse(in, events);
+    std::string copy(document);
+    rapidjson::InsituStringStream in(copy.data());
+    const rapidjson::ParseResult result = rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(in, events);
     // The reader takes a zero byte for the end.
     if (result.IsError() || in.Tell() != document.size())
         throw Error::damaged("the text is not JSON").at(result.IsError() ? result.Offset() : in.Tell());
 }
 
 std::string metadata_json_string(std::string_view bytes) {
-    rapidjson::StringBuffer out;
-    rapidjson::Writer<rapidjson::StringBuffer>(out).String(bytes.empty() ? "" : bytes.data(), bytes.size());
-    return {out.GetString(), out.GetSize()};
+    StringOutput out;
+    rapidjson::Writer<StringOutput>(out).String(bytes.empty() ? "" : bytes.data(), bytes.size());
+    return std::move(out.text);
 }
 
 } // namespace parts

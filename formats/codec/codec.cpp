@@ -186,6 +186,13 @@ Compressor::Compressor(const CodecChain& chain, const CodecChain& part_default, 
         throw Error::usage("a chain has at most 255 codecs");
 }
 
+Compressor Compressor::like_server() const {
+    Compressor result = *this;
+    for (Step& step : result.steps_)
+        step.may_choose_search = false;
+    return result;
+}
+
 void compress_scratch(std::string_view plain, Bytes& out) {
     append_step({.method = lz4_codec.byte, .level = -30}, plain, out);
 }

@@ -41,6 +41,9 @@ public:
     Compressor(const CodecChain& chain, const CodecChain& part_default, const Type* value_type);
     bool operator==(const Compressor&) const = default;
 
+    /// For predicting the sizes that a server writes, which our own search for matches can undercut.
+    [[nodiscard]] Compressor like_server() const;
+
     /// Appends the header and the payload, without the checksum.
     void compress(std::string_view plain, Bytes& out) const;
     /// Whether `block` (header and payload) was written by the same methods. Levels leave no trace and do not count.
@@ -50,6 +53,7 @@ public:
         uint8_t method = 0;
         uint8_t width = 0;   ///< Of an item, for codecs that work on numbers.
         uint8_t variant = 0; ///< The codec's own choice of form.
+        bool may_choose_search = true;
         int level = 0;
         bool operator==(const Step&) const = default;
     };

@@ -78,7 +78,7 @@ Search choose_search(const Compressor::Step& step, std::string_view plain) {
 }
 
 void encode_zstd(const Compressor::Step& step, std::string_view plain, Bytes& out) {
-    append_zstd(step, choose_search(step, plain), plain, out);
+    append_zstd(step, step.may_choose_search ? choose_search(step, plain) : Search{}, plain, out);
 }
 
 void decode_zstd(std::string_view payload, std::span<char> plain) {

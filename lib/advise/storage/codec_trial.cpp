@@ -107,7 +107,7 @@ TrialResult CodecTrial::compress(const CodecChain& codec, SampleScale scale, boo
     Bytes block;
     Bytes decoded;
     for (const auto& [name, stream] : streams_) {
-        const Compressor compressor(codec, layout_.default_codec, stream.value_type.get());
+        const Compressor compressor = Compressor(codec, layout_.default_codec, stream.value_type.get()).like_server();
         TrialResult own;
         size_t tried_bytes = 0;
         const size_t blocks = stream.block_ends.size();

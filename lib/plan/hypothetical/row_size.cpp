@@ -70,7 +70,7 @@ RowSize sample_row_size(const TableIndexes& table, const ProjectionDefinition& p
         columns.push_back(take(*evaluate(*value, block), kept));
 
     const CodecChain codec = part.read_default_codec().value_or(CodecChain::parse("LZ4"));
-    const Compressor compressor(codec, codec, nullptr);
+    const Compressor compressor = Compressor(codec, codec, nullptr).like_server();
     RowSize size;
     for (const Column& column : columns) {
         size.plain_bytes += static_cast<double>(byte_size(column)) / static_cast<double>(kept.size());

@@ -18,7 +18,7 @@ public:
     /// Appends the next `rows` rows. `out` may always be of one split type of the stored one. After an Error, only
     /// `seek` may follow.
     virtual void read(size_t rows, Column& out) = 0;
-    /// For an Array of fixed items in a wide part: the streams, from which the next rows may be taken instead.
+    /// In a wide part, the next rows may instead be taken from these streams, if there are such.
     virtual std::optional<FlatStreams> flat_streams() { return std::nullopt; }
     /// Continues at the first row of a granule.
     virtual void seek(size_t granule) = 0;

@@ -86,10 +86,10 @@ constexpr size_t max_type_depth = 100;
 /// Throws a usage Error for bad syntax, and refuses an unknown type by name.
 TypePtr parse_type(std::string_view text);
 
-/// A type without parameters.
 /// Keeps the type for as long as the process lives. Copies of the result count no references, which the cores would
 /// otherwise take from each other for every batch.
 TypePtr lasting_type(TypePtr type);
+/// A type without parameters.
 TypePtr simple_type(TypeId id);
 TypePtr bool_type();
 TypePtr decimal_type(uint32_t precision, uint32_t scale);
